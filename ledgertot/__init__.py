@@ -1,0 +1,1 @@
+"""Book bank statements into a Beancount ledger."""

@@ -1,0 +1,3 @@
+from ledgertot.cli.app import main
+
+main()

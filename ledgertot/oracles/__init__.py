@@ -1,0 +1,1 @@
+"""The judges: the only code that may refuse a booking."""

@@ -1,0 +1,1 @@
+"""Sources of candidate bookings. They never prune."""

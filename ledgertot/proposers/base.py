@@ -1,0 +1,17 @@
+"""The interface of a proposer."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ledgertot.model import Ranking, Row
+
+# No account is ever less likely than this, so that an assertion can reach any of them.
+PROBABILITY_FLOOR = 1e-4
+
+
+class Proposer(Protocol):
+    """Proposers run in turn: history, starter packs, the model, the user's rules."""
+
+    def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
+        """One ranking a row, which takes the earlier proposers' into account."""
+        ...

@@ -1,0 +1,66 @@
+"""What a search found, and how. Choices and constraints are named by their indexes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """What became of a node."""
+
+    FAILS = "fails"
+    """A constraint objects; the children are the attempts to meet it."""
+    PRUNED = "pruned"
+    """Nothing below it can be cheaper than the best result, or than giving up."""
+    MERGED = "merged"
+    """An equal state was reached more cheaply."""
+    SOLVED = "solved"
+    """A complete solution, though not the best."""
+    BEST = "best"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A node of the search tree. A root is one independent group's first choices."""
+
+    parent: int | None
+    """An index into the trace."""
+    verdict: Verdict
+    cost: float
+    choices: tuple[int, ...] = ()
+    """The choices that this step takes."""
+    gave_up: int | None = None
+    """The constraint that this step gives up on."""
+    objector: int | None = None
+    """The constraint that still fails here."""
+    miss: int = 0
+    """What the objector's sum lacks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    nodes: int
+    pruned: int
+    backtracks: int
+    complete: bool
+    """False when the budget or the beam cut off something that could have been better."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    chosen: tuple[int, ...]
+    """Each item's choice."""
+    first: tuple[int, ...]
+    """Each item's choice in the cheapest cover that ignores the constraints."""
+    cost: float
+    unmet: frozenset[int]
+    rivals: Mapping[int, float]
+    """For a choice that is not taken, how much more the cheapest solution with it costs.
+
+    Has the choices that touch or replace one that touches a constraint, claim or other item,
+    and that are part of a solution within the rival margin which gives up on nothing more.
+    """
+    contested: frozenset[int]
+    """The met constraints that a rival meets with other items."""
+    stats: Stats
+    trace: tuple[Step, ...] = ()
