@@ -1,0 +1,171 @@
+"""Finds the texts that are most like a row's, by TF-IDF over runs of characters."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ledgertot.proposers.history.arrays import Floats, Ints, run_starts, spans, sums
+from ledgertot.text import fold
+
+_ZEROS = str.maketrans("123456789", "000000000")
+# Letters and digits in turns, as in "QG2OQ5IG3". "AMAZON123" and "7ELEVEN" keep their letters.
+_REFERENCE = re.compile(r"(?<![a-z\d])(?:[a-z]*\d+[a-z]+\d|[a-z]{1,8}\d+[a-z]|[a-z]\d)[a-z\d]*")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Digits and punctuation. Not `\W`, which would take the vowel signs of Thai and Hindi.
+_SEPARATORS = re.compile(r"[\d\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
+_NUMBER = re.compile(r"\d{3,}")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+# The merchant comes early; the rest of a very long text is terms and references.
+_MAX_LENGTH = 160
+# From here on a character is a syllable or a word (Chinese, Japanese, Korean), so two say a lot.
+_FIRST_WIDE = 0x2E80
+_HASH_BITS = 20
+_BUCKETS = 1 << _HASH_BITS
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+# A run that more texts share says little, so it brings in only the newest of them.
+_MAX_POSTINGS = 200
+_SHORTLIST = 48
+NUMBERS_KEPT = 3
+
+
+def shape(text: str) -> str:
+    """A cheap key that is equal for texts which differ only in their digits."""
+    return text.translate(_ZEROS)
+
+
+def clean(text: str) -> str:
+    """The words of a text, without case, accents, punctuation, dates and reference numbers."""
+    text = fold(text[: 2 * _MAX_LENGTH])
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+    words = _SEPARATORS.sub(" ", _REFERENCE.sub(" ", text).replace("'", "")).strip()
+    return (words or shape(text))[:_MAX_LENGTH]
+
+
+def account_words(account: str) -> str:
+    return clean(_CAMEL_HUMP.sub(" ", account))
+
+
+def numbers(text: str) -> list[int]:
+    """Hashes of a text's first numbers, padded with 0. One may be an account's or a contract's."""
+    found = [zlib.crc32(number.encode()) for number in _NUMBER.findall(text)[:NUMBERS_KEPT]]
+    return found + [0] * (NUMBERS_KEPT - len(found))
+
+
+class Grams(NamedTuple):
+    """The distinct hashed runs of characters in some texts, text by text."""
+
+    gram: Ints
+    offsets: Ints
+    """Text `i` has `gram[offsets[i]:offsets[i + 1]]`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def owner(self) -> Ints:
+        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.offsets))
+
+    def of(self, text: int) -> Ints:
+        return self.gram[self.offsets[text] : self.offsets[text + 1]]
+
+    def first(self, count: int) -> "Grams":
+        return Grams(self.gram[: self.offsets[count]], self.offsets[: count + 1])
+
+
+def grams(texts: Sequence[str]) -> Grams:
+    step = 4096  # Bounds the temporary arrays.
+    parts = [_grams(texts[at : at + step]) for at in range(0, max(len(texts), 1), step)]
+    lengths = np.concatenate([[0], *(length for _, length in parts)])
+    return Grams(np.concatenate([gram for gram, _ in parts]), np.cumsum(lengths))
+
+
+def _grams(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    joined = "".join(f" {text} \0" for text in texts) + "\0\0\0"
+    code = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
+    owner = np.repeat(np.arange(len(texts)), [len(text) + 3 for text in texts])
+    count = len(owner)
+    rolling, whole, keys = code[:count] * _MIX, code[:count] != 0, []
+    for length in (2, 3, 4):
+        last = code[length - 1 : length - 1 + count]
+        rolling = (rolling + last) * _MIX
+        whole &= last != 0
+        wanted = whole if length > 2 else (code[:count] >= _FIRST_WIDE) & (last >= _FIRST_WIDE)
+        hashed = (rolling[wanted] >> np.uint64(64 - _HASH_BITS)).astype(np.int64)
+        keys.append(owner[wanted] << _HASH_BITS | hashed)
+    ordered = np.sort(np.concatenate(keys))
+    distinct = ordered[run_starts(ordered)]
+    lengths = np.bincount(distinct >> _HASH_BITS, minlength=len(texts))
+    return (distinct & (_BUCKETS - 1)).astype(np.int32), lengths
+
+
+class Matches(NamedTuple):
+    """Pairs of a query and an indexed text, query by query."""
+
+    query: Ints
+    text: Ints
+    cosine: Floats
+    covered: Floats
+    """How much of the indexed text is in the query."""
+    covering: Floats
+    """How much of the query is in the indexed text, as when the bank cut a name short."""
+
+
+class TextIndex:
+    def __init__(self, texts: Grams, weights: Floats | None = None) -> None:
+        """`weights` are another index's, for texts too few to say which runs are common."""
+        self._texts = texts
+        owner = texts.owner
+        self.weights = _rarity(texts) if weights is None else weights
+        self._mass = sums(owner, self.weights[texts.gram], texts.size)
+        self._postings = texts.gram.astype(np.int64)
+        self._postings <<= 32
+        self._postings |= owner
+        self._postings.sort()
+
+    def search(self, queries: Grams, limit: int) -> Matches:
+        """The `limit` nearest texts of each query, nearest first."""
+        wanted = queries.gram.astype(np.int64) << 32
+        ends = np.searchsorted(self._postings, wanted + (1 << 32))
+        lengths = np.minimum(ends - np.searchsorted(self._postings, wanted), _MAX_POSTINGS)
+        query_mass = sums(queries.owner, self.weights[queries.gram], queries.size)
+        scratch = np.zeros(_BUCKETS, np.float32)
+        texts: list[Ints] = [np.zeros(0, np.int64)]
+        overlaps: list[Floats] = [np.zeros(0)]
+        for query in range(queries.size):
+            part = slice(queries.offsets[query], queries.offsets[query + 1])
+            own = queries.gram[part]
+            found = self._shortlist(own, ends[part], lengths[part], max(limit, _SHORTLIST))
+            scratch[own] = self.weights[own]
+            starts = self._texts.offsets[found]
+            at, owner = spans(starts, self._texts.offsets[found + 1] - starts)
+            overlap = sums(owner, scratch[self._texts.gram[at]], len(found))
+            scratch[own] = 0
+            best = np.lexsort((-found, -overlap / np.sqrt(self._mass[found])))[:limit]
+            texts.append(found[best])
+            overlaps.append(overlap[best])
+        asker = np.repeat(np.arange(queries.size), [len(found) for found in texts[1:]])
+        text, shared = np.concatenate(texts), np.concatenate(overlaps)
+        covered, covering = shared / self._mass[text], shared / query_mass[asker]
+        return Matches(asker, text, np.sqrt(covered * covering), covered, covering)
+
+    def _shortlist(self, query: Ints, ends: Ints, lengths: Ints, limit: int) -> Ints:
+        at, owner = spans(ends - lengths, lengths)
+        overlap = sums(self._postings[at] & 0xFFFFFFFF, self.weights[query][owner], 0)
+        found = np.flatnonzero(overlap > 0)
+        if len(found) <= limit:
+            return found
+        score = overlap[found] / np.sqrt(self._mass[found])
+        return found[np.argsort(score, kind="stable")[-limit:]]
+
+
+def _rarity(texts: Grams) -> Floats:
+    """Each run's squared inverse document frequency."""
+    by_count = np.log((texts.size + 2) / (np.arange(texts.size + 1) + 1.0)) + 0.5
+    return (by_count**2).astype(np.float32)[np.bincount(texts.gram, minlength=_BUCKETS)]
