@@ -1,0 +1,78 @@
+"""Questions at a terminal, and saving their answers."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from ledgertot.cli.terminal import is_interactive
+from ledgertot.config.model import Config
+from ledgertot.errors import AmbiguityError, Question
+from ledgertot.statements import Reading, profile_for
+from ledgertot.text import printable
+
+
+class TerminalAsk:
+    """An `Ask` that prompts on stderr at a terminal, and otherwise raises `AmbiguityError`."""
+
+    def __init__(self) -> None:
+        self.answers: dict[str, str] = {}
+        """The latest answer to each flag."""
+        self._asked: list[tuple[Question, str]] = []
+
+    def __call__(self, question: Question) -> str:
+        if not is_interactive():
+            raise AmbiguityError(question)
+        values = [value for value, _ in question.options]
+        _say(f"{question.where}: {question.text}" if question.where else question.text)
+        for number, (value, meaning) in enumerate(question.options, 1):
+            _say(f"  {number}. {meaning}  ({question.flag} {value})")
+        by_reply = {value: value for value in values}
+        by_reply |= {str(number): value for number, value in enumerate(values, 1)}
+        answer = ""
+        while not answer:
+            reply = _prompt(f"Choose 1-{len(values)}: " if values else f"{question.flag}: ")
+            if reply is None:
+                raise AmbiguityError(question)
+            answer = by_reply.get(reply, "") if values else reply
+        self.answers[question.flag] = answer
+        self._asked.append((question, answer))
+        return answer
+
+    def answers_for(self, statement: str) -> dict[str, str]:
+        """The answers about one file, by flag."""
+        return {asked.flag: answer for asked, answer in self._asked if asked.where == statement}
+
+
+def offer_profile(
+    reading: Reading, answers: Mapping[str, str], config: Config, folder: Path
+) -> Path | None:
+    """Offer to save answers for files with this header; `folder` gets a new ledgertot.toml."""
+    from ledgertot.config import save_profile
+
+    if not is_interactive() or (profile := profile_for(reading, answers)) is None:
+        return None
+    name, table = profile
+    if reading.statements[0].layout.get("profile") != name:
+        stem, number = name, 1
+        while name in config.profiles:
+            number += 1
+            name = f"{stem}-{number}"
+    reply = _prompt("Use these answers for every file with this header? [y/N] ")
+    if (reply or "").lower() not in ("y", "yes"):
+        return None
+    path = save_profile(config, folder, name, table)
+    _say(f"Saved as [profiles.{name}] in {path}")
+    return path
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def _prompt(text: str) -> str | None:
+    """None when the input has ended."""
+    print(text, end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    if not line:
+        print(file=sys.stderr)
+    return line.strip() if line else None

@@ -1,0 +1,134 @@
+"""What `ledgertot read` prints."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from ledgertot.model import Row, Statement
+from ledgertot.statements import Reading
+from ledgertot.text import plural, printable
+
+_SCHEMA = 1
+# In JSON only: the columns that are used say more than the whole header.
+_UNSHOWN = ("header", "profile_choices")
+
+
+def print_json(reading: Reading) -> None:
+    statements = reading.statements
+    rows = [_row(row, statement) for statement in statements for row in statement.rows]
+    report = {
+        "schema": _SCHEMA,
+        "statement": statements[0].name,
+        "layout": statements[0].layout,
+        "closing_balance": _number(statements[0].closing_balance) if len(statements) == 1 else None,
+        "accounts": [_account(statement) for statement in statements],
+        "assumptions": list(dict.fromkeys(line for s in statements for line in s.assumptions)),
+        "warnings": list(dict.fromkeys(line for s in statements for line in s.warnings)),
+        "left_out": [asdict(line) for statement in statements for line in statement.left_out],
+        "rows": sorted(rows, key=lambda row: row["index"]),
+    }
+    print(json.dumps(report))
+
+
+def _number(number: Decimal | None) -> str | None:
+    return None if number is None else f"{number:f}"
+
+
+def _account(statement: Statement) -> dict[str, Any]:
+    return {
+        "account_number": statement.account_number or None,
+        "currency": statement.currency,
+        "rows": len(statement.rows),
+        "newest_first": statement.newest_first,
+        "opening_balance": _number(statement.opening_balance),
+        "closing_balance": _number(statement.closing_balance),
+        "closed_through": statement.closed_through and statement.closed_through.isoformat(),
+    }
+
+
+def _row(row: Row, statement: Statement) -> dict[str, Any]:
+    foreign = row.foreign and {
+        "amount": _number(row.foreign.number),
+        "currency": row.foreign.currency,
+    }
+    return {
+        "index": row.index,
+        "line": row.line,
+        "date": row.date.isoformat(),
+        "description": row.description,
+        "amount": _number(row.amount),
+        "currency": row.currency,
+        "payee": row.payee or None,
+        "memo": row.memo or None,
+        "category": row.category or None,
+        "bank_id": row.bank_id or None,
+        "balance": _number(row.balance),
+        "fee": _number(row.fee),
+        "foreign": foreign,
+        "account_number": statement.account_number or None,
+    }
+
+
+def print_text(reading: Reading, limit: int | None) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    from ledgertot.cli.terminal import console, warn
+
+    out = console()
+    for position, statement in enumerate(reading.statements):
+        if position:
+            out.print()
+        out.print(Text(printable(f"{statement.name}: {_summary(statement)}"), "bold"))
+        facts = Table.grid(padding=(0, 2))
+        facts.add_column(style="dim", no_wrap=True)
+        facts.add_column(overflow="fold")
+        for label, fact in _facts(statement):
+            facts.add_row(f"  {label}", Text(printable(fact)))
+        out.print(facts)
+        if not statement.rows:
+            continue
+        table = Table(box=None, header_style="dim")
+        table.add_column("Line", justify="right", no_wrap=True)
+        table.add_column("Date", no_wrap=True)
+        table.add_column("Amount", justify="right", no_wrap=True)
+        table.add_column("Description", overflow="fold")
+        for row in statement.rows[:limit]:
+            amount = f"{row.amount:+,f} {row.currency or ''}".strip()
+            table.add_row(str(row.line), str(row.date), amount, Text(printable(row.description)))
+        out.print()
+        out.print(table)
+        if limit and len(statement.rows) > limit:
+            out.print(f" and {len(statement.rows) - limit:,} more; --rows 0 shows all", style="dim")
+    for warning in dict.fromkeys(line for s in reading.statements for line in s.warnings):
+        warn(warning)
+
+
+def _summary(statement: Statement) -> str:
+    if not statement.rows:
+        return "no transactions"
+    days = [row.date for row in statement.rows]
+    order = ", newest first" if statement.newest_first else ""
+    return f"{plural(len(days), 'transaction')}, {min(days)} to {max(days)}{order}"
+
+
+def _facts(statement: Statement) -> Iterator[tuple[str, str]]:
+    own = {
+        "account": statement.account_number,
+        "currency": statement.currency,
+        "opening balance": _number(statement.opening_balance),
+        "closing balance": _number(statement.closing_balance),
+        "complete through": statement.closed_through,
+    }
+    for key, value in {**statement.layout, **own}.items():
+        if key in _UNSHOWN or value in (None, ""):
+            continue
+        if isinstance(value, Mapping):
+            value = ", ".join(f"{role}: {column}" for role, column in value.items())
+        yield key.replace("_", " "), str(value)
+    for assumption in statement.assumptions:
+        yield "assumed", assumption
+    for line in statement.left_out:
+        yield "left out", f"line {line.line}, {line.reason}: {line.text}"

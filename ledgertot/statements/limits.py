@@ -1,0 +1,36 @@
+"""How much a statement may hold. Each limit is far above what banks export."""
+
+from ledgertot.errors import StatementError
+
+# A busy account has 3,000 rows a year, at about 200 bytes a row.
+MAX_FILE_BYTES = 100 * 2**20
+MAX_ROWS = 1_000_000
+# The widest exports, of payment providers, have about 90 columns.
+MAX_COLUMNS = 500
+# Rows times columns, since every row is padded to the table's width.
+MAX_CELLS = 30_000_000
+# Payment references end at a few hundred characters; a longer field is an unclosed quote.
+MAX_FIELD_CHARACTERS = 100_000
+MAX_UNPACKED_BYTES = 300 * 2**20
+
+
+def too_large(name: str, what: str) -> StatementError:
+    return StatementError(f"the file has {what}", where=name, hint="Export a shorter period.")
+
+
+def check_bytes(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise too_large(name, f"more than {MAX_FILE_BYTES >> 20} MB")
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise too_large(name, f"more than {MAX_ROWS:,} rows")
+    if columns > MAX_COLUMNS:
+        raise StatementError(
+            f"the file has more than {MAX_COLUMNS} columns",
+            where=name,
+            hint="If it is a statement, name its --delimiter.",
+        )
+    if rows * columns > MAX_CELLS:
+        raise too_large(name, f"more than {MAX_CELLS:,} cells")

@@ -1,0 +1,35 @@
+"""A statement's bytes, from a file or from standard input."""
+
+import sys
+from pathlib import Path
+
+from ledgertot.errors import StatementError
+from ledgertot.statements import limits
+
+
+def load_bytes(path: str) -> bytes:
+    """The content of the file at `path`, or of standard input for ``-``."""
+    try:
+        if path != "-":
+            with Path(path).open("rb") as file:
+                data = file.read(limits.MAX_FILE_BYTES + 1)
+        elif sys.stdin is None or sys.stdin.isatty():
+            raise StatementError(
+                "nothing is piped to standard input", where=path, hint="Pipe a file in, or name it."
+            )
+        else:
+            data = sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise StatementError("there is no such file", where=path, hint="Check the path.") from None
+    except OSError as error:
+        if Path(path).is_dir():
+            raise StatementError(
+                "this is a folder", where=path, hint="Name the statement in it."
+            ) from None
+        raise StatementError(
+            f"the file cannot be read ({error.strerror})",
+            where=path,
+            hint="Check its permissions, and that no other program has it locked.",
+        ) from None
+    limits.check_bytes(path, len(data))
+    return data
