@@ -1,0 +1,125 @@
+"""Beancount's errors as plain data, and the ones after which a ledger cannot be trusted."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ledgertot.errors import LedgerError
+from ledgertot.ledger.files import Include, shown
+from ledgertot.ledger.loading import Parsed
+from ledgertot.model import Fault
+from ledgertot.stored import ID_KEY
+from ledgertot.text import plural, printable
+
+# The parser's other complaints (an unknown option, an unpopped tag) lose no entry.
+_SYNTAX_KINDS = ("LexerError", "ParserSyntaxError")
+_SYNTAX_MESSAGES = ("Too many strings", "Invalid account name")
+_MISSING_PLUGIN = re.compile(r'Error importing "(.*?)":')
+_EXCERPT_WIDTH = 100
+_MORE_PLACES_SHOWN = 5
+
+
+def place_of(meta: Any) -> tuple[str, int]:
+    """The file and line in a directive's or error's metadata, where plugins put anything."""
+    if not isinstance(meta, Mapping):
+        return "", 0
+    line = meta.get("lineno")
+    return str(meta.get("filename") or ""), line if isinstance(line, int) else 0
+
+
+def entries_of(error: Any) -> list[Any]:
+    about = getattr(error, "entry", None)
+    entries = about if isinstance(about, list) else [about]
+    return [entry for entry in entries if hasattr(entry, "meta")]
+
+
+def to_fault(error: Any) -> Fault:
+    kind, message = type(error).__name__, str(getattr(error, "message", error))
+    if kind == "LoadError" and (plugin := _MISSING_PLUGIN.match(message)):
+        cause = message.strip().splitlines()[-1].strip()
+        kind, message = "MissingPlugin", f'Error importing "{plugin[1]}": {cause}'
+    entries = entries_of(error)
+    places = [place_of(getattr(error, "source", None)), *(place_of(e.meta) for e in entries)]
+    # Beancount names what is in no file "<load>", "<auto_accounts>" and the like.
+    file, line = next((place for place in places if place[0][:1] not in ("", "<")), ("", 0))
+    row_ids = tuple(
+        str(posting.meta[ID_KEY])
+        for entry in entries
+        for posting in getattr(entry, "postings", ())
+        if posting.meta and ID_KEY in posting.meta
+    )
+    return Fault(kind, message, file, line, row_ids)
+
+
+def require_readable(parsed: Parsed) -> None:
+    """Refuse a ledger with entries that went unread: importing into it could double them."""
+    faults = [
+        fault
+        for fault in map(to_fault, parsed.errors)
+        if fault.kind in _SYNTAX_KINDS or fault.message.startswith(_SYNTAX_MESSAGES)
+    ]
+    if faults:
+        raise _syntax_error(faults, parsed)
+    for include in parsed.includes:
+        if not include.matches or not all(name in parsed.sources for name in include.matches):
+            raise _missing_include(include, parsed)
+
+
+def _syntax_error(faults: list[Fault], parsed: Parsed) -> LedgerError:
+    first = faults[0]
+    source = parsed.sources.get(first.file)
+    content = source.content if source and not source.encrypted else b""
+    where = shown(first.file or next(iter(parsed.sources)), first.line)
+    if trouble := _encoding_trouble(content, first.line):
+        return LedgerError(
+            f"Beancount cannot read {trouble}",
+            where=where,
+            hint="Save the file as UTF-8 without a byte order mark, then run again.",
+        )
+    hint = _excerpt(content, first.line)
+    others = list(dict.fromkeys(shown(fault.file, fault.line) for fault in faults))[1:]
+    if others:
+        more = ", ..." if len(others) > _MORE_PLACES_SHOWN else ""
+        places = ", ".join(others[:_MORE_PLACES_SHOWN]) + more
+        hint.append(f"{plural(len(others), 'more line')} cannot be read: {places}")
+    hint.append("Correct the ledger and run again; bean-check lists every error.")
+    message = printable(first.message.removeprefix("syntax error, "))[: 2 * _EXCERPT_WIDTH]
+    return LedgerError(f"syntax error: {message.strip()}", where=where, hint="\n".join(hint))
+
+
+def _encoding_trouble(content: bytes, line: int) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "a file in UTF-16"
+    if content.startswith(codecs.BOM_UTF8):
+        return "a file that starts with a byte order mark"
+    try:
+        _line(content, line).partition(b";")[0].decode()
+    except UnicodeDecodeError:
+        return "this line, which is not UTF-8"
+    return ""
+
+
+def _line(content: bytes, number: int) -> bytes:
+    lines = content.split(b"\n", number)
+    return lines[number - 1] if 0 < number <= len(lines) else b""
+
+
+def _excerpt(content: bytes, line: int) -> list[str]:
+    text = printable(_line(content, line).decode(errors="replace")).rstrip()
+    return [f"  {line} | {text[:_EXCERPT_WIDTH]}"] if text else []
+
+
+def _missing_include(include: Include, parsed: Parsed) -> LedgerError:
+    source = parsed.sources[include.file]
+    found = re.search(
+        rb'(?m)^include[ \t]*"' + re.escape(include.written.encode()) + b'"', source.content
+    )
+    line = source.content.count(b"\n", 0, found.start()) + 1 if found else 0
+    return LedgerError(
+        f'the included file "{printable(include.written)}" does not exist',
+        where=shown(include.file, line),
+        hint="\n".join(
+            [*_excerpt(source.content, line), "Restore the file, or correct or remove the include."]
+        ),
+    )

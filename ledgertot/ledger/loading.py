@@ -1,0 +1,183 @@
+"""Beancount's load, stage by stage, on bytes that need not be on disk yet.
+
+Its own loader would read and write a pickle beside the ledger, and would not say which bytes it
+parsed. The tests hold this one to what ``bean-check`` reports.
+"""
+
+import gc
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from beancount import loader
+from beancount.core import data
+from beancount.core.number import MISSING
+from beancount.ops import validation
+from beancount.parser import booking, parser
+from beancount.utils import encryption
+
+from ledgertot.errors import LedgerError
+from ledgertot.ledger.files import Include, Source, expand, include_pattern, read_file, shown
+
+# Beancount appends a caller's extra validations to its global list, so that may hold repeats.
+_VALIDATIONS = tuple(dict.fromkeys(validation.BASIC_VALIDATIONS + validation.HARDCORE_VALIDATIONS))
+# Below this many new objects (some 5,000 transactions), collecting them takes no time to speak of.
+_WORTH_FREEZING = 50_000
+
+
+@dataclass
+class Parsed:
+    """A ledger's text, read and parsed."""
+
+    sources: dict[str, Source] = field(default_factory=dict)
+    """The root comes first."""
+    includes: list[Include] = field(default_factory=list)
+    entries: list[Any] = field(default_factory=list)
+    errors: list[Any] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    sources: Mapping[str, Source]
+    includes: list[Include]
+    options: dict[str, Any]
+    booked: list[Any]
+    """Before the plugins, though a plugin may have changed these in place."""
+    entries: list[Any]
+    errors: list[Any]
+    infers_currencies: bool
+    """Whether some amount has no currency, so that booking looks at what its account holds."""
+
+    @property
+    def root(self) -> str:
+        return next(iter(self.sources))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Spare the garbage collector from walking a ledger again and again as it grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            # Frozen objects are still freed with their last reference; entries hold no cycles.
+            if gc.get_count()[0] > _WORTH_FREEZING:
+                gc.freeze()
+            gc.enable()
+
+
+def parse(root: str, given: Mapping[str, bytes]) -> Parsed:
+    """Parse a ledger and its includes, taking the files in `given` from there and not from disk."""
+    parsed = Parsed()
+    unwritten = [name for name in given if not Path(name).exists()]
+    queue = deque([root])
+    while queue:
+        name = queue.popleft()
+        if name in parsed.sources:
+            parsed.errors.append(_load_error(f'Duplicate filename parsed: "{name}"'))
+        elif name != root and name not in given and not Path(name).exists():
+            parsed.errors.append(_load_error(f'File "{name}" does not exist'))
+        else:
+            source = _parse_file(name, given[name] if name in given else read_file(name), parsed)
+            for written in source.options["include"]:
+                matches = expand(include_pattern(name, written), unwritten)
+                parsed.includes.append(Include(name, written, matches))
+                queue.extend(matches)
+                if not matches:
+                    message = f'File glob "{written}" does not match any files'
+                    parsed.errors.append(_load_error(message))
+    top, *others = (dict(source.options) for source in parsed.sources.values())
+    parsed.options = loader.aggregate_options_map(top, others)
+    parsed.options["include"] = sorted(
+        source.name for source in parsed.sources.values() if not source.encrypted
+    )
+    return parsed
+
+
+def _parse_file(name: str, content: bytes, parsed: Parsed) -> Source:
+    encrypted = Path(name).exists() and encryption.is_encrypted_file(name)
+    entries, errors, options = parser.parse_string(_decrypt(name) if encrypted else content, name)
+    parsed.entries += entries
+    parsed.errors += errors
+    parsed.sources[name] = Source(name, content, options, encrypted)
+    return parsed.sources[name]
+
+
+def _decrypt(name: str) -> str:
+    try:
+        return encryption.read_encrypted_file(name)
+    except (OSError, UnicodeDecodeError) as error:
+        raise LedgerError(
+            f"cannot decrypt the file: {' '.join(str(error).split())}",
+            where=shown(name),
+            hint="Check that `gpg --batch --decrypt` can read it.",
+        ) from error
+
+
+def _load_error(message: str) -> Any:
+    return loader.LoadError(data.new_metadata("<load>", 0), message)
+
+
+def finish(parsed: Parsed) -> Loaded:
+    """Book, transform and validate. Empties `parsed.entries`, which would double the memory."""
+    parsed.entries.sort(key=data.entry_sortkey)
+    infers_currencies = lacks_a_currency(parsed.entries)
+    root = next(iter(parsed.sources))
+    with foreign_code(root):
+        booked, booking_errors = booking.book(parsed.entries, parsed.options)
+        parsed.entries.clear()
+        entries, errors = transform(booked, parsed.options)
+        errors = parsed.errors + booking_errors + errors + validate(entries, parsed.options)
+    return Loaded(
+        parsed.sources, parsed.includes, parsed.options, booked, entries, errors, infers_currencies
+    )
+
+
+def lacks_a_currency(unbooked: list[Any]) -> bool:
+    return any(
+        posting.units is not MISSING and posting.units.currency is MISSING
+        for entry in unbooked
+        if isinstance(entry, data.Transaction)
+        for posting in entry.postings
+    )
+
+
+def transform(booked: list[Any], options: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+    """Run the plugins, pads and balance assertions."""
+    saved = sys.path[:], sys.dont_write_bytecode
+    if options["pythonpath"]:
+        sys.path[:0] = options["pythonpath"]
+        sys.dont_write_bytecode = True  # No __pycache__ beside the ledger.
+    try:
+        return loader.run_transformations(list(booked), [], options, None)
+    finally:
+        sys.path[:], sys.dont_write_bytecode = saved
+
+
+def validate(entries: list[Any], options: dict[str, Any]) -> list[Any]:
+    return [error for check in _VALIDATIONS for error in check(entries, options)]
+
+
+@contextmanager
+def foreign_code(root: str) -> Iterator[None]:
+    """Keep plugins off stdout and in place, and turn their crashes into a message."""
+    here = Path.cwd()
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (Exception, SystemExit) as error:
+        raise LedgerError(
+            f"Beancount or one of the ledger's plugins stopped: {type(error).__name__}: {error}",
+            where=shown(root),
+            hint="Run bean-check on the ledger to see where.",
+        ) from error
+    finally:
+        os.chdir(here)

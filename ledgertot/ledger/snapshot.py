@@ -1,0 +1,170 @@
+"""Beancount's entries as the plain data that the other layers work on."""
+
+import datetime as dt
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from types import MappingProxyType
+from typing import Any
+
+from beancount.core import convert, data
+from beancount.core.display_context import Precision
+from beancount.ops.balance import get_balance_tolerance
+from beancount.parser.options import OPTIONS_DEFAULTS
+
+from ledgertot.ledger.faults import place_of
+from ledgertot.ledger.loading import collector_paused
+from ledgertot.ledger.roots import infer_roots, roots_in
+from ledgertot.model import Account, Amount, Assertion, Entry, Fault, Kind, Pad, Posting, Snapshot
+
+_NO_META: Mapping[str, Any] = MappingProxyType({})
+_NO_TAGS: frozenset[str] = frozenset()
+# Beancount turns `@@` into a unit price of 28 digits; multiplied back, the last few are noise.
+_EXACT_DIGITS = 24
+_WEIGHT_PLACES = 12
+
+
+def snapshot_from_entries(
+    entries: Sequence[Any], options: Mapping[str, Any] | None = None
+) -> Snapshot:
+    """The snapshot of entries that another tool loaded, without its unfinished imports."""
+    complete = sorted(filter(_is_complete, entries), key=lambda entry: entry.date)
+    roots = roots_in(options) if options and "name_assets" in options else infer_roots(complete)
+    known = {**OPTIONS_DEFAULTS, "dcontext": None, **(options or {})}
+    return build_snapshot(complete, known, roots)
+
+
+def _is_complete(entry: Any) -> bool:
+    if isinstance(entry, data.Transaction):
+        return (
+            len(entry.postings) > 1
+            and all(_is_amount(posting.units) for posting in entry.postings)
+            and not (entry.meta and entry.meta.get("__duplicate__"))
+        )
+    return _is_amount(entry.amount) if isinstance(entry, data.Balance) else hasattr(entry, "date")
+
+
+def _is_amount(units: Any) -> bool:
+    return isinstance(getattr(units, "number", None), Decimal) and isinstance(units.currency, str)
+
+
+def build_snapshot(
+    entries: Sequence[Any],
+    options: Mapping[str, Any],
+    roots: Mapping[Kind, str],
+    faults: tuple[Fault, ...] = (),
+) -> Snapshot:
+    by_type: defaultdict[type, list[Any]] = defaultdict(list)
+    for entry in entries:
+        by_type[type(entry)].append(entry)
+    pads = tuple(
+        Pad(pad.account, pad.source_account, pad.date, *place_of(pad.meta))
+        for pad in by_type[data.Pad]
+    )
+    padded_at = {(pad.file, pad.line) for pad in pads}
+    places = _places(options["dcontext"], by_type[data.Transaction])
+    booked: list[Entry] = []
+    paddings: list[Entry] = []
+    with collector_paused():
+        for transaction in by_type[data.Transaction]:
+            entry = _entry(transaction, places)
+            if entry.flag == "P" and (entry.file, entry.line) in padded_at:
+                postings = tuple(p._replace(meta=_NO_META, line=0) for p in entry.postings)
+                paddings.append(entry._replace(postings=postings))
+            else:
+                booked.append(entry)
+    return Snapshot(
+        accounts=_accounts(by_type[data.Open], by_type[data.Close], roots),
+        entries=tuple(booked),
+        roots=roots,
+        assertions=tuple(_assertion(balance, options) for balance in by_type[data.Balance]),
+        pads=pads,
+        paddings=tuple(paddings),
+        operating_currencies=tuple(options["operating_currency"]),
+        places=places,
+        tolerance_multiplier=options["tolerance_multiplier"],
+        faults=faults,
+    )
+
+
+def _entry(transaction: Any, places: Mapping[str, int]) -> Entry:
+    meta, date, flag, payee, narration, tags, links, legs = transaction
+    meta = meta or _NO_META
+    file = meta.get("filename", "")
+    postings = []
+    for leg in legs:
+        account, units, cost, price, _, own = leg
+        if not _is_amount(units):
+            continue  # Beancount has reported it as incomplete.
+        own = own or _NO_META
+        line = own.get("lineno", 0) if own.get("filename") == file else 0
+        weight = None if cost is None and price is None else _weight(leg, places)
+        postings.append(
+            Posting(account, units.number, units.currency, own, line, weight, cost is not None)
+        )
+    return Entry(
+        date,
+        flag or "*",
+        payee or "",
+        narration or "",
+        tuple(postings),
+        meta,
+        file,
+        meta.get("lineno", 0),
+        frozenset(tags) if tags else _NO_TAGS,
+        frozenset(links) if links else _NO_TAGS,
+    )
+
+
+def _weight(posting: Any, places: Mapping[str, int]) -> Amount | None:
+    if posting.price is not None and not _is_amount(posting.price):
+        return None
+    number, currency = convert.get_weight(posting)
+    assert number is not None
+    if len(number.as_tuple().digits) > _EXACT_DIGITS and number.adjusted() < _WEIGHT_PLACES:
+        number = round(number, _WEIGHT_PLACES).normalize()
+        number = round(number, max(decimal_places(number), places.get(currency, 0)))
+    return Amount(number, currency)
+
+
+def decimal_places(number: Decimal) -> int:
+    return max(0, -int(number.as_tuple().exponent))
+
+
+def _accounts(
+    opens: Iterable[Any], closes: Sequence[Any], roots: Mapping[Kind, str]
+) -> dict[str, Account]:
+    kinds = {name: kind for kind, name in roots.items()}
+    closed: dict[str, dt.date] = {close.account: close.date for close in reversed(closes)}
+    accounts: dict[str, Account] = {}
+    for entry in opens:
+        name = entry.account
+        if name not in accounts and (kind := kinds.get(name.partition(":")[0])):
+            currencies = tuple(entry.currencies or ())
+            meta = entry.meta or _NO_META
+            accounts[name] = Account(name, kind, entry.date, closed.get(name), currencies, meta)
+    return accounts
+
+
+def _assertion(balance: Any, options: Mapping[str, Any]) -> Assertion:
+    tolerance = get_balance_tolerance(balance, options)
+    amount = Amount(balance.amount.number, balance.amount.currency)
+    return Assertion(balance.account, balance.date, amount, tolerance, *place_of(balance.meta))
+
+
+def _places(display: Any, transactions: Iterable[Any]) -> dict[str, int]:
+    if display is not None:
+        usual = {
+            currency: context.get_fractional(Precision.MOST_COMMON)
+            for currency, context in display.ccontexts.items()
+            if currency != "__default__"
+        }
+        if known := {currency: max(0, n) for currency, n in usual.items() if n is not None}:
+            return known
+    counts = Counter(
+        (posting.units.currency, decimal_places(posting.units.number))
+        for transaction in transactions
+        for posting in transaction.postings
+        if _is_amount(posting.units)
+    )
+    return dict(pair for pair, _ in reversed(counts.most_common()))
