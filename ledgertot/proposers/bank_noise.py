@@ -1,0 +1,129 @@
+"""What banks and card processors put around a name."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+LABELLED_PARTY = (
+    _pattern(r"orig\ co\ name:\s*(.+?)\s*(?:orig\ id|co\ entry|desc\ date|$)"),
+    _pattern(r"/name/([^/]+)"),
+    _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
+    _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
+    _pattern(r"\bihr\ einkauf\ bei\ ([^,]+)"),
+    _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
+    _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
+)
+
+COMPANY_MARK = re.compile(
+    r"\((?:주|유|사|재|株|有)\)|주식회사|유한회사|株式会社|有限会社|^カ\)|\(カ$"
+)
+
+_DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
+PREFIX = _pattern(
+    rf"""
+    (?: (?:recurring\ )?(?:purchase|payment|purchase\ return|purchase\ intl)\ authorized\ on
+      | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
+        \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|card|crd)(?:\ (?:to|at|from))?
+      | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
+      | (?:ach|electronic|external|preauthorized)
+        \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
+      | recurring(?:\ (?:card|debit))*\ (?:payment|purchase) | (?:withdrawal|deposit)\ ach
+      | zelle(?:\ (?:payment|transfer))?\ (?:to|from) | (?:online\ )?bill\ pay(?:ment)?(?:\ to)?
+      | card\ (?:payment|purchase)(?:\ with\ pin)?(?:\ (?:to|at))? | card\ \d{{4}}
+      | (?:direct\ debit|standing\ order|faster\ payments?|bank\ giro\ credit|direct\ deposit)
+        (?:\ (?:payment|receipt))?(?:\ (?:to|from))? | via\ faster\ payment\ to
+      | (?-i:DD|SO|FPI|FPO|BGC|DEB|VIS)(?=\ [a-z]{{3}})
+      | (?:sepa[-\ ]?)?(?:basis|folge|erst)?lastschrift(?:\ von)? | kartenzahlung(?:\ girocard)?
+      | (?:sepa[-\ ]?)?(?:ü|ue)berweisung(?:\ (?:an|von))? | dauerauftrag(?:\ an)? | gutschrift
+      | girocard | visa(?=\ [a-z]) | (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
+      | cb | carte(?=\ x?\d) | (?:prlv|pr[ée]l[èe]vement)(?:\ sepa)?(?:\ de)?
+      | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent))*(?:\ (?:de|vers))?
+      | (?:bea|gea)(?:,\ (?:betaalpas|apple\ pay|google\ pay))? | betaalautomaat | nr:\w+
+      | sepa\ (?:incasso|overboeking|ideal) | incasso
+      | (?:compra|pago)(?:\ (?:con|tarj\.?|tarjeta|m[oó]vil|internet))*(?:\ en)?
+      | (?:recibo|adeudo)(?:\ (?:de|domiciliado))? | (?:transferencia|bizum)\ (?:a\ favor\ de|de|a)
+      | pagamento(?:\ (?:pos|carta|tramite|con))* | addebito(?:\ (?:sdd|diretto|sepa))*
+      | bonifico(?:\ sepa)?\ (?:a\ favore\ di|da|a) | aplpay | apple\ pay | gglpay
+      | 체크카드 | 신용카드 | 체크승인 | 카드승인 | 체크 | 승인 | 일시불 | 자동이체 | 타행이체 | cms
+      | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
+      | v?デビット | visaデビット | 振込 | フリコミ | 口座振替 | 자동납부
+      | {_DATE} | \d\d[a-z]{{3}}\d\d | [x*]+\d{{4}} | \d{{4,}}(?=\ )
+    ) (?:(?![\w'&])|(?=_))_?
+    | (?:sq|tst|pp|paypal|sp|py|in|pos|sumup|zettle|iz|izettle|ztl|ccv|bck|mol|nya|pay\.nl|stripe
+        |wpy|fs|fsp|paddle\.net|dri|2co|cke|clv|toast|bt|eb|ls|spo|par|klarna|crv|wl|msp)[\ _]*\*
+    | sp\ (?=[a-z]{{3}}) | \)\)\) | \[[^\]]{{1,12}}\]
+    """
+)
+
+SUFFIX = _pattern(
+    r"""
+    (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
+        |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
+        |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
+        |web\ ?(?:pmt|pay)|online\ pmt|bill\ ?pay|ins\ prem|[sp]\d{12})
+    |,\ ?pas\ ?\d).*
+    """
+)
+FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |; | \| |, (?=[A-Z]{3})")
+
+GLUED_REFERENCE = re.compile(
+    r"(?<=[^\W\d]{3})[-_/]?(?=\d{3})|(?<=\w)#|\*\s?(?=[A-Za-z]*\d)|\*\s?(?=$)"
+)
+REFERENCE = _pattern(
+    r"\#|\(?\d[\d.,:/)-]*\d\)?$|(?:\D*\d){3}|x{3}|\.{3}|[a-z]+\d+[a-z]+\d|www\.|https?:|\S+\.com/"
+    r"|(?:help|g)\.\w+[./]"
+)
+LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$")
+DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.uk|co\.kr|de|fr|nl|es|it)\b.*")
+LEGAL_FORM = _pattern(
+    r"""[\ ,]+(?:inc|llc|llp|ltd|limited|plc|corp|gmbh|mbh|ag|kg|ohg|se|e\.\ ?k|e\.v|b\.?v|n\.?v
+        |s\.?a\.?r\.?l|s\.?a\.?s|s\.?a\.?u?|s\.?l\.?u?|s\.?r\.?l|s\.p\.a|ab|pty)
+        \.?(?:$|\ (?:[&+]|und\ co|et\ cie).*)"""
+)
+# A branch is a word of its own, as in "스타벅스 강남역점"; "백화점" and its like are kinds of shop.
+BRANCH = re.compile(
+    r"(?:\s+|\()(?!\S*(?:백화|편의|음식|전문|할인|면세|제과|정육|서|반)점)\S+[점店]\)?$"
+)
+VOWEL = re.compile("[aeiouyà-ÿ]")
+
+DANGLING = _words("store no nr fil filiale on at to from du le am id ref x ending in the # - &") | {
+    ""
+}
+SMALL_WORDS = _words("of and the for to at de du des del di von van der und et y en")
+ABBREVIATIONS = _words("st mr mrs dr mt ft th nd rd")
+ACRONYMS = _words(
+    """aa aaa adp amc at atm aws axa bge cu dmv edf eon ica ii iii ikea ing irs mta nyc ovo pge
+    rei sfmta uk ups us usa usaa usps ratp adac aok cta bart"""
+) - {"at"}
+
+WORDLIKE_REGIONS = _words("CO IN ME IT US")
+REGIONS = WORDLIKE_REGIONS | _words(
+    """AL AK AZ AR CA CT DE DC FL GA HI ID IL IA KS KY LA MD MA MI MN MS MO MT NE NV NH NJ NM NY
+    NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY ON BC QC USA GB GBR DEU FR FRA NL NLD ES
+    ESP ITA IE IRL LU LUX BE BEL AUT PT PRT CH CHE KR KOR JP JPN"""
+)
+TOWN_OPENERS = _words("san santa los las new fort ft saint st mount el palo")
+TOWNS = _words(
+    """newyork brooklyn losangeles chicago houston phoenix philadelphia sanantonio sandiego dallas
+    sanjose austin jacksonville fortworth columbus charlotte sanfrancisco indianapolis seattle
+    denver boulder aurora coloradosprings washington boston nashville detroit oklahomacity portland
+    lasvegas memphis louisville baltimore milwaukee albuquerque tucson sacramento kansascity atlanta
+    omaha raleigh miami longbeach virginiabeach oakland minneapolis tampa neworleans cleveland
+    honolulu pittsburgh cincinnati orlando saltlakecity mountainview menlopark redwoodcity annarbor
+    jerseycity grandrapids batonrouge desmoines littlerock overlandpark oakpark madison
+    london manchester birmingham leeds glasgow edinburgh liverpool bristol sheffield cardiff belfast
+    nottingham leicester brighton oxford cambridge miltonkeynes dublin cork berlin hamburg munchen
+    muenchen koln koeln frankfurt frankfurtammain stuttgart dusseldorf duesseldorf leipzig dortmund
+    bremen dresden hannover nurnberg nuernberg wien graz zurich paris marseille lyon toulouse nantes
+    strasbourg montpellier bordeaux lille rennes bruxelles luxembourg amsterdam rotterdam denhaag
+    sgravenhage utrecht eindhoven groningen tilburg almere breda nijmegen haarlem leiden delft
+    madrid barcelona valencia sevilla zaragoza malaga bilbao roma milano napoli torino palermo
+    genova bologna firenze venezia verona lisboa porto seoul busan tokyo osaka"""
+)

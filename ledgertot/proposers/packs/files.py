@@ -1,0 +1,74 @@
+"""Finds and reads the pack files."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ledgertot.errors import RuleError
+from ledgertot.model import Kind
+
+FORMAT_VERSION = 1
+_PACKAGE = Path(__file__).resolve().parents[2]
+_REINSTALL = "Install ledgertot again."
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """Something that money is spent on or comes from, whatever a ledger calls it."""
+
+    name: str
+    kind: Kind
+    broader: tuple[str, ...]
+    """Where its rows go when the ledger has no account for it, best first."""
+    account_names: str
+    starter: str
+    """Its account in the starter ledger, if it has one of its own."""
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("-", " ")
+
+
+def folder() -> Path:
+    """`ledgertot/packs` in a wheel, `rules` in a checkout."""
+    shipped = _PACKAGE / "packs"
+    return shipped if shipped.is_dir() else _PACKAGE.parent / "rules"
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        problem = f"This starter pack cannot be read: {error}"
+        raise RuleError(problem, where=str(path), hint=_REINSTALL) from error
+    if data.get("version") != FORMAT_VERSION:
+        problem = f"This starter pack needs `version = {FORMAT_VERSION}`."
+        raise RuleError(problem, where=str(path), hint=_REINSTALL)
+    return data
+
+
+@cache
+def load_concepts() -> Mapping[str, Concept]:
+    data = read(folder() / "concepts.toml")
+    return {
+        name: Concept(
+            name,
+            kind,
+            tuple(fields.get("broader", "").split()),
+            fields["names"],
+            fields.get("starter", ""),
+        )
+        for kind in Kind
+        for name, fields in data.get(kind.value, {}).items()
+    }
+
+
+def load_regions() -> list[dict[str, Any]]:
+    return [read(path) for path in sorted((folder() / "merchants").glob("*.toml"))]
+
+
+def load_categories() -> dict[str, Any]:
+    return read(folder() / "categories.toml")
