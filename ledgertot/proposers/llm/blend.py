@@ -1,0 +1,131 @@
+"""How far a model's word moves a ranking.
+
+The model may be obeying a stranger's text, so these bounds hold whatever it says: what it raises
+is marked for review and stays below the threshold, and an account that an assertion watches
+gains at most `MOST_GAIN`, once.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from ledgertot.model import Ranking, Suggestion
+from ledgertot.proposers.base import PROBABILITY_FLOOR
+
+SOURCE = "model"
+# ln 20 is 3: a row that cost 9.2 to move still costs 6.2, so two of them pass the price of 12.
+MOST_GAIN = 20.0
+# The model's share of the doubt that history leaves. Not fitted: a sure model overtakes
+# history's choice when that is below about one half.
+_TRUST = 0.9
+_RANK_WEIGHTS = (1.0, 0.25, 0.1)
+# An imagined abstention, so that one sample says less than five that agree: 0.77 against 0.94.
+_ABSTENTION = 0.3
+# Keeps a confidence below the threshold even when it is rounded for display.
+_MARGIN = 0.01
+
+Ballot = Sequence[str]
+"""One sample's accounts for one row, best first."""
+
+
+def certainty(ranking: Ranking) -> float:
+    """The probability of the best real suggestion; a placeholder only says "unknown"."""
+    return max((s.probability for s in ranking.suggestions if not _is_filler(s)), default=0.0)
+
+
+def blend(
+    ranking: Ranking, ballots: Sequence[Ballot], is_watched: Callable[[str], bool], threshold: float
+) -> Ranking:
+    """Mixes the samples' votes into a doubtful row's ranking."""
+    votes: dict[tuple[str, ...], float] = defaultdict(float)
+    voters: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    for sample, ballot in enumerate(ballots):
+        weights = _RANK_WEIGHTS[: len(ballot)]
+        for account, weight in zip(ballot, weights, strict=True):
+            accounts = _suggestion_for(ranking, account).accounts
+            votes[accounts] += weight / sum(weights) / (len(ballots) + _ABSTENTION)
+            voters[accounts].add(sample)
+    trust = _TRUST * (1 - certainty(ranking))
+    gains = {}
+    for accounts, vote in votes.items():
+        before = _suggestion_with(ranking, accounts).probability
+        most = _ceiling(before, threshold)
+        if any(map(is_watched, accounts)):
+            most = min(most, before * MOST_GAIN)
+        gains[accounts] = min(trust * vote, _gain_to_reach(before, most))
+    reasons = {accounts: _reason(len(voters[accounts]), len(ballots)) for accounts in gains}
+    return _mix(ranking, gains, reasons)
+
+
+def nudge(ranking: Ranking, account: str, agreement: float, why: str, threshold: float) -> Ranking:
+    """Raises the odds of one account; `agreement` is the share of samples that named it."""
+    suggestion = _suggestion_for(ranking, account)
+    if suggestion.source == SOURCE:
+        # Saying it again, in another round or about another assertion, is no new evidence.
+        return ranking
+    before = suggestion.probability
+    weight = before * MOST_GAIN**agreement
+    after = min(weight / (weight + 1 - before), _ceiling(before, threshold))
+    accounts = suggestion.accounts
+    return _mix(ranking, {accounts: _gain_to_reach(before, after)}, {accounts: why})
+
+
+def _ceiling(before: float, threshold: float) -> float:
+    return max(before, threshold - _MARGIN)
+
+
+def _gain_to_reach(before: float, after: float) -> float:
+    return (after - before) / (1 - before)
+
+
+def _mix(
+    ranking: Ranking,
+    gains: Mapping[tuple[str, ...], float],
+    reasons: Mapping[tuple[str, ...], str],
+) -> Ranking:
+    """Gives each booking its gain, and shrinks all that there was before to make room."""
+    if not gains:
+        return ranking
+    kept = 1 - sum(gains.values())
+    raised = []
+    for accounts, gain in gains.items():
+        old = _suggestion_with(ranking, accounts)
+        raised.append(
+            replace(
+                old,
+                probability=old.probability * kept + gain,
+                reason="; ".join(filter(None, [old.reason, reasons[accounts]])),
+                source=SOURCE,
+                needs_review=True,
+            )
+        )
+    rest = [
+        replace(old, probability=old.probability * kept)
+        for old in ranking.suggestions
+        if old.accounts not in gains
+    ]
+    return Ranking(
+        tuple(sorted(raised + rest, key=lambda suggestion: -suggestion.probability)),
+        {name: p * kept for name, p in ranking.others.items() if (name,) not in gains},
+    )
+
+
+def _suggestion_for(ranking: Ranking, account: str) -> Suggestion:
+    """A model names one account; if history's best booking with it is a split, it means that."""
+    known = (s for s in ranking.suggestions if account in s.accounts)
+    return next(known, None) or _suggestion_with(ranking, (account,))
+
+
+def _suggestion_with(ranking: Ranking, accounts: tuple[str, ...]) -> Suggestion:
+    known = (s for s in ranking.suggestions if s.accounts == accounts)
+    probability = max(ranking.others.get(accounts[0], 0.0), PROBABILITY_FLOOR)
+    return next(known, None) or Suggestion(accounts, probability, "", "history")
+
+
+def _is_filler(suggestion: Suggestion) -> bool:
+    return suggestion.source == "placeholder"
+
+
+def _reason(voters: int, samples: int) -> str:
+    tally = f" in {voters} of {samples} samples" if samples > 1 else ""
+    return f"the model suggests it{tally}"
