@@ -1,0 +1,139 @@
+"""From `ledgertot.toml` to a `Config`."""
+
+import os
+from decimal import Decimal
+from pathlib import Path
+
+from ledgertot.config.model import AccountConfig, Config, ModelConfig
+from ledgertot.errors import ConfigError
+from ledgertot.rules.toml.syntax import BACKSLASH_HINT
+from ledgertot.rules.toml.tables import Faults, Table, read_table
+
+FILE_NAME = "ledgertot.toml"
+VERSION = 1
+
+_SETTINGS = (
+    "version",
+    "ledger",
+    "rules",
+    "into",
+    "review_threshold",
+    "placeholder",
+    "transit_account",
+    "packs",
+)
+_SECTIONS = ("accounts", "profiles", "model")
+_ACCOUNT_KEYS = ("files", "number")
+_MODEL_KEYS = ("name", "api_base", "samples", "max_calls", "max_cost", "timeout")
+# A setting added at the end of the file lands in whichever section is last.
+_MISPLACED = dict.fromkeys(_SETTINGS, "Move this line above the first [section] of the file.")
+
+
+def load_config(start: Path) -> Config:
+    """The nearest configuration at or above the folder `start`, or an empty one."""
+    start = _absolute(start)
+    for folder in (start, *start.parents):
+        # Unlike Path.is_file, this takes a folder that may not be searched as empty.
+        if os.path.isfile(folder / FILE_NAME):  # noqa: PTH113
+            return _read(folder / FILE_NAME)
+    return Config()
+
+
+def config_for(ledger: Path | None, folder: Path) -> Config:
+    """The folder's configuration, or else that of a ledger that the user named."""
+    config = load_config(folder)
+    if config.path is None and ledger is not None:
+        return load_config((folder / ledger).parent)
+    return config
+
+
+def _absolute(path: Path) -> Path:
+    # Links are not followed: "above" means above where the user sees the folder.
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _read(path: Path) -> Config:
+    faults = Faults(ConfigError)
+    top = read_table(path, faults, VERSION)
+    top.allow(
+        (*_SETTINGS, *_SECTIONS),
+        {"rule": 'Rules go in a file of their own. Name it here: rules = ["rules.toml"]'},
+    )
+    rules = () if top.values.get("rules") == [] else top.texts("rules")
+    ledger, into = top.text("ledger"), top.text("into")
+    profiles = top.table("profiles")
+    config = Config(
+        path=path,
+        ledger=_path(top, "ledger", ledger, path.parent) if ledger else None,
+        rules=tuple(_path(top, "rules", name, path.parent) for name in rules),
+        into=_path(top, "into", into, path.parent) if into else None,
+        review_threshold=_float(top.number("review_threshold", 0, 1)),
+        placeholder=_account(top, "placeholder", top.text("placeholder")),
+        transit_account=_account(top, "transit_account", top.text("transit_account")),
+        packs=top.flag("packs") is not False,
+        accounts=_accounts(top.table("accounts")),
+        profiles={name: profiles.table(name).values for name in profiles.values},
+        model=_model(top),
+    )
+    faults.raise_any()
+    return config
+
+
+def _float(number: Decimal | None) -> float | None:
+    return None if number is None else float(number)
+
+
+def _path(table: Table, key: str, name: str, folder: Path) -> Path:
+    if any(character < " " for character in name):
+        table.fault(key, f"a backslash in {key} was read as a control character", BACKSLASH_HINT)
+        return folder
+    # One file serves a household's Windows and other computers. Path.expanduser can raise.
+    return _absolute(folder / os.path.expanduser(name.replace("\\", "/")))  # noqa: PTH111
+
+
+def _account(table: Table, key: str, name: str | None) -> str | None:
+    if name is None:
+        return None
+    parts = name.strip().split(":")
+    if len(parts) < 2 or not all(part and len(part.split()) == 1 for part in parts):
+        table.fault(key, f'"{name}" is no account name', 'Write it in full, like "Assets:Bank".')
+    return name.strip()
+
+
+def _accounts(section: Table) -> tuple[AccountConfig, ...]:
+    accounts = []
+    for name in section.values:
+        if not isinstance(section.values[name], dict):
+            example = 'Start each account with a heading, like [accounts."Assets:Bank"].'
+            section.fault(name, f'"{name}" is not in the right form', _MISPLACED.get(name, example))
+            continue
+        table = section.table(name)
+        table.allow(_ACCOUNT_KEYS, _MISPLACED)
+        number = table.values.get("number")
+        accounts.append(
+            AccountConfig(
+                account=_account(section, name, name) or "",
+                files=table.texts("files"),
+                number=str(number) if type(number) is int else table.text("number") or "",
+            )
+        )
+    return tuple(accounts)
+
+
+def _model(top: Table) -> ModelConfig:
+    if isinstance(top.values.get("model"), str):
+        return ModelConfig(name=top.text("model"))
+    table = top.table("model")
+    key_hint = "Keep keys out of this file: set your provider's environment variable."
+    table.allow(_MODEL_KEYS, {**_MISPLACED, "api_key": key_hint, "model": "Did you mean name?"})
+    timeout = table.number("timeout", least=0)
+    if timeout == 0:
+        table.fault("timeout", "timeout must be more than 0 seconds")
+    return ModelConfig(
+        name=table.text("name"),
+        api_base=table.text("api_base"),
+        samples=table.whole("samples", least=1),
+        max_calls=table.whole("max_calls", least=0),
+        max_cost=table.number("max_cost", least=0),
+        timeout=_float(timeout),
+    )
