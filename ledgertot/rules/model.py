@@ -1,0 +1,138 @@
+"""A rule, as its file gave it."""
+
+import calendar
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import ROUND_DOWN, Decimal
+
+from ledgertot.changes import MetaValue
+from ledgertot.model import is_under
+from ledgertot.rules.conditions import Conditions
+from ledgertot.text import plural
+
+VERSION = 1
+PERIODS = ("day", "week", "month", "quarter", "year")
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+
+Period = tuple[dt.date, dt.date]
+"""The first and the last day."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A part of a split. With neither an amount nor a percentage it takes the rest."""
+
+    account: str
+    amount: Decimal | None = None
+    percent: Decimal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    parts: tuple[Part, ...]
+
+    @property
+    def accounts(self) -> tuple[str, ...]:
+        return tuple(part.account for part in self.parts)
+
+    def postings(self, row_amount: Decimal, places: int) -> tuple[Decimal, ...] | None:
+        """Each part's posting, or None when the parts do not fit a row of this size."""
+        size = abs(row_amount)
+        unit = Decimal(1).scaleb(min(-places, int(size.as_tuple().exponent)))
+        exact = [
+            size * part.percent / 100 if part.percent else part.amount or Decimal(0)
+            for part in self.parts
+        ]
+        left = size - sum(exact)
+        rests = [i for i, part in enumerate(self.parts) if not part.amount and not part.percent]
+        if left < 0 or (left and not rests):
+            return None
+        for index in rests:
+            exact[index] = left
+        sizes = [number.quantize(unit, ROUND_DOWN) for number in exact]
+        # The units that rounding down left over go to the parts that lost most by it.
+        neediest = sorted(range(len(sizes)), key=lambda index: sizes[index] - exact[index])
+        for index in neediest[: int((size - sum(sizes)) / unit)]:
+            sizes[index] += unit
+        return tuple(-number if row_amount > 0 else number for number in sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Accounts are in the ledger's own spelling."""
+
+    name: str
+    """Empty when the file gives none."""
+    where: str
+    conditions: Conditions
+    prefer: str | None = None
+    prefers_subtree: bool = False
+    require: tuple[str, ...] = ()
+    """Any one of these subtrees will do."""
+    forbid: tuple[str, ...] = ()
+    split: Split | None = None
+    payee: str | None = None
+    narration: str | None = None
+    tags: tuple[str, ...] = ()
+    meta: Mapping[str, MetaValue] = field(default_factory=dict)
+    skip: bool | None = None
+    limits: list["Limit"] = field(default_factory=list, repr=False)
+    """A list, because each limit points back at the finished rule."""
+
+    @property
+    def label(self) -> str:
+        return f'rule "{self.name}" ({self.where})' if self.name else f"rule at {self.where}"
+
+    @property
+    def proposed(self) -> tuple[str, ...]:
+        """The accounts of `prefer` or `split`."""
+        return self.split.accounts if self.split else (self.prefer,) if self.prefer else ()
+
+    def objection(self, accounts: Sequence[str], statement_account: str) -> str | None:
+        """Why a row that matches may not be booked to these counter accounts."""
+        for account in accounts:
+            for forbidden in self.forbid:
+                if is_under(account, forbidden):
+                    inside = "" if account == forbidden else f", which includes {account}"
+                    return f"{self.label} forbids {forbidden}{inside}"
+        if self.requires_of(statement_account) and not any(
+            is_under(account, required) for account in accounts for required in self.require
+        ):
+            return f"{self.label} requires {' or '.join(self.require)}, not {', '.join(accounts)}"
+        return None
+
+    def requires_of(self, statement_account: str) -> bool:
+        """A rule that sends card payments to the card is met on the card's own statement."""
+        return bool(self.require) and statement_account not in self.require
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A cap on the rows that match a rule and are booked under an account."""
+
+    rule: Rule
+    account: str
+    per: str
+    max_count: int | None = None
+    max_total: Decimal | None = None
+    currency: str | None = None
+    """Of `max_total`."""
+
+    def period_of(self, day: dt.date) -> Period:
+        if self.per == "day":
+            return day, day
+        if self.per == "week":
+            monday = day - dt.timedelta(days=day.weekday())
+            return monday, monday + min(dt.timedelta(days=6), dt.date.max - monday)
+        months = _MONTHS_IN[self.per]
+        first = day.month - (day.month - 1) % months
+        last = first + months - 1
+        last_day = calendar.monthrange(day.year, last)[1]
+        return dt.date(day.year, first, 1), dt.date(day.year, last, last_day)
+
+    def describe(self) -> str:
+        caps = [] if self.max_count is None else [plural(self.max_count, "transaction")]
+        if self.max_total is not None:
+            caps.append(f"{self.max_total:f} {self.currency}")
+        return f"at most {' and '.join(caps)} a {self.per} in {self.account}"

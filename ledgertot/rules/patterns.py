@@ -1,0 +1,85 @@
+"""Users' regular expressions, which must not be able to hang a run."""
+
+import re
+import time
+import unicodedata
+
+from ledgertot.errors import RuleError
+from ledgertot.rules.toml.syntax import BACKSLASH_HINT
+
+MAX_LENGTH = 2_000
+# The library writes counted repeats out when it compiles, with no timeout.
+MAX_EXPANDED_LENGTH = 20_000
+# A sound pattern takes microseconds on a bank's text. One that is merely slow on every row
+# would hang a run too, so each has a reserve of time, and every search adds a little to it.
+RESERVE_SECONDS = 1.0
+_SECONDS_PER_SEARCH = 0.0005
+
+_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([\d\s]+)(?:,[\d\s]*)?\}|\S", re.DOTALL)
+
+
+class Pattern:
+    def __init__(self, source: str, where: str) -> None:
+        import regex
+
+        self.source = source
+        self._where = where
+        self._reserve = RESERVE_SECONDS
+        if "\b" in source or "\f" in source:
+            raise RuleError(
+                "a backslash in this pattern was read as a control character",
+                where=where,
+                hint=BACKSLASH_HINT,
+            )
+        if len(source) > MAX_LENGTH or _expanded_length(source) > MAX_EXPANDED_LENGTH:
+            raise RuleError(
+                "this pattern is too long, or repeats too much",
+                where=where,
+                hint="Use smaller counts in {...}, or a list of shorter patterns.",
+            )
+        try:
+            self._compiled = regex.compile(_normal(source), regex.IGNORECASE | regex.FULLCASE)
+        # The library's parser raises several built-in errors besides its own.
+        except Exception as cause:
+            raise RuleError(
+                f"this is not a valid regular expression: {cause}",
+                where=where,
+                hint="To look for the text just as it is, use contains instead of matches.",
+            ) from None
+
+    def found_in(self, text: str) -> bool:
+        started = time.process_time()
+        try:
+            found = self._compiled.search(_normal(text), timeout=max(self._reserve, 0))
+        except (TimeoutError, MemoryError):
+            raise RuleError(
+                f"the pattern '{self.source[:60]}' takes too long on \"{text[:60]}\"",
+                where=self._where,
+                hint="Simplify it. A repeat inside a repeat, like (a+)+, is the usual cause.",
+            ) from None
+        spent = time.process_time() - started
+        self._reserve = min(self._reserve + _SECONDS_PER_SEARCH, RESERVE_SECONDS) - spent
+        return found is not None
+
+
+def _normal(text: str) -> str:
+    # Not NFKC: that would turn a full-width bracket in a pattern into syntax.
+    return unicodedata.normalize("NFC", text)
+
+
+def _expanded_length(source: str) -> int:
+    """Roughly how long the pattern is with its least repeats written out."""
+    groups = [0]
+    last = 0
+    for piece in _PIECE.finditer(source):
+        digits = "".join((piece[1] or "").split())
+        if digits or piece[0] == "+":
+            copies = int(digits or 1)
+            groups[-1] += last * copies
+            last *= copies + 1
+        elif piece[0] == "(":
+            groups.append(0)
+        else:
+            last = groups.pop() if piece[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)

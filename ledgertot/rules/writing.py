@@ -1,0 +1,59 @@
+"""Rules as text, for suggestions and for the review's "always"."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ledgertot.errors import RuleError
+from ledgertot.rules.model import VERSION
+from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
+from ledgertot.rules.toml.syntax import parse
+
+# What review's "always" is saved in when a folder of rules is named.
+_FILE_IN_FOLDER = "rules.toml"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def toml_string(text: str) -> str:
+    """Quoted, on one line, and safe to show on a terminal."""
+    escaped = _SURROGATE.sub("\ufffd", text).replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else _escape(c) for c in escaped) + '"'
+
+
+def _escape(character: str) -> str:
+    code = ord(character)
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
+
+
+def rule_text(keys: Mapping[str, str]) -> str:
+    return "[[rule]]\n" + "".join(f"{key} = {toml_string(text)}\n" for key, text in keys.items())
+
+
+def append_rule(
+    path: Path, *, text: str, account: str, statement_account: str | None = None
+) -> None:
+    """Prefer `account` for rows that contain `text`. Being last, the rule beats earlier ones."""
+    if not text.strip():
+        raise RuleError("a row without text cannot be made into a rule", where=shown(path))
+    if path.is_dir():
+        path /= _FILE_IN_FOLDER
+    file = read_text(path, RuleError) if path.exists() else TextFile(path)
+    statement = {"statement": statement_account} if statement_account else {}
+    keys = {"contains": text, **statement, "prefer": account}
+    before = parse(file, RuleError)
+    rules = before.get("rule", [])
+    if isinstance(rules, list) and rules[-1:] == [keys]:
+        return
+    start = file.text or f"version = {VERSION}\n"
+    line_ends = len(start) - len(start.rstrip("\n"))
+    addition = start[len(file.text) :] + "\n" * (2 - line_ends) + rule_text(keys)
+    try:
+        parse(replace(file, text=file.text + addition), RuleError)
+    except RuleError:
+        raise RuleError(
+            "a rule cannot be added to this file as it is written",
+            where=shown(path),
+            hint="Start each of its rules with a line that says [[rule]].",
+        ) from None
+    replace_file(path, file.data + file.encode(addition), RuleError)
