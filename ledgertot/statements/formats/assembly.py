@@ -1,0 +1,195 @@
+"""What the parsers find, and how it becomes one statement for each account."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from ledgertot.errors import StatementError
+from ledgertot.model import LeftOut, Row, Statement
+from ledgertot.text import fold, plural, printable
+
+_PROBLEMS_TO_LIST = 20
+_EXCERPT = 40
+# Years outside these are placeholders or damage, not bookings.
+_YEARS = range(1900, 2200)
+
+
+class BadValueError(ValueError):
+    """One field cannot be read. Parsers collect these, to report them together."""
+
+    def __init__(self, label: str, text: str, kind: str) -> None:
+        shown = printable(text[:_EXCERPT])
+        super().__init__(f"{label} is not {kind}: '{shown}'" if text else f"{label} is missing")
+
+
+class Balance(NamedTuple):
+    amount: Decimal
+    date: dt.date | None
+
+
+@dataclass
+class Part:
+    """One statement as the bank cut it; a file may hold many of one account."""
+
+    line: int
+    number: str = ""
+    currency: str | None = None
+    rows: list[Row] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    opening: Balance | None = None
+    closing: Balance | None = None
+    closed_through: dt.date | None = None
+    assumptions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Document:
+    name: str
+    format: str
+    parts: list[Part] = field(default_factory=list)
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    """Each unreadable field's line, and what is wrong with it."""
+    row_count: int = 0
+
+    def next_index(self) -> int:
+        self.row_count += 1
+        return self.row_count - 1
+
+    def cut_short(self, sign: str) -> StatementError:
+        return StatementError(
+            f"the file is incomplete: {sign}",
+            where=self.name,
+            hint="Download it again; rows may be missing from this copy.",
+        )
+
+
+def make_date(year: int, month: int, day: int) -> dt.date | None:
+    try:
+        return dt.date(year, month, day) if year in _YEARS else None
+    except ValueError:
+        return None
+
+
+def join_texts(texts: Iterable[str]) -> str:
+    """The texts in order, without those that an earlier one already says."""
+    kept = dict.fromkeys(" ".join(text.split()) for text in texts)
+    return " ".join(filter(None, kept))
+
+
+def describe(payee: str, memo: str) -> str:
+    """The payee, then the rest. Banks often repeat the payee, cut short, in the memo."""
+    if not payee or not memo:
+        return payee or memo
+    return memo if fold(memo).startswith(fold(payee)) else f"{payee} {memo}"
+
+
+def assemble(document: Document, encoding: str) -> tuple[Statement, ...]:
+    if document.problems:
+        raise _unreadable(document)
+    if not document.parts:
+        raise StatementError(
+            f"this {document.format} file holds no statement",
+            where=document.name,
+            hint="Download the account's transactions again.",
+        )
+    accounts: dict[tuple[str, str | None], list[Part]] = {}
+    for part in document.parts:
+        accounts.setdefault((part.number.replace(" ", ""), part.currency), []).append(part)
+    layout = {"format": document.format, "encoding": encoding}
+    return tuple(_join(parts, document.name, layout) for parts in accounts.values())
+
+
+def _unreadable(document: Document) -> StatementError:
+    problems = sorted(document.problems)
+    lines = [f"  line {line}: {problem}" for line, problem in problems[:_PROBLEMS_TO_LIST]]
+    if len(problems) > _PROBLEMS_TO_LIST:
+        lines.append(f"  and {len(problems) - _PROBLEMS_TO_LIST:,} more")
+    return StatementError(
+        f"{plural(len(problems), 'field')} cannot be read:\n" + "\n".join(lines),
+        where=document.name,
+        hint="Correct the file or download it again, perhaps as CSV.",
+    )
+
+
+def _join(parts: list[Part], name: str, layout: dict[str, str]) -> Statement:
+    rows = tuple(row for part in parts for row in part.rows)
+    in_time = _in_time_order(parts)
+    last = in_time[-1]
+    doubts = [*_repeats(parts), *_balance_faults(in_time)]
+    trusted = not doubts and all(row.currency == last.currency for row in rows)
+    opening = in_time[0].opening if trusted else None
+    closing = last.closing if trusted else None
+    newest = max((row.date for row in rows), default=dt.date.min)
+    # Without an opening balance to prove it, only its date puts a balance after the last row.
+    if closing and not opening and (closing.date is None or closing.date < newest):
+        closing = None
+    through = last.closed_through if closing else None
+    if through and _splits_days(in_time):
+        through -= dt.timedelta(1)
+    falls = sum((a.date > b.date) - (a.date < b.date) for a, b in pairwise(rows))
+    currencies = {row.currency for row in rows} or {last.currency}
+    return Statement(
+        name,
+        rows,
+        newest_first=falls > 0 and rows[0].date > rows[-1].date and len(parts) == 1,
+        account_number=parts[0].number,
+        currency=currencies.pop() if len(currencies) == 1 else None,
+        opening_balance=opening.amount if opening else None,
+        closing_balance=closing.amount if closing else None,
+        closed_through=through if through and through >= newest else None,
+        left_out=tuple(each for part in parts for each in part.left_out),
+        layout=layout,
+        assumptions=tuple(dict.fromkeys(each for part in parts for each in part.assumptions)),
+        warnings=(*dict.fromkeys(each for part in parts for each in part.warnings), *doubts),
+    )
+
+
+def _in_time_order(parts: list[Part]) -> list[Part]:
+    def end(part: Part) -> dt.date:
+        stated = part.closing.date if part.closing else None
+        return stated or max((row.date for row in part.rows), default=dt.date.min)
+
+    return sorted(parts, key=end)
+
+
+def _splits_days(parts: list[Part]) -> bool:
+    """Whether this bank goes on booking on a day after it has closed a statement on it."""
+    return any(
+        before.closed_through and any(row.date <= before.closed_through for row in after.rows)
+        for before, after in pairwise(parts)
+    )
+
+
+def _repeats(parts: list[Part]) -> list[str]:
+    seen: Counter[tuple[object, ...]] = Counter()
+    for part in parts:
+        seen.update({(r.bank_id, r.date, r.amount, r.description) for r in part.rows if r.bank_id})
+    repeated = sum(times > 1 for times in seen.values())
+    message = f"Statements in this file overlap: it has {plural(repeated, 'row')} more than once."
+    return [message] if repeated else []
+
+
+def _balance_faults(parts: list[Part]) -> list[str]:
+    running: Decimal | None = None
+    for part in parts:
+        if part.opening and running is not None and running != part.opening.amount:
+            return [
+                f"The statement at line {part.line} opens with {part.opening.amount:f}, but the "
+                f"one before closes with {running:f}. One may be missing; balances are not used."
+            ]
+        running = part.opening.amount if part.opening else running
+        if running is not None:
+            running += sum(row.amount for row in part.rows)
+            if part.closing and running != part.closing.amount:
+                return [
+                    f"The rows of the statement at line {part.line} lead to {running:f}, but it "
+                    f"closes with {part.closing.amount:f}. Some may be missing; "
+                    "balances are not used."
+                ]
+        running = part.closing.amount if part.closing else running
+    return []

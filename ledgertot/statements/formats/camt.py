@@ -1,0 +1,273 @@
+"""ISO 20022 statements (CAMT.053), reports (052) and notifications (054), in every version."""
+
+import datetime as dt
+import re
+from decimal import Decimal
+from xml.etree.ElementTree import Element
+
+from ledgertot.model import Amount, LeftOut, Row
+from ledgertot.statements.formats.assembly import (
+    BadValueError,
+    Balance,
+    Document,
+    Part,
+    describe,
+    join_texts,
+    make_date,
+)
+from ledgertot.statements.formats.camt_markup import child, line_of, text_at, walk
+
+_FORMATS = {"Stmt": "CAMT.053", "Rpt": "CAMT.052", "Ntfctn": "CAMT.054"}
+_NOT_BOOKED = {"PDNG": "pending", "FUTR": "pending", "INFO": "for information, not booked"}
+_NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,8})?|\.\d{1,8})", re.ASCII)
+_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", re.ASCII)
+_CURRENCY = re.compile(r"[A-Z]{3}")
+_DETAILED_AMOUNTS = ("TxAmt", "CntrValAmt", "InstdAmt")
+_NO_REFERENCE = frozenset({"", "NOTPROVIDED", "NONREF"})
+
+
+def parse(text: str, name: str) -> Document:
+    reader = _Reader(Document(name, "CAMT"))
+    handlers = {"Ntry": reader.entry, **dict.fromkeys(_FORMATS, reader.statement)}
+    walk(text, reader.document, handlers)
+    if reader.part.rows or reader.part.left_out:
+        reader.document.problems.append((reader.last_line, "this Ntry is outside any statement"))
+    return reader.document
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.part = Part(0)
+        self.last_line = 0
+
+    def entry(self, entry: Element, statement: Element) -> None:
+        self.last_line = line_of(entry)
+        status = (text_at(entry, "Sts") or text_at(entry, "Sts", "Cd")).upper()
+        if status in _NOT_BOOKED:
+            payee, memo = _texts(entry, _details(entry), text_at(entry, "CdtDbtInd") == "CRDT")
+            text = join_texts([describe(payee, memo), text_at(entry, "Amt")])
+            self.part.left_out.append(LeftOut(line_of(entry), text, _NOT_BOOKED[status]))
+            return
+        try:
+            self.part.rows += self._rows(entry, text_at(statement, "Acct", "Ccy"))
+        except BadValueError as problem:
+            self.document.problems.append((line_of(entry), str(problem)))
+
+    def _rows(self, entry: Element, account_currency: str) -> list[Row]:
+        dates = [child(entry, name) for name in ("BookgDt", "ValDt")]
+        written = next(filter(None, map(_date_text, dates)), "")
+        if not (date := _date(written)):
+            raise BadValueError("BookgDt", written, "a date")
+        # A reversal's indicator is the way that the money moves now; RvslInd changes no sign.
+        total = _signed(child(entry, "Amt"), text_at(entry, "CdtDbtInd"))
+        currency = _currency(child(entry, "Amt")) or account_currency or None
+        details = _details(entry)
+        batch = _batch(entry, details, total, currency)
+        pieces = [([each], part) for each, part in batch] or [(details, total)]
+        entry_id = _reference(entry, "AcctSvcrRef") or _reference(entry, "NtryRef")
+        rows = []
+        for position, (own, amount) in enumerate(pieces, 1):
+            payee, memo = _texts(entry, own, amount > 0)
+            only = own[0] if len(own) == 1 else None
+            own_id = _reference(only, "Refs", "AcctSvcrRef") or _reference(only, "Refs", "TxId")
+            if batch and own_id in ("", entry_id):
+                own_id = entry_id and f"{entry_id}/{position}"
+            sources = [each for each in (only, None if batch else entry) if each is not None]
+            columns = _columns(entry, only, amount > 0)
+            rows.append(
+                Row(
+                    self.document.name,
+                    self.document.next_index(),
+                    line_of(own[0] if batch else entry),
+                    date,
+                    describe(payee, memo) or _last_resort(only, columns),
+                    amount,
+                    currency,
+                    payee=payee,
+                    memo=memo if payee else "",
+                    category=next((text_at(each) for each in entry.iter("MrchntCtgyCd")), "")
+                    if not batch
+                    else "",
+                    bank_id=own_id if batch else entry_id or own_id,
+                    foreign=_foreign(sources, amount, currency),
+                    fee=_fee(sources, currency),
+                    columns=columns,
+                )
+            )
+        return rows
+
+    def statement(self, statement: Element, message: Element) -> None:
+        part, self.part = self.part, Part(0)
+        self.document.format = _FORMATS[statement.tag]
+        self.document.parts.append(part)
+        part.line = line_of(statement)
+        part.number = _account(child(statement, "Acct"))
+        stated = [text_at(statement, "Acct", "Ccy"), _currency(child(statement, "Bal", "Amt"))]
+        part.currency = next(filter(None, [*stated, *(row.currency for row in part.rows)]), None)
+        balances = _balances(statement, part)
+        part.opening = (balances.get("OPBD") or balances.get("PRCD") or [None])[0]
+        part.closing = (balances.get("CLBD") or [None])[-1]
+        created = _date(text_at(statement, "CreDtTm") or text_at(message, "GrpHdr", "CreDtTm"))
+        if part.closing and part.closing.date and created:
+            # A statement that was made during its last day may be followed by another.
+            part.closed_through = min(part.closing.date, created - dt.timedelta(1))
+        # Reports, and the pages of a long statement, begin or end with interim balances.
+        interim = balances.get("ITBD", [])
+        if interim and not part.closing:
+            part.closing = interim.pop()
+        if interim and not part.opening:
+            part.opening = interim[0]
+
+
+def _details(entry: Element) -> list[Element]:
+    return list(entry.iter("TxDtls"))
+
+
+def _date_text(element: Element | None) -> str:
+    return text_at(element, "Dt") or text_at(element, "DtTm") or text_at(element)
+
+
+def _date(text: str) -> dt.date | None:
+    """The day as the bank wrote it, whatever the time zone."""
+    found = _DATE.match(text)
+    return make_date(*map(int, found.groups())) if found else None
+
+
+def _currency(amount: Element | None) -> str:
+    code = "" if amount is None else amount.get("Ccy", "").strip().upper()
+    return code if _CURRENCY.fullmatch(code) else ""
+
+
+def _signed(amount: Element | None, indicator: str) -> Decimal:
+    if not _NUMBER.fullmatch(text := text_at(amount)):
+        raise BadValueError("Amt", text, "an amount")
+    if indicator not in ("CRDT", "DBIT"):
+        raise BadValueError("CdtDbtInd", indicator, "CRDT or DBIT")
+    if indicator == "CRDT" and Decimal(text) < 0:
+        raise BadValueError("Amt", text, "possible for a credit")
+    return -abs(Decimal(text)) if indicator == "DBIT" else abs(Decimal(text))
+
+
+def _amounts(element: Element) -> list[Element]:
+    found = [child(element, "AmtDtls", name, "Amt") for name in _DETAILED_AMOUNTS]
+    return [
+        each
+        for each in (child(element, "Amt"), *found)
+        if each is not None and _NUMBER.fullmatch(text_at(each))
+    ]
+
+
+def _batch(
+    entry: Element, details: list[Element], total: Decimal, currency: str | None
+) -> list[tuple[Element, Decimal]]:
+    """The payments of a collective entry, if they add up to it; else it stays one row."""
+    if len(details) < 2:
+        return []
+    pieces = []
+    for detail in details:
+        amounts = [each for each in _amounts(detail) if _currency(each) == currency]
+        if not amounts:
+            return []
+        indicator = text_at(detail, "CdtDbtInd") or text_at(entry, "CdtDbtInd")
+        pieces.append((detail, _signed(amounts[0], indicator)))
+    return pieces if sum(amount for _, amount in pieces) == total else []
+
+
+def _name(detail: Element | None, role: str) -> str:
+    party = child(detail, "RltdPties", role)
+    return text_at(party, "Nm") or text_at(party, "Pty", "Nm")
+
+
+def _other_role(entry: Element, detail: Element | None, incoming: bool) -> str:
+    # A returned payment keeps the roles of the payment that it undoes.
+    undone = text_at(entry, "RvslInd") in ("true", "1") or child(detail, "RtrInf") is not None
+    return "Dbtr" if incoming != undone else "Cdtr"
+
+
+def _texts(entry: Element, details: list[Element], incoming: bool) -> tuple[str, str]:
+    """The other party, when there is only one, and the rest of the text."""
+    names, texts = [], []
+    for detail in details:
+        role = _other_role(entry, detail, incoming)
+        names.append(_name(detail, role) or _name(detail, f"Ultmt{role}"))
+        if (remittance := child(detail, "RmtInf")) is not None:
+            for tag in ("Ustrd", "AddtlRmtInf", "Ref", "Nb"):
+                texts += [text_at(each) for each in remittance.iter(tag)]
+        texts += [text_at(detail, "AddtlTxInf"), text_at(detail, "RtrInf", "AddtlInf")]
+    texts.append(text_at(entry, "AddtlNtryInf"))
+    if len(set(names)) == 1:
+        return names[0], join_texts(texts)
+    return "", join_texts([*names, *texts])
+
+
+def _last_resort(detail: Element | None, columns: dict[str, str]) -> str:
+    names = join_texts([_name(detail, "Cdtr"), _name(detail, "Dbtr")])
+    return names or join_texts(columns.get(key, "") for key in ("BkTxCd", "Acct", "EndToEndId"))
+
+
+def _reference(element: Element | None, *path: str) -> str:
+    text = text_at(element, *path)
+    return "" if text.upper() in _NO_REFERENCE else text
+
+
+def _account(account: Element | None) -> str:
+    paths = ("IBAN",), ("Othr", "Id"), ("BBAN",), ("PrtryAcct", "Id")
+    return next(filter(None, (text_at(account, "Id", *path) for path in paths)), "")
+
+
+def _columns(entry: Element, detail: Element | None, incoming: bool) -> dict[str, str]:
+    code = child(entry, "BkTxCd")
+    role = _other_role(entry, detail, incoming)
+    columns = {
+        "ValDt": _date_text(child(entry, "ValDt")),
+        "BkTxCd": "" if code is None else " ".join(" ".join(code.itertext()).split()),
+        "Acct": _account(child(detail, "RltdPties", f"{role}Acct")),
+        "EndToEndId": _reference(detail, "Refs", "EndToEndId"),
+        "MndtId": _reference(detail, "Refs", "MndtId"),
+        "Purp": text_at(detail, "Purp", "Cd"),
+    }
+    return {key: value for key, value in columns.items() if value}
+
+
+def _foreign(sources: list[Element], amount: Decimal, currency: str | None) -> Amount | None:
+    for source in sources:
+        for each in _amounts(source):
+            if _currency(each) not in ("", currency) and (number := Decimal(text_at(each))):
+                return Amount(number.copy_sign(amount), _currency(each))
+    return None
+
+
+def _fee(sources: list[Element], currency: str | None) -> Decimal | None:
+    """The charges that the file says are a part of the amount."""
+    for source in sources:
+        included = [
+            abs(Decimal(text_at(record, "Amt")))
+            for charges in source.findall("Chrgs")
+            for record in charges.findall("Rcrd")
+            if text_at(record, "ChrgInclInd") in ("true", "1")
+            and text_at(record, "CdtDbtInd") != "CRDT"
+            and _currency(child(record, "Amt")) == currency
+            and _NUMBER.fullmatch(text_at(record, "Amt"))
+        ]
+        if any(included):
+            return sum(included, Decimal())
+    return None
+
+
+def _balances(statement: Element, part: Part) -> dict[str, list[Balance]]:
+    found: dict[str, list[Balance]] = {}
+    for balance in statement.findall("Bal"):
+        code = text_at(balance, "Tp", "CdOrPrtry", "Cd") or text_at(balance, "Tp", "Cd")
+        if code in ("OPBD", "CLBD") and text_at(balance, "Tp", "SubTp", "Cd") == "INTM":
+            code = "ITBD"
+        if _currency(child(balance, "Amt")) not in ("", part.currency):
+            continue
+        try:
+            amount = _signed(child(balance, "Amt"), text_at(balance, "CdtDbtInd"))
+        except BadValueError as problem:
+            part.warnings.append(f"The balance at line {line_of(balance)} is not used: {problem}.")
+        else:
+            date = _date(_date_text(child(balance, "Dt")))
+            found.setdefault(code, []).append(Balance(amount, date))
+    return found

@@ -1,0 +1,104 @@
+"""What the ledger's money accounts did around the time of a statement."""
+
+import datetime as dt
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from ledgertot.model import Row, Snapshot, Statement
+from ledgertot.stored import bank_text, stored_id
+from ledgertot.text import fold
+
+# Two or three years of a household: enough to know its habits, and a bound on the work.
+_RECENT_ENTRIES = 3000
+# Evidence stops growing long before this many rows of one statement.
+_SAMPLE_ROWS = 400
+# Banks put up to three words ("POS DEBIT CARD") before the merchant's own.
+_MERCHANT_WORDS = 5
+_WORD = re.compile(r"\b[^\W\d_]+\b")
+
+
+def merchant(text: str) -> str:
+    """The first words of a text, without the dates and references that change every time."""
+    return " ".join(_WORD.findall(fold(text))[:_MERCHANT_WORDS])
+
+
+def sample(statement: Statement) -> Sequence[Row]:
+    """The rows to judge by: both ends, because that is where a statement meets the ledger."""
+    rows, half = statement.rows, _SAMPLE_ROWS // 2
+    return rows if len(rows) <= _SAMPLE_ROWS else rows[:half] + rows[-half:]
+
+
+def period(statement: Statement) -> tuple[dt.date, dt.date]:
+    dates = [row.date for row in statement.rows]
+    return min(dates), max(dates)
+
+
+class Movement(NamedTuple):
+    date: dt.date
+    amount: Decimal
+    currency: str
+    merchant: str
+    stored_id: str
+
+
+class History:
+    """The ledger as evidence about some statements. Nothing is computed until it is needed."""
+
+    def __init__(self, snapshot: Snapshot, statements: Sequence[Statement]) -> None:
+        self.snapshot = snapshot
+        self._statements = statements
+        self._balances: dict[dt.date, dict[tuple[str, str], Decimal]] = {}
+
+    def of(self, account: str) -> Sequence[Movement]:
+        return self.movements.get(account, ())
+
+    @cached_property
+    def movements(self) -> dict[str, list[Movement]]:
+        """Each money account's recent postings, oldest first."""
+        snapshot = self.snapshot
+        money = {name for name in snapshot.accounts if snapshot.holds_money(name)}
+        found = defaultdict(list)
+        for position in self._positions():
+            entry = snapshot.entries[position]
+            for posting in entry.postings:
+                if posting.account in money and posting.number:
+                    key = merchant(bank_text(entry, posting) or entry.text)
+                    found[posting.account].append(
+                        Movement(
+                            entry.date, posting.number, posting.currency, key, stored_id(posting)
+                        )
+                    )
+        return dict(found)
+
+    def _positions(self) -> list[int]:
+        entries, by_date = self.snapshot.entries, attrgetter("date")
+        days = {day for each in self._statements if each.rows for day in period(each)}
+        positions: set[int] = set()
+        for day in days or {dt.date.max}:
+            middle = bisect_right(entries, day, key=by_date)
+            positions.update(range(max(middle - _RECENT_ENTRIES, 0), middle))
+            positions.update(range(middle, min(middle + _RECENT_ENTRIES // 3, len(entries))))
+        return sorted(positions)
+
+    def last_date(self, account: str) -> dt.date | None:
+        for entry in reversed(self.snapshot.entries):
+            if any(posting.account == account for posting in entry.postings):
+                return entry.date
+        return None
+
+    def balances_before(self, day: dt.date) -> dict[tuple[str, str], Decimal]:
+        """The balance of each account and currency at the start of a day."""
+        if day not in self._balances:
+            totals: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+            for entries in (self.snapshot.entries, self.snapshot.paddings):
+                for entry in entries[: bisect_left(entries, day, key=attrgetter("date"))]:
+                    for posting in entry.postings:
+                        totals[posting.account, posting.currency] += posting.number
+            self._balances[day] = dict(totals)
+        return self._balances[day]

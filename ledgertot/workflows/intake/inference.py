@@ -1,0 +1,126 @@
+"""Find a statement's account when no flag names it: by clear evidence, or by asking."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from ledgertot.config.model import Config
+from ledgertot.errors import Ask, LedgerError, Question
+from ledgertot.model import Account, Statement
+from ledgertot.stored import is_placeholder
+from ledgertot.workflows.intake import identity
+from ledgertot.workflows.intake.history import History, period
+from ledgertot.workflows.intake.likeness import Likeness, Likenesses
+
+# A wrong account spoils every row, so likeness must give odds of a hundred to one.
+_CLEAR_MARGIN = math.log(100)
+# However it compares with the others, the account must know a good part of the rows.
+_FAMILIAR_SHARE = 0.4
+# The reader's first reading is right about nineteen times in twenty.
+_OTHER_READING = math.log(20)
+_CHOICES = 6
+
+
+def infer_account(
+    readings: Sequence[Statement],
+    history: History,
+    config: Config,
+    taken: Collection[str],
+    ask: Ask,
+) -> tuple[str, str]:
+    """The account and the evidence for it, which is empty when the user chose.
+
+    `readings` are the ways to read one statement, likeliest first. `taken` are the accounts
+    of statements that have another account number.
+    """
+    statement, snapshot = readings[0], history.snapshot
+    money = [
+        account
+        for name, account in sorted(snapshot.accounts.items())
+        if snapshot.holds_money(name) and not is_placeholder(name)
+    ]
+    if not money:
+        raise LedgerError(
+            "the ledger has no asset or liability account for this statement",
+            where=statement.name,
+            hint=f"Add a line such as `{_first_day(statement)} open Assets:Checking`.",
+        )
+    number = statement.account_number
+    possible = [
+        account
+        for account in money
+        if account.name not in taken and not identity.has_other_number(account, number, config)
+    ]
+    narrowed = False
+    facts = (
+        ("its number is the file's", lambda a: identity.has_number(a, number, config)),
+        ("it has these rows already", lambda a: identity.holds_rows(a.name, readings, history)),
+        (
+            "the file's balance continues its own",
+            lambda a: identity.continues_balance(a.name, readings, history),
+        ),
+    )
+    for reason, holds in facts:
+        found = [account for account in possible if holds(account)]
+        if len(found) == 1:
+            return found[0].name, reason
+        possible, narrowed = found or possible, narrowed or bool(found)
+    if len(money) == 1 and possible:
+        return money[0].name, "it is the ledger's only asset or liability"
+
+    # Accounts that cannot take the rows stay in the race: when one of them fits best,
+    # its dates or currencies are wrong, and the runner-up is not the answer.
+    ranked = _ranked(readings, possible or money, history)
+    fitting = [(account, like) for account, like in ranked if _can_take(account, readings)]
+    if possible and fitting:
+        best, like = fitting[0]
+        rivals = [
+            other.score
+            for account, other in ranked
+            if account is not best
+            and _takes_currency(account, statement)
+            and (_can_take(account, readings) or other.score > like.score)
+        ]
+        clear = like.score - max(rivals, default=-math.inf) >= _CLEAR_MARGIN
+        if clear and (like.familiar >= _FAMILIAR_SHARE or (narrowed and len(fitting) == 1)):
+            return best.name, "the rows are like its history"
+    return ask(_question(statement, fitting or ranked)), ""
+
+
+def _first_day(statement: Statement) -> str:
+    return str(period(statement)[0]) if statement.rows else "DATE"
+
+
+def _takes_currency(account: Account, statement: Statement) -> bool:
+    return not account.currencies or statement.currency in (None, *account.currencies)
+
+
+def _can_take(account: Account, readings: Sequence[Statement]) -> bool:
+    return _takes_currency(account, readings[0]) and any(
+        not each.rows or all(map(account.is_open, period(each))) for each in readings
+    )
+
+
+def _ranked(
+    readings: Sequence[Statement], accounts: Sequence[Account], history: History
+) -> list[tuple[Account, Likeness]]:
+    """Each account under the reading that suits it best, likeliest first."""
+    if not readings[0].rows:
+        return [(account, Likeness(0, 0)) for account in accounts]
+    likenesses = Likenesses(history)
+    best = likenesses.of(readings[0], accounts)
+    for other in readings[1:]:
+        best = [
+            max(old, new._replace(score=new.score - _OTHER_READING))
+            for old, new in zip(best, likenesses.of(other, accounts), strict=True)
+        ]
+    return sorted(zip(accounts, best, strict=True), key=lambda pair: -pair[1].score)
+
+
+def _question(statement: Statement, ranked: Sequence[tuple[Account, Likeness]]) -> Question:
+    number = statement.account_number
+    subject = f"the statement of account number {number}" if number else "this statement"
+    options = [
+        (account.name, f"has seen {like.familiar:.0%} of such rows" if like.familiar else "")
+        for account, like in ranked[:_CHOICES]
+    ]
+    return Question(statement.name, f"which account is {subject} from?", "--account", options)
