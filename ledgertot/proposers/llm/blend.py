@@ -75,7 +75,7 @@ def _ceiling(before: float, threshold: float) -> float:
 
 
 def _gain_to_reach(before: float, after: float) -> float:
-    return (after - before) / (1 - before)
+    return (after - before) / (1 - before) if after > before else 0.0
 
 
 def _mix(

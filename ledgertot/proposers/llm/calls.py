@@ -62,6 +62,7 @@ class Caller:
         self._spent = Decimal(0)
         """What has been billed, and what calls that timed out may have been."""
         self._plain = False
+        self._has_answered = False
         self._gave_up = False
 
     @cached_property
@@ -159,9 +160,9 @@ class Caller:
                 lost.append(result.trouble)
             self._progress.advance()
         # When a whole wave is lost the server is down, and each further one would only wait.
-        # One retried or refused request alone may be at fault itself.
-        outages = [t for t in lost if t not in (Trouble.REFUSED, Trouble.TOO_LONG)]
-        self._gave_up = len(outages) == CONCURRENT_CALLS
+        # From a server that has answered before, a few lost requests do not show that.
+        outages = sum(trouble not in (Trouble.REFUSED, Trouble.TOO_LONG) for trouble in lost)
+        self._gave_up = outages == (CONCURRENT_CALLS if self._has_answered else len(wave))
         time.sleep(pause)
         return again
 
@@ -190,6 +191,7 @@ class Caller:
 
     def _accept(self, job: _Job, reply: Reply) -> None:
         usage = self.usage
+        self._has_answered = True
         self._spent += reply.cost or 0
         self.usage = replace(
             usage,
@@ -204,7 +206,9 @@ class Caller:
             self._warn("garbled", f"did not reply in the form that was asked for. {_LOSS}")
         if reading is not None:
             if reading.invented:
-                self._warn("invented", "named accounts or rows that do not exist; ignored.")
+                self._warn(
+                    "invented", "named accounts or rows that it was not offered; they are ignored."
+                )
             job.answers = reading.answers
             self._store(job.key, reading.answers)
 

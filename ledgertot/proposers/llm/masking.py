@@ -12,13 +12,13 @@ TEXT_LIMIT = 200
 # Four digits are a store's number or a year. More may identify a person.
 _MOST_DIGITS = 4
 
-_EMAIL = re.compile(r"(?<![^\s@<(:;,])[^\s@<(:;,]+@[\w-]+(?:\.[\w-]+)*")
+_EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+@[\w-]+(?:\.[\w-]+)*")
 # Banks print an IBAN whole, often glued to a label, or in groups of four.
 _IBAN = re.compile(
-    r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?:[ -][A-Z0-9]{4}){2,7}(?:[ -][A-Z0-9]{0,2}\d\b)?)",
+    r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?:[ -][A-Z0-9]{4}){2,7}(?:[ -][A-Z0-9]{0,2})?(?<=\d)\d?\b)",
     re.IGNORECASE,
 )
-# The shortest IBANs, Norway's and Malta's with a lettered account, still have this many digits.
+# Even an IBAN with a lettered account has this many digits; a word such as AS24TANKSTELLE has not.
 _FEWEST_IBAN_DIGITS = 8
 _DIGITS = r"\d(?:(?:\) ?|[ ./\-\u2010-\u2015])?\d)*"
 

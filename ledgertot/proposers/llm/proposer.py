@@ -111,14 +111,12 @@ class ModelProposer:
         rankings = list(so_far)
         replies = self._caller.ask(prompts, "Asking the model about balances")
         for (finding, involved, accounts), samples in zip(cases, replies, strict=True):
-            moves = Counter(
-                (involved[question], account)
-                for answers in samples
-                for question in answers
-                for account in self._ballot(rows[involved[question]], answers, question, accounts)[
-                    :1
-                ]
-            )
+            moves: Counter[tuple[int, str]] = Counter()
+            for answers in samples:
+                for question in answers:
+                    index = involved[question]
+                    if ballot := self._ballot(rows[index], answers, question, accounts):
+                        moves[index, ballot[0]] += 1
             why = f"the model suggests it for the balance of {finding.account}"
             for (index, account), votes in moves.most_common(MOVES_PER_FINDING):
                 agreement = votes / len(samples)

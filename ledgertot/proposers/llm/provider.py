@@ -126,6 +126,9 @@ class Provider:
             schema = {"name": "answers", "strict": True, "schema": prompt.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
             options |= {"temperature": temperature, "seed": seed}
+        if not plain or self.most_it_costs(prompt):
+            # It bounds the cost, but a local server may refuse more than its context holds.
+            options["max_tokens"] = self._allowance(prompt)
         if self._key_names:
             # Local servers want no key, but the client will not start without one.
             options["api_key"] = "none"
@@ -137,7 +140,6 @@ class Provider:
                     {"role": "system", "content": prompt.instructions},
                     {"role": "user", "content": prompt.data},
                 ],
-                max_tokens=self._allowance(prompt),
                 timeout=self._settings.timeout,
                 # Retries are made by the caller, where they count against the caps.
                 max_retries=0,
