@@ -1,0 +1,84 @@
+"""Solve a problem: split it into independent groups, search each, then look for rivals."""
+
+from ledgertot.search.costs import NEVER, as_float
+from ledgertot.search.group import Group
+from ledgertot.search.outcome import Outcome, Stats, Step
+from ledgertot.search.problem import Problem, Strategy
+from ledgertot.search.rivals import Rivals, covering
+from ledgertot.search.settings import Meter, Settings
+from ledgertot.search.space import Space
+from ledgertot.search.trace import add_steps
+from ledgertot.search.tree import Tree
+
+# A search that has not ended within this part of the budget seldom ends at all, so a month's
+# statement does not wait as long as a year's may. Small budgets are not divided.
+_LARGEST_SHARE = 16
+_SMALL_BUDGET = 500
+
+
+def solve(problem: Problem, settings: Settings = Settings()) -> Outcome:  # noqa: B008 (frozen)
+    space = Space(problem)
+    groups = [Group(space, constraints) for constraints in space.groups()]
+    meters: list[Meter] = []
+
+    def next_meter(waiting: int) -> Meter:
+        left = settings.budget - sum(meter.nodes for meter in meters)
+        largest = max(settings.budget // _LARGEST_SHARE, _SMALL_BUDGET)
+        meters.append(Meter(min(-(-left // waiting), largest)))
+        return meters[-1]
+
+    work = [(group, scope) for group in groups for scope in group.scopes()]
+    if settings.strategy is Strategy.GREEDY:
+        work = []
+    complete = space.cover.exact
+    shown: list[Tree] = []
+    for done, (group, scope) in enumerate(work):
+        inner = [tree for tree in shown if tree.task.seeds <= scope]
+        tree = _improve(group, scope, settings, next_meter(len(work) - done), tie=not inner)
+        if tree.best is not None or not inner:
+            shown = [other for other in shown if other not in inner] + [tree]
+        if len(scope) == len(group.failing):
+            complete &= tree.meter.proves(group.cost)
+    searched = list(meters)
+
+    rivals = Rivals(space, groups)
+    for done, group in enumerate(groups):
+        rivals.search(group, next_meter(len(groups) - done))
+
+    steps: list[Step] = []
+    for tree in shown if settings.trace else ():
+        add_steps(steps, tree)
+    moves = [move for group in groups for move in group.moves]
+    changed = covering(space, moves)
+    chosen = tuple(changed.get(item, choice) for item, choice in enumerate(space.first))
+    sums = space.shifted(space.failing, moves)
+    cost = sum(space.cover.costs[choice] for choice in set(chosen)) + space.tariff.total(sums)
+    return Outcome(
+        chosen=chosen,
+        first=space.first,
+        cost=as_float(cost),
+        unmet=frozenset(c for c, span in sums.items() if space.tariff.reached(c, span) == NEVER),
+        rivals=rivals.extras(),
+        contested=frozenset(rivals.contested),
+        stats=Stats(
+            nodes=sum(meter.nodes for meter in searched),
+            pruned=sum(meter.pruned for meter in searched),
+            backtracks=sum(meter.backtracks for meter in searched),
+            complete=complete and rivals.complete,
+        ),
+        trace=tuple(steps),
+    )
+
+
+def _improve(
+    group: Group, scope: frozenset[int], settings: Settings, meter: Meter, *, tie: bool
+) -> Tree:
+    """Search a scope anew. With `tie`, an equal result is kept too, so that the trace has it."""
+    released = [m for m in group.moves if not scope.isdisjoint(group.space.moves[m].shifts)]
+    if len(scope) == len(group.failing):
+        released, scope = list(group.moves), frozenset(group.constraints)
+    tree = Tree(group.space, group.task(scope, released, group.cost + tie), settings, meter)
+    tree.run()
+    if tree.best is not None:
+        group.adopt(tree.best.moves)
+    return tree
