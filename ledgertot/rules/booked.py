@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Posting, Row, Snapshot
 from ledgertot.rules.model import Rule
-from ledgertot.stored import bank_text, stored_id
+from ledgertot.stored import bank_text, is_placeholder, stored_id
 
 
 def rows_of(entry: Entry, snapshot: Snapshot) -> list[Row]:
@@ -37,6 +37,11 @@ def counter_postings(entry: Entry, row: Row) -> list[Posting]:
 
 def counter_accounts(entry: Entry, row: Row) -> list[str]:
     return list(dict.fromkeys(posting.account for posting in counter_postings(entry, row)))
+
+
+def is_settled(entry: Entry) -> bool:
+    """Whether the entry shows what the user wants, and is not a guess that awaits review."""
+    return entry.flag != "!" and not any(is_placeholder(p.account) for p in entry.postings)
 
 
 class Books:

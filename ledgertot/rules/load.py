@@ -50,7 +50,7 @@ def _files(paths: Sequence[Path], faults: Faults) -> list[Path]:
     files: dict[str, Path] = {}
     for path in paths:
         try:
-            for file in _files_at(path):
+            for file in files_at(path):
                 identity = os.path.realpath(file)
                 files.pop(identity, None)
                 files[identity] = file
@@ -61,7 +61,7 @@ def _files(paths: Sequence[Path], faults: Faults) -> list[Path]:
     return list(files.values())
 
 
-def _files_at(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
     if path.is_dir():
         return [
             file

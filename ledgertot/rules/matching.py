@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ledgertot.model import Row
+from ledgertot.rules.conditions import TextTest
 from ledgertot.rules.model import Rule
 from ledgertot.text import fold
 
@@ -22,9 +23,13 @@ class Matcher:
         self._rules = rules
         self._by_key: defaultdict[str, list[int]] = defaultdict(list)
         self._unfiled: list[int] = []
+        self._patterns: list[int] = []
         for position, rule in enumerate(rules):
-            test = rule.conditions.text
-            needed = (test.contains or test.equals) if test else ()
+            test = rule.conditions.text or TextTest()
+            needed = test.contains or test.equals
+            if not needed and test.matches:
+                needed = tuple(t for p in test.matches for t in p.needs_one_of() or ("",))
+                self._patterns.append(position)
             if not needed or min(map(len, needed)) < _KEY_LENGTH:
                 self._unfiled.append(position)
                 continue
@@ -38,6 +43,9 @@ class Matcher:
             return []
         folded = fold(row.description)
         positions = set(self._unfiled)
+        if "ı" in row.description or "İ" in row.description:
+            # Patterns take these for an i, and folding does not.
+            positions.update(self._patterns)
         if self._by_key:
             for key in self._by_key.keys() & _keys(folded):
                 positions.update(self._by_key[key])

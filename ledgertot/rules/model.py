@@ -8,7 +8,7 @@ from decimal import ROUND_DOWN, Decimal
 
 from ledgertot.changes import MetaValue
 from ledgertot.model import is_under
-from ledgertot.rules.conditions import Conditions
+from ledgertot.rules.conditions import Conditions, TextTest
 from ledgertot.text import plural
 
 VERSION = 1
@@ -83,6 +83,13 @@ class Rule:
     @property
     def label(self) -> str:
         return f'rule "{self.name}" ({self.where})' if self.name else f"rule at {self.where}"
+
+    @property
+    def title(self) -> str:
+        """The name, or else the text that the rule looks for."""
+        test = self.conditions.text or TextTest()
+        texts = [*test.contains, *test.equals, *test.like, *(p.source for p in test.matches)]
+        return self.name or (f'"{texts[0]}"' if texts else "")
 
     @property
     def proposed(self) -> tuple[str, ...]:

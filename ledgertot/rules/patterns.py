@@ -3,6 +3,7 @@
 import re
 import time
 import unicodedata
+from dataclasses import dataclass, field
 
 from ledgertot.errors import RuleError
 from ledgertot.rules.toml.syntax import BACKSLASH_HINT
@@ -14,16 +15,26 @@ MAX_EXPANDED_LENGTH = 20_000
 # would hang a run too, so each has a reserve of time, and every search adds a little to it.
 RESERVE_SECONDS = 1.0
 _SECONDS_PER_SEARCH = 0.0005
+# A pause that was not the pattern's fault may empty the reserve; a sound pattern survives that.
+_LEAST_TIMEOUT = 0.002
 
 _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([\d\s]+)(?:,[\d\s]*)?\}|\S", re.DOTALL)
+# The everyday part of the syntax, without flags, fuzzy counts or escapes that spell letters.
+_PLAIN_PIECE = re.compile(
+    r"\\[bdswBDSW\W]|\[\^?[\w .,*#/-]+\]|\{\d+,?\d*\}|\((?:\?:|(?![?*]))|[^\\[{(]", re.ASCII
+)
+_PLAIN = re.compile(f"(?=[ -~]*$)(?:{_PLAIN_PIECE.pattern})*+", re.ASCII)
 
 
+@dataclass(unsafe_hash=True)
 class Pattern:
-    def __init__(self, source: str, where: str) -> None:
+    source: str
+    where: str = field(compare=False)
+
+    def __post_init__(self) -> None:
         import regex
 
-        self.source = source
-        self._where = where
+        source, where = self.source, self.where
         self._reserve = RESERVE_SECONDS
         if "\b" in source or "\f" in source:
             raise RuleError(
@@ -47,14 +58,31 @@ class Pattern:
                 hint="To look for the text just as it is, use contains instead of matches.",
             ) from None
 
+    def needs_one_of(self) -> tuple[str, ...]:
+        """Folded texts, one of which is in every ASCII match. None at all when that is unclear."""
+        if not _PLAIN.fullmatch(self.source):
+            return ()
+        branches, depth = [""], 0
+        for piece in _PLAIN_PIECE.findall(self.source):
+            depth += (piece[0] == "(") - (piece == ")")
+            if depth == 0 and piece == "|":
+                branches.append("")
+            elif depth == 0 and piece.isalnum():
+                branches[-1] += piece.lower()
+            else:
+                is_optional = depth == 0 and piece[0] in "?*{"
+                branches[-1] = (branches[-1][:-1] if is_optional else branches[-1]) + " "
+        return tuple(max(branch.split(), key=len, default="") for branch in branches)
+
     def found_in(self, text: str) -> bool:
+        text = " ".join(_normal(text).split())
         started = time.process_time()
         try:
-            found = self._compiled.search(_normal(text), timeout=max(self._reserve, 0))
+            found = self._compiled.search(text, timeout=max(self._reserve, _LEAST_TIMEOUT))
         except (TimeoutError, MemoryError):
             raise RuleError(
                 f"the pattern '{self.source[:60]}' takes too long on \"{text[:60]}\"",
-                where=self._where,
+                where=self.where,
                 hint="Simplify it. A repeat inside a repeat, like (a+)+, is the usual cause.",
             ) from None
         spent = time.process_time() - started

@@ -8,7 +8,7 @@ from ledgertot.rules.booked import Books
 from ledgertot.rules.breaches import Breach, hard_breaches, limit_breaches
 from ledgertot.rules.matching import Matcher
 from ledgertot.rules.model import Limit, Period, Rule
-from ledgertot.rules.ruling import Ruling, combine
+from ledgertot.rules.ruling import Ruling, combine, contradicting, contradiction
 from ledgertot.rules.usage import Usage
 
 
@@ -23,7 +23,10 @@ class RuleSet:
 
     def ruling(self, row: Row) -> Ruling:
         """Raises `RuleError` when no booking could meet all of the row's hard rules."""
-        return combine(self.matching(row), row)
+        ruling = combine(self.matching(row), row.account)
+        if guilty := contradicting(ruling):
+            raise contradiction(guilty, row)
+        return ruling
 
     def used(self, limit: Limit, period: Period, snapshot: Snapshot) -> tuple[int, Decimal]:
         """The count and the absolute total that the ledger's entries use of a limit."""

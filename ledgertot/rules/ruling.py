@@ -1,7 +1,7 @@
 """What all the rules that match a row come to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ledgertot.changes import MetaValue
 from ledgertot.errors import RuleError
@@ -38,7 +38,7 @@ class Ruling:
 NO_RULING = Ruling()
 
 
-def combine(rules: Sequence[Rule], row: Row) -> Ruling:
+def combine(rules: Sequence[Rule], statement_account: str) -> Ruling:
     """Hard rules, tags and limits add up. For anything else the later rule wins."""
     if not rules:
         return NO_RULING
@@ -46,19 +46,18 @@ def combine(rules: Sequence[Rule], row: Row) -> Ruling:
     skip = next((rule for rule in latest_first if rule.skip is not None), None)
     if skip and skip.skip:
         return Ruling(skip=skip)
-    ruling = Ruling(
+    return Ruling(
         payee=next((rule.payee for rule in latest_first if rule.payee is not None), None),
         narration=next((r.narration for r in latest_first if r.narration is not None), None),
         tags=tuple(dict.fromkeys(tag for rule in rules for tag in rule.tags)),
         meta={key: value for rule in rules for key, value in rule.meta.items()},
         limits=tuple(limit for rule in rules for limit in rule.limits),
         hard=tuple(rule for rule in rules if rule.require or rule.forbid),
-        proposals=tuple(r for r in latest_first if r.proposed and row.account not in r.proposed),
-        statement_account=row.account,
+        proposals=tuple(
+            r for r in latest_first if r.proposed and statement_account not in r.proposed
+        ),
+        statement_account=statement_account,
     )
-    if not _can_be_met(ruling):
-        raise _contradiction(ruling, row)
-    return ruling
 
 
 def _can_be_met(ruling: Ruling) -> bool:
@@ -70,13 +69,19 @@ def _can_be_met(ruling: Ruling) -> bool:
     return any(ruling.refuses(accounts) is None for accounts in (*bookings, *splits))
 
 
-def _contradiction(ruling: Ruling, row: Row) -> RuleError:
-    # Leave out each rule without which the others still contradict each other.
+def contradicting(ruling: Ruling) -> tuple[Rule, ...]:
+    """The fewest hard rules that no booking can meet together; none when one can."""
+    if _can_be_met(ruling):
+        return ()
     guilty = ruling.hard
     for rule in ruling.hard:
         others = tuple(other for other in guilty if other is not rule)
-        if not _can_be_met(Ruling(hard=others, statement_account=row.account)):
+        if not _can_be_met(replace(ruling, hard=others)):
             guilty = others
+    return guilty
+
+
+def contradiction(guilty: Sequence[Rule], row: Row) -> RuleError:
     required = [name for rule in guilty for name in rule.require]
     lines = []
     for rule in guilty:

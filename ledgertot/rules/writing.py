@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ledgertot.errors import RuleError
+from ledgertot.rules.load import files_at
 from ledgertot.rules.model import VERSION
 from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
 from ledgertot.rules.toml.syntax import parse
 
-# What review's "always" is saved in when a folder of rules is named.
+# Where a rule goes when the folder of rules is still empty.
 _FILE_IN_FOLDER = "rules.toml"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -37,7 +38,7 @@ def append_rule(
     if not text.strip():
         raise RuleError("a row without text cannot be made into a rule", where=shown(path))
     if path.is_dir():
-        path /= _FILE_IN_FOLDER
+        path = [path / _FILE_IN_FOLDER, *files_at(path)][-1]
     file = read_text(path, RuleError) if path.exists() else TextFile(path)
     statement = {"statement": statement_account} if statement_account else {}
     keys = {"contains": text, **statement, "prefer": account}

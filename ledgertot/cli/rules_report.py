@@ -1,0 +1,88 @@
+"""What `ledgertot rules` prints."""
+
+import sys
+import textwrap
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from ledgertot.cli.terminal import console
+from ledgertot.rules import Rule
+from ledgertot.rules.audit import Audit, Finding, Verdict
+from ledgertot.rules.toml.files import shown
+from ledgertot.text import plural, printable
+from ledgertot.workflows.rule_suggestions import SuggestedRule
+
+
+def print_suggestions(suggestions: Sequence[SuggestedRule]) -> None:
+    """Only TOML goes to stdout, so that it can be added to a rule file as it is."""
+    for suggestion in suggestions:
+        print(f"\n{suggestion.toml}", end="")
+    sys.stdout.flush()
+    if suggestions:
+        count = plural(len(suggestions), "rule")
+        advice = f"\n{count} suggested. Copy those that you want into a rule file."
+    else:
+        advice = "No merchant without a rule is booked often and steadily enough for one."
+    print(advice, file=sys.stderr)
+
+
+def print_audit(audit: Audit, show_all: bool) -> None:
+    out = console()
+    if show_all and audit.matches:
+        out.print("entries  rule", style="bold")
+        for rule, count in audit.matches.items():
+            tally = "?" if rule in audit.untested else f"{count:,}"
+            out.print(Text(f"{tally:>7}  ").append(_heading(rule)), soft_wrap=True)
+        out.print()
+    for rule, findings in groupby(audit.findings, lambda finding: finding.rule):
+        out.print(_heading(rule), soft_wrap=True)
+        for finding in findings:
+            _print_finding(out, finding)
+        out.print()
+    if any(finding.verdict is Verdict.UNUSED for finding in audit.findings):
+        _say(out, "Entries typed by hand lack the bank's text, so a sound rule may match none.")
+    if audit.untested:
+        untested = plural(len(audit.untested), "rule")
+        _say(out, f"{untested} not tried: a ledger keeps no skipped rows and no columns.")
+    errors = sum(finding.is_error for finding in audit.findings)
+    counts = {"error": errors, "warning": len(audit.findings) - errors}
+    found = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    out.print(f"{plural(len(audit.matches), 'rule')}: {found or 'nothing to fix'}.", style="bold")
+
+
+def _heading(rule: Rule) -> Text:
+    title = printable(f"  {rule.title}".rstrip())
+    return Text.assemble((printable(rule.where), "bold"), title)
+
+
+def _print_finding(out: Console, finding: Finding) -> None:
+    level, colour = ("error", "red") if finding.is_error else ("warning", "yellow")
+    text = _wrapped(out, f"{level}: {finding.message}.", indent=2)
+    text.stylize(colour, 2, 3 + len(level))
+    out.print(text, soft_wrap=True)
+    for entry, detail in finding.examples:
+        place = f"{shown(Path(entry.file))}:{entry.line}"
+        line = Text(printable(f"    {place}  {entry.date}  {entry.text}"))
+        line.truncate(max(out.width, len(place) + 20), overflow="ellipsis")
+        out.print(line, soft_wrap=True)
+        if detail:
+            out.print(_wrapped(out, detail, indent=6), style="dim", soft_wrap=True)
+
+
+def _say(out: Console, sentence: str) -> None:
+    out.print(_wrapped(out, sentence, indent=0), style="dim", soft_wrap=True)
+
+
+def _wrapped(out: Console, sentence: str, indent: int) -> Text:
+    """Account names and places are never broken, so that they can be copied."""
+    lines = textwrap.wrap(
+        printable(sentence),
+        max(out.width - indent, 20),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return Text("\n".join(" " * indent + line for line in lines))
