@@ -33,3 +33,9 @@ def maxima(groups: Ints, values: Floats, count: int) -> Floats:
     found = np.zeros(count, values.dtype)
     np.maximum.at(found, groups, values)
     return found
+
+
+def day_of_month(ordinals: Ints) -> Ints:
+    """Counted from 0."""
+    days = np.datetime64("0001-01-01") + (ordinals - 1).astype("timedelta64[D]")
+    return np.asarray(days - days.astype("datetime64[M]")).astype(np.int64)

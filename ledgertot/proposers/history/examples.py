@@ -7,7 +7,7 @@ import numpy as np
 from ledgertot import stored
 from ledgertot.model import Entry, Snapshot
 from ledgertot.proposers.history import texts
-from ledgertot.proposers.history.arrays import Ints
+from ledgertot.proposers.history.arrays import Ints, day_of_month
 
 Label = tuple[str, ...]
 """A set of counter accounts, sorted."""
@@ -84,6 +84,7 @@ class Examples:
                 self._wording.append(wording)
         columns = np.array(facts, np.int64).reshape(-1, 6).T.copy()
         self.day, self.account, self.label, self.currency, self.text, self.texts_so_far = columns
+        self.day_of_month = day_of_month(self.day)
         self.amount = np.array(amounts)
         # An example is also found by the user's own words, and by its payee alone.
         self.alias_example, self.alias_text = np.array(aliases, np.int64).reshape(-1, 2).T

@@ -7,7 +7,7 @@ import numpy as np
 
 from ledgertot.model import Account, Kind, Row
 from ledgertot.proposers.history import texts
-from ledgertot.proposers.history.arrays import run_starts
+from ledgertot.proposers.history.arrays import day_of_month, run_starts
 from ledgertot.proposers.history.examples import Examples, Label
 from ledgertot.proposers.history.succession import successors
 
@@ -26,11 +26,13 @@ class Memory:
         self.accounts = {n: a for n, a in sorted(accounts.items()) if not examples.is_ignored(n)}
         self.count = count
         self.day = examples.day[:count]
+        self.day_of_month = examples.day_of_month[:count]
         self.amount = examples.amount[:count]
         self.currency = examples.currency[:count]
         self.text = examples.text[:count]
         self.incoming = self.amount > 0
         self.size = np.log(np.abs(self.amount))
+        self._open: tuple[dt.date | None, dict[int, str]] = None, {}
         self._number_labels()
         self._describe_accounts()
         self._group_by_text()
@@ -41,6 +43,11 @@ class Memory:
         """-1 for an account that the ledger does not have."""
         return self._numbers.get((self.heir(account),), -1)
 
+    def latest_day(self, limit: int) -> int:
+        """The day of the newest example up to `limit`; entries dated ahead do not set the clock."""
+        known = int(np.searchsorted(self.day, limit, "right"))
+        return int(self.day[known - 1]) if known else limit
+
     def heir(self, account: str) -> str:
         while account in self._successors:
             account = self._successors[account]
@@ -50,6 +57,16 @@ class Memory:
         """The name that an account, or its forerunner or successor, goes by on a day."""
         line = self.lines.get(self.heir(account), ())
         return next((a.name for a in line if a.is_open(day)), account)
+
+    def open_names(self, day: dt.date) -> dict[int, str]:
+        """The accounts that can be booked on a day, by number."""
+        if self._open[0] != day:
+            lines = ((self._numbers[name,], line) for name, line in self.lines.items())
+            self._open = (
+                day,
+                {at: a.name for at, line in lines for a in line[::-1] if a.is_open(day)},
+            )
+        return self._open[1]
 
     def _number_labels(self) -> None:
         examples = self.examples
@@ -85,6 +102,13 @@ class Memory:
             if line:
                 self.closed[at] = (self.accounts[name].closed or dt.date.max).toordinal()
                 self.kinds[at, KINDS.index(line[0].kind)] = True
+        # A family is the accounts below one parent, with that parent if it is an account too.
+        parents = {name.rpartition(":")[0] for name in self.names}
+        heads: dict[str, int] = {}
+        self.family = np.arange(len(self.labels))
+        for at, name in enumerate(self.names):
+            head = name if name in parents else name.rpartition(":")[0]
+            self.family[at] = heads.setdefault(head, at)
         self.splits_with: dict[int, list[int]] = {}
         for at in range(len(self.names), len(self.labels)):
             parts = [self._numbers[name,] for name in self.labels[at]]
@@ -118,6 +142,7 @@ class Queries:
         self.rows = rows
         self.count = len(rows)
         self.day = np.array([row.date.toordinal() for row in rows], np.int64)
+        self.day_of_month = day_of_month(self.day)
         self.amount = np.array([float(row.amount) for row in rows])
         self.incoming = self.amount > 0
         self.size = np.log(np.maximum(np.abs(self.amount), 1e-9))

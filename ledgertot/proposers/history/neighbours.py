@@ -28,6 +28,8 @@ class Neighbours(NamedTuple):
     stands_for: Floats
     """How many examples of its group this one represents."""
     group_size: Floats
+    group: Ints
+    """-1 for an example that was found only by its amount."""
 
 
 def neighbours(memory: Memory, queries: Queries) -> Neighbours:
@@ -70,6 +72,7 @@ def _by_text(memory: Memory, queries: Queries) -> Neighbours:
         matches.covering[match],
         (sizes / taken)[source],
         sizes[source].astype(float),
+        group[source],
     )
 
 
@@ -79,4 +82,4 @@ def _by_amount(memory: Memory, queries: Queries) -> Neighbours:
     taken = np.minimum(ends - np.searchsorted(memory.ordered_amounts, wanted), _EQUAL_AMOUNTS)
     at, row = spans(ends - taken, taken)
     none, one = np.zeros(len(at)), np.ones(len(at))
-    return Neighbours(row, memory.by_amount[at], none, none, none, one, one)
+    return Neighbours(row, memory.by_amount[at], none, none, none, one, one, np.full(len(at), -1))

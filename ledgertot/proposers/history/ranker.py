@@ -1,53 +1,118 @@
 """The history proposer."""
 
-from collections.abc import Collection, Sequence
+import copy
+import datetime as dt
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Account, Entry, Ranking, Row, Snapshot, Suggestion
+from ledgertot.proposers.base import PROBABILITY_FLOOR
 from ledgertot.proposers.history.examples import Examples
+from ledgertot.proposers.history.features import Batch, describe
 from ledgertot.proposers.history.memory import Memory, Queries
 from ledgertot.proposers.history.neighbours import neighbours
-from ledgertot.text import plural
+from ledgertot.proposers.history.network import Network, shipped
+from ledgertot.proposers.history.reasons import Reasons
+from ledgertot.proposers.history.tails import with_tails
 
+# Chosen from the precision that docs/accuracy.md shows for each threshold.
 REVIEW_THRESHOLD = 0.9
+_SUGGESTIONS = 8
 
 
 class History:
-    def __init__(self, snapshot: Snapshot, ignore: Collection[str] = ()) -> None:
-        examples = Examples(snapshot, ignore)
-        self._memory = Memory(examples, snapshot.accounts, len(examples.entries))
+    """Ranks a row's counter accounts by how the ledger's earlier rows were booked.
+
+    Entries flagged `!`, and entries with a placeholder or an account in `ignore`, teach it nothing.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, ignore: Collection[str] = (), *, network: Network | None = None
+    ) -> None:
+        self._examples = Examples(snapshot, ignore)
+        self._accounts = snapshot.accounts
+        self._known = len(self._examples.entries)
+        self._network = network
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self._examples, self._accounts, self._known)
+
+    def before(self, day: dt.date, accounts: Mapping[str, Account]) -> "History":
+        """The history of the ledger as it was at the start of a day, without reading it again."""
+        earlier = copy.copy(self)
+        vars(earlier).pop("_memory", None)
+        earlier._accounts = accounts
+        earlier._known = min(self._known, int(np.searchsorted(self._examples.day, day.toordinal())))
+        return earlier
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking] = ()) -> list[Ranking]:
-        return [self._rank(row) for row in rows]
+        rankings = [Ranking()] * len(rows)
+        for batch in describe(self._memory, rows):
+            for place, ranking in zip(batch.places, self._rank(batch), strict=True):
+                rankings[place] = ranking
+        return rankings
 
     def similar(self, row: Row, limit: int) -> list[Entry]:
-        near = neighbours(self._memory, Queries(self._memory, [row]))
-        order = np.lexsort((-near.example, -near.cosine))[:limit]
-        return [self._memory.examples.entries[at] for at in near.example[order].tolist()]
-
-    def _rank(self, row: Row) -> Ranking:
+        """The likest earlier entries. Every way of booking a text comes before any repeat."""
         memory = self._memory
-        queries = Queries(memory, [row])
-        near = neighbours(memory, queries)
-        label = memory.label[near.example]
+        near = neighbours(memory, Queries(memory, [row]))
         agrees = memory.incoming[near.example] == (row.amount > 0)
-        votes = near.cosine**6 * near.stands_for * np.where(agrees, 1, 0.1)
-        alike = (memory.account == queries.account[0]) & (memory.incoming == (row.amount > 0))
-        usual = np.bincount(memory.label[alike], minlength=len(memory.labels))
-        score = 0.05 * usual / (usual.sum() + 1) + np.bincount(label, votes, len(usual))
-        for at, name in enumerate(memory.names):
-            if name in memory.accounts and memory.accounts[name].is_open(row.date):
-                score[at] += 0.001 * (at != queries.account[0])
-        score /= score.sum() + 0.002
-        suggestions = []
-        for at in np.argsort(-score, kind="stable")[:8].tolist():
-            if score[at] > 0:
-                own = (label == at) & (votes >= 0.3 * votes[label == at].max(initial=0))
-                like = tuple(memory.examples.entries[e] for e in near.example[own][::-1][:12])
-                reason = f"like {plural(len(like), 'earlier row')}"
-                accounts = tuple(memory.name_on(row.date, name) for name in memory.labels[at])
-                suggestions.append(Suggestion(accounts, float(score[at]), reason, "history", like))
-                score[at] = 0
-        others = {name: float(score[at]) for at, name in enumerate(memory.names) if score[at] > 1e-4}
-        return Ranking(tuple(suggestions), others)
+        order = np.lexsort((-near.example, ~agrees, -near.cosine.round(2)))
+        seen: dict[int, int] = {}
+        scored: dict[int, tuple[float, Entry]] = {}
+        for at in order[near.cosine[order] > 0].tolist():
+            repeats = seen[near.group[at]] = seen.get(near.group[at], -1) + 1
+            entry = self._examples.entries[near.example[at]]
+            scored.setdefault(id(entry), (near.cosine[at] * 0.8**repeats, entry))
+        return [entry for _, entry in sorted(scored.values(), key=lambda s: -s[0])[:limit]]
+
+    def _rank(self, batch: Batch) -> Iterator[Ranking]:
+        memory, cells = self._memory, batch.cells
+        chances = with_tails(batch, (self._network or shipped()).probabilities(batch))
+        order = np.flatnonzero(chances > PROBABILITY_FLOOR)
+        order = order[np.lexsort((-chances[order], cells.row[order]))]
+        bounds = np.searchsorted(cells.row[order], np.arange(cells.rows + 1))
+        suggested = np.zeros(cells.count, bool)
+        suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
+        reasons = Reasons(memory, batch, suggested)
+        for at, row in enumerate(batch.queries.rows):
+            own = order[bounds[at] : bounds[at + 1]]
+            found = list(
+                zip(own.tolist(), cells.label[own].tolist(), chances[own].tolist(), strict=True)
+            )
+            suggestions = tuple(
+                self._suggestion(row, label, chance, *reasons.of(cell))
+                for cell, label, chance in found[:_SUGGESTIONS]
+            )
+            names = memory.open_names(row.date)
+            others = {
+                names[label]: chance for _, label, chance in found[_SUGGESTIONS:] if label in names
+            }
+            yield Ranking(suggestions, others)
+
+    def _suggestion(
+        self, row: Row, label: int, chance: float, reason: str, like: list[Entry]
+    ) -> Suggestion:
+        memory = self._memory
+        accounts = memory.labels[label]
+        if any(len(memory.lines.get(name, ())) > 1 for name in accounts):
+            today = {name: memory.name_on(row.date, name) for name in accounts}
+            accounts = tuple(sorted(today.values()))
+            renamed = {
+                p.account: today[memory.heir(p.account)]
+                for entry in like
+                for p in entry.postings
+                if today.get(memory.heir(p.account), p.account) != p.account
+            }
+            if renamed:
+                reason += f"; takes over from {', '.join(sorted(renamed))}"
+                like = [_with_accounts(entry, renamed) for entry in like]
+        return Suggestion(accounts, chance, reason, "history", tuple(like))
+
+
+def _with_accounts(entry: Entry, renamed: Mapping[str, str]) -> Entry:
+    postings = (p._replace(account=renamed.get(p.account, p.account)) for p in entry.postings)
+    return entry._replace(postings=tuple(postings))

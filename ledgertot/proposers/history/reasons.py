@@ -1,0 +1,93 @@
+"""Says why a label is suggested, and which earlier entries speak for it."""
+
+import numpy as np
+
+from ledgertot.model import Entry
+from ledgertot.proposers.history.arrays import Flags, maxima, run_starts
+from ledgertot.proposers.history.features import Batch
+from ledgertot.proposers.history.memory import Memory
+from ledgertot.text import plural
+
+# A year of a monthly payment, which is enough to work out a loan's rate.
+_LIKE = 12
+# From this cosine on, two texts are usually one payee's; from the lower one, they share a word.
+_SAME_PAYEE, _SHARED_WORD = 0.55, 0.25
+# Of a label's neighbours, those this near to its nearest are the ones that it is "like".
+_NEARLY_NEAREST = 0.8
+# An equal amount alone is as good a likeness as this cosine.
+_EQUAL_AMOUNT = 0.26
+_OTHER_SIGN = 0.6
+# The share of an account's name that a text must hold to be said to name it.
+_NAMED = 0.5
+
+
+class Reasons:
+    def __init__(self, memory: Memory, batch: Batch, wanted: Flags) -> None:
+        """`wanted` marks the candidates that will be asked about."""
+        self._memory, self._batch = memory, batch
+        cells, near = batch.cells, batch.cells.near
+        at = np.flatnonzero(wanted[cells.of_neighbour])
+        cell, example, row = cells.of_neighbour[at], near.example[at], near.row[at]
+        equal = np.abs(memory.amount[example]) == np.abs(batch.queries.amount[row])
+        agrees = memory.incoming[example] == batch.queries.incoming[row]
+        likeness = np.maximum(near.cosine[at], _EQUAL_AMOUNT * equal)
+        # A split needs some earlier entry to take its parts from, however unlike.
+        telling = (likeness >= _SHARED_WORD) | (cells.label[cell] >= len(memory.names))
+        likeness *= np.where(agrees, 1, _OTHER_SIGN)
+        best = maxima(cell, likeness, cells.count)
+        kept = at[telling & (likeness >= _NEARLY_NEAREST * best[cell])]
+        self._pairs = kept[np.lexsort((-near.example[kept], cells.of_neighbour[kept]))]
+        ordered = cells.of_neighbour[self._pairs]
+        starts = run_starts(ordered)
+        spans = map(slice, starts.tolist(), [*starts[1:].tolist(), len(ordered)])
+        self._spans = dict(zip(ordered[starts].tolist(), spans, strict=False))
+        self._counts: dict[frozenset[int], int] = {}
+
+    def of(self, cell: int) -> tuple[str, list[Entry]]:
+        if cell not in self._spans:
+            return self._without_likeness(cell), []
+        memory, near = self._memory, self._batch.cells.near
+        pairs = self._pairs[self._spans[cell]]
+        examples = near.example[pairs[:_LIKE]].tolist()
+        like = [memory.examples.entries[at] for at in examples]
+        newest, cosine = like[0], float(near.cosine[pairs[0]])
+        agrees = memory.incoming[examples[0]] == self._batch.queries.incoming[near.row[pairs[0]]]
+        if cosine >= _SAME_PAYEE:
+            count = self._count(frozenset(near.group[pairs].tolist()) - {-1})
+            rows = plural(count, "earlier row") + ("" if agrees else " of the opposite sign")
+            return f"like {rows}, {'last ' if count > 1 else ''}on {newest.date}", like
+        if self._batch.columns["name"][cell] >= _NAMED:
+            return self._without_likeness(cell), like
+        if cosine >= _SHARED_WORD:
+            return f"somewhat like the row of {newest.date}", like
+        if abs(memory.amount[examples[0]]) == abs(self._batch.queries.amount[near.row[pairs[0]]]):
+            return f"the {'same' if agrees else 'opposite'} amount on {newest.date}", like
+        return self._without_likeness(cell), like
+
+    def _count(self, groups: frozenset[int]) -> int:
+        """An example may be in several groups, once for each of its texts."""
+        if groups not in self._counts:
+            grouped, offsets = self._memory.grouped, self._memory.group_offsets
+            members = [grouped[offsets[group] : offsets[group + 1]] for group in groups]
+            distinct = (
+                members[0] if len(members) == 1 else run_starts(np.sort(np.concatenate(members)))
+            )
+            self._counts[groups] = len(distinct)
+        return self._counts[groups]
+
+    def _without_likeness(self, cell: int) -> str:
+        columns = self._batch.columns
+        if columns["name"][cell] >= _NAMED:
+            return "the text names this account"
+        if columns["name_category"][cell] >= _NAMED:
+            return "the bank's category names this account"
+        if columns["settles"][cell]:
+            return "the amount settles this account's balance"
+        if columns["category_share"][cell] >= _NAMED:
+            return "like other rows in the bank's category"
+        if columns["unused"][cell]:
+            return "a guess: an open account with no history"
+        if columns["habit_year"][cell]:
+            way = "in" if self._batch.queries.incoming[self._batch.cells.row[cell]] else "out"
+            return f"a guess from earlier money {way}, by amount and date"
+        return "a guess: no earlier row is like this one"

@@ -1,0 +1,87 @@
+"""Turns a ledger back into the statements that it was booked from, a month at a time."""
+
+import datetime as dt
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from ledgertot import stored
+from ledgertot.model import Entry, Row, Snapshot
+
+# An account's first months are its history; they would only measure an empty ledger.
+WARM_UP_MONTHS = 3
+
+
+class Booked(NamedTuple):
+    """A row, and what the user made of it."""
+
+    row: Row
+    accounts: frozenset[str]
+    entry: Entry
+
+
+def monthly_statements(
+    snapshot: Snapshot,
+    accounts: Collection[str],
+    ignore: Collection[str] = (),
+    warm_up: int = WARM_UP_MONTHS,
+) -> dict[dt.date, dict[str, list[Booked]]]:
+    """Each account's rows by the first day of their month, in order, after the warm-up."""
+    by_account: dict[str, dict[dt.date, list[Booked]]] = defaultdict(lambda: defaultdict(list))
+    for entry in snapshot.entries:
+        names = frozenset(posting.account for posting in entry.postings)
+        # Nobody has said that a guess or a placeholder is right.
+        if entry.flag == "!" or any(n in ignore or stored.is_placeholder(n) for n in names):
+            continue
+        for account in names:
+            if account in accounts and len(names) > 1 and (row := _row(entry, account)):
+                booked = Booked(row, names - {account}, entry)
+                by_account[account][entry.date.replace(day=1)].append(booked)
+    months: dict[dt.date, dict[str, list[Booked]]] = defaultdict(dict)
+    for account, statements in sorted(by_account.items()):
+        for start in sorted(statements)[warm_up:]:
+            months[start][account] = statements[start]
+    return dict(sorted(months.items()))
+
+
+def _row(entry: Entry, account: str) -> Row | None:
+    own = [posting for posting in entry.postings if posting.account == account]
+    currency = own[0].currency
+    amount = sum((posting.number for posting in own if posting.currency == currency), Decimal())
+    if not amount or own[0].at_cost:
+        return None
+    text = stored.bank_text(entry, own[0])
+    payee, memo = (entry.payee, entry.narration) if entry.payee and not text else ("", "")
+    return Row(
+        entry.file,
+        0,
+        entry.line,
+        entry.date,
+        text or entry.text,
+        amount,
+        currency,
+        payee,
+        memo,
+        account=account,
+    )
+
+
+def before(snapshot: Snapshot, day: dt.date) -> Snapshot:
+    """The ledger as it was at the start of a day: no later entry, opening or closing."""
+    accounts = {
+        name: replace(account, closed=None) if account.closed and account.closed >= day else account
+        for name, account in snapshot.accounts.items()
+        if account.opened <= day
+    }
+    return replace(
+        snapshot,
+        accounts=accounts,
+        entries=snapshot.entries[: bisect_left(snapshot.entries, day, key=lambda e: e.date)],
+        assertions=tuple(a for a in snapshot.assertions if a.date <= day),
+        pads=tuple(pad for pad in snapshot.pads if pad.date < day),
+        paddings=tuple(entry for entry in snapshot.paddings if entry.date < day),
+        faults=(),
+    )

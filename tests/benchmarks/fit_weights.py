@@ -1,0 +1,201 @@
+"""Fit the history ranker's weights on real books and made-up households.
+
+usage: python -m tests.benchmarks.fit_weights BOOK... [--out FILE]
+
+Every account of every ledger is replayed month by month, so each row is described by its past
+alone. Leave a book out to measure on it: `tests.benchmarks.accuracy` does that.
+"""
+
+import argparse
+import datetime as dt
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ledgertot.ledger import load_ledger
+from ledgertot.proposers.history import network
+from ledgertot.proposers.history.examples import Examples
+from ledgertot.proposers.history.features import describe
+from ledgertot.proposers.history.memory import Memory
+from ledgertot.workflows.replay import before, monthly_statements
+from tests.benchmarks.households import ROW_CATEGORY, ROW_TEXT, household
+
+HOUSEHOLDS = 60
+# A row keeps its likeliest candidates, and a random few that stand for all the rest.
+LIKELY, RANDOM = 16, 7
+WIDTH = LIKELY + RANDOM + 1
+NONE = WIDTH
+# The books together count for this share of the fit, and each the same.
+BOOKS_SHARE = 0.5
+# Several small networks, averaged, carry over to other books better than one large one.
+NETWORKS, HIDDEN = 4, 16
+STEPS, ROWS_A_STEP, RATE, DECAY = 2500, 192, 0.01, 2e-4
+
+
+class Lessons(NamedTuple):
+    names: tuple[list[str], list[str]]
+    columns: np.ndarray
+    context: np.ndarray
+    offsets: np.ndarray
+    """The logarithm of how many candidates each stands for."""
+    answers: np.ndarray
+
+
+def opened_at_once(snapshot):
+    """The ledger with every account open from the start, so that dates give nothing away."""
+    start = snapshot.entries[0].date
+    accounts = {name: replace(a, opened=start) for name, a in snapshot.accounts.items()}
+    return replace(snapshot, accounts=accounts)
+
+
+def as_sent(booked):
+    """A made-up household knows the bank's row even where its ledger does not keep it."""
+    row, meta = booked.row, booked.entry.meta
+    if ROW_TEXT not in meta:
+        return row
+    text = meta.get(f"{ROW_TEXT} {row.account}", meta[ROW_TEXT])
+    return replace(row, description=text, payee="", memo="", category=meta[ROW_CATEGORY])
+
+
+def described(snapshot, notice=0):
+    """Each batch of the replay, with its rows' true labels (-1 for one never seen).
+
+    Accounts that open within `notice` days of a month's start are known when it is booked.
+    """
+    examples = Examples(snapshot)
+    own = {name for name in snapshot.accounts if snapshot.holds_money(name)}
+    for start, statements in monthly_statements(snapshot, own, warm_up=0).items():
+        known = before(snapshot, start + dt.timedelta(notice)).accounts
+        memory = Memory(examples, known, int(np.searchsorted(examples.day, start.toordinal())))
+        numbers = {frozenset(label): at for at, label in enumerate(memory.labels)}
+        for booked in statements.values():
+            truths = np.array([numbers.get(b.accounts, -1) for b in booked])
+            for batch in describe(memory, [as_sent(b) for b in booked]):
+                yield batch, truths[batch.places]
+
+
+def lessons(batches):
+    rng, names, found = np.random.default_rng(0), None, []
+    for batch, truths in batches:
+        names = names or (list(batch.columns), [*batch.context, network.BIAS])
+        columns, context = network.matrices(batch, *names)
+        named = batch.columns
+        promise = 2 * named["text"] + named["text_opposite"] + named["name"] + named["habit_size"]
+        promise += named["share_all"] + named["habit_new_payees"] + named["just_opened"]
+        bounds = np.searchsorted(batch.cells.row, np.arange(len(truths) + 1))
+        for row, truth in enumerate(truths):
+            cells = np.arange(bounds[row], bounds[row + 1])
+            cells = cells[np.argsort(-promise[cells], kind="stable")]
+            right = cells[batch.cells.label[cells] == truth]
+            wrong = cells[batch.cells.label[cells] != truth]
+            rest = wrong[LIKELY:]
+            drawn = rng.choice(rest, min(RANDOM, len(rest)), replace=False)
+            kept = np.concatenate([right, wrong[:LIKELY], drawn])
+            x, offsets = np.zeros((WIDTH, len(names[0])), np.float16), np.full(WIDTH, -1e4, "f")
+            x[: len(kept)], offsets[: len(kept)] = columns[kept], 0
+            if len(drawn):
+                offsets[len(kept) - len(drawn) : len(kept)] = np.log(len(rest) / len(drawn))
+            found.append((x, context[row], offsets, 0 if len(right) else NONE))
+    return Lessons(names, *map(np.array, zip(*found, strict=True)))
+
+
+def joined(parts):
+    return Lessons(parts[0].names, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+
+
+def book_lessons(snapshot):
+    """Both ways that people work: accounts opened in advance, and opened when first needed."""
+    return joined([lessons(described(s)) for s in (opened_at_once(snapshot), snapshot)])
+
+
+def household_lessons():
+    parts = []
+    for seed in range(HOUSEHOLDS):
+        whole = lessons(described(household(seed), notice=31))
+        parts.append(Lessons(whole.names, *(array[seed % 2 :: 2] for array in whole[1:])))
+    return joined(parts)
+
+
+def train(data, chances, seed):
+    """Adam on the cross-entropy, with weight decay and a rate that falls to nothing."""
+    rng = np.random.default_rng(seed)
+    width, depth = data.columns.shape[2], data.context.shape[1]
+    shapes = (width, HIDDEN + 1), (depth, HIDDEN + 1), (HIDDEN,), (depth,)
+    weights = [rng.normal(0, 0.15, shape).astype("f") for shape in shapes]
+    means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
+    draws = rng.choice(len(chances), (STEPS, ROWS_A_STEP), p=chances)
+    for step, rows in enumerate(draws, 1):
+        rate = RATE * min(1, 2 * (1 - step / STEPS))
+        slopes = gradient(weights, *(array[rows] for array in data[1:]))
+        for weight, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
+            slope += DECAY * weight
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            weight -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-7)
+            weight[np.abs(weight) < 1e-12] = 0  # Subnormal floats are very slow.
+    return weights
+
+
+def gradient(weights, columns, context, offsets, answers):
+    from_columns, from_context, output, none = weights
+    count = len(answers)
+    x = columns.astype("f").reshape(count * WIDTH, -1)
+    hidden = (x @ from_columns).reshape(count, WIDTH, -1) + (context @ from_context)[:, None]
+    active = hidden > 0
+    active[..., -1] = True
+    hidden *= active
+    output = np.append(output, np.float32(1))
+    scores = np.column_stack([hidden @ output + offsets, context @ none])
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
+    error = odds / odds.sum(axis=1, keepdims=True)
+    error[np.arange(count), answers] -= 1
+    error /= count
+    back = error[:, :NONE, None] * output * active
+    return [
+        x.T @ back.reshape(count * WIDTH, -1),
+        context.T @ back.sum(axis=1),
+        (error[:, :NONE].reshape(-1) @ hidden.reshape(count * WIDTH, -1))[:-1],
+        context.T @ error[:, NONE],
+    ]
+
+
+def fit(books, households):
+    """One network whose scores are the mean of several."""
+    parts = [*books, households]
+    shares = [BOOKS_SHARE / max(len(books), 1)] * len(books) + [1 - BOOKS_SHARE]
+    sizes = [len(part.answers) for part in parts]
+    chances = np.repeat(np.divide(shares, sizes), sizes)
+    data = joined(parts)
+    fits = [train(data, chances / chances.sum(), seed) for seed in range(NETWORKS)]
+    from_columns, from_context, outputs, nones = zip(*fits, strict=True)
+
+    def side_by_side(layers):
+        linear = np.mean([layer[:, -1] for layer in layers], axis=0)
+        return np.column_stack([*(layer[:, :-1] for layer in layers), linear])
+
+    return network.Network(
+        *data.names,
+        side_by_side(from_columns),
+        side_by_side(from_context),
+        np.concatenate(outputs) / NETWORKS,
+        np.mean(nones, axis=0),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("books", type=Path, nargs="*")
+    parser.add_argument(
+        "--out", type=Path, default=Path(network.__file__).with_name("weights.json")
+    )
+    args = parser.parse_args()
+    books = [book_lessons(load_ledger(path).snapshot) for path in args.books]
+    args.out.write_text(fit(books, household_lessons()).to_json(), encoding="utf-8")
+    print(f"wrote {args.out}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
