@@ -1,11 +1,73 @@
-from collections.abc import Sequence
+"""Blends the starter packs' opinion into history's."""
 
-from ledgertot.model import Ranking, Row, Snapshot
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from ledgertot.model import Ranking, Row, Snapshot, Suggestion
+from ledgertot.proposers.packs.opinion import Guess, Opinion
+from ledgertot.proposers.wording import same_merchant
+
+# A ranking this sure has better evidence than any pack, and the packs stay unloaded.
+_SURE = 0.9
+# A pack never lifts a row over the usual review threshold.
+_CEILING = 0.93
+# The packs' say is 1 - p ** this, for history's best p: nearly all of it until history is sure.
+_DEFERENCE_POWER = 3
+# Less probable accounts are kept for the search, but not shown.
+_WORTH_SUGGESTING = 0.02
 
 
 class Packs:
+    """Proposes accounts for merchants that the ledger has not seen."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
 
+    @cached_property
+    def _opinion(self) -> Opinion:
+        return Opinion(self._snapshot)
+
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return list(so_far)
+        return [
+            _blend(ranking, self._opinion.of(row)) if _is_doubtful(row, ranking) else ranking
+            for row, ranking in zip(rows, so_far or [Ranking()] * len(rows), strict=True)
+        ]
+
+
+def _best(ranking: Ranking) -> float:
+    return max((suggestion.probability for suggestion in ranking.suggestions), default=0)
+
+
+def _is_doubtful(row: Row, ranking: Ranking) -> bool:
+    if not row.amount or _best(ranking) >= _SURE:
+        return False
+    earlier = (entry for suggestion in ranking.suggestions for entry in suggestion.like)
+    return not any(same_merchant(row, entry) for entry in earlier)
+
+
+def _blend(ranking: Ranking, guesses: dict[str, Guess]) -> Ranking:
+    """A mixture: the packs take their share, and history's odds divide the rest."""
+    if not guesses:
+        return ranking
+    say = 1 - _best(ranking) ** _DEFERENCE_POWER
+    rest = 1 - say * sum(guess.probability for guess in guesses.values())
+    others = {name: probability * rest for name, probability in ranking.others.items()}
+    blended = {
+        each.accounts: replace(each, probability=each.probability * rest)
+        for each in ranking.suggestions
+    }
+    for account, guess in guesses.items():
+        added = guess.probability * say
+        before = blended.get((account,))
+        had = before.probability if before else others.pop(account, 0)
+        probability = min(had + added, _CEILING)
+        if before and had >= added:
+            blended[account,] = replace(before, probability=probability)
+        elif before or probability >= _WORTH_SUGGESTING:
+            like = before.like if before else ()
+            blended[account,] = Suggestion((account,), probability, guess.reason, "pack", like)
+        else:
+            others[account] = probability
+    ordered = sorted(blended.values(), key=lambda each: (-each.probability, each.accounts))
+    return Ranking(tuple(ordered), others)

@@ -1,0 +1,170 @@
+"""What a row's text and category say about its concept."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ledgertot.model import Kind
+from ledgertot.proposers.names import clean_name
+from ledgertot.proposers.packs import files
+from ledgertot.proposers.packs.files import Concept
+from ledgertot.proposers.packs.phrases import Found, Phrases, keys_of, words_of
+
+# How often each kind of clue names the concept that a person would choose, by judgement:
+# a chain sells other things too, and a word such as "grill" may be in any name.
+_STRENGTH = {"bank": 0.9, "merchants": 0.9, "words": 0.78, "code": 0.8, "category": 0.7}
+# The bank's own wording comes first: "WALMART PAYROLL" is no shopping.
+_PRECEDENCE = ("bank", "merchants", "code", "words", "category")
+# A name that is also an ordinary word, found at the start of a longer name.
+_AMBIGUOUS_NAME = 0.85
+# A chain or word from another region's pack: a trip, or a namesake.
+_ABROAD = 0.85
+# Abroad, shorter names are mostly namesakes.
+_SHORTEST_ABROAD = 5
+_CODE = re.compile(r"(?:mcc\W*)?(\d{3,4})(?:\.0)?(?:\W+\D.*)?", re.IGNORECASE)
+_CATEGORY_LEVELS = re.compile(r"\s*[:>/|]\s*|\s+-\s+|(?<=[a-z])-(?=[A-Z])")
+
+
+class Meaning(NamedTuple):
+    concept: Concept
+    section: str
+    currencies: frozenset[str]
+    """Where its pack is at home; empty for everywhere."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clue:
+    concept: Concept
+    section: str
+    strength: float
+    key: str
+    """The phrase, code or category that was recognised."""
+
+
+class Lexicon:
+    def __init__(self) -> None:
+        self.concepts = files.load_concepts()
+        self._phrases: Phrases[Meaning] = Phrases()
+        self._refunds: Phrases[bool] = Phrases()
+        for pack in files.load_regions():
+            currencies = frozenset(pack.get("currencies", ()))
+            self._refunds.add(pack.get("refunds", ""), True)
+            for section in ("bank", "merchants", "words"):
+                for name, listing in pack.get(section, {}).items():
+                    self._phrases.add(listing, Meaning(self.concepts[name], section, currencies))
+
+    def clues(self, text: str, category: str, currency: str | None, incoming: bool) -> list[Clue]:
+        """The clues that suit the money's direction, the most telling first."""
+        found = [
+            each
+            for each in self._phrases.find(text)
+            if _suits(each.value.concept, incoming) and _is_placed(each, text, currency)
+        ]
+        # "UBER EATS" hides "UBER", and "SHELL ENERGY" hides "SHELL".
+        found = [each for each in found if not any(_hides(other, each) for other in found)]
+        found.sort(key=lambda each: (each.start, each.key))
+        clues = [_clue(each, text, currency) for each in found]
+        clues += [clue for clue in self._of_category(category) if _suits(clue.concept, incoming)]
+        return sorted(
+            dict.fromkeys(clues),
+            key=lambda clue: (
+                incoming and clue.concept.kind is Kind.EXPENSE,
+                _PRECEDENCE.index(clue.section),
+            ),
+        )
+
+    def says_refund(self, text: str) -> bool:
+        return any(self._refunds.find(text))
+
+    def _of_category(self, category: str) -> Iterator[Clue]:
+        if not category:
+            return
+        codes, names = _categories()
+        if code := _CODE.fullmatch(category.strip()):
+            for first, last, name in codes:
+                if first <= int(code[1]) <= last:
+                    yield Clue(self.concepts[name], "code", _STRENGTH["code"], code[1])
+            return
+        # The whole name, else its last known level: "Food & Drink > Coffee".
+        for part in [category, *reversed(_CATEGORY_LEVELS.split(category))]:
+            if known := names.get(_category_key("".join(words_of(part)))):
+                for name in known:
+                    yield Clue(self.concepts[name], "category", _STRENGTH["category"], category)
+                return
+
+
+@cache
+def load_lexicon() -> Lexicon:
+    return Lexicon()
+
+
+@cache
+def _categories() -> tuple[list[tuple[int, int, str]], dict[str, list[str]]]:
+    """Ranges of merchant category codes, and category names, with their concepts."""
+    data = files.load_categories()
+    codes = [
+        (int(span[:4]), int(span[-4:]), name)
+        for name, spans in data["codes"].items()
+        for span in spans.split()
+    ]
+    names: dict[str, list[str]] = {}
+    for name, listing in data["names"].items():
+        for key in keys_of(listing):
+            names.setdefault(_category_key(key), []).append(name)
+    by_account_name: dict[str, list[str]] = {}
+    for concept in files.load_concepts().values():
+        # A bank's "Other" or "Card" says nothing about the other side.
+        if concept.kind in (Kind.EXPENSE, Kind.INCOME) and concept.name != "other-income":
+            for key in keys_of(concept.account_names):
+                by_account_name.setdefault(_category_key(key), []).append(concept.name)
+    return codes, by_account_name | names
+
+
+def _category_key(key: str) -> str:
+    return key.replace("and", "").removesuffix("s")
+
+
+def _suits(concept: Concept, incoming: bool) -> bool:
+    return incoming or concept.kind is not Kind.INCOME
+
+
+def _is_abroad(meaning: Meaning, currency: str | None) -> bool:
+    return bool(currency and meaning.currencies and currency not in meaning.currencies)
+
+
+def _is_placed(found: Found[Meaning], text: str, currency: str | None) -> bool:
+    """Whether a short or ambiguous phrase stands where it means what the pack says."""
+    if _is_abroad(found.value, currency) and found.key.isascii():
+        if found.anchor or len(found.key) < _SHORTEST_ABROAD:
+            return False
+    if not found.anchor:
+        return True
+    name = _name_key(text)
+    return name.startswith(found.key) if found.anchor == "^" else _is_whole(found, text)
+
+
+def _is_whole(found: Found[Meaning], text: str) -> bool:
+    return _name_key(text) in (found.key, found.key + "s")
+
+
+def _name_key(text: str) -> str:
+    return "".join(words_of(clean_name(text).removeprefix("The ")))
+
+
+def _hides(longer: Found[Meaning], found: Found[Meaning]) -> bool:
+    overlaps = longer.start < found.end and found.start < longer.end
+    return overlaps and len(longer.key) > len(found.key)
+
+
+def _clue(found: Found[Meaning], text: str, currency: str | None) -> Clue:
+    concept, section, _ = found.value
+    strength = _STRENGTH[section]
+    if found.anchor and not _is_whole(found, text):
+        strength *= _AMBIGUOUS_NAME
+        # No better than a word, so that "SHELL BEACH CAFE" may be either.
+        section = "words" if section == "bank" else section
+    if _is_abroad(found.value, currency):
+        strength *= _ABROAD
+    return Clue(concept, section, strength, found.key)

@@ -1,0 +1,163 @@
+"""What the packs alone make of a row, in the user's accounts."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ledgertot import stored
+from ledgertot.model import Entry, Kind, Row, Snapshot
+from ledgertot.proposers.packs.chart import Chart, Place
+from ledgertot.proposers.packs.files import Concept
+from ledgertot.proposers.packs.lexicon import Clue, load_lexicon
+from ledgertot.proposers.wording import name_of
+
+# Enough to show where each common concept goes today, at a cost that no ledger's size changes.
+_ENTRIES_STUDIED = 600
+# An account's name counts for as much as this many merchants that the user has booked.
+_NAME_WEIGHT = 1.5
+# Each step to a broader concept: how much less sure the account is, and how much less preferred.
+_TRUST_A_STEP = 0.92
+_PREFERENCE_A_STEP = 0.06
+# Among accounts that fit, a better name counts for much and more use for a little.
+_SURENESS_POWER = 6
+_USE_POWER = 0.25
+# A clue's share, when a more telling one names another concept.
+_SECOND_OPINION = 0.2
+# Money from a shop is a refund on a card. In a bank account it may be wages or a payout.
+_CARD_REFUND = 0.9
+_BANK_REFUND = 0.5
+# An instalment is partly interest, which only history or an assertion can split off.
+_INSTALMENT = 0.8
+
+
+class Guess(NamedTuple):
+    probability: float
+    reason: str
+
+
+class Opinion:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._lexicon = load_lexicon()
+        self._chart = Chart(snapshot.accounts.values())
+        recent = [entry for entry in snapshot.entries[-_ENTRIES_STUDIED:] if entry.flag != "!"]
+        self._use = Counter(posting.account for entry in recent for posting in entry.postings)
+        self._precedents = self._study(recent)
+
+    def of(self, row: Row) -> dict[str, Guess]:
+        """Accounts with their probabilities, which add up to less than 1."""
+        clues = self._lexicon.clues(row.description, row.category, row.currency, row.amount > 0)
+        votes: dict[str, tuple[Clue, dict[str, float]]] = {}
+        for clue in clues:
+            concept, factor = self._directed(clue, row)
+            if factor and concept.name not in votes:
+                if spread := self._accounts(concept, clue, row):
+                    scale = clue.strength * factor
+                    votes[concept.name] = clue, {name: p * scale for name, p in spread.items()}
+                elif not votes and clue.section in ("bank", "merchants") and len(clues) > 1:
+                    # The row is known and has no account: lesser clues would only mislead.
+                    if all(other.key != clue.key for other in clues if other is not clue):
+                        return {}
+
+        weights = [_SECOND_OPINION if rank else 1.0 for rank in range(len(votes))]
+        guesses: dict[str, Guess] = {}
+        for weight, (name, (clue, spread)) in zip(weights, votes.items(), strict=True):
+            reason = _reason(clue, self._lexicon.concepts[name], row)
+            for account, probability in spread.items():
+                before = guesses.get(account, Guess(0, reason))
+                share = probability * weight / sum(weights)
+                guesses[account] = Guess(before.probability + share, before.reason)
+        return guesses
+
+    def _directed(self, clue: Clue, row: Row) -> tuple[Concept, float]:
+        """The concept as seen from the row's account, and how well the direction suits it."""
+        concept, incoming = clue.concept, row.amount > 0
+        on_card = self._snapshot.kind(row.account) is Kind.LIABILITY
+        checking = self._lexicon.concepts["checking"]
+        if concept.kind is Kind.EXPENSE and incoming:
+            if on_card or self._lexicon.says_refund(row.description):
+                return concept, _CARD_REFUND
+            return concept, _BANK_REFUND if clue.section == "merchants" else 0
+        if concept.kind is Kind.LIABILITY:
+            if incoming:
+                return checking, 1 if on_card else 0
+            if concept.name == "credit-card":
+                return concept, 0 if on_card else 1
+            return concept, _INSTALMENT
+        if concept.kind is Kind.INCOME and on_card and concept.name != "cashback":
+            return concept, 0
+        if concept.name == "savings" and any(
+            place.account.name == row.account for place in self._chart.places(concept)
+        ):
+            return checking, 1
+        return concept, 1
+
+    def _accounts(self, concept: Concept, clue: Clue, row: Row) -> dict[str, float]:
+        """Where the concept goes: by account names, corrected by what the user did."""
+        places = self._chart.places(concept)
+        namesakes = self._chart.named(clue.key) if clue.section == "merchants" else []
+        if own := [
+            Place(account, 1, 0)
+            for account in namesakes
+            if account.kind is concept.kind and self._takes(account.name, row)
+        ]:
+            return self._by_name(own)
+        named = self._by_name([place for place in places if self._takes(place.account.name, row)])
+        booked = self._precedents.get(concept.name, {})
+        booked = {name: count for name, count in booked.items() if self._takes(name, row)}
+        total = sum(booked.values()) + _NAME_WEIGHT
+        return {
+            name: (booked.get(name, 0) + _NAME_WEIGHT * named.get(name, 0)) / total
+            for name in named | booked
+        }
+
+    def _by_name(self, places: list[Place]) -> dict[str, float]:
+        preference: dict[str, float] = {}
+        for account, sureness, distance in places:
+            liking = sureness**_SURENESS_POWER * _PREFERENCE_A_STEP**distance
+            liking *= (1 + self._use[account.name]) ** _USE_POWER
+            preference[account.name] = max(liking, preference.get(account.name, 0))
+        trust = max((p.sureness * _TRUST_A_STEP**p.distance for p in places), default=0)
+        total = sum(preference.values())
+        return {name: trust * liking / total for name, liking in preference.items()}
+
+    def _takes(self, name: str, row: Row) -> bool:
+        account = self._snapshot.accounts.get(name)
+        if account is None or name == row.account or not account.is_open(row.date):
+            return False
+        return not account.currencies or row.currency in (None, *account.currencies)
+
+    def _study(self, entries: list[Entry]) -> dict[str, dict[str, int]]:
+        """For each concept, how many of its merchants the user last booked to each account."""
+        latest: dict[tuple[str, str], str] = {}
+        seen = set()
+        for entry in reversed(entries):
+            sides = [p for p in entry.postings if not self._snapshot.holds_money(p.account)]
+            if len(sides) != 1 or stored.is_placeholder(sides[0].account):
+                continue
+            kept = (stored.bank_text(entry, posting) for posting in entry.postings)
+            text = next(filter(None, kept), entry.payee or entry.narration)
+            if text in seen:
+                continue
+            seen.add(text)
+            side, incoming = sides[0], sides[0].number < 0
+            for clue in self._lexicon.clues(text, "", side.currency, incoming)[:1]:
+                if clue.concept.kind is (Kind.INCOME if incoming else Kind.EXPENSE):
+                    latest.setdefault((clue.concept.name, clue.key), side.account)
+        precedents: dict[str, dict[str, int]] = {}
+        for (concept, _), account in latest.items():
+            counts = precedents.setdefault(concept, {})
+            counts[account] = counts.get(account, 0) + 1
+        return precedents
+
+
+def _reason(clue: Clue, concept: Concept, row: Row) -> str:
+    what = concept.label
+    if concept.kind is Kind.EXPENSE and row.amount > 0:
+        what = f"a refund of {what}"
+    if clue.section == "merchants":
+        return f"starter pack: {name_of(row)} is usually {what}"
+    if clue.section == "code":
+        return f"starter pack: merchant code {clue.key} is {what}"
+    if clue.section == "category":
+        return f"starter pack: the bank's category is {clue.key}"
+    return f"starter pack: the wording suggests {what}"
