@@ -21,10 +21,14 @@ class Source:
 
     name: str
     content: bytes
-    """As on disk, so never decrypted."""
+    """As Beancount parsed it, so decrypted."""
     options: Mapping[str, Any]
     """The file's own options. Renamed roots, for one, do not pass to included files."""
-    encrypted: bool = False
+    ciphertext: bytes | None = None
+
+    @property
+    def encrypted(self) -> bool:
+        return self.ciphertext is not None
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,84 @@
 """A loaded ledger, and all that can be done with one."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ledgertot.ledger import loading
+from ledgertot.changes import Change
+from ledgertot.errors import LedgerError
+from ledgertot.ledger import loading, verifying, writing
+from ledgertot.ledger.directives import New, fitted
 from ledgertot.ledger.faults import require_readable, to_fault
 from ledgertot.ledger.files import absolute
+from ledgertot.ledger.plan import Plan
+from ledgertot.ledger.planning import Planner, in_order
+from ledgertot.ledger.rendering import Renderer
 from ledgertot.ledger.roots import roots_in
 from ledgertot.ledger.snapshot import build_snapshot
-from ledgertot.model import Fault, Snapshot
+from ledgertot.model import Entry, Fault, Posting, Snapshot
 
 
 class Ledger:
-    def __init__(self, loaded: loading.Loaded) -> None:
+    """A ledger as it was when it was loaded; after a write, load it again."""
+
+    def __init__(self, loaded: loading.Loaded, *, exists: bool = True) -> None:
         self._loaded = loaded
+        self._planner = Planner(loaded, exists=exists)
         self.path = Path(loaded.root)
         self.faults: tuple[Fault, ...] = tuple(map(to_fault, loaded.errors))
-        self.interrupted = False
+        """What ``bean-check`` reports."""
+        self.interrupted = writing.is_interrupted(self.path)
+        """Whether a write was cut off, so that `recover` has to finish or undo it."""
 
     @cached_property
     def snapshot(self) -> Snapshot:
         options = self._loaded.options
         return build_snapshot(self._loaded.entries, options, roots_in(options), self.faults)
 
+    def can_edit(self, entry: Entry, posting: Posting | None = None) -> bool:
+        try:
+            self._planner.written(entry, posting)
+        except LedgerError:
+            return False
+        return True
+
+    def plan(self, changes: Sequence[Change], into: Path | None = None) -> Plan:
+        """The text edits that make these changes. With `into`, all new directives go there."""
+        return self._planner.plan(changes, into)
+
+    def verify(self, plan: Plan, *, full: bool) -> list[Fault]:
+        """The errors that the plan would add, each at its line of today: 0 for a new directive."""
+        return verifying.added_faults(self._loaded, plan, full=full)
+
+    def write(self, plan: Plan) -> None:
+        writing.write(self._loaded, plan)
+
+    def render(self, changes: Sequence[New]) -> list[str]:
+        new = in_order(fitted(changes, self._loaded))
+        return self._planner.renderer(self._loaded.root).render(new)[0]
+
 
 def load_ledger(path: Path, *, strict: bool = True) -> Ledger:
+    """With `strict`, text that Beancount could not read is an error; without, a fault."""
+    return Ledger(_load(absolute(path), {}, strict=strict))
+
+
+def ledger_from_text(path: Path, text: str) -> Ledger:
+    """A ledger that does not exist yet. Any plan for it creates the file."""
+    root = absolute(path)
+    return Ledger(_load(root, {root: text.encode()}, strict=True), exists=False)
+
+
+def _load(root: str, given: Mapping[str, bytes], *, strict: bool) -> loading.Loaded:
     with loading.collector_paused():
-        parsed = loading.parse(absolute(path), {})
+        parsed = loading.parse(root, given)
         if strict:
             require_readable(parsed)
-        return Ledger(loading.finish(parsed))
+        return loading.finish(parsed)
+
+
+def render(changes: Sequence[Change], ledger: Ledger | None = None) -> str:
+    """The text of the new directives alone, in the ledger's style if there is one."""
+    new = [change for change in changes if isinstance(change, New)]
+    lines = ledger.render(new) if ledger else Renderer().render(in_order(new))[0]
+    return "".join(line + "\n" for line in lines)

@@ -51,8 +51,8 @@ class Loaded:
     """Before the plugins, though a plugin may have changed these in place."""
     entries: list[Any]
     errors: list[Any]
-    infers_currencies: bool
-    """Whether some amount has no currency, so that booking looks at what its account holds."""
+    books_apart: bool
+    """Whether every entry was booked, and no amount took its currency from earlier entries."""
 
     @property
     def root(self) -> str:
@@ -86,7 +86,7 @@ def parse(root: str, given: Mapping[str, bytes]) -> Parsed:
         elif name != root and name not in given and not Path(name).exists():
             parsed.errors.append(_load_error(f'File "{name}" does not exist'))
         else:
-            source = _parse_file(name, given[name] if name in given else read_file(name), parsed)
+            source = _parse_file(name, given.get(name), parsed)
             for written in source.options["include"]:
                 matches = expand(include_pattern(name, written), unwritten)
                 parsed.includes.append(Include(name, written, matches))
@@ -102,12 +102,14 @@ def parse(root: str, given: Mapping[str, bytes]) -> Parsed:
     return parsed
 
 
-def _parse_file(name: str, content: bytes, parsed: Parsed) -> Source:
-    encrypted = Path(name).exists() and encryption.is_encrypted_file(name)
-    entries, errors, options = parser.parse_string(_decrypt(name) if encrypted else content, name)
+def _parse_file(name: str, given: bytes | None, parsed: Parsed) -> Source:
+    content, ciphertext = read_file(name) if given is None else given, None
+    if given is None and encryption.is_encrypted_file(name):
+        content, ciphertext = _decrypt(name).encode(), content
+    entries, errors, options = parser.parse_string(content, name)
     parsed.entries += entries
     parsed.errors += errors
-    parsed.sources[name] = Source(name, content, options, encrypted)
+    parsed.sources[name] = Source(name, content, options, ciphertext)
     return parsed.sources[name]
 
 
@@ -136,8 +138,9 @@ def finish(parsed: Parsed) -> Loaded:
         parsed.entries.clear()
         entries, errors = transform(booked, parsed.options)
         errors = parsed.errors + booking_errors + errors + validate(entries, parsed.options)
+    books_apart = not infers_currencies and not booking_errors
     return Loaded(
-        parsed.sources, parsed.includes, parsed.options, booked, entries, errors, infers_currencies
+        parsed.sources, parsed.includes, parsed.options, booked, entries, errors, books_apart
     )
 
 

@@ -62,7 +62,7 @@ def build_snapshot(
         for pad in by_type[data.Pad]
     )
     padded_at = {(pad.file, pad.line) for pad in pads}
-    places = _places(options["dcontext"], by_type[data.Transaction])
+    places = usual_places(options["dcontext"], by_type[data.Transaction])
     booked: list[Entry] = []
     paddings: list[Entry] = []
     with collector_paused():
@@ -152,7 +152,7 @@ def _assertion(balance: Any, options: Mapping[str, Any]) -> Assertion:
     return Assertion(balance.account, balance.date, amount, tolerance, *place_of(balance.meta))
 
 
-def _places(display: Any, transactions: Iterable[Any]) -> dict[str, int]:
+def usual_places(display: Any, transactions: Iterable[Any]) -> dict[str, int]:
     if display is not None:
         usual = {
             currency: context.get_fractional(Precision.MOST_COMMON)

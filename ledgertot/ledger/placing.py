@@ -1,0 +1,183 @@
+"""Which file a new directive goes to, and where in it."""
+
+import datetime as dt
+import os
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from beancount.core import data
+
+from ledgertot.changes import NewBalance, NewOpen
+from ledgertot.ledger.directives import New
+from ledgertot.ledger.files import absolute
+from ledgertot.ledger.loading import Loaded
+from ledgertot.ledger.periods import Series, series_of
+from ledgertot.stored import ID_KEY
+
+# Enough entries to outvote the transfers that sit in other accounts' files.
+_VOTERS = 15
+
+
+class Place(NamedTuple):
+    file: str
+    above: int = 0
+    """The line of the directive to go above, from 1. With neither line, the end of the file."""
+    below: int = 0
+    sibling: str = ""
+    """For a file that is not there yet, the one that it follows in a series."""
+
+
+def date_of(change: New) -> dt.date:
+    return change.assertion.date if isinstance(change, NewBalance) else change.date
+
+
+def _accounts(change: New) -> list[str]:
+    if isinstance(change, NewBalance):
+        return [change.assertion.account]
+    if isinstance(change, NewOpen):
+        return [change.account]
+    return [posting.account for posting in change.postings]
+
+
+class Placer:
+    """Follows Fava's options where the ledger has them, and else the ledger's habits."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded = loaded
+        self._series: dict[str, Series | None] = {}
+        self._history: dict[str, list[Any]] = {}
+
+    def place(self, change: New) -> Place:
+        if isinstance(change, NewOpen) and (place := self._among_opens(change.account)):
+            return place
+        if place := self._by_fava(change):
+            return place
+        if len(self._loaded.sources) == 1:
+            return Place(self._loaded.root)
+        return self._by_habit(change)
+
+    @cached_property
+    def _by_type(self) -> defaultdict[type, list[Any]]:
+        found, sources = defaultdict(list), self._loaded.sources
+        for entry in self._loaded.booked:
+            if entry.meta.get("filename") in sources:
+                found[type(entry)].append(entry)
+        return found
+
+    def _among_opens(self, account: str) -> Place | None:
+        def kinship(entry: Any) -> tuple[int, str, int]:
+            shared = os.path.commonprefix([entry.account.split(":"), account.split(":")])
+            return len(shared), entry.meta["filename"], entry.meta["lineno"]
+
+        opens = [entry for entry in self._by_type[data.Open] if self._is_plain(entry)]
+        if not opens:
+            return None
+        _, file, line = max(map(kinship, opens))
+        # An account opened in a year's file belongs to the year of its first use.
+        return None if file != self._loaded.root and self._series_of(file) else Place(file, 0, line)
+
+    def _is_plain(self, entry: Any) -> bool:
+        return not self._loaded.sources[entry.meta["filename"]].encrypted
+
+    @cached_property
+    def _fava(self) -> tuple[list[tuple[dt.date, re.Pattern[str], Place]], str]:
+        """The `insert-entry` options, latest first, and the `default-file`."""
+        markers, default = [], ""
+        for entry in self._by_type[data.Custom]:
+            if entry.type != "fava-option" or not entry.values:
+                continue
+            key, value, *_ = [*(str(each.value) for each in entry.values), ""]
+            file = entry.meta["filename"]
+            if key.replace("_", "-") == "default-file":
+                default = absolute(Path(file).parent / value) if value else file
+            elif key.replace("_", "-") == "insert-entry":
+                try:
+                    place = Place(file, above=entry.meta["lineno"])
+                    markers.append((entry.date, re.compile(value), place))
+                except re.error:
+                    continue  # Fava reports it, and ignores it too.
+        return sorted(markers, key=lambda marker: marker[0], reverse=True), default
+
+    def _by_fava(self, change: New) -> Place | None:
+        markers, default = self._fava
+        for account in reversed(_accounts(change)):
+            for date, pattern, place in markers:
+                if date < date_of(change) and pattern.match(account):
+                    return place
+        return Place(default) if default else None
+
+    def _by_habit(self, change: New) -> Place:
+        date, account = date_of(change), self._own_account(change)
+        if isinstance(change, NewBalance):
+            asserted = [entry for entry in self._by_type[data.Balance] if entry.account == account]
+            # A lone assertion is the opening one, which has a place of its own.
+            if len(asserted) > 1:
+                return self._in_period(_usual_file(asserted, date), date)
+        if history := self._history_of(account):
+            return self._in_period(_usual_file(history, date), date)
+        if self._history_of("") and not self._is_divided_by_account:
+            return self._in_period(_usual_file(self._history_of(""), date), date)
+        return Place(self._loaded.root)
+
+    @cached_property
+    def _is_divided_by_account(self) -> bool:
+        """Whether transactions are in several files that are not just one period after another."""
+        any_day = dt.date(2000, 1, 1)
+        files = {entry.meta["filename"] for entry in self._history_of("")}
+        series = {s.file_for(any_day) if (s := self._series_of(file)) else file for file in files}
+        return len(series) > 1
+
+    @staticmethod
+    def _own_account(change: New) -> str:
+        """The statement's account, which is the one with the stored id."""
+        postings = getattr(change, "postings", ())
+        return next((p.account for p in postings if ID_KEY in p.meta), _accounts(change)[0])
+
+    def _history_of(self, account: str) -> list[Any]:
+        """An account's transactions, or with "" all, without opening balances."""
+        if not self._history:
+            equity = self._loaded.options["name_equity"] + ":"
+            history = defaultdict(list, {"": []})
+            for entry in self._by_type[data.Transaction]:
+                accounts = [posting.account for posting in entry.postings]
+                if not any(name.startswith(equity) for name in accounts):
+                    for name in ("", *accounts):
+                        history[name].append(entry)
+            self._history = history
+        return self._history.get(account, [])
+
+    @cached_property
+    def _dates(self) -> defaultdict[str, list[dt.date]]:
+        dates = defaultdict(list)
+        for entry in self._by_type[data.Transaction] + self._by_type[data.Balance]:
+            dates[entry.meta["filename"]].append(entry.date)
+        return dates
+
+    def _series_of(self, file: str) -> Series | None:
+        if file not in self._series:
+            folder = os.path.join(Path(self._loaded.root).parent, "")  # noqa: PTH118
+            dates = self._dates[file]
+            self._series[file] = series_of(file, folder, dates) if dates else None
+        return self._series[file]
+
+    def _in_period(self, file: str, date: dt.date) -> Place:
+        series, sources = self._series_of(file), self._loaded.sources
+        wanted = series.file_for(date) if series else file
+        if wanted in sources:
+            return Place(wanted)
+        # A file that is there and not included was left out on purpose.
+        if os.path.lexists(wanted) or file == self._loaded.root:
+            return Place(self._loaded.root)
+        return Place(file) if sources[file].encrypted else Place(wanted, sibling=file)
+
+
+def _usual_file(entries: Sequence[Any], date: dt.date) -> str:
+    """The file with most of the entries that lead up to `date`; of equals, the latest."""
+    end = max(bisect_right(entries, date, key=lambda entry: entry.date), 1)
+    voters = reversed(entries[max(0, end - _VOTERS) : end])
+    return str(Counter(entry.meta["filename"] for entry in voters).most_common(1)[0][0])

@@ -1,0 +1,266 @@
+"""From changes to edits."""
+
+import glob
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from beancount.core import data
+from beancount.parser import parser
+
+from ledgertot.changes import Change, NewBalance, NewOpen, NewTransaction, RemovePad
+from ledgertot.errors import LedgerError
+from ledgertot.ledger.directives import New, fitted
+from ledgertot.ledger.editing import EntryChange, WrittenEntry, not_editable, remove_pad
+from ledgertot.ledger.faults import place_of
+from ledgertot.ledger.files import Source, absolute, read_file, shown, would_match
+from ledgertot.ledger.lines import Lines
+from ledgertot.ledger.loading import Loaded
+from ledgertot.ledger.placing import Place, Placer, date_of
+from ledgertot.ledger.plan import Edit, FilePlan, Plan, arranged
+from ledgertot.ledger.rendering import Renderer, quote
+from ledgertot.ledger.roots import root_option_lines, roots_in
+from ledgertot.ledger.snapshot import usual_places
+from ledgertot.ledger.style import learn_style
+from ledgertot.model import Entry, Posting
+from ledgertot.text import printable
+
+# Beancount's own order within a day.
+_DAY_ORDER = {NewOpen: 0, NewBalance: 1, NewTransaction: 2}
+
+
+def in_order(changes: Sequence[New]) -> list[New]:
+    return sorted(changes, key=lambda change: (date_of(change), _DAY_ORDER[type(change)]))
+
+
+class Planner:
+    """Knows the text of a ledger's files, and how each is laid out."""
+
+    def __init__(self, loaded: Loaded, *, exists: bool) -> None:
+        self.loaded = loaded
+        self.exists = exists
+        self.placer = Placer(loaded)
+        self._lines: dict[str, Lines] = {}
+        self._renderers: dict[str, Renderer] = {}
+
+    def plan(self, changes: Sequence[Change], into: Path | None) -> Plan:
+        draft = _Draft(self)
+        by_entry: defaultdict[tuple[str, int], list[EntryChange]] = defaultdict(list)
+        for change in changes:
+            if isinstance(change, EntryChange):
+                by_entry[change.entry.file, change.entry.line].append(change)
+        for own in by_entry.values():
+            draft.edit_entry(own)
+        for change in dict.fromkeys(each for each in changes if isinstance(each, RemovePad)):
+            draft.remove_pad(change)
+        new = fitted((change for change in changes if isinstance(change, New)), self.loaded)
+        draft.add(new, Place(absolute(os.path.expanduser(into))) if into else None)  # noqa: PTH111
+        return draft.finish()
+
+    def written(self, entry: Entry, posting: Posting | None = None) -> WrittenEntry:
+        """The text of an entry, if it and this posting of it can be edited."""
+        lines = self.editable_lines(entry.file, entry.line)
+        if self._made_from[entry.file, entry.line] != 1:
+            raise not_editable(entry.file, entry.line, "a plugin made or rewrote it")
+        written = WrittenEntry(entry, lines, self.renderer(entry.file))
+        if posting is not None:
+            written.require_posting(posting)
+        return written
+
+    def editable_lines(self, file: str, line: int) -> Lines:
+        if file not in self.loaded.sources:
+            raise not_editable(file, line, "a plugin made it")
+        if self.loaded.sources[file].encrypted:
+            raise not_editable(file, line, "its file is encrypted")
+        return self.lines(file)
+
+    def lines(self, file: str) -> Lines:
+        if file not in self._lines:
+            self._lines[file] = Lines(self.loaded.sources[file].content)
+        return self._lines[file]
+
+    def renderer(self, file: str) -> Renderer:
+        if file not in self._renderers:
+            options = self.loaded.options
+            self._renderers[file] = Renderer(
+                learn_style(self._models_for(file)),
+                roots_in(options),
+                usual_places(options["dcontext"], ()),
+                options["tolerance_multiplier"],
+            )
+        return self._renderers[file]
+
+    def _models_for(self, file: str) -> Iterator[bytes]:
+        sources = self.loaded.sources
+        if file in sources:
+            yield sources[file].content
+        for name in sorted(sources, reverse=True):  # Later years first.
+            yield sources[name].content
+
+    @cached_property
+    def _made_from(self) -> Counter[tuple[str, int]]:
+        """How many transactions each place in the text has become."""
+        return Counter(
+            place_of(entry.meta)
+            for entry in self.loaded.entries
+            if isinstance(entry, data.Transaction)
+        )
+
+
+class _Draft:
+    """One plan in the making."""
+
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
+        self._loaded = planner.loaded
+        self._sources = dict(planner.loaded.sources)
+        self._absent = set() if planner.exists else {planner.loaded.root}
+        self._edits: defaultdict[str, list[Edit]] = defaultdict(list)
+        self._added: list[Any] = []
+        self._removed: set[tuple[str, int]] = set()
+        self._only_directives = True
+
+    def edit_entry(self, changes: Sequence[EntryChange]) -> None:
+        entry = changes[0].entry
+        edits, edited = self._planner.written(entry).edit(changes)
+        if edits:
+            self._edits[entry.file] += edits
+            self._removed.add((entry.file, entry.line))
+            self._added.append(edited)
+            self._name_roots(entry.file, [edited])
+
+    def remove_pad(self, change: RemovePad) -> None:
+        pad = change.pad
+        lines = self._planner.editable_lines(pad.file, pad.line)
+        self._edits[pad.file].append(remove_pad(pad, lines, self._planner.renderer(pad.file)))
+        self._removed.add((pad.file, pad.line))
+
+    def add(self, changes: Sequence[New], into: Place | None) -> None:
+        lines_of: dict[Place, tuple[str, int]] = {}
+        groups: defaultdict[tuple[str, int], list[New]] = defaultdict(list)
+        for change in in_order(changes):
+            place = into or self._planner.placer.place(change)
+            if place not in lines_of:
+                lines_of[place] = self._locate(place)
+            groups[lines_of[place]].append(change)
+        for (file, at), group in groups.items():
+            text, entries = self._planner.renderer(file).render(group)
+            for entry in entries:
+                entry.meta["filename"], entry.meta["lineno"] = file, 0
+            self._added += entries
+            self._name_roots(file, entries)
+            self._insert(file, at, text, apart=not all(isinstance(c, NewOpen) for c in group))
+
+    def finish(self) -> Plan:
+        files = []
+        # New files first, so that no include ever names a file that is not there.
+        for name in sorted({*self._edits, *self._absent}, key=self._writing_order):
+            lines, newline = self._lines(name), self._planner.renderer(name).style.newline
+            edits = arranged(name, lines, self._edits[name], newline.encode())
+            if name in self._absent:
+                whole = Lines(FilePlan(name, lines, edits).after)
+                files.append(FilePlan(name, (), (Edit(0, 0, tuple(whole)),), exists=False))
+            else:
+                files.append(FilePlan(name, lines, edits, encrypted=self._sources[name].encrypted))
+        if len({os.path.realpath(file.name) for file in files}) < len(files):
+            raise LedgerError(
+                "the ledger includes one file under two names",
+                where=shown(self._loaded.root),
+                hint="Remove one of the includes: the file's entries count twice.",
+            )
+        complete = self._only_directives and self._planner.exists
+        return Plan(tuple(files), tuple(self._added), frozenset(self._removed), complete)
+
+    def _writing_order(self, name: str) -> tuple[bool, bool, str]:
+        return name in self._loaded.sources, name == self._loaded.root, name
+
+    def _lines(self, file: str) -> Lines:
+        known = file in self._loaded.sources
+        return self._planner.lines(file) if known else Lines(self._sources[file].content)
+
+    def _locate(self, place: Place) -> tuple[str, int]:
+        file = self._part_of_ledger(place)
+        lines = self._lines(file)
+        if place.below:
+            return file, lines.outside_pushes(lines.directive_end(place.below - 1))
+        return file, lines.outside_pushes(place.above - 1 if place.above else lines.end())
+
+    def _insert(self, file: str, at: int, text: Sequence[str], *, apart: bool) -> None:
+        """Insert lines; `apart` puts a blank line between them and their neighbours."""
+        lines, newline = self._lines(file), self._planner.renderer(file).style.newline
+        above = [edit.lines[-1] for edit in self._edits[file] if edit.end == at and edit.lines]
+        if apart and b"".join(above[-1:] or lines[max(0, at - 1) : at]).strip():
+            text = ["", *text]
+        if apart and at < len(lines) and lines[at].strip():
+            text = [*text, ""]
+        self._edits[file].append(Edit(at, at, tuple((line + newline).encode() for line in text)))
+
+    def _part_of_ledger(self, place: Place) -> str:
+        """The ledger's name for a file, which is created and included if need be."""
+        if place.file in self._sources:
+            return place.file
+        real = os.path.realpath(place.file)
+        if known := next((name for name in self._sources if os.path.realpath(name) == real), ""):
+            return known
+        self._sources[place.file] = self._new_source(place.file)
+        includes = self._loaded.includes
+        if not any(would_match(include.pattern, place.file) for include in includes):
+            includers = (include.file for include in includes if place.sibling in include.matches)
+            self._include(place.file, next(includers, self._loaded.root))
+        elif not Path(place.file).parent.is_dir():
+            self._only_directives = False  # A pattern may match the new folder too.
+        return place.file
+
+    def _new_source(self, file: str) -> Source:
+        if file.endswith((".gpg", ".asc")):
+            raise LedgerError(
+                "ledgertot does not write encrypted files",
+                where=shown(file),
+                hint="Give --into a plain .beancount file.",
+            )
+        content = b""
+        if os.path.lexists(file):
+            content = read_file(file)
+        else:
+            self._absent.add(file)
+        entries, errors, options = parser.parse_string(content, file)
+        if entries or errors or options["include"]:
+            raise LedgerError(
+                "this file is not empty, and the ledger does not include it",
+                where=shown(file),
+                hint="Include it in the ledger first, or give --into another file.",
+            )
+        return Source(file, content, options)
+
+    def _include(self, file: str, includer: str) -> None:
+        try:
+            written = Path(os.path.relpath(file, Path(includer).parent)).as_posix()
+        except ValueError:  # On another Windows drive.
+            written = Path(file).as_posix()
+        if written != printable(written):
+            raise LedgerError(
+                "an include cannot name this file",
+                where=shown(file),
+                hint="Give --into a name without control characters.",
+            )
+        lines = self._lines(includer)
+        last = lines.last_include()
+        at = lines.end() if last is None else lines.statement_end(last)
+        self._insert(includer, at, [f"include {quote(glob.escape(written))}"], apart=last is None)
+
+    def _name_roots(self, file: str, entries: Sequence[Any]) -> None:
+        """Give a file the ledger's renamed roots if it needs them: Beancount reads each alone."""
+        source, wanted = self._sources[file], roots_in(self._loaded.options)
+        present = roots_in(source.options)
+        parts = (part for entry in entries for part in getattr(entry, "postings", [entry]))
+        if {part.account.partition(":")[0] for part in parts} <= set(present.values()):
+            return
+        newline = self._planner.renderer(file).style.newline
+        text = [*root_option_lines(wanted, present), ""]
+        self._edits[file].insert(0, Edit(0, 0, tuple((line + newline).encode() for line in text)))
+        self._sources[file] = replace(source, options=self._loaded.options)
+        self._only_directives = False

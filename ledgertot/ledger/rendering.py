@@ -1,0 +1,154 @@
+"""New directives as text. Beancount's printer is not used: it rounds, and it leaves escapes out."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from beancount.core import interpolate
+from beancount.parser import parser
+
+from ledgertot.changes import MetaValue, NewBalance, NewOpen, NewPosting, NewTransaction
+from ledgertot.errors import LedgerError
+from ledgertot.ledger.directives import (
+    ESCAPES,
+    LOCATION_KEYS,
+    New,
+    meaning,
+    storable,
+    to_directive,
+    to_posting,
+)
+from ledgertot.ledger.roots import root_option_lines, roots_in
+from ledgertot.ledger.snapshot import decimal_places
+from ledgertot.ledger.style import Style
+from ledgertot.model import Kind
+from ledgertot.text import printable
+
+_QUOTING = str.maketrans({"\\": "\\\\", '"': '\\"', **ESCAPES})
+# No money has more places. A ledger that mostly writes more is full of prices.
+_MAX_CASH_PLACES = 3
+# What dividing a total price by its units can leave over, and nothing a person would type.
+_DIVISION_NOISE = Decimal("1e-12")
+
+
+def quote(text: str) -> str:
+    return f'"{storable(text).translate(_QUOTING)}"'
+
+
+@dataclass(frozen=True)
+class Renderer:
+    style: Style = field(default_factory=Style)
+    roots: Mapping[Kind, str] | None = None
+    """None when there is no ledger to say, and so any root will do."""
+    places: Mapping[str, int] = field(default_factory=dict)
+    tolerance_multiplier: Decimal = Decimal("0.5")
+
+    def render(self, changes: Sequence[New]) -> tuple[list[str], list[Any]]:
+        """The changes' lines, and the directives that Beancount reads in them."""
+        lines: list[str] = []
+        for index, change in enumerate(changes):
+            if index and NewTransaction in (type(change), type(changes[index - 1])):
+                lines.append("")
+            lines += self._directive(change)
+        entries, problem = self.parse("".join(line + "\n" for line in lines).encode(), "")
+        meant = [to_directive(change, self.tolerance_multiplier) for change in changes]
+        if problem or list(map(meaning, entries)) != list(map(meaning, meant)):
+            for change in changes if len(changes) > 1 else ():
+                self.render([change])  # To name the one at fault.
+            raise unwritable(lines, problem)
+        return lines, entries
+
+    def parse(self, text: bytes, file: str, line: int = 1) -> tuple[list[Any], str]:
+        """The directives in a piece of a file, in its order, and the first error."""
+        options = root_option_lines(self.roots, roots_in({})) if self.roots else []
+        head = "".join(option + "\n" for option in options).encode()
+        entries, errors, _ = parser.parse_string(head + text + b"\n", file)
+        problems = [
+            error.message
+            for error in errors
+            if self.roots or not error.message.startswith("Invalid account name")
+        ]
+        for entry in entries:
+            for part in (entry, *getattr(entry, "postings", ())):
+                if not isinstance(part.meta["lineno"], int):
+                    return [], "lineno is Beancount's own metadata"
+                part.meta["lineno"] += line - 1 - len(options)
+        return sorted(entries, key=lambda entry: entry.meta["lineno"]), next(iter(problems), "")
+
+    def date(self, date: dt.date) -> str:
+        return date.isoformat().replace("-", self.style.date_separator)
+
+    def posting(self, posting: NewPosting, left: str, min_places: int = 0) -> str:
+        """A posting's line; `left` is what comes before its account."""
+        units = posting.amount
+        number = self._number(units.number, max(min_places, self._places(units.currency)))
+        line = f"{self.style.join(left + posting.account, number)} {units.currency}"
+        if total := posting.total_price:
+            price = self._number(total.number, self._places(total.currency))
+            line += f" @@ {price} {total.currency}"
+        return line
+
+    def meta(self, meta: Mapping[str, MetaValue], indent: str) -> list[str]:
+        lines = [f"{indent}{key}: {self._value(value)}" for key, value in meta.items()]
+        if any(key in meta for key in LOCATION_KEYS):
+            raise unwritable(lines, "filename and lineno are Beancount's own metadata")
+        return lines
+
+    def _directive(self, change: New) -> list[str]:
+        if isinstance(change, NewOpen):
+            line = f"{self.date(change.date)} open {change.account} {','.join(change.currencies)}"
+            return [line.rstrip()]
+        if isinstance(change, NewBalance):
+            claim = change.assertion
+            left = f"{self.date(claim.date)} balance {claim.account}"
+            line = self.style.join(left, self._number(claim.amount.number))
+            if to_directive(change, self.tolerance_multiplier).tolerance is not None:
+                line += f" ~ {claim.tolerance:f}"
+            return [f"{line} {claim.amount.currency}"]
+        head = [self.date(change.date), change.flag]
+        head += [quote(change.payee)] if change.payee else []
+        head += [quote(change.narration)]
+        head += [f"#{tag}" for tag in change.tags] + [f"^{link}" for link in change.links]
+        lines = [" ".join(head), *self.meta(change.meta, self.style.indent)]
+        noisy = _noisy_currencies(change.postings)
+        for posting in change.postings:
+            min_places = int(posting.amount.currency in noisy)
+            lines.append(self.posting(posting, self.style.indent, min_places))
+            lines += self.meta(posting.meta, self.style.meta_indent)
+        return lines
+
+    def _places(self, currency: str) -> int:
+        places = self.places.get(currency, 0)
+        return places if places <= _MAX_CASH_PLACES else 0
+
+    def _number(self, number: Decimal, min_places: int = 0) -> str:
+        places = max(decimal_places(number), min_places)
+        return format(number or abs(number), f"{',' * self.style.commas}.{places}f")
+
+    def _value(self, value: MetaValue) -> str:
+        if isinstance(value, bool):
+            return "TRUE" if value else "FALSE"
+        if isinstance(value, dt.date):
+            return self.date(value)
+        return quote(value) if isinstance(value, str) else f"{Decimal(value):f}"
+
+
+def _noisy_currencies(postings: Sequence[NewPosting]) -> set[str]:
+    """Where `@@` misses by a hair. Whole numbers have no tolerance, so these need a decimal."""
+    if not any(posting.total_price for posting in postings):
+        return set()
+    residual = interpolate.compute_residual([to_posting(posting) for posting in postings])
+    return {left.units.currency for left in residual if abs(left.units.number) < _DIVISION_NOISE}
+
+
+def unwritable(lines: Sequence[str], problem: str) -> LedgerError:
+    excerpt = [f"  {printable(line.rstrip())[:100]}" for line in lines[:12]]
+    why = f": {printable(problem)}" if problem else ""
+    return LedgerError(
+        f"Beancount would not read this as it is meant{why}",
+        hint="\n".join(
+            [*excerpt, "Check the accounts, currencies, tags and metadata keys that it was given."]
+        ),
+    )

@@ -1,0 +1,120 @@
+"""How a file lays out its entries, learnt from its end, where the newest are."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+# A few hundred entries.
+_SAMPLE_BYTES = 40_000
+_POSTING = re.compile(
+    r"(?m)^(?P<indent>[ \t]+)(?P<account>(?:[!*] )?[^\sa-z;\"][^\s;\"]*:[^\s;\"]+)"
+    r"(?:(?P<gap>[ \t]+)(?P<number>[-+]?\d[\d,]*(?:\.\d*)?) +[A-Z])?.*"
+    r"(?:\n(?P<meta_indent>[ \t]+)[a-z][\w-]+:)?"
+)
+_DATE = re.compile(r"(?m)^\d{4}([-/])\d")
+_MIN_GAP = 2
+
+
+class Align(Enum):
+    """What the amounts of a file have in common; of equals, the first wins."""
+
+    NUMBER_END = auto()
+    POINT = auto()
+    NUMBER_START = auto()
+    GAP = auto()
+
+
+@dataclass(frozen=True)
+class Style:
+    newline: str = "\n"
+    indent: str = "  "
+    meta_indent: str = "    "
+    """Of a posting's metadata."""
+    align: Align = Align.NUMBER_END
+    column: int = 56
+    gap: str = " " * _MIN_GAP
+    wide: bool = False
+    """Whether columns count an East Asian character twice, as a screen does."""
+    commas: bool = False
+    date_separator: str = "-"
+
+    def width(self, text: str) -> int:
+        return _width(text, self.wide)
+
+    def join(self, left: str, number: str) -> str:
+        """`left`, then the number in the file's column."""
+        if self.align is Align.GAP:
+            return left + self.gap + number
+        spaces = self.column - self.width(left) - len(_before_column(number, self.align))
+        return left + " " * max(_MIN_GAP, spaces) + number
+
+
+def _width(text: str, wide: bool) -> int:
+    if not wide or text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
+
+
+def _before_column(number: str, align: Align) -> str:
+    if align is Align.POINT:
+        return number.partition(".")[0]
+    return number if align is Align.NUMBER_END else ""
+
+
+def newline_of(content: bytes) -> str:
+    tail = content[-_SAMPLE_BYTES:]
+    return "\r\n" if 2 * tail.count(b"\r\n") > tail.count(b"\n") else "\n"
+
+
+def learn_style(contents: Iterable[bytes]) -> Style:
+    """The style of the first of these files that shows one."""
+    newline = ""
+    for content in contents:
+        if not newline and b"\n" in content:
+            newline = newline_of(content)
+        tail = content[-_SAMPLE_BYTES:].decode(errors="replace")
+        for text in (tail, content[:_SAMPLE_BYTES].decode(errors="replace")):
+            postings = list(_POSTING.finditer(text))
+            if any(posting["number"] for posting in postings):
+                return _style_of(text, postings, newline)
+    return Style(newline or "\n")
+
+
+def _style_of(text: str, postings: list[re.Match[str]], newline: str) -> Style:
+    indent = _commonest((posting["indent"] for posting in postings), "")
+    meta_indent = _commonest(
+        (p["meta_indent"] for p in postings if p["meta_indent"] and p["indent"] == indent),
+        indent * 2,
+    )
+    amounts = [posting for posting in postings if posting["number"]]
+    layouts: Counter[tuple[Align, bool, int]] = Counter()
+    for align in (Align.NUMBER_END, Align.POINT, Align.NUMBER_START):
+        for wide in (False, True):
+            layouts.update(
+                (align, wide, _width(_left(p) + _before_column(p["number"], align), wide))
+                for p in amounts
+                if "\t" not in p["gap"]
+            )
+    gap = _commonest((posting["gap"] for posting in amounts), "")
+    # A wide gap that repeats is a column that happens to have alike accounts in it.
+    if "\t" in gap or len(gap) <= 2 * _MIN_GAP:
+        layouts[Align.GAP, False, 0] = sum(posting["gap"] == gap for posting in amounts)
+    align, wide, column = layouts.most_common(1)[0][0]
+    if len(gap) <= _MIN_GAP and all(posting["gap"] == gap for posting in amounts):
+        align = Align.GAP
+    large = [n for p in amounts if len(n := p["number"].lstrip("+-").partition(".")[0]) > 3]
+    commas = 2 * sum("," in number for number in large) > len(large)
+    separator = _commonest(_DATE.findall(text), "-")
+    return Style(newline, indent, meta_indent, align, column, gap, wide, commas, separator)
+
+
+def _left(posting: re.Match[str]) -> str:
+    return posting["indent"] + posting["account"] + posting["gap"]
+
+
+def _commonest(values: Iterable[str], default: str) -> str:
+    counts = Counter(values)
+    return counts.most_common(1)[0][0] if counts else default

@@ -1,0 +1,197 @@
+"""The one way in which a ledger changes on disk, and the way back from a crash in it."""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ledgertot.errors import WriteError
+from ledgertot.ledger.files import expand, shown
+from ledgertot.ledger.journal import (
+    Journal,
+    Swap,
+    digest,
+    digest_of,
+    journal_path,
+    move,
+    read_journal,
+    save,
+    staging_path,
+)
+from ledgertot.ledger.loading import Loaded
+from ledgertot.ledger.locking import locked
+from ledgertot.ledger.plan import FilePlan, Plan
+
+_ANYONE_WRITES = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def _real(path: str | Path) -> Path:
+    """The file behind any symlinks, so that they stay symlinks."""
+    return Path(os.path.realpath(path))
+
+
+def is_interrupted(path: Path) -> bool:
+    return os.path.lexists(journal_path(_real(path)))
+
+
+def write(loaded: Loaded, plan: Plan) -> None:
+    if plan.is_empty:
+        return
+    root = _real(loaded.root)
+    swaps = [Swap(_real(file.name), digest(file.before), digest(file.after)) for file in plan.files]
+    try:
+        with locked([root, *(swap.path for swap in swaps)]):
+            if is_interrupted(root):
+                raise WriteError(
+                    "an earlier write to this ledger was cut off; nothing was written",
+                    where=shown(loaded.root),
+                    hint="Run again: ledgertot will first finish or undo it.",
+                )
+            _recover(root)
+            _require_unchanged(loaded, plan)
+            for file in plan.files:
+                _require_writable(file)
+            folders = {p for swap in swaps for p in swap.path.parents if not os.path.lexists(p)}
+            _carry_out(Journal(root, tuple(swaps), tuple(sorted(folders))), plan.files)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, getattr(errno, "EDQUOT", errno.ENOSPC))
+        state = "the next run will finish or undo it" if is_interrupted(root) else "it is unchanged"
+        raise WriteError(
+            f"cannot write the ledger ({error.strerror or error}); {state}",
+            where=shown(plan.files[0].name),
+            hint="Free some space and run again."
+            if full
+            else "Check that you may create files in its folder, and run again.",
+        ) from error
+
+
+def _carry_out(journal: Journal, files: Sequence[FilePlan]) -> None:
+    try:
+        journal.begin()
+        for folder in journal.folders:
+            folder.mkdir()
+        for swap, file in zip(journal.swaps, files, strict=True):
+            _stage(swap, file.after, like=swap.path if file.exists else journal.root)
+        journal.commit()
+        for swap in journal.swaps:
+            if digest_of(swap.path) != swap.old:
+                raise _changed(swap.path)
+            move(swap.staged, swap.path)
+            # The backup is the old file itself, so it shows a save in place that came just now.
+            if swap.old is not None and digest_of(swap.backup) != swap.old:
+                raise _changed(swap.path)
+    except BaseException:
+        if is_interrupted(journal.root):
+            journal.roll_back()
+        journal.clear()
+        raise
+    with suppress(OSError):  # The ledger is written; the next run clears what is left.
+        journal.clear()
+
+
+def _stage(swap: Swap, content: bytes, like: Path) -> None:
+    """Put the new content beside the file, as private as `like` is, and keep the old."""
+    if like.exists():
+        save(swap.staged, content)
+        status = like.stat()
+        if hasattr(os, "chown"):
+            for owner in (status.st_uid, -1):  # Only root may give a file away.
+                with suppress(OSError):
+                    os.chown(swap.staged, owner, status.st_gid)
+                    break
+        with suppress(OSError):  # Some drives have no permissions.
+            shutil.copystat(like, swap.staged)  # Extended attributes too, and so ACLs.
+            swap.staged.chmod(stat.S_IMODE(status.st_mode) | stat.S_IWUSR * (swap.old is None))
+        os.utime(swap.staged)
+    else:
+        save(swap.staged, content, 0o666)
+    if swap.old is not None:
+        swap.backup.unlink(missing_ok=True)
+        try:
+            os.link(swap.path, swap.backup)
+        except OSError:  # Some drives have no hard links.
+            save(swap.backup, swap.path.read_bytes())
+            with suppress(OSError):
+                shutil.copystat(swap.path, swap.backup)
+
+
+def _require_unchanged(loaded: Loaded, plan: Plan) -> None:
+    """The plan was made and verified for the bytes that were loaded, in every file."""
+    expected: dict[str, bytes | None] = {
+        name: source.ciphertext if source.encrypted else source.content
+        for name, source in loaded.sources.items()
+    }
+    expected |= {file.name: file.before for file in plan.files if not file.encrypted}
+    for name, content in expected.items():
+        if digest_of(Path(name)) != digest(content):
+            raise _changed(name)
+    for include in loaded.includes:
+        if appeared := set(expand(include.pattern)) - set(include.matches):
+            raise _changed(min(appeared))
+
+
+def _changed(path: str | Path) -> WriteError:
+    return WriteError(
+        "this file changed after the ledger was read; nothing was written",
+        where=shown(path),
+        hint="Run the command again. Rows that are in the ledger by then will not be added twice.",
+    )
+
+
+def _require_writable(file: FilePlan) -> None:
+    if file.encrypted:
+        raise WriteError(
+            "ledgertot does not write encrypted files; nothing was written",
+            where=shown(file.name),
+            hint="Name a plain file of the ledger with --into FILE, "
+            "or paste the output of --format beancount.",
+        )
+    # A rename would replace a read-only file without complaint, and root may write anything.
+    if file.exists and not (
+        Path(file.name).stat().st_mode & _ANYONE_WRITES and os.access(file.name, os.W_OK)
+    ):
+        raise WriteError(
+            "this file is read-only; nothing was written",
+            where=shown(file.name),
+            hint="Make it writable, or send new entries to another file with --into FILE.",
+        )
+
+
+def recover(path: Path) -> str | None:
+    """Finish or undo a write that was cut off, and say which; None if the ledger needed neither."""
+    root = _real(path)
+    if not is_interrupted(root) and not os.path.lexists(staging_path(root)):
+        return None
+    try:
+        with locked([root]):
+            return _recover(root)
+    except OSError as error:
+        if not is_interrupted(root):
+            return None  # Only hidden files are left, and they can wait.
+        raise WriteError(
+            f"a write was cut off, and cannot be finished or undone ({error.strerror or error})",
+            where=shown(path),
+            hint="Check the free space and the folder's permissions, and run again.",
+        ) from error
+
+
+def _recover(root: Path) -> str | None:
+    if not is_interrupted(root):
+        if os.path.lexists(staging_path(root)):
+            read_journal(root, staging_path(root)).clear()
+        return None
+    journal = read_journal(root, journal_path(root))
+    waiting = [swap for swap in journal.swaps if not swap.is_done]
+    if len(waiting) < len(journal.swaps) and all(swap.can_be_done for swap in waiting):
+        for swap in waiting:
+            move(swap.staged, swap.path)
+        outcome = "Finished"
+    else:
+        journal.roll_back()
+        outcome = "Undid"
+    journal.clear()
+    names = ", ".join(shown(swap.path) for swap in journal.swaps)
+    return f"{outcome} an earlier write that was cut off: {names}."
