@@ -21,7 +21,7 @@ def read_structured(data: bytes, name: str) -> tuple[Statement, ...] | None:
         if re.search(mark, head, re.MULTILINE):
             from ledgertot.statements.formats.assembly import assemble
 
-            text, encoding = decode(data)
+            text, encoding, warnings = decode(data, name)
             document = import_module(f"{__name__}.{module}").parse(text, name)
-            return assemble(document, encoding)
+            return assemble(document, encoding, warnings)
     return None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ledgertot.errors import StatementError
 from ledgertot.model import LeftOut, Row, Statement
+from ledgertot.statements.limits import check_shape
 from ledgertot.text import fold, plural, printable
 
 _PROBLEMS_TO_LIST = 20
@@ -58,6 +59,7 @@ class Document:
 
     def next_index(self) -> int:
         self.row_count += 1
+        check_shape(self.name, self.row_count, 1)
         return self.row_count - 1
 
     def cut_short(self, sign: str) -> StatementError:
@@ -76,7 +78,7 @@ def make_date(year: int, month: int, day: int) -> dt.date | None:
 
 
 def join_texts(texts: Iterable[str]) -> str:
-    """The texts in order, without those that an earlier one already says."""
+    """The texts in order, each once, on one line."""
     kept = dict.fromkeys(" ".join(text.split()) for text in texts)
     return " ".join(filter(None, kept))
 
@@ -88,7 +90,7 @@ def describe(payee: str, memo: str) -> str:
     return memo if fold(memo).startswith(fold(payee)) else f"{payee} {memo}"
 
 
-def assemble(document: Document, encoding: str) -> tuple[Statement, ...]:
+def assemble(document: Document, encoding: str, warnings: Iterable[str]) -> tuple[Statement, ...]:
     if document.problems:
         raise _unreadable(document)
     if not document.parts:
@@ -97,6 +99,7 @@ def assemble(document: Document, encoding: str) -> tuple[Statement, ...]:
             where=document.name,
             hint="Download the account's transactions again.",
         )
+    document.parts[0].warnings += warnings
     accounts: dict[tuple[str, str | None], list[Part]] = {}
     for part in document.parts:
         accounts.setdefault((part.number.replace(" ", ""), part.currency), []).append(part)

@@ -86,9 +86,7 @@ class _Reader:
                     currency,
                     payee=payee,
                     memo=memo if payee else "",
-                    category=next((text_at(each) for each in entry.iter("MrchntCtgyCd")), "")
-                    if not batch
-                    else "",
+                    category=_merchant_category(sources),
                     bank_id=own_id if batch else entry_id or own_id,
                     foreign=_foreign(sources, amount, currency),
                     fee=_fee(sources, currency),
@@ -106,8 +104,8 @@ class _Reader:
         stated = [text_at(statement, "Acct", "Ccy"), _currency(child(statement, "Bal", "Amt"))]
         part.currency = next(filter(None, [*stated, *(row.currency for row in part.rows)]), None)
         balances = _balances(statement, part)
-        part.opening = (balances.get("OPBD") or balances.get("PRCD") or [None])[0]
-        part.closing = (balances.get("CLBD") or [None])[-1]
+        part.opening = next(iter(balances.get("OPBD") or balances.get("PRCD", [])), None)
+        part.closing = next(reversed(balances.get("CLBD", [])), None)
         created = _date(text_at(statement, "CreDtTm") or text_at(message, "GrpHdr", "CreDtTm"))
         if part.closing and part.closing.date and created:
             # A statement that was made during its last day may be followed by another.
@@ -228,6 +226,10 @@ def _columns(entry: Element, detail: Element | None, incoming: bool) -> dict[str
         "Purp": text_at(detail, "Purp", "Cd"),
     }
     return {key: value for key, value in columns.items() if value}
+
+
+def _merchant_category(sources: list[Element]) -> str:
+    return next((text_at(code) for each in sources for code in each.iter("MrchntCtgyCd")), "")
 
 
 def _foreign(sources: list[Element], amount: Decimal, currency: str | None) -> Amount | None:

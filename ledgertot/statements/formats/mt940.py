@@ -28,6 +28,7 @@ _TAG = re.compile(
     r"(?:.*\{4:)?[ \t]*:(13D?|20|21|25P?|28[CD]?|34F|6[02][FM]?|61|64|65|86|90[CD]|NS):(.*)"
 )
 _END_OF_MESSAGE = re.compile(r"-(XXX|\}.*)?\s*|\{[15]:.*")
+_WRAPPED_TIME = re.compile(r"(?<![\d,])[0-2]\d:\d\d:[0-5]\d(?!\d)")
 _AMOUNT = r"(?P<amount>\d{1,18}(?:[,.]\d{0,6})?|,\d{1,6})(?![\d,.])"
 _BALANCE = re.compile(rf"([CD]) ?(\d{{6}}) ?([A-Z]{{3}})? *{_AMOUNT}", re.ASCII)
 _ENTRY = re.compile(
@@ -55,11 +56,13 @@ def parse(text: str, name: str) -> Document:
     messages = list(_messages(_fields(text)))
     for message in messages:
         tags = {field.tag[:2] for field in message}
-        if "62" not in tags and not tags & {"34", "13", "90"}:
+        is_interim = "60" not in tags and tags & {"34", "13", "90"}
+        if "62" not in tags and not is_interim:
             raise document.cut_short(
                 f"the statement at line {message[0].line} has no closing balance (:62F:)"
             )
         document.parts.append(_part(message, document))
+        document.format = "MT942" if is_interim else "MT940"
     if messages and any(field.tag == "62M" for field in messages[-1]):
         document.parts[-1].warnings.append("The last page of the statement is not in the file.")
     return document
@@ -82,9 +85,9 @@ def _fields(text: str) -> list[_Field]:
 
 def _is_wrapped_time(found: re.Match[str], fields: list[_Field], lines: list[str]) -> bool:
     """Whether this is the ":20:15" of a time that the line above begins."""
-    in_details = bool(lines) and fields[-1].tag == "86" and lines[-1][-2:].isdigit()
-    is_minute = found[1] in ("13", "20", "21", "25", "28")
-    return in_details and is_minute and bool(re.match(r"[0-5]\d(?!\d)", found[2]))
+    if not lines or fields[-1].tag != "86" or found[1][:2] > "59":
+        return False
+    return bool(_WRAPPED_TIME.search(f"{lines[-1][-3:]}:{found[1]}:{found[2][:3]}"))
 
 
 def _messages(fields: list[_Field]) -> Iterator[list[_Field]]:

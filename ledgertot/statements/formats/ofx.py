@@ -20,7 +20,9 @@ from ledgertot.statements.formats.ofx_markup import Tag, tags
 from ledgertot.text import printable
 
 _STATEMENTS = frozenset({"STMTRS", "CCSTMTRS", "INVSTMTRS", "LOANSTMTRS"})
+_CARDS = frozenset({"CCSTMTRS", "CCACCTFROM"})
 _TRANSACTIONS = frozenset({"STMTTRN", "CCSTMTTRN", "LOANSTMTTRN", "STMTTRNP"})
+_ACCOUNTS = frozenset({"BANKACCTFROM", "CCACCTFROM"})
 _BALANCES = frozenset({"LEDGERBAL", "AVAILBAL", "BALLIST", "INVBAL"})
 _ENDS_TRANSACTION = _BALANCES | {
     f"/{name}" for name in (*_TRANSACTIONS, "BANKTRANLIST", "BANKTRANLISTP", "INVBANKTRAN")
@@ -96,7 +98,13 @@ def _records(text: str, document: Document) -> tuple[_Record, list[_Record]]:
                 break
             unclosed, statement, transaction = name == "OFX", None, None
             envelope.fields[name] = tag
+        elif name in _ACCOUNTS and statement and statement.transactions and not transaction:
+            # Some banks put all accounts in one STMTRS.
+            shared = {key: each for key, each in statement.fields.items() if key == "CURDEF"}
+            statements.append(statement := _Record(tag, shared))
+            section = ""
         elif name[0] == "/":
+            section = "" if name[1:] == section else section
             if name[1:] in _STATEMENTS:
                 statement = transaction = None
         elif name == "INVTRAN":
@@ -212,7 +220,7 @@ def _check_signs(part: Part, statement: _Record, document: Document) -> None:
     if any(row.amount < 0 for row in part.rows) or not _INCOMING.intersection(kinds):
         part.warnings.append("Every debit has a positive amount. Check that the signs are right.")
         return
-    outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.start.name == "STMTRS" else set())
+    outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.start.name not in _CARDS else set())
     for position, (row, kind) in enumerate(zip(part.rows, kinds, strict=True)):
         if kind in outgoing:
             foreign = row.foreign and Amount(-row.foreign.number, row.foreign.currency)
@@ -243,7 +251,7 @@ def _close(part: Part, statement: _Record, mark: str | None, made: values.Moment
             f"The balance of {balance:f} is not used: it is from {as_of.date}, "
             f"and the rows end on {listed_to}."
         )
-    elif balance > 0 and statement.start.name == "CCSTMTRS":
+    elif balance > 0 and statement.start.name in _CARDS:
         part.assumptions.append(
             f"The balance of {balance:f} is not used: issuers differ on whether that is owed."
         )

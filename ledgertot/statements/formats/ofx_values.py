@@ -48,7 +48,9 @@ def decimal_mark(texts: Iterable[str], currency: str | None) -> str | None:
                 votes[fits[0]] += 1
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
-    if not has_comma or currency in WHOLE_CURRENCIES:
+    if currency in WHOLE_CURRENCIES:
+        return "." if has_comma else None
+    if not has_comma:
         return "."
     return "," if currency in _MILL_CURRENCIES else None
 
@@ -61,8 +63,8 @@ def amount(label: str, text: str, mark: str | None) -> Decimal:
     fits = {
         each: parts for each, number in _NUMBERS.items() if (parts := number.fullmatch(found[3]))
     }
-    if mark is None and "," in text:
-        raise BadValueError(label, text, "clear about whether its comma marks decimals")
+    if mark is None and not found[3].isdigit() and len(fits) > 1:
+        raise BadValueError(label, text, "clear about decimals and thousands")
     # Some banks write rows with one mark and balances with the other; "12,50" can only be 12.50.
     parts = fits.get(mark or ".") or next(iter(fits.values()), None)
     if parts is None:

@@ -1,5 +1,6 @@
 """Tie a statement to an account and a currency of the ledger."""
 
+import datetime as dt
 import re
 import unicodedata
 from collections import Counter
@@ -62,8 +63,14 @@ def find_account(name: str, snapshot: Snapshot, where: str) -> Account:
     )
 
 
+def takes_rows_on(account: Account, day: dt.date) -> bool:
+    # That plugin opens an account on its first use, so older rows just move the date.
+    automatic = account.meta.get("filename") == "<auto_accounts>"
+    return account.is_open(max(day, account.opened) if automatic else day)
+
+
 def _check_open(statement: Statement, account: Account) -> None:
-    outside = [row for row in statement.rows if not account.is_open(row.date)]
+    outside = [row for row in statement.rows if not takes_rows_on(account, row.date)]
     if not outside:
         return
     span = f"from {account.opened}" + (f" to {account.closed}" if account.closed else "")
@@ -98,7 +105,7 @@ def _listed(rows: list[Row]) -> str:
     return "\n".join(lines)
 
 
-def evident_currency(account: Account, snapshot: Snapshot) -> tuple[list[str], str]:
+def _likely_currencies(account: Account, snapshot: Snapshot) -> tuple[list[str], str]:
     """The currencies that rows without one may be in, likeliest first, and why."""
     if len(account.currencies) == 1:
         return list(account.currencies), ""
@@ -110,7 +117,7 @@ def evident_currency(account: Account, snapshot: Snapshot) -> tuple[list[str], s
     )
     used = [name for name, _ in Counter(islice(recent, _POSTINGS_FOR_CURRENCY)).most_common()]
     if len(used) == 1:
-        return used, "" if used == [*snapshot.operating_currencies] else "as the account's others"
+        return used, "" if used == [*snapshot.operating_currencies] else "like the account's past"
     possible = used or account.currencies
     operating = [name for name in snapshot.operating_currencies if not possible or name in possible]
     if len(operating) == 1:
@@ -123,7 +130,7 @@ def evident_currency(account: Account, snapshot: Snapshot) -> tuple[list[str], s
 def _currency(
     statement: Statement, account: Account, snapshot: Snapshot, ask: Ask
 ) -> tuple[str, str]:
-    likely, reason = evident_currency(account, snapshot)
+    likely, reason = _likely_currencies(account, snapshot)
     if len(likely) == 1:
         return likely[0], reason
     text = f"the file names no currency, and the ledger does not settle it for {account.name}"

@@ -28,6 +28,8 @@ _NEXT_STATEMENT_DAYS = 45
 # Banks date a weekend's rows on the next working day, in their own time zone.
 _POSTDATED_DAYS = 5
 
+_today = dt.date.today
+
 _Choices = Mapping[str, Sequence[Statement]]
 """The file's statements, with their accounts, under each answer to one doubt."""
 
@@ -92,7 +94,7 @@ def _only(
 
 
 def _has_happened(statement: Statement) -> bool:
-    return (period(statement)[1] - dt.date.today()).days <= _POSTDATED_DAYS
+    return (period(statement)[1] - _today()).days <= _POSTDATED_DAYS
 
 
 def _booked(statements: Sequence[Statement], history: History, *, signed: bool) -> int:

@@ -4,13 +4,13 @@ import datetime as dt
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from ledgertot.model import Row, Snapshot, Statement
+from ledgertot.model import Entry, Row, Snapshot, Statement
 from ledgertot.stored import bank_text, stored_id
 from ledgertot.text import fold
 
@@ -20,12 +20,18 @@ _RECENT_ENTRIES = 3000
 _SAMPLE_ROWS = 400
 # Banks put up to three words ("POS DEBIT CARD") before the merchant's own.
 _MERCHANT_WORDS = 5
+# Two accounts may well both have 0 or 500.00, and seldom both 512.34.
+_TELLING_DIGITS = 4
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 
 
 def merchant(text: str) -> str:
     """The first words of a text, without the dates and references that change every time."""
     return " ".join(_WORD.findall(fold(text))[:_MERCHANT_WORDS])
+
+
+def is_telling(amount: Decimal) -> bool:
+    return len(amount.normalize().as_tuple().digits) >= _TELLING_DIGITS
 
 
 def sample(statement: Statement) -> Sequence[Row]:
@@ -53,6 +59,7 @@ class History:
     def __init__(self, snapshot: Snapshot, statements: Sequence[Statement]) -> None:
         self.snapshot = snapshot
         self._statements = statements
+        self._last_dates: dict[str, dt.date | None] = {}
         self._balances: dict[dt.date, dict[tuple[str, str], Decimal]] = {}
 
     def of(self, account: str) -> Sequence[Movement]:
@@ -87,10 +94,11 @@ class History:
         return sorted(positions)
 
     def last_date(self, account: str) -> dt.date | None:
-        for entry in reversed(self.snapshot.entries):
-            if any(posting.account == account for posting in entry.postings):
-                return entry.date
-        return None
+        if account not in self._last_dates:
+            entries: Iterator[Entry] = reversed(self.snapshot.entries)
+            dates = (e.date for e in entries for p in e.postings if p.account == account)
+            self._last_dates[account] = next(dates, None)
+        return self._last_dates[account]
 
     def balances_before(self, day: dt.date) -> dict[tuple[str, str], Decimal]:
         """The balance of each account and currency at the start of a day."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from ledgertot.config.model import Config
 from ledgertot.model import Account, Statement
 from ledgertot.stored import row_ids
-from ledgertot.workflows.intake.history import History, period, sample
+from ledgertot.workflows.intake.history import History, is_telling, period, sample
 
 # Banks and people shorten a number to its last four digits, never to fewer.
 _SHORTEST_NUMBER = 4
@@ -19,8 +19,6 @@ _NUMBER_KEY = re.compile(r"iban|number|acc(oun)?t|card|last.?(4|four)|konto|^(no
 _OTHER_NUMBER_KEY = re.compile(r"routing|phone|sort|branch|customer|member|expir", re.I)
 _YEAR = re.compile(r"(19|20)\d\d")
 _MASK = re.compile(r".*(?:[*•…]|[xX]{2}|\.{3})")
-# Two accounts may well both hold 0 or 500.00, and seldom both 512.34.
-_TELLING_DIGITS = 4
 
 
 def _digits(number: str) -> str:
@@ -111,9 +109,9 @@ def continues_balance(account: str, readings: Sequence[Statement], history: Hist
     """Whether the statement starts from the balance that the ledger has for the account."""
     for statement in readings:
         opening = statement.opening_balance
-        if opening is None or not statement.rows:
-            continue
-        if len(opening.normalize().as_tuple().digits) < _TELLING_DIGITS:
+        if opening is None and statement.closing_balance is not None:
+            opening = statement.closing_balance - sum(row.amount for row in statement.rows)
+        if opening is None or not statement.rows or not is_telling(opening):
             continue
         balances = history.balances_before(period(statement)[0])
         currencies = {statement.currency or each.currency for each in history.of(account)}

@@ -1,15 +1,16 @@
 """Find a statement's account when no flag names it: by clear evidence, or by asking."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ledgertot.config.model import Config
 from ledgertot.errors import Ask, LedgerError, Question
 from ledgertot.model import Account, Statement
 from ledgertot.stored import is_placeholder
 from ledgertot.workflows.intake import identity
+from ledgertot.workflows.intake.binding import takes_rows_on
 from ledgertot.workflows.intake.history import History, period
-from ledgertot.workflows.intake.likeness import Likeness, Likenesses
+from ledgertot.workflows.intake.likeness import Likeness, Likenesses, may_have_moved
 
 # A wrong account spoils every row, so likeness must give odds of a hundred to one.
 _CLEAR_MARGIN = math.log(100)
@@ -50,8 +51,7 @@ def infer_account(
         for account in money
         if account.name not in taken and not identity.has_other_number(account, number, config)
     ]
-    narrowed = False
-    facts = (
+    facts: tuple[tuple[str, Callable[[Account], bool]], ...] = (
         ("its number is the file's", lambda a: identity.has_number(a, number, config)),
         ("it has these rows already", lambda a: identity.holds_rows(a.name, readings, history)),
         (
@@ -61,29 +61,38 @@ def infer_account(
     )
     for reason, holds in facts:
         found = [account for account in possible if holds(account)]
+        if len(found) > 1:
+            # A closed account may have its successor's number.
+            found = [account for account in found if _can_take(account, readings)] or found
         if len(found) == 1:
             return found[0].name, reason
-        possible, narrowed = found or possible, narrowed or bool(found)
+        possible = found or possible
     if len(money) == 1 and possible:
         return money[0].name, "it is the ledger's only asset or liability"
 
-    # Accounts that cannot take the rows stay in the race: when one of them fits best,
-    # its dates or currencies are wrong, and the runner-up is not the answer.
     ranked = _ranked(readings, possible or money, history)
     fitting = [(account, like) for account, like in ranked if _can_take(account, readings)]
-    if possible and fitting:
-        best, like = fitting[0]
-        rivals = [
-            other.score
-            for account, other in ranked
-            if account is not best
-            and _takes_currency(account, statement)
-            and (_can_take(account, readings) or other.score > like.score)
-        ]
-        clear = like.score - max(rivals, default=-math.inf) >= _CLEAR_MARGIN
-        if clear and (like.familiar >= _FAMILIAR_SHARE or (narrowed and len(fitting) == 1)):
-            return best.name, "the rows are like its history"
+    if possible and fitting and _is_clear(*fitting[0], ranked, readings, history):
+        return fitting[0][0].name, "the rows are like its history"
     return ask(_question(statement, fitting or ranked)), ""
+
+
+def _is_clear(
+    best: Account,
+    like: Likeness,
+    ranked: Sequence[tuple[Account, Likeness]],
+    readings: Sequence[Statement],
+    history: History,
+) -> bool:
+    def rivals(account: Account, other: Likeness) -> bool:
+        if not _can_take(account, readings):
+            # When such an account fits best, its dates are wrong; the runner-up is no answer.
+            return other.score > like.score and _takes_currency(account, readings[0])
+        close = like.score - other.score < _CLEAR_MARGIN
+        return close or may_have_moved(readings[0], best, account, history)
+
+    others = (pair for pair in ranked if pair[0] is not best)
+    return like.familiar >= _FAMILIAR_SHARE and not any(rivals(*pair) for pair in others)
 
 
 def _first_day(statement: Statement) -> str:
@@ -96,7 +105,8 @@ def _takes_currency(account: Account, statement: Statement) -> bool:
 
 def _can_take(account: Account, readings: Sequence[Statement]) -> bool:
     return _takes_currency(account, readings[0]) and any(
-        not each.rows or all(map(account.is_open, period(each))) for each in readings
+        not each.rows or all(takes_rows_on(account, day) for day in period(each))
+        for each in readings
     )
 
 

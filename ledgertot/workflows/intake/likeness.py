@@ -12,9 +12,16 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ledgertot.model import Account, Statement
+from ledgertot.model import Account, Kind, Statement
 from ledgertot.text import fold
-from ledgertot.workflows.intake.history import History, Movement, merchant, period, sample
+from ledgertot.workflows.intake.history import (
+    History,
+    Movement,
+    is_telling,
+    merchant,
+    period,
+    sample,
+)
 
 _Key = tuple[str, bool]
 """A merchant, and whether the money comes in: that tells the two ends of a transfer apart."""
@@ -32,6 +39,9 @@ _MOST_MISSED = 3
 # An account that has been idle for a quarter seldom has the next statement. A new one may well.
 _IDLE_DAYS = 92
 _IDLE = 3.0
+# A card's payment is often in the ledger already, booked from the other side days earlier.
+_BOOKED_ROW = 3.0
+_BOOKED_DAYS = 4
 # A file is named after its account on purpose, but "card" or "bank" may fit several.
 _NAMED_FILE = 3.0
 # Below this many postings an account has no character of its own yet.
@@ -61,13 +71,13 @@ class Likenesses:
     def of(self, statement: Statement, accounts: Sequence[Account]) -> list[Likeness]:
         rows = Counter((merchant(row.description), row.amount > 0) for row in sample(statement))
         first, last = period(statement)
-        file_words = _words(PurePath(statement.name).stem)
         found = []
         for account in accounts:
             counts = self._counts.get(account.name, Counter())
             score = self._fit(rows, counts) - self._missed(account.name, rows, first, last)
+            score += _BOOKED_ROW * self._booked(statement, account.name)
             score -= _IDLE * self._is_idle(account, first)
-            score += _NAMED_FILE * bool(file_words & _words(account.name.partition(":")[2]))
+            score += _NAMED_FILE * _is_named_after(statement, account)
             familiar = sum(times for key, times in rows.items() if key in counts) / rows.total()
             found.append(Likeness(score, familiar))
         return found
@@ -87,6 +97,20 @@ class Likenesses:
             score += (1 + math.log(times)) * math.log(chance / _UNSEEN)
         return score
 
+    def _booked(self, statement: Statement, account: str) -> int:
+        """How many of the rows' telling amounts the account has at about their date."""
+        dates = defaultdict(list)
+        for movement in self._history.of(account):
+            dates[movement.amount].append(movement.date)
+        return len(
+            {
+                row.amount
+                for row in sample(statement)
+                if is_telling(row.amount)
+                and any(abs((row.date - day).days) <= _BOOKED_DAYS for day in dates[row.amount])
+            }
+        )
+
     def _missed(self, account: str, rows: Counter[_Key], first: dt.date, last: dt.date) -> float:
         missed = sum(
             key not in rows and _is_due(dates, first, last)
@@ -97,6 +121,27 @@ class Likenesses:
     def _is_idle(self, account: Account, day: dt.date) -> bool:
         dates = [account.opened, *(each.date for each in self._history.of(account.name))]
         return all(abs((day - each).days) > _IDLE_DAYS for each in dates)
+
+
+def may_have_moved(statement: Statement, old: Account, new: Account, history: History) -> bool:
+    """Whether rows like `old`'s may be the first of `new`: people switch banks and cards."""
+    first, last = period(statement)
+    if new.opened <= old.opened or (first - new.opened).days > _IDLE_DAYS:
+        return False
+    if len({each.merchant for each in history.of(new.name) if each.date < first}) > _FEW_POSTINGS:
+        return False
+    if _is_named_after(statement, old) and not _is_named_after(statement, new):
+        return False
+    # A salary does not move to a card or a loan.
+    incomes = {key for key in _habits(history.of(old.name)) if key[1]}
+    earns = any((merchant(row.description), row.amount > 0) in incomes for row in sample(statement))
+    return new.opened <= last and not (
+        earns and old.kind is Kind.ASSET and new.kind is not old.kind
+    )
+
+
+def _is_named_after(statement: Statement, account: Account) -> bool:
+    return bool(_words(PurePath(statement.name).stem) & _words(account.name.partition(":")[2]))
 
 
 def _key(movement: Movement) -> _Key:

@@ -1,0 +1,275 @@
+import datetime as dt
+import unicodedata
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from ledgertot.config.model import AccountConfig, Config
+from ledgertot.errors import AmbiguityError, ConfigError, StatementError, cannot_ask
+from ledgertot.ledger import load_ledger
+from ledgertot.model import Row, Statement
+from ledgertot.statements import ReadOptions
+from ledgertot.stored import row_ids
+from ledgertot.workflows.intake import bind, take_in
+from tests.statements.formats.samples import ofx, ofx_file, ofx_statement, transaction
+
+CHECKING, SAVINGS, CARD = "Assets:Checking", "Assets:Savings", "Liabilities:Card"
+OPENS = "".join(f"2020-01-01 open {a} USD\n" for a in (CHECKING, SAVINGS, CARD, "Expenses:All"))
+SHOPS = ["GROCER", "BAKERY", "PHARMACY", "FUEL STOP", "BOOKSHOP", "CINEMA"]
+TWO_ACCOUNTS = ofx_file(
+    ofx_statement(transaction(), number="11114471"), ofx_statement(transaction(), number="22229902")
+)
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def ledger(text):
+    Path("main.beancount").write_text(text, encoding="utf-8")
+    return load_ledger(Path("main.beancount")).snapshot
+
+
+def booked(date, text, amount, account, other="Expenses:All", meta=""):
+    return f'{date} * "{text}"\n  {account}  {amount} USD\n{meta}  {other}\n'
+
+
+def shopping(month, cents=11, sign="-"):
+    return [
+        (f"{month}-{13 + n}", f"{shop} #{n}", f"{sign}2{n}.{cents}") for n, shop in enumerate(SHOPS)
+    ]
+
+
+def salary_and_rent(month):
+    return [(f"{month}-01", "ACME PAYROLL", "3000.00"), (f"{month}-28", "OAK RENT", "-900.00")]
+
+
+def household():
+    text = OPENS
+    for month in (f"2024-{n:02}" for n in range(7, 13)):
+        text += "".join(booked(*row, CHECKING) for row in salary_and_rent(month) + shopping(month))
+        text += "".join(booked(*row, CARD) for row in shopping(month, 37))
+        text += booked(f"{month}-20", "TRANSFER", "-100.00", CHECKING, SAVINGS)
+        text += booked(f"{month}-28", "INTEREST", "1.10", SAVINGS)
+    return text
+
+
+def csv(rows, header="Date,Description,Amount"):
+    return "\n".join([header, *map(",".join, rows)]) + "\n"
+
+
+def take(text, *files, accounts=(), config=None, ask=cannot_ask, name="export", **options):
+    paths = [f"{name}{'_' * n}.csv" for n in range(len(files))]
+    for path, content in zip(paths, files, strict=True):
+        Path(path).write_text(content, encoding="utf-8")
+    return take_in(paths, accounts, ledger(text), config or Config(), ReadOptions(**options), ask)
+
+
+def accounts_of(*args, **keywords):
+    return [statement.account for statement in take(*args, **keywords)]
+
+
+def question(*args, **keywords):
+    with pytest.raises(AmbiguityError) as caught:
+        take(*args, **keywords)
+    return caught.value.question
+
+
+SHOPPING = csv(shopping("2025-01", 52))
+ONE_ROW = Statement("s.csv", (Row("s.csv", 0, 2, dt.date(2025, 1, 13), "GROCER", Decimal(-5)),))
+
+
+def test_flags_pair_with_statements_in_order():
+    order = [SAVINGS, CHECKING, CARD]
+    statements = take(OPENS, TWO_ACCOUNTS, SHOPPING, accounts=order)
+    assert [{(row.account, row.currency) for row in each.rows} for each in statements] == [
+        {(name, "USD")} for name in order
+    ]
+    assert accounts_of(OPENS, SHOPPING, SHOPPING, accounts=[CARD]) == [CARD, CARD]
+
+
+@pytest.mark.parametrize("accounts", [[CARD], [CARD] * 3])
+def test_the_wrong_number_of_flags_lists_the_statements(accounts):
+    with pytest.raises(ConfigError, match=r"(?s)for 2 statements.*11114471.*22229902"):
+        take(OPENS, TWO_ACCOUNTS, accounts=accounts)
+
+
+def test_an_idle_account_in_a_download_needs_no_flag():
+    text = ofx_file(ofx_statement(number="1"), ofx_statement(transaction()))
+    assert accounts_of(OPENS, text, accounts=[CARD]) == [CARD]
+
+
+@pytest.mark.parametrize(
+    ("account", "message"),
+    [("Assets:Chekcing", "Did you mean Assets:Checking"), ("Expenses:All", "not an asset")],
+)
+def test_a_wrong_account(account, message):
+    with pytest.raises(ConfigError, match=message):
+        bind(ONE_ROW, account, ledger(OPENS), cannot_ask)
+
+
+def test_the_ledgers_spelling_wins():
+    snapshot = ledger("2020-01-01 open Assets:Bank:Café USD\n")
+    typed = unicodedata.normalize("NFD", "Assets:Bank:Café")
+    assert bind(ONE_ROW, typed, snapshot, cannot_ask).rows[0].account == "Assets:Bank:Café"
+
+
+def test_rows_outside_the_accounts_life_are_named():
+    with pytest.raises(StatementError, match=r"(?s)to 2025-01-16.*2 rows.*line 6.*line 7"):
+        take(f"{OPENS}2025-01-16 close {CARD}\n", SHOPPING, accounts=[CARD])
+
+
+def test_an_automatically_opened_account_takes_older_rows():
+    text = 'plugin "beancount.plugins.auto_accounts"\n' + booked("2025-06-01", "x", "-1", CARD)
+    assert accounts_of(text, SHOPPING) == [CARD]
+
+
+@pytest.mark.parametrize(
+    ("text", "currency"),
+    [
+        (f'option "operating_currency" "EUR"\n2020-01-01 open {CARD} KRW\n', "KRW"),
+        (f'option "operating_currency" "EUR"\n2020-01-01 open {CARD}\n', "EUR"),
+        (
+            f'option "operating_currency" "EUR"\n2020-01-01 open {CARD}\n'
+            + booked("2024-01-01", "x", "-1", CARD),
+            "USD",
+        ),
+        (f'option "operating_currency" "EUR"\n2020-01-01 open {CARD} CHF,GBP\n', "GBP"),
+    ],
+)
+def test_the_currency_comes_from_the_ledger_or_a_question(text, currency):
+    statement = bind(ONE_ROW, CARD, ledger(text), lambda asked: asked.options[-1][0])
+    assert statement.currency == statement.rows[0].currency == currency
+
+
+def test_the_currency_flag_and_a_currency_that_the_account_refuses():
+    (statement,) = take(f"2020-01-01 open {CARD}\n", SHOPPING, currency="CHF")
+    assert statement.currency == "CHF"
+    with pytest.raises(StatementError, match=r"only takes USD.*1 row in EUR"):
+        take(OPENS, ofx(transaction(), currency="EUR"), accounts=[CARD])
+
+
+def test_the_config_goes_by_number_and_then_by_file_name():
+    known = AccountConfig(SAVINGS, number="9902"), AccountConfig(CARD, files=("EXP*.csv",))
+    found = accounts_of(OPENS, TWO_ACCOUNTS, SHOPPING, config=Config(accounts=known))
+    assert found == [CARD, SAVINGS, CARD]
+
+
+def test_numbers_in_metadata_and_names():
+    text = (
+        f'{OPENS}2020-01-01 open Assets:X9902\n2020-01-01 open Assets:B\n  iban: "DE00 1111 4471"\n'
+    )
+    assert accounts_of(text, TWO_ACCOUNTS) == ["Assets:B", "Assets:X9902"]
+    (statement,) = take(text, ofx(transaction()), accounts=["Assets:B"])
+    assert "not that of Assets:B" in statement.warnings[0]
+
+
+def test_two_account_numbers_are_not_inferred_to_be_one_account():
+    assert "22229902" in question(f"2020-01-01 open {CARD}\n", TWO_ACCOUNTS).text
+
+
+def test_stored_ids_name_the_account_after_the_user_edited_the_entries():
+    (statement,) = take(OPENS, SHOPPING, accounts=[SAVINGS])
+    text = household() + "".join(
+        booked(row.date, "edited", "-1", SAVINGS, meta=f'    ledgertot-id: "{id_}"\n')
+        for row, id_ in zip(statement.rows[:3], row_ids(statement.rows), strict=False)
+    )
+    assert accounts_of(text, SHOPPING) == [SAVINGS]
+
+
+def test_a_balance_that_continues_the_ledgers():
+    text = OPENS + booked("2025-12-01", "x", "512.34", SAVINGS)
+    assert accounts_of(text, ofx(transaction("-2.34"), balance=("510.00", "20260131"))) == [SAVINGS]
+    assert question(text, ofx(transaction("-2.34"), balance=("-2.34", "20260131")))
+
+
+MONTH = csv(sorted(salary_and_rent("2025-01") + shopping("2025-01", 52)))
+
+
+def test_habits_tell_accounts_apart_and_shared_merchants_do_not():
+    (statement,) = take(household(), MONTH)
+    assert statement.account == CHECKING
+    assert any("like its history" in note for note in statement.assumptions)
+    asked = question(household(), SHOPPING)
+    assert asked.flag == "--account"
+    assert {name for name, _ in asked.options[:2]} == {CARD, CHECKING}
+    assert accounts_of(household(), SHOPPING, ask=lambda _: CARD) == [CARD]
+
+
+def test_the_two_ends_of_a_transfer_differ_by_sign():
+    rows = [("2025-01-20", "TRANSFER", "100.00"), ("2025-01-28", "INTEREST", "1.20")]
+    assert accounts_of(household(), csv(rows)) == [SAVINGS]
+
+
+def test_a_new_bank_account_may_have_taken_over_but_a_new_loan_has_not():
+    assert question(household() + "2024-12-30 open Assets:NewBank\n", MONTH).flag == "--account"
+    assert accounts_of(household() + "2024-12-30 open Liabilities:Loan\n", MONTH) == [CHECKING]
+
+
+def test_a_closed_accounts_rows_do_not_fall_to_the_runner_up():
+    assert question(f"{household()}2024-12-31 close {CHECKING}\n", MONTH).flag == "--account"
+
+
+@pytest.mark.parametrize("text", [household(), OPENS])
+def test_a_card_that_writes_charges_as_positive(text):
+    (statement,) = take(text, csv(shopping("2025-01", 52, sign="")), accounts=[CARD])
+    assert all(row.amount < 0 for row in statement.rows)
+    assert any("--sign flip" in note for note in statement.assumptions)
+
+
+def test_the_sign_flag_outranks_history():
+    (statement,) = take(
+        household(), csv(shopping("2025-01", sign="")), accounts=[CARD], sign="keep"
+    )
+    assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_two_refunds_flip_nothing():
+    (statement,) = take(household(), csv(shopping("2025-01", sign="")[:2]), accounts=[CARD])
+    assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_booked_rows_settle_the_sign():
+    rows = shopping("2025-01", 52)
+    text = OPENS + "".join(booked(day, "edited", amount, SAVINGS) for day, _, amount in rows)
+    (statement,) = take(text, csv(shopping("2025-01", 52, sign="")), accounts=[SAVINGS])
+    assert all(row.amount < 0 for row in statement.rows)
+
+
+@pytest.mark.parametrize(
+    ("last_entry", "meant"), [("2024-02-27", "2024-03-10"), ("2024-09-30", "2024-10-03")]
+)
+def test_the_date_order_continues_the_ledger(last_entry, meant):
+    text = OPENS + booked(last_entry, "x", "-1", CARD)
+    (statement,) = take(text, csv([("03/10/2024", "GROCER", "-5.00")]), accounts=[CARD])
+    assert str(statement.rows[0].date) == meant
+    assert any("--date-order" in note for note in statement.assumptions)
+
+
+def test_a_distant_ledger_leaves_the_date_order_open():
+    text = OPENS + booked("2023-01-05", "x", "-1", CARD)
+    rows = csv([("03/10/2024", "GROCER", "-5.00")])
+    assert question(text, rows, accounts=[CARD]).flag == "--date-order"
+
+
+def test_booked_rows_settle_the_date_order():
+    days = ["2022-01-02", "2022-03-04", "2022-05-06"]
+    text = household() + "".join(booked(day, "x", "-7.25", CARD) for day in days)
+    rows = csv([(f"{day[8:]}/{day[5:7]}/2022", "GROCER", "-7.25") for day in days])
+    (statement,) = take(text, rows, accounts=[CARD])
+    assert [str(row.date) for row in statement.rows] == days
+
+
+def test_rows_are_not_in_the_future(monkeypatch):
+    monkeypatch.setattr("ledgertot.workflows.intake.doubts._today", lambda: dt.date(2024, 4, 1))
+    (statement,) = take(OPENS, csv([("10/03/2024", "GROCER", "-5.00")]), accounts=[CARD])
+    assert statement.rows[0].date == dt.date(2024, 3, 10)
+
+
+def test_a_statement_in_several_currencies_keeps_each_rows():
+    rows = replace(ONE_ROW.rows[0], currency="EUR"), replace(ONE_ROW.rows[0], currency="CHF")
+    statement = bind(Statement("s", rows), CARD, ledger(f"2020-01-01 open {CARD}\n"), cannot_ask)
+    assert (statement.currency, [row.currency for row in statement.rows]) == (None, ["EUR", "CHF"])
