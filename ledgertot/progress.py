@@ -10,5 +10,8 @@ class Progress:
     def advance(self, parts: int = 1) -> None:
         """Some parts of the current step are done."""
 
+    def hide(self) -> None:
+        """The terminal is needed for a question; show nothing more."""
+
 
 SILENT = Progress()

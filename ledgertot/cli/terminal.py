@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Display
+from rich.text import Text
 
 from ledgertot.progress import Progress
 from ledgertot.text import printable
 
 # A bar that flashes up for a quick job is only noise.
 _QUIET_SECONDS = 0.7
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -33,6 +35,14 @@ class _Bar(Progress):
     def __init__(self, display: Display) -> None:
         self._display = display
         self._task = display.add_task("", total=None)
+        self._timer = threading.Timer(_QUIET_SECONDS, display.start)
+        self._timer.start()
+
+    def hide(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        if self._display.live.is_started:
+            self._display.stop()
 
     def stage(self, label: str, total: int | None = None) -> None:
         self._display.remove_task(self._task)
@@ -44,7 +54,7 @@ class _Bar(Progress):
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """Show a bar on stderr once a job has taken a moment. Do not prompt inside it."""
+    """Show a bar on stderr once a job has taken a moment. Hide it before prompting."""
     if not sys.stderr.isatty():
         yield Progress()
         return
@@ -52,12 +62,20 @@ def progress() -> Iterator[Progress]:
     display = Display(
         *columns, BarColumn(), TaskProgressColumn(), console=console(stderr=True), transient=True
     )
-    timer = threading.Timer(_QUIET_SECONDS, display.start)
-    timer.start()
+    bar = _Bar(display)
     try:
-        yield _Bar(display)
+        yield bar
     finally:
-        timer.cancel()
-        timer.join()
-        if display.live.is_started:
-            display.stop()
+        bar.hide()
+
+
+def print_diff(diff: bytes) -> None:
+    """In colour at a terminal; anywhere else byte for byte, so that `git apply` takes it."""
+    if not sys.stdout.isatty():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(diff)
+        sys.stdout.buffer.flush()
+        return
+    lines = (line.decode(errors="replace").expandtabs() for line in diff.splitlines())
+    styled = (Text(printable(line), _DIFF_STYLES.get(line[:1], "")) for line in lines)
+    console().print(Text("\n").join(styled), soft_wrap=True)

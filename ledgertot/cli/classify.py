@@ -1,0 +1,109 @@
+"""`ledgertot classify`: book statements into the ledger."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledgertot.cli.model_flags import with_model_flags
+from ledgertot.cli.read_flags import with_read_flags
+from ledgertot.config.model import ModelConfig
+from ledgertot.statements import ReadOptions
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    DIFF = "diff"
+    BEANCOUNT = "beancount"
+    JSON = "json"
+
+
+# Named here as well as in the search, which `--help` should not have to import.
+class StrategyName(StrEnum):
+    DFS = "dfs"
+    BFS = "bfs"
+    GREEDY = "greedy"
+
+
+@with_read_flags
+@with_model_flags
+def classify(
+    statements: Annotated[
+        list[str],
+        typer.Argument(metavar="STATEMENT...", help="Banks' exports, or - for standard input."),
+    ],
+    options: ReadOptions,
+    model: ModelConfig,
+    show_prompts: bool,
+    ledger: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The ledger; found if left out.")
+    ] = None,
+    account: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Each statement's account, in order; else inferred."),
+    ] = None,
+    rules: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="A rule file, or a folder of them.")
+    ] = None,
+    balance: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT",
+            help='An assertion, "DATE ACCOUNT AMOUNT CURRENCY"; written if it holds.',
+        ),
+    ] = None,
+    write: Annotated[bool, typer.Option("--write", help="Apply the diff.")] = False,
+    allow_unexplained: Annotated[
+        bool, typer.Option("--allow-unexplained", help="Write although an oracle objects.")
+    ] = False,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show every row's reason, and the search tree.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="P", help="Mark rows less sure than this for review.")
+    ] = None,
+    into: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Put new entries in this file.")
+    ] = None,
+    new_ledger: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start a ledger with the usual accounts.")
+    ] = None,
+    strategy: Annotated[StrategyName, typer.Option(help="How to search.")] = StrategyName.DFS,
+    beam: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Nodes that bfs keeps of each level.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Stop the search after N nodes.")
+    ] = None,
+) -> None:
+    """Book statements into the ledger. Changes nothing without --write.
+
+    Exits 0 with a result, 1 if an oracle still objects to it, and 2 on bad input.
+
+    \b
+    Examples:
+      ledgertot classify checking.csv
+      ledgertot classify checking.csv card.ofx savings.xlsx --write
+      ledgertot classify checking.csv \\
+          --balance "2026-02-01 Liabilities:Loans -4000.00 USD"
+    """
+    from ledgertot.cli.classify_run import run
+    from ledgertot.workflows.classify import Request, search_settings
+
+    request = Request(
+        statements,
+        ledger=ledger,
+        new_ledger=new_ledger,
+        accounts=account or (),
+        rules=rules or (),
+        balances=balance or (),
+        into=into,
+        threshold=threshold,
+        search=search_settings(strategy, beam, budget, trace=explain),
+        read=options,
+        model=model,
+        show_prompts=show_prompts,
+    )
+    raise typer.Exit(run(request, output, write=write, allow_unexplained=allow_unexplained))

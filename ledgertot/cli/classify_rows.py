@@ -1,0 +1,92 @@
+"""The table of rows and their bookings."""
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from ledgertot.candidate import Action
+from ledgertot.cli.lines import fit, fit_account, say
+from ledgertot.text import plural
+from ledgertot.workflows.classify import Decision, Result
+
+# The mark, the date, the confidence and the gaps between columns.
+_FIXED_CELLS = 2 + 5 + 4 + 4 * 2
+_LEAST_TEXT_CELLS = 24
+_REASON_INDENT = 9
+
+
+def show_rows(console: Console, result: Result, *, every_reason: bool) -> None:
+    moved = {place for backtrack in result.backtracks for place in backtrack.rows}
+    decided = enumerate(result.decisions)
+    for statement in result.statements:
+        size = plural(len(statement.rows), "row")
+        dates = [row.date for row in statement.rows]
+        span = f", {min(dates)} to {max(dates)}" if dates else ""
+        say(console, f"{statement.name} → {statement.account} ({size}{span})", "bold")
+        for assumption in statement.assumptions:
+            say(console, assumption, "dim", indent=2)
+        if rows := list(islice(decided, len(statement.rows))):
+            _table(console, rows, moved, every_reason)
+        for line in statement.left_out:
+            say(console, f"line {line.line} is left out ({line.reason}): {line.text}", "dim", 2)
+        console.print()
+
+
+def _table(
+    console: Console, rows: Sequence[tuple[int, Decision]], moved: Collection[int], explain: bool
+) -> None:
+    mixed = len({decision.row.currency for _, decision in rows}) > 1
+    amounts = [f"{d.row.amount:,f}" + (f" {d.row.currency}" if mixed else "") for _, d in rows]
+    amount_cells = max(len("Amount"), *map(len, amounts))
+    room = max(_LEAST_TEXT_CELLS, console.width - _FIXED_CELLS - amount_cells)
+    bookings = [_booking(decision) for _, decision in rows]
+    widest = max(len("Booked to"), *(cell_len(line) for lines in bookings for line in lines))
+    longest = max(len("Description"), *(cell_len(decision.row.description) for _, decision in rows))
+    account_cells = min(widest, max(room - longest, room // 2))
+    text_cells = min(longest, room - account_cells)
+
+    def line(mark: str, day: str, text: str, amount: str, account: str, sure: str) -> str:
+        cells = (
+            fit(text, text_cells),
+            amount.rjust(amount_cells),
+            fit_account(account, account_cells),
+        )
+        return f"{mark:1} {day:5}  {'  '.join(cells)}  {sure:>4}".rstrip()
+
+    block = [Text(line("", "Date", "Description", "Amount", "Booked to", "Sure"), "dim")]
+    for (place, decision), amount, accounts in zip(rows, amounts, bookings, strict=True):
+        row = decision.row
+        mark, style = _emphasis(decision, place in moved)
+        # Rounded down, so that only a fact reads as 100%.
+        sure = f"{int(decision.confidence * 100)}%"
+        block.append(
+            Text(line(mark, f"{row.date:%m-%d}", row.description, amount, accounts[0], sure), style)
+        )
+        block += (Text(line("", "", "", "", account, ""), style) for account in accounts[1:])
+        if explain or decision.review:
+            console.print(Text("\n").join(block), soft_wrap=True)
+            say(console, decision.reason, "dim", _REASON_INDENT)
+            block = []
+    if block:
+        console.print(Text("\n").join(block), soft_wrap=True)
+
+
+def _booking(decision: Decision) -> list[str]:
+    if decision.action is Action.DUPLICATE:
+        return ["(booked already)"]
+    if decision.action is Action.SKIPPED:
+        return ["(skipped)"]
+    if decision.action is Action.TRANSFER:
+        return [f"⇄ {decision.label}"]
+    return [leg.account for leg in decision.postings]
+
+
+def _emphasis(decision: Decision, moved: bool) -> tuple[str, str]:
+    if decision.review:
+        return "!", "bold yellow"
+    if moved:
+        return "↩", "bold cyan"
+    return "", "" if decision.postings else "dim"

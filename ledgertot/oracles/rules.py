@@ -1,0 +1,96 @@
+"""The user's rules as oracles: `require` and `forbid` are hard, and limits have a price."""
+
+import datetime as dt
+from collections.abc import Hashable, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from ledgertot.candidate import Action, Candidate
+from ledgertot.model import Kind, Row, Snapshot, is_under
+from ledgertot.oracles.base import Demand, Refusal
+from ledgertot.rules import Limit, RuleSet, Ruling
+from ledgertot.search import Window
+
+# Finer than any currency's smallest coin.
+_UNITS = 10**8
+_NO_BOUND = 10**30
+
+
+class RuleOracle:
+    def __init__(self, rows: Sequence[Row], rulings: Sequence[Ruling]) -> None:
+        self._rows = rows
+        self._rulings = rulings
+
+    def refuses(self, candidate: Candidate) -> Refusal | None:
+        if candidate.action not in (Action.NEW, Action.TRANSFER):
+            return None
+        for place in candidate.rows:
+            # Money in transit is judged by where it is going.
+            bound_for = candidate.bound_for
+            accounts = (bound_for,) if bound_for else candidate.label(place, self._rows).accounts
+            if refused := self._rulings[place].refuses(accounts):
+                return Refusal("rule", refused[1])
+        return None
+
+
+class _Quota(NamedTuple):
+    limit: Limit
+    period: tuple[dt.date, dt.date]
+    counts: bool
+    """Whether this is the limit's count, or else its total."""
+
+
+class LimitOracle:
+    name = "rule"
+
+    def __init__(
+        self, rules: RuleSet, snapshot: Snapshot, rows: Sequence[Row], rulings: Sequence[Ruling]
+    ) -> None:
+        self._rules = rules
+        self._snapshot = snapshot
+        self._rows = rows
+        self._rulings = rulings
+
+    def standing(self) -> Sequence[Hashable]:
+        return ()
+
+    def effects(self, candidate: Candidate) -> Mapping[Hashable, tuple[int, int]]:
+        found: dict[Hashable, tuple[int, int]] = {}
+        for place in candidate.rows:
+            row = self._rows[place]
+            for limit in self._rulings[place].limits:
+                parts = [
+                    move.number
+                    for move in candidate.moves(self._rows)
+                    if move.account != row.account
+                    and is_under(move.account, limit.account)
+                    and limit.currency in (None, move.currency)
+                ]
+                period = limit.period_of(row.date)
+                if parts and limit.max_count is not None:
+                    found[_Quota(limit, period, True)] = 1, 1
+                if parts and limit.max_total is not None:
+                    total = int(sum(parts) * _UNITS)
+                    found[_Quota(limit, period, False)] = total, total
+        return found
+
+    def demand(self, key: Hashable) -> Demand:
+        assert isinstance(key, _Quota)
+        count, total = self._rules.used(key.limit, key.period, self._snapshot)
+        # What the ledger has exceeded already is not this import's doing.
+        if key.counts:
+            return Demand((Window(-_NO_BOUND, max(0, (key.limit.max_count or 0) - count)),))
+        room = int(max(Decimal(), (key.limit.max_total or 0) - total) * _UNITS)
+        credit = self._snapshot.kind(key.limit.account) is Kind.INCOME
+        if self._snapshot.holds_money(key.limit.account):
+            return Demand((Window(-room, room),))
+        return Demand((Window(-room, _NO_BOUND) if credit else Window(-_NO_BOUND, room),))
+
+    def describe(self, key: Hashable, miss: int) -> str:
+        assert isinstance(key, _Quota)
+        excess = abs(miss) if key.counts else f"{(Decimal(abs(miss)) / _UNITS).normalize():f}"
+        first, last = key.period
+        return (
+            f"{key.limit.rule.label} allows {key.limit.describe()}; "
+            f"{first} to {last} is over by {excess}"
+        )

@@ -1,0 +1,123 @@
+"""Turn a row's ranking into candidates for a new transaction."""
+
+import datetime as dt
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ledgertot.books import Books
+from ledgertot.candidate import CONFIDENT, Action, Candidate, Leg, currency_of
+from ledgertot.model import Amount, Ranking, Row, Suggestion
+from ledgertot.proposers.base import PROBABILITY_FLOOR
+from ledgertot.proposers.splits import Splitter
+
+# A transfer between banks takes up to three working days, and a week over a holiday.
+TRANSIT_DAYS = 7
+# How often money sent in those days has not arrived by the assertion.
+TRANSIT_SHARE = 0.15
+# Below this an account is not a likely enough destination to call money in transit to it.
+_LIKELY = 0.2
+# An account with no evidence for it gets this share of what the proposers left unassigned.
+_UNASSIGNED_SHARE = 0.02
+
+Straddles = Callable[[str, dt.date, dt.date], bool]
+"""Whether an assertion on the account tells the two dates apart."""
+
+
+def chance(ranking: Ranking, account: str) -> float:
+    """The probability that the row belongs in this one account; never nil."""
+    for suggestion in ranking.suggestions:
+        if suggestion.accounts == (account,):
+            return max(suggestion.probability, PROBABILITY_FLOOR)
+    unassigned = 1 - sum(suggestion.probability for suggestion in ranking.suggestions)
+    guess = 0.0 if ranking.others else unassigned * _UNASSIGNED_SHARE
+    return max(ranking.others.get(account, guess), PROBABILITY_FLOOR)
+
+
+class Bookings:
+    def __init__(self, books: Books, transit: str, straddles: Straddles) -> None:
+        self._books = books
+        self._transit = transit
+        self._straddles = straddles
+        self._splitter = Splitter(books)
+
+    def ranked(self, place: int, row: Row, ranking: Ranking) -> Iterator[Candidate]:
+        for rank, suggestion in enumerate(ranking.suggestions):
+            candidate = self.suggested(place, row, suggestion, likeliest=rank == 0)
+            if candidate is None:
+                continue
+            account = suggestion.accounts[0]
+            is_transfer = len(candidate.legs) == 1 and self._books.snapshot.holds_money(account)
+            if not is_transfer or suggestion.probability < _LIKELY:
+                yield candidate
+            elif not self._takes(account, candidate.legs[0].amount.currency):
+                why = f"on its way to {account}, whose statement will give the rate"
+                yield self._in_transit(row, candidate, candidate.weight, why)
+            else:
+                yield candidate
+                if self._straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
+                    why = f"in transit: not in the balance of {account} yet"
+                    yield self._in_transit(row, candidate, candidate.weight * TRANSIT_SHARE, why)
+
+    def suggested(
+        self, place: int, row: Row, suggestion: Suggestion, *, likeliest: bool = False
+    ) -> Candidate | None:
+        weight = max(suggestion.probability, PROBABILITY_FLOOR)
+        base = Candidate((place,), Action.NEW, weight, suggestion.reason, suggestion=suggestion)
+        currency = currency_of(row)
+        if suggestion.amounts:
+            parts = zip(suggestion.accounts, suggestion.amounts, strict=True)
+            legs = (Leg(a, Amount(self._books.written(n, currency), currency)) for a, n in parts)
+            return replace(base, legs=tuple(legs))
+        if len(suggestion.accounts) == 1:
+            return replace(base, legs=(self._leg(row, suggestion.accounts[0]),))
+        split = self._splitter.split(row, suggestion, likeliest=likeliest)
+        return split and replace(
+            base,
+            reason=f"{suggestion.reason}; {split.note}",
+            legs=split.legs,
+            play=split.play,
+            estimated=split.estimated,
+        )
+
+    def unsuggested(self, place: int, row: Row, account: str, weight: float) -> Candidate:
+        why = "no history speaks for it"
+        return Candidate((place,), Action.NEW, weight, why, (self._leg(row, account),))
+
+    def is_settled_transfer(self, ranking: Ranking) -> bool:
+        """Such a row may be late or unexplained, but no assertion makes it an expense."""
+        best = ranking.suggestions[0]
+        return best.probability >= CONFIDENT and any(
+            map(self._books.snapshot.holds_money, best.accounts)
+        )
+
+    def _leg(self, row: Row, account: str) -> Leg:
+        currency = currency_of(row)
+        own = Amount(self._books.written(-row.amount, currency), currency)
+        foreign = row.foreign
+        if not foreign or foreign.currency == currency or not foreign.number or not row.amount:
+            return Leg(account, own)
+        # A balance that is kept in the row's currency must not gain a second one.
+        keeps_own = self._books.snapshot.holds_money(account) and self._takes(account, currency)
+        if keeps_own or not self._takes(account, foreign.currency):
+            return Leg(account, own)
+        paid = Amount(self._books.written(-foreign.number, foreign.currency), foreign.currency)
+        return Leg(account, paid, Amount(abs(own.number), currency))
+
+    def _takes(self, name: str, currency: str) -> bool:
+        account = self._books.snapshot.accounts.get(name)
+        return not account or not account.currencies or currency in account.currencies
+
+    def _in_transit(self, row: Row, direct: Candidate, weight: float, why: str) -> Candidate:
+        return replace(
+            direct,
+            weight=weight,
+            reason=why,
+            legs=(transit_leg(self._books, row, self._transit),),
+            via=self._transit,
+            bound_for=direct.legs[0].account,
+        )
+
+
+def transit_leg(books: Books, row: Row, transit: str) -> Leg:
+    currency = currency_of(row)
+    return Leg(transit, Amount(books.written(-row.amount, currency), currency))

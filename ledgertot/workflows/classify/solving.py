@@ -1,0 +1,142 @@
+"""One search: gates refuse single bookings, then the tree search meets the sums."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ledgertot import search
+from ledgertot.candidate import Candidate, currency_of
+from ledgertot.oracles.balances import BalanceOracle, Check
+from ledgertot.oracles.base import Gate, Refusal, Tally
+from ledgertot.search import Choice, Constraint, Outcome, Problem, Strategy
+from ledgertot.workflows.classify.encoding import Encoding
+from ledgertot.workflows.classify.result import Pin
+from ledgertot.workflows.classify.settings import Settings
+from ledgertot.workflows.classify.thoughts import Thoughts
+
+# Enough recent entries to show what a missing transaction may look like.
+_SAMPLE_ENTRIES = 500
+
+
+class Sums:
+    """Each constraint's sum under one set of choices."""
+
+    def __init__(self, problem: Problem, numbers: Iterable[int]) -> None:
+        self._constraints = problem.constraints
+        self.low = [0] * len(problem.constraints)
+        self.high = [0] * len(problem.constraints)
+        for number in set(numbers):
+            choice: Choice = problem.choices[number]
+            for effect in choice.effects:
+                self.low[effect.constraint] += effect.low
+                self.high[effect.constraint] += effect.high
+
+    def cost(self, number: int, low: int = 0, high: int = 0) -> float | None:
+        """The cheapest window that the sum reaches with this much added; None if none."""
+        low, high = self.low[number] + low, self.high[number] + high
+        constraint: Constraint = self._constraints[number]
+        costs = [w.cost for w in constraint.windows if w.low <= high and low <= w.high]
+        return min(costs, default=None)
+
+    def miss(self, number: int) -> int:
+        window = self._constraints[number].windows[0]
+        if self.high[number] < window.low:
+            return window.low - self.high[number]
+        return min(0, window.high - self.low[number])
+
+    def failing(self) -> list[int]:
+        """The constraints that are not met in the best way there is."""
+        return [number for number in range(len(self.low)) if self.cost(number) != 0]
+
+
+@dataclass(frozen=True)
+class Solution:
+    encoding: Encoding
+    problem: Problem
+    outcome: Outcome
+    refused: Mapping[int, Sequence[tuple[Candidate, Refusal]]]
+    """For a row, the bookings likelier than any allowed one that a gate refused, best first."""
+
+    def index(self, item: int) -> int:
+        return self.encoding.kept[self.outcome.chosen[item]]
+
+    def candidate(self, choice: int) -> Candidate:
+        return self.encoding.candidates[self.encoding.kept[choice]]
+
+    @property
+    def chosen(self) -> list[Candidate]:
+        return [self.candidate(choice) for choice in self.outcome.chosen]
+
+
+def solve(
+    thoughts: Thoughts,
+    pins: Mapping[int, Pin],
+    gates: Sequence[Gate],
+    balances: BalanceOracle,
+    limits: Tally,
+    settings: Settings,
+) -> Solution:
+    encoding = Encoding(balances.rows, thoughts.strandings, [balances, limits])
+    allowed, refused = _gated(thoughts, pins, gates)
+    encoding.add(allowed)
+    problem = encoding.problem()
+    first = search.solve(problem, search.Settings(strategy=Strategy.GREEDY)).first
+    balances.tolerate(encoding.candidates[encoding.kept[choice]] for choice in set(first))
+    if failing := [encoding.sums[number][1] for number in Sums(problem, first).failing()]:
+        checks = [key for key in failing if isinstance(key, Check)]
+        asked = thoughts.on_demand(checks, pins)
+        made = {(c.rows, c.legs) for c in allowed}
+        fresh = {(c.rows, c.legs): c for c in asked if (c.rows, c.legs) not in made}
+        encoding.add(c for c in fresh.values() if _refusal(c, gates) is None)
+        problem = encoding.problem()
+    problem = encoding.priced(problem, _typical_amounts(balances), give_up=settings.priced)
+    return Solution(encoding, problem, search.solve(problem, settings.search), refused)
+
+
+def _refusal(candidate: Candidate, gates: Sequence[Gate]) -> Refusal | None:
+    return next((found for gate in gates if (found := gate.refuses(candidate))), None)
+
+
+def _gated(
+    thoughts: Thoughts, pins: Mapping[int, Pin], gates: Sequence[Gate]
+) -> tuple[list[Candidate], dict[int, list[tuple[Candidate, Refusal]]]]:
+    allowed = []
+    refused: defaultdict[int, list[tuple[Candidate, Refusal]]] = defaultdict(list)
+    for candidate in thoughts.proposed(pins):
+        # The user's answer stands; if an oracle refuses it, the result says so.
+        is_answer = any(place in pins for place in candidate.rows)
+        if is_answer or (refusal := _refusal(candidate, gates)) is None:
+            allowed.append(candidate)
+        else:
+            for place in candidate.rows:
+                refused[place].append((candidate, refusal))
+    for place in refused:
+        if place in thoughts.rankings:
+            allowed += (c for c in thoughts.reserves(place) if _refusal(c, gates) is None)
+    free = {c.rows[0] for c in allowed if len(c.rows) == 1 and not c.claims}
+    allowed += (thoughts.last_resort(p) for p in thoughts.rankings if p not in free)
+    heaviest: defaultdict[int, float] = defaultdict(float)
+    for candidate in allowed:
+        for place in candidate.rows:
+            heaviest[place] = max(heaviest[place], candidate.weight)
+    above = {
+        place: sorted((p for p in pairs if p[0].weight > heaviest[place]), key=_lightness)
+        for place, pairs in refused.items()
+    }
+    # A fact needs no claim: nothing else was offered what it took.
+    facts = [c if c.rows[0] in thoughts.rankings else replace(c, claims=()) for c in allowed]
+    return facts, {place: pairs for place, pairs in above.items() if pairs}
+
+
+def _lightness(pair: tuple[Candidate, Refusal]) -> float:
+    return -pair[0].weight
+
+
+def _typical_amounts(balances: BalanceOracle) -> list[int]:
+    currencies = {currency_of(row) for row in balances.rows}
+    recent = balances.books.snapshot.entries[-_SAMPLE_ENTRIES:]
+    firsts = (entry.postings[0] for entry in recent if entry.postings)
+    return [
+        *(balances.units(row.amount, currency_of(row)) for row in balances.rows),
+        *(balances.units(p.number, p.currency) for p in firsts if p.currency in currencies),
+    ]
