@@ -1,9 +1,15 @@
 """`ledgertot rules`: check rule files, or suggest rules."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
 
 
 def rules(
@@ -22,6 +28,7 @@ def rules(
     show_all: Annotated[
         bool, typer.Option("--all", help="List every rule with the entries that it matches.")
     ] = False,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
 ) -> None:
     """Check rule files against the ledger, or suggest rules from it.
 
@@ -35,10 +42,12 @@ def rules(
       ledgertot rules rules.toml --ledger main.beancount --all
       ledgertot rules --suggest
     """
-    from ledgertot.cli.rules_report import print_audit, print_suggestions
+    from ledgertot.cli.rules_report import print_audit, print_json, print_suggestions
     from ledgertot.cli.terminal import progress
     from ledgertot.workflows.rule_audit import audit_rules, rules_from_history
 
+    if suggest and output is Format.JSON:
+        raise typer.BadParameter("--suggest always prints TOML", param_hint="--format")
     if suggest:
         with progress() as bar:
             suggestions = rules_from_history(paths or [], ledger, Path.cwd(), bar)
@@ -46,6 +55,9 @@ def rules(
         return
     with progress() as bar:
         audit = audit_rules(paths or [], ledger, Path.cwd(), bar)
-    print_audit(audit, show_all)
+    if output is Format.JSON:
+        print_json(audit)
+    else:
+        print_audit(audit, show_all)
     if any(finding.is_error for finding in audit.findings):
         raise typer.Exit(1)

@@ -1,5 +1,7 @@
 """What `ledgertot rules` prints."""
 
+import io
+import json
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -19,6 +21,9 @@ from ledgertot.workflows.rule_suggestions import SuggestedRule
 
 def print_suggestions(suggestions: Sequence[SuggestedRule]) -> None:
     """Only TOML goes to stdout, so that it can be added to a rule file as it is."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # A rule file is UTF-8, whatever the system's code page.
+        sys.stdout.reconfigure(encoding="utf-8")
     for suggestion in suggestions:
         print(f"\n{suggestion.toml}", end="")
     sys.stdout.flush()
@@ -30,6 +35,32 @@ def print_suggestions(suggestions: Sequence[SuggestedRule]) -> None:
     print(advice, file=sys.stderr)
 
 
+def print_json(audit: Audit) -> None:
+    rules = [
+        {
+            "where": rule.where,
+            "name": rule.name,
+            "matches": count,
+            "tried": rule not in audit.untested,
+        }
+        for rule, count in audit.matches.items()
+    ]
+    findings = [
+        {
+            "rule": finding.rule.where,
+            "verdict": finding.verdict,
+            "level": "error" if finding.is_error else "warning",
+            "message": finding.message,
+            "examples": [
+                {"file": entry.file, "line": entry.line, "message": detail}
+                for entry, detail in finding.examples
+            ],
+        }
+        for finding in audit.findings
+    ]
+    print(json.dumps({"schema": 1, "rules": rules, "findings": findings}, indent=2))
+
+
 def print_audit(audit: Audit, show_all: bool) -> None:
     out = console()
     if show_all and audit.matches:
@@ -38,13 +69,19 @@ def print_audit(audit: Audit, show_all: bool) -> None:
             tally = "?" if rule in audit.untested else f"{count:,}"
             out.print(Text(f"{tally:>7}  ").append(_heading(rule)), soft_wrap=True)
         out.print()
-    for rule, findings in groupby(audit.findings, lambda finding: finding.rule):
+    unused = [finding.rule for finding in audit.findings if finding.verdict is Verdict.UNUSED]
+    others = [finding for finding in audit.findings if finding.verdict is not Verdict.UNUSED]
+    for rule, findings in groupby(others, lambda finding: finding.rule):
         out.print(_heading(rule), soft_wrap=True)
         for finding in findings:
             _print_finding(out, finding)
         out.print()
-    if any(finding.verdict is Verdict.UNUSED for finding in audit.findings):
+    if unused:
+        out.print(Text.assemble(("warning:", "yellow"), " no entry of the ledger matches"))
+        for rule in unused:
+            out.print(Text("  ").append(_heading(rule)), soft_wrap=True)
         _say(out, "Entries typed by hand lack the bank's text, so a sound rule may match none.")
+        out.print()
     if audit.untested:
         untested = plural(len(audit.untested), "rule")
         _say(out, f"{untested} not tried: a ledger keeps no skipped rows and no columns.")

@@ -71,7 +71,7 @@ def _read(path: Path) -> Config:
         placeholder=_account(top, "placeholder", top.text("placeholder")),
         transit_account=_account(top, "transit_account", top.text("transit_account")),
         packs=top.flag("packs") is not False,
-        accounts=_accounts(top.table("accounts")),
+        accounts=_accounts(top),
         profiles={name: profiles.table(name).values for name in profiles.values},
         model=_model(top),
     )
@@ -100,11 +100,15 @@ def _account(table: Table, key: str, name: str | None) -> str | None:
     return name.strip()
 
 
-def _accounts(section: Table) -> tuple[AccountConfig, ...]:
+def _accounts(top: Table) -> tuple[AccountConfig, ...]:
+    example = 'Start each account with a heading, like [accounts."Assets:Bank"].'
+    if not isinstance(top.values.get("accounts", {}), dict):
+        top.fault("accounts", "accounts is not in the right form", example)
+        return ()
+    section = top.table("accounts")
     accounts = []
     for name in section.values:
         if not isinstance(section.values[name], dict):
-            example = 'Start each account with a heading, like [accounts."Assets:Bank"].'
             section.fault(name, f'"{name}" is not in the right form', _MISPLACED.get(name, example))
             continue
         table = section.table(name)

@@ -3,6 +3,8 @@
 import datetime as dt
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
+from types import ModuleType
 
 from ledgertot.model import Row, is_under
 from ledgertot.rules.patterns import Pattern
@@ -10,6 +12,27 @@ from ledgertot.text import fold
 
 # Out of 100. One wrong letter in seven passes, and one in six does not.
 DEFAULT_SIMILARITY = 85
+
+# Editors curl apostrophes and lengthen dashes, and pasted text brings invisible marks along.
+_TYPOGRAPHY = str.maketrans("‘’ʼ“”‐–—−", "'''\"\"----", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+
+
+def comparable(text: str) -> str:
+    """Folded, and with a space at each end, so that " bp " finds a first or last word too."""
+    return f" {fold(text if text.isascii() else text.translate(_TYPOGRAPHY))} "
+
+
+def fragment(text: str) -> str:
+    """A text to look for in a comparable one. A space at an end stands for a word's edge."""
+    whole = comparable(text)
+    return whole[0 if text[0].isspace() else 1 : None if text[-1].isspace() else -1]
+
+
+@cache
+def _fuzz() -> ModuleType:
+    from rapidfuzz import fuzz
+
+    return fuzz
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +55,12 @@ class TextTest:
             return False
         if self.matches and not any(pattern.found_in(text) for pattern in self.matches):
             return False
-        return not self.like or any(self._resembles(part, folded) for part in self.like)
+        return not self.like or any(self._resembles(part, folded[1:-1]) for part in self.like)
 
     def _resembles(self, part: str, folded: str) -> bool:
-        from rapidfuzz import fuzz
-
         # partial_ratio looks for the shorter text in the longer: "bar" would be like "barber".
-        score = fuzz.partial_ratio if len(part) <= len(folded) else fuzz.ratio
-        return score(part, folded, score_cutoff=self.similarity) > 0
+        score = _fuzz().partial_ratio if len(part) <= len(folded) else _fuzz().ratio
+        return bool(score(part, folded, score_cutoff=self.similarity))
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +79,7 @@ class Conditions:
     currencies: tuple[str, ...] = ()
 
     def hold_for(self, row: Row, folded: str) -> bool:
-        """`folded` is the row's folded description, which many rules share."""
+        """`folded` is the row's comparable description, which many rules share."""
         if self.direction and not (row.amount > 0 if self.direction == "in" else row.amount < 0):
             return False
         if self.min_amount is not None and abs(row.amount) < self.min_amount:
@@ -75,7 +96,7 @@ class Conditions:
             return False
         for header, test in self.columns:
             cell = _cell(row, header)
-            if cell is None or not test.passes(cell, fold(cell)):
+            if cell is None or not test.passes(cell, comparable(cell)):
                 return False
         return self.text is None or self.text.passes(row.description, folded)
 
@@ -85,7 +106,7 @@ ALWAYS = Conditions()
 
 def _cell(row: Row, header: str) -> str | None:
     for name, cell in row.columns.items():
-        if fold(name) == header:
+        if comparable(name).strip() == header:
             return cell.strip()
     # These are known in formats without headers too, and whatever the bank calls them.
     return {"payee": row.payee, "memo": row.memo, "category": row.category}.get(header) or None

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ledgertot.model import Row
-from ledgertot.rules.conditions import TextTest
+from ledgertot.rules.conditions import TextTest, comparable
 from ledgertot.rules.model import Rule
-from ledgertot.text import fold
 
 # Three letters tell most merchants apart, and few rules look for a shorter text.
 _KEY_LENGTH = 3
@@ -41,7 +40,7 @@ class Matcher:
         """In the order of the files."""
         if not self._rules:
             return []
-        folded = fold(row.description)
+        folded = comparable(row.description)
         positions = set(self._unfiled)
         if "ı" in row.description or "İ" in row.description:
             # Patterns take these for an i, and folding does not.

@@ -89,7 +89,7 @@ class Rule:
         """The name, or else the text that the rule looks for."""
         test = self.conditions.text or TextTest()
         texts = [*test.contains, *test.equals, *test.like, *(p.source for p in test.matches)]
-        return self.name or (f'"{texts[0]}"' if texts else "")
+        return self.name or (f'"{texts[0].strip()}"' if texts else "")
 
     @property
     def proposed(self) -> tuple[str, ...]:

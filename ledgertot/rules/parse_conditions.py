@@ -4,10 +4,15 @@ from decimal import Decimal
 
 from ledgertot.errors import RuleError
 from ledgertot.rules.accounts import Chart
-from ledgertot.rules.conditions import DEFAULT_SIMILARITY, Conditions, TextTest
+from ledgertot.rules.conditions import (
+    DEFAULT_SIMILARITY,
+    Conditions,
+    TextTest,
+    comparable,
+    fragment,
+)
 from ledgertot.rules.patterns import Pattern
 from ledgertot.rules.toml.tables import Table
-from ledgertot.text import fold
 
 _TEXT_KEYS = ("contains", "equals", "excludes", "matches", "like", "similarity")
 CONDITION_KEYS = (
@@ -85,11 +90,21 @@ def _text_test(table: Table) -> TextTest | None:
             patterns.append(Pattern(source, table.where("matches")))
         except RuleError as fault:
             table.faults.add(fault)
-    contains, equals, excludes, like = (
-        tuple(map(fold, table.texts(key))) for key in ("contains", "equals", "excludes", "like")
+    return TextTest(
+        contains=_fragments(table, "contains"),
+        equals=tuple(map(comparable, table.texts("equals"))),
+        excludes=_fragments(table, "excludes"),
+        matches=tuple(patterns),
+        like=tuple(text.strip() for text in _fragments(table, "like")),
+        similarity=table.whole("similarity", _LEAST_SIMILARITY, 100) or DEFAULT_SIMILARITY,
     )
-    similarity = table.whole("similarity", _LEAST_SIMILARITY, 100) or DEFAULT_SIMILARITY
-    return TextTest(contains, equals, excludes, tuple(patterns), like, similarity)
+
+
+def _fragments(table: Table, key: str) -> tuple[str, ...]:
+    texts = tuple(map(fragment, table.texts(key)))
+    if not all(text.strip() for text in texts):
+        table.fault(key, f"{key} holds only invisible characters", "Type the text again.")
+    return texts
 
 
 def _columns(table: Table) -> tuple[tuple[str, TextTest], ...]:
@@ -100,7 +115,7 @@ def _columns(table: Table) -> tuple[tuple[str, TextTest], ...]:
             tests.allow(_TEXT_KEYS)
             test = _text_test(tests)
         else:
-            test = TextTest(contains=tuple(map(fold, table.texts(header))))
+            test = TextTest(contains=_fragments(table, header))
         if test:
-            columns.append((fold(header), test))
+            columns.append((comparable(header).strip(), test))
     return tuple(columns)

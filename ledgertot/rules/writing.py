@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ledgertot.errors import RuleError
+from ledgertot.rules.conditions import comparable
 from ledgertot.rules.load import files_at
 from ledgertot.rules.model import VERSION
 from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
@@ -35,7 +36,7 @@ def append_rule(
     path: Path, *, text: str, account: str, statement_account: str | None = None
 ) -> None:
     """Prefer `account` for rows that contain `text`. Being last, the rule beats earlier ones."""
-    if not text.strip():
+    if not comparable(text).strip():
         raise RuleError("a row without text cannot be made into a rule", where=shown(path))
     if path.is_dir():
         path = [path / _FILE_IN_FOLDER, *files_at(path)][-1]

@@ -31,28 +31,26 @@ class Setup:
 def initialise(folder: Path, ledger: Path | None = None, currency: str | None = None) -> Setup:
     """Overwrites nothing. With a `currency`, starts a ledger if there is none."""
     config = load_config(folder)
-    texts: dict[Path, str] = {}
     if currency and ledger and not os.path.lexists(folder / ledger):
         found = None
     else:
         found = _existing_ledger(folder, ledger, config, may_start=bool(currency))
     path = found or folder / (ledger or STARTER_FILE)
-    if found is None:
-        texts[path] = _starter(currency or "")
-    snapshot = load_ledger(found).snapshot if found else None
+    created = [path] if found is None and _create(path, _starter(currency or "")) else []
+    snapshot = load_ledger(path).snapshot
 
     # A configuration further up that is about this ledger would be hidden by a new one.
     is_configured = config.path and (config.path.parent == folder or config.ledger == path)
     config_path = config.path if config.path and is_configured else folder / FILE_NAME
     rule_paths = config.rules if is_configured and config.rules else ()
-    texts[config_path] = config_text(_relative(path, folder), RULES_FILE, snapshot)
+    texts = {config_path: config_text(_relative(path, folder), RULES_FILE, snapshot)}
     for rules in rule_paths or (config_path.parent / RULES_FILE,):
         if rules.suffix == ".toml":
             texts[rules] = rules_text(snapshot)
 
-    created = tuple(file for file, text in texts.items() if _create(file, text))
+    created += [file for file, text in texts.items() if _create(file, text)]
     kept = tuple(file for file in texts if file not in created)
-    return Setup(path, created, kept, bool(rule_paths) or config_path in created)
+    return Setup(path, tuple(created), kept, bool(rule_paths) or config_path in created)
 
 
 def _existing_ledger(

@@ -82,27 +82,25 @@ version = 1
 """
 
 
-def config_text(ledger: str, rules: str, snapshot: Snapshot | None) -> str:
+def config_text(ledger: str, rules: str, snapshot: Snapshot) -> str:
     bank = [*_busiest(snapshot, Kind.ASSET), "Assets:Bank:Checking"][0]
     return _CONFIG.format(
         ledger=toml_string(ledger), rules=toml_string(rules), bank=toml_string(bank)
     )
 
 
-def rules_text(snapshot: Snapshot | None) -> str:
+def rules_text(snapshot: Snapshot) -> str:
     expenses = [*_busiest(snapshot, Kind.EXPENSE), "Expenses:Groceries", "Expenses:Household"]
     names = {
         "expense": expenses[0],
         "other_expense": expenses[1],
-        "expenses": snapshot.roots[Kind.EXPENSE] if snapshot else "Expenses",
-        "income": snapshot.roots[Kind.INCOME] if snapshot else "Income",
+        "expenses": snapshot.roots[Kind.EXPENSE],
+        "income": snapshot.roots[Kind.INCOME],
     }
     return _RULES.format_map({key: toml_string(name) for key, name in names.items()})
 
 
-def _busiest(snapshot: Snapshot | None, kind: Kind) -> list[str]:
-    if snapshot is None:
-        return []
+def _busiest(snapshot: Snapshot, kind: Kind) -> list[str]:
     uses = Counter(posting.account for entry in snapshot.entries for posting in entry.postings)
     names = [a.name for a in snapshot.accounts.values() if a.kind is kind and not a.closed]
     return sorted(names, key=lambda name: -uses[name])

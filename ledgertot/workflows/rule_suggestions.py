@@ -10,7 +10,7 @@ from ledgertot.model import Row, Snapshot
 from ledgertot.proposers.wording import name_of
 from ledgertot.rules import Rule, RuleSet
 from ledgertot.rules.booked import Books, counter_accounts, is_settled
-from ledgertot.rules.conditions import Conditions, TextTest
+from ledgertot.rules.conditions import Conditions, TextTest, fragment
 from ledgertot.rules.ruling import combine
 from ledgertot.rules.writing import rule_text
 from ledgertot.text import fold
@@ -53,7 +53,7 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
     """The most used first. Each is tried on all recent entries, not only on its merchant's."""
     history = list(_recent(snapshot))
     candidates = RuleSet(
-        Rule(name, "", Conditions(TextTest(contains=(fold(name),)))) for name in _names(history)
+        Rule(name, "", Conditions(TextTest(contains=(fragment(name),)))) for name in _names(history)
     )
     matched: dict[Rule, list[_Booked]] = {rule: [] for rule in candidates.rules}
     for booked in history:

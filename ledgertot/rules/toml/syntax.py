@@ -19,6 +19,7 @@ _ADVICE = (
     (r"^[^\"']*[“”„‘’«»]|^[^\"]*\"[^\"]*[“”]\s*$", "", 'Type straight quotes ("), not curly ones.'),
     (r"\\", "Unescaped|hex value|Unicode scalar", BACKSLASH_HINT),
     (r"^\s*\[\s*rule\s*\]", "", "Start each rule with [[rule]], in double brackets."),
+    (r"^\s*\[[^\"]*[^\w.\[\]\"-]", "Expected", 'Put the name in quotes, like [a."b:c"].'),
     (r"^\s*\[", "twice|overwrite", "This heading is in the file already; keep one of the two."),
     (
         "",
@@ -26,6 +27,7 @@ _ADVICE = (
         'This key is set twice. Give several values as a list, like ["a", "b"], '
         "or add the heading that is missing above it.",
     ),
+    (r"^\s*```", "", "Remove this line, and the one like it at the end."),
     (r"^\s*(;|//)", "", "Start a comment with #."),
     (r"=\s*\d+[-/.]\d+[-/.]\d+", "", "Write a date as year-month-day, like 2026-01-31."),
     (
