@@ -9,6 +9,9 @@ from ledgertot.search.tree import Task
 # A move this cheap is a matter of doubt, so the constraints that it joins stand or fall together.
 _DOUBTFUL = units(6.0)
 
+Part = tuple[frozenset[int], list[int]]
+"""Some constraints, and the moves of a solution that change them."""
+
 
 class Group:
     def __init__(self, space: Space, constraints: list[int]) -> None:
@@ -44,7 +47,7 @@ class Group:
         ]
         return list(dict.fromkeys(frozenset(scope) for scope in levels if scope))
 
-    def parts(self) -> list[tuple[frozenset[int], list[int]]]:
+    def parts(self) -> list[Part]:
         """The solution's moves in sets that share no constraint, each with its constraints."""
         shifts = {move: tuple(self.space.moves[move].shifts) for move in self.moves}
         changed = dict.fromkeys(c for constraints in shifts.values() for c in constraints)

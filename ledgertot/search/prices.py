@@ -20,7 +20,7 @@ from ledgertot.search.space import Space
 FALSE_REPAIR_RATE = 0.005
 LOWEST_PRICE = 4.0
 """Doubtful rows can always move."""
-_SAMPLE = 1500  # Sets of moves that stand for all of a constraint's.
+_SAMPLE = 1000  # Sets of moves that stand for all of a constraint's.
 _CHEAPEST_FAVOURED = 0.7  # How fast a set's chance to be sampled falls with its cost.
 _STRICTLY = 1e-3  # Keeps rounding from admitting the first sum that is left out.
 
@@ -100,7 +100,7 @@ def _sets(moves: Floats, price: float) -> Floats:
     cheap, dear = moves[:, ~is_dear], moves[:, is_dear]
     sets = np.array([[0.0], [0.0], [0.0], [1.0]])
     for move in cheap[:, cheap[2].argsort(kind="stable")].T:
-        grown = sets[:, sets[2] + move[2] < price]
+        grown = sets.compress(sets[2] + move[2] < price, axis=1)
         grown[:3] += move[:3, None]
         sets = np.hstack((sets, grown))
         if sets.shape[1] > 2 * _SAMPLE:
@@ -116,10 +116,12 @@ def _sets(moves: Floats, price: float) -> Floats:
 
 def _distinct(sets: Floats) -> Floats:
     """Equal sums are one coincidence, at the lowest of their costs."""
-    sets = sets[:, np.lexsort((sets[2], sets[1], sets[0]))]
+    # Sums are halves of integers, so a fraction added for the cost orders the equal ones.
+    sets = sets.take((sets[0] + sets[2] / (4 * sets[2].max() + 1)).argsort(), axis=1)
     is_new = np.ones(sets.shape[1], dtype=bool)
     is_new[1:] = (sets[:2, 1:] != sets[:2, :-1]).any(axis=0)
-    return sets[:, is_new]
+    distinct: Floats = sets.compress(is_new, axis=1)
+    return distinct
 
 
 def _thin(sets: Floats, size: int) -> Floats:
@@ -133,6 +135,6 @@ def _thin(sets: Floats, size: int) -> Floats:
     kept[sets[2].argpartition(size // 2)[: size // 2]] = 1
     marks = np.floor(np.append(0, kept.cumsum()) + 0.5)
     chosen = marks[1:] > marks[:-1]
-    sample = sets[:, chosen]
+    sample = sets.compress(chosen, axis=1)
     sample[3] /= kept[chosen]
     return sample

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ledgertot.search.costs import NEVER, as_float
-from ledgertot.search.group import Group
+from ledgertot.search.group import Group, Part
 from ledgertot.search.settings import Meter, Settings
 from ledgertot.search.space import MARGIN, Space
 from ledgertot.search.tree import Tree
 
-# With more separate repairs than this in a group, a rival reopens only those that it disturbs.
-_REOPEN_ALL = 3
+# In a group with more moves than this, a rival reopens only the repairs that it disturbs.
+_SMALL_GROUP = 100
 # One rival's search is nearly always a few look-ups; this stops the odd one that is not.
 _NODES_PER_RIVAL = 200
 
@@ -51,14 +51,14 @@ class Rivals:
     def search(self, group: Group, meter: Meter) -> None:
         space = self._space
         parts = group.parts()
-        if len(parts) <= _REOPEN_ALL:
+        if len(self._candidates[group]) <= _SMALL_GROUP:
             parts = [(frozenset(group.constraints), list(group.moves))]
         for move in group.moves:
             for item in filter(space.cover.is_item, space.moves[move].elements):
                 held = frozenset(space.cover.elements[space.first[item]])
                 self._try(group, parts, meter, None, held)
-        hopeless = self._hopeless(group)
-        for move in self._candidates[group]:
+        hopeless = self._hopeless(group, parts)
+        for move in sorted(self._candidates[group], key=lambda move: space.moves[move].cost):
             if move in group.moves:
                 continue
             elements = space.moves[move].elements
@@ -80,35 +80,33 @@ class Rivals:
             moves = (*group.moves, move)
             self._record(group, moves, space.cost(moves) + space.tariff.total(group.sums | sums))
 
-    def _hopeless(self, group: Group) -> set[int]:
+    def _hopeless(self, group: Group, parts: list[Part]) -> set[int]:
         """The moves that no rival can afford, found for all of a constraint's moves at once."""
         space = self._space
-        spent = {c: cost for c, cost in group.reached.items() if c not in group.unmet}
-        at_stake = {}
-        for constraints, moves in group.parts():
-            cost = space.cost(moves) + sum(spent.get(c, 0) for c in constraints)
-            at_stake.update(dict.fromkeys(constraints, cost))
-        everything = space.cost(group.moves) + sum(spent.values())
-        hopeless = set()
+        window_costs = {c: cost for c, cost in group.reached.items() if c not in group.unmet}
+        stakes: dict[int, tuple[int, int]] = {c: (~c, cost) for c, cost in window_costs.items()}
+        for number, (constraints, moves) in enumerate(parts):
+            cost = space.cost(moves) + sum(window_costs.get(c, 0) for c in constraints)
+            stakes.update(dict.fromkeys(constraints, (number, cost)))
+        # A rival may spend the margin, and what the repairs that it replaces have cost.
+        rooms = {}
+        for move in self._candidates[group]:
+            replaced = {stakes[c] for c in space.moves[move].shifts if c in stakes}
+            rooms[move] = MARGIN + sum(cost for _, cost in replaced)
+        hopeless = {move for move, room in rooms.items() if space.moves[move].cost >= room}
         for constraint in group.constraints:
-            if constraint in group.unmet:
-                continue
-            room = at_stake.get(constraint, spent.get(constraint, 0)) + MARGIN
-            if len(group.parts()) <= _REOPEN_ALL:
-                room = everything + MARGIN
-            if all(space.moves[move].cost >= room for move in space.touching[constraint]):
-                hopeless.update(space.touching[constraint])
+            if constraint in group.unmet or hopeless.issuperset(space.touching[constraint]):
                 continue
             limit = None if constraint in group.failing else 2 * MARGIN
             repairs = space.repairs(constraint, frozenset(), limit)
             bounds = repairs.bounds_with(space.sums[constraint])
-            hopeless.update(move for move, bound in bounds.items() if bound >= room)
+            hopeless.update(move for move, bound in bounds.items() if bound >= rooms[move])
         return hopeless
 
     def _try(
         self,
         group: Group,
-        parts: list[tuple[frozenset[int], list[int]]],
+        parts: list[Part],
         meter: Meter,
         forced: int | None,
         elements: frozenset[int],

@@ -28,17 +28,21 @@ def solve(problem: Problem, settings: Settings = Settings()) -> Outcome:  # noqa
         return meters[-1]
 
     work = [(group, scope) for group in groups for scope in group.scopes()]
-    if settings.strategy is Strategy.GREEDY:
-        work = []
+    greedy = settings.strategy is Strategy.GREEDY
     complete = space.cover.exact
     shown: list[Tree] = []
     for done, (group, scope) in enumerate(work):
         inner = [tree for tree in shown if tree.task.seeds <= scope]
-        tree = _improve(group, scope, settings, next_meter(len(work) - done), tie=not inner)
+        is_whole = len(scope) == len(group.failing)
+        if not (inner or is_whole or any(group.reached[c] for c in scope)):
+            continue  # Another constraint's repair has met these too.
+        # With no nodes to spend, a search can only accept or give up on what it finds.
+        meter = Meter(0) if greedy else next_meter(len(work) - done)
+        tree = _improve(group, scope, settings, meter, tie=not inner)
         if tree.best is not None or not inner:
             shown = [other for other in shown if other not in inner] + [tree]
-        if len(scope) == len(group.failing):
-            complete &= tree.meter.proves(group.cost)
+        if is_whole and not greedy:
+            complete &= meter.proves(group.cost)
     searched = list(meters)
 
     rivals = Rivals(space, groups)

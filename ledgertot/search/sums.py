@@ -112,7 +112,8 @@ class SumTables:
     def after(self, start: int, low: int, high: int) -> Ints:
         """For each move from `start` on: with it, what the later ones cost to add low to high."""
         rest = self._look_up(start, low, high, self._table[start:], self._offsets[start:])
-        return np.minimum(rest, self._by_front[start:])
+        bounds: Ints = np.minimum(rest, self._by_front[start:])
+        return bounds
 
     def beside(self, low: int, high: int) -> Ints:
         """For each move: with it, what any of the others cost to add low to high."""

@@ -106,7 +106,7 @@ class Tree:
         beam = max(1, self.settings.beam)
         level = [root]
         while level:
-            below = []
+            below: list[Node] = []
             for node in level:
                 # One child more than the beam holds tells what the cut may have cost.
                 children = self._children(node)
@@ -236,8 +236,7 @@ class Tree:
             if surrender and node.cost + repair.weight > surrender.cost:
                 yield surrender
                 surrender = None
-            if repair.window_cost <= node.accepted.get(objector, NEVER):
-                yield self._repaired(node, repairs, repair, base + repair.weight)
+            yield self._repaired(node, repairs, repair, base + repair.weight)
             if not self.meter.left:
                 self.meter.cut(max(node.bound, base + repair.weight))
                 break
@@ -247,14 +246,14 @@ class Tree:
     def _repaired(self, node: Node, repairs: Repairs, repair: Repair, bound: int) -> Node:
         space, objector = self.space, node.objector
         assert objector is not None
-        window_cost = node.accepted.get(objector)
+        paid = node.accepted.get(objector, 0)
         return Node(
             node,
             node.moves + repair.moves,
             space.shifted(node.sums, repair.moves),
             node.used.union(*(space.moves[move].elements for move in repair.moves)),
             node.banned.union(repairs.passed_over(repair)),
-            {objector: repair.window_cost} | node.accepted,
-            node.cost + space.cost(repair.moves) + repair.window_cost * (window_cost is None),
+            node.accepted | {objector: max(paid, repair.window_cost)},
+            node.cost + space.cost(repair.moves) + max(0, repair.window_cost - paid),
             bound=bound,
         )
