@@ -30,12 +30,13 @@ PREFIX = _pattern(
     rf"""
     (?: (?:recurring\ )?(?:purchase|payment|purchase\ return|purchase\ intl)\ authorized\ on
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
-        \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|card|crd)(?:\ (?:to|at|from))?
+        \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)(?:\ (?:to|at|from))?
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
-      | recurring(?:\ (?:card|debit))*\ (?:payment|purchase) | (?:withdrawal|deposit)\ ach
-      | zelle(?:\ (?:payment|transfer))?\ (?:to|from) | (?:online\ )?bill\ pay(?:ment)?(?:\ to)?
+      | recurring(?:\ (?:check|card|debit|payment|purchase))+ | (?:withdrawal|deposit)\ ach
+      | (?:quickpay\ with\ )?zelle(?:\ (?:payment|transfer))?\ (?:to|from)
+      | (?:online\ )?bill\ pay(?:ment)?(?:\ to)?
       | card\ (?:payment|purchase)(?:\ with\ pin)?(?:\ (?:to|at))? | card\ \d{{4}}
       | (?:direct\ debit|standing\ order|faster\ payments?|bank\ giro\ credit|direct\ deposit)
         (?:\ (?:payment|receipt))?(?:\ (?:to|from))? | via\ faster\ payment\ to
@@ -54,10 +55,10 @@ PREFIX = _pattern(
       | 체크카드 | 신용카드 | 체크승인 | 카드승인 | 체크 | 승인 | 일시불 | 자동이체 | 타행이체 | cms
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
       | v?デビット | visaデビット | 振込 | フリコミ | 口座振替 | 자동납부
-      | {_DATE} | \d\d[a-z]{{3}}\d\d | [x*]+\d{{4}} | \d{{4,}}(?=\ )
+      | {_DATE} | \d\d[a-z]{{3}}\d\d | \d*[x*]+\d{{4}} | pos\d+ | [a-z]\d{{4}}(?=\ \d) | \d{{4,}}(?=\ )
     ) (?:(?![\w'&])|(?=_))_?
     | (?:sq|tst|pp|paypal|sp|py|in|pos|sumup|zettle|iz|izettle|ztl|ccv|bck|mol|nya|pay\.nl|stripe
-        |wpy|fs|fsp|paddle\.net|dri|2co|cke|clv|toast|bt|eb|ls|spo|par|klarna|crv|wl|msp)[\ _]*\*
+        |dd|google|wpy|fs|fsp|paddle\.net|dri|2co|cke|clv|toast|bt|eb|ls|spo|par|klarna|crv|wl|msp)[\ _]*\*
     | sp\ (?=[a-z]{{3}}) | \)\)\) | \[[^\]]{{1,12}}\]
     """
 )
@@ -67,10 +68,13 @@ SUFFIX = _pattern(
     (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
-        |web\ ?(?:pmt|pay)|online\ pmt|bill\ ?pay|ins\ prem|[sp]\d{12})
+        |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
 )
+# The posting date and the terminal's number often follow the place.
+AFTER_REGION = re.compile(r"(?<= [A-Z]{2})(?: +\S*\d\d\S*)+$")
+WEEKDAY_AND_HOUR = _pattern(r"\ (?:mon|tue|wed|thu|fri|sat|sun)\ \d\d?[ap]m\b.*")
 FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |; | \| |, (?=[A-Z]{3})")
 
 GLUED_REFERENCE = re.compile(
@@ -78,14 +82,15 @@ GLUED_REFERENCE = re.compile(
 )
 REFERENCE = _pattern(
     r"\#|\(?\d[\d.,:/)-]*\d\)?$|(?:\D*\d){3}|x{3}|\.{3}|[a-z]+\d+[a-z]+\d|www\.|https?:|\S+\.com/"
-    r"|(?:help|g)\.\w+[./]"
+    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$"
 )
-LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$")
+LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$|(?=[a-z\d]{10})(?:[a-z]*\d+[a-z]){2}")
 DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.uk|co\.kr|de|fr|nl|es|it)\b.*")
 LEGAL_FORM = _pattern(
     r"""[\ ,]+(?:inc|llc|llp|ltd|limited|plc|corp|gmbh|mbh|ag|kg|ohg|se|e\.\ ?k|e\.v|b\.?v|n\.?v
         |s\.?a\.?r\.?l|s\.?a\.?s|s\.?a\.?u?|s\.?l\.?u?|s\.?r\.?l|s\.p\.a|ab|pty)
-        \.?(?:$|\ (?:[&+]|und\ co|et\ cie).*)"""
+        \.?(?:$|\ (?:[&+]|und\ co|et\ cie).*)
+    | \ (?:gmbh|llc|ltd|inc)\.?\ .*"""
 )
 # A branch is a word of its own, as in "스타벅스 강남역점"; "백화점" and its like are kinds of shop.
 BRANCH = re.compile(
@@ -96,11 +101,17 @@ VOWEL = re.compile("[aeiouyà-ÿ]")
 DANGLING = _words("store no nr fil filiale on at to from du le am id ref x ending in the # - &") | {
     ""
 }
+# Keys of texts that say how money moved, and not to whom.
+ANONYMOUS = _words(
+    """check checkpaid cheque chq scheck deposit mobiledeposit withdrawal payment transfer paypal
+    paypaltransfer paypalinstxfer venmo venmopayment cashapp zelle wire wiretransfer billpay tikkie
+    bizum virement uberweisung bonifico transferencia 이체 송금 입금 출금 카카오페이 네이버페이"""
+)
 SMALL_WORDS = _words("of and the for to at de du des del di von van der und et y en")
 ABBREVIATIONS = _words("st mr mrs dr mt ft th nd rd")
 ACRONYMS = _words(
     """aa aaa adp amc at atm aws axa bge cu dmv edf eon ica ii iii ikea ing irs mta nyc ovo pge
-    rei sfmta uk ups us usa usaa usps ratp adac aok cta bart"""
+    rei sfmta ach uk ups us usa usaa usps ratp adac aok cta bart"""
 ) - {"at"}
 
 WORDLIKE_REGIONS = _words("CO IN ME IT US")

@@ -22,10 +22,16 @@ def squash(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.casefold())
 
 
+@lru_cache(maxsize=4096)
 def merchant_key(text: str) -> str:
     """A key that is equal for rows of the same merchant."""
     name = clean_name(text).casefold().removeprefix("the ")
     return squash(noise.LEGAL_FORM.sub("", name) or name)
+
+
+def names_nobody(text: str) -> bool:
+    """Whether rows with this text go to all sorts of people, as cheques do."""
+    return merchant_key(text) in noise.ANONYMOUS
 
 
 @lru_cache(maxsize=4096)
@@ -33,7 +39,7 @@ def clean_name(text: str) -> str:
     """The other party's name, without what banks and card processors add to it."""
     whole = unicodedata.normalize("NFKC", printable(text[:_LONGEST_TEXT])).strip()
     name = _without_prefixes(_labelled_party(whole))
-    name = _before_references(_without_place(name))
+    name = _without_town(_before_references(_without_region(name)))
     name = noise.DOMAIN.sub(r"\1", _without_branch(name)).strip(_EDGES)
     name = (noise.LEGAL_FORM.sub("", name) or name).strip(_EDGES)
     if not any(map(str.isalpha, name)):
@@ -57,9 +63,12 @@ def _without_prefixes(text: str) -> str:
     return text
 
 
-def _without_place(text: str) -> str:
+def _without_region(text: str) -> str:
     """Drops "PORTLAND OR" and "LONDON GB", and whatever follows a name's padding."""
-    text = noise.SUFFIX.sub("", text)
+    for ending in (noise.SUFFIX, noise.WEEKDAY_AND_HOUR):
+        text = ending.sub("", text)
+    if (bare := noise.AFTER_REGION.sub("", text))[-2:] in noise.REGIONS:
+        text = bare
     head = noise.FIELD_BREAK.split(text, maxsplit=1)[0]
     if head != text and sum(map(str.isalpha, head)) >= 3:
         text = head
@@ -70,20 +79,33 @@ def _without_place(text: str) -> str:
         return text
     if has_region:
         words.pop()
+        if len(words) == 2 and not _town_length(words) and not noise.REFERENCE.match(words[1]):
+            # "HOME DEPOT IL" has no town to drop.
+            return " ".join(words)
         return " ".join(words[: -(_town_length(words) or 1)])
-    if text.isupper() and (length := _town_length(words)):
-        kept = words[:-length]
-        if kept[-1].casefold() not in noise.SMALL_WORDS:
-            return " ".join(kept)
     return text
 
 
-def _town_length(words: list[str]) -> int:
+def _without_town(name: str) -> str:
+    """Drops a well-known town from "LIDL BERLIN", and not from "CITY OF CHICAGO"."""
+    words = name.split()
+    length = _known_town_length(words) if name.isupper() else 0
+    if length and words[-length - 1].casefold() not in noise.SMALL_WORDS:
+        return " ".join(words[:-length])
+    return name
+
+
+def _known_town_length(words: list[str]) -> int:
     """How many of the last words name a town. At least one word is left for the merchant."""
     for length in (3, 2, 1):
         if len(words) > length and squash("".join(words[-length:])) in noise.TOWNS:
             return length
-    return 2 if len(words) > 2 and words[-2].casefold() in noise.TOWN_OPENERS else 0
+    return 0
+
+
+def _town_length(words: list[str]) -> int:
+    opens_a_town = len(words) > 2 and words[-2].casefold() in noise.TOWN_OPENERS
+    return _known_town_length(words) or (2 if opens_a_town else 0)
 
 
 def _before_references(text: str) -> str:
@@ -120,4 +142,4 @@ def _cased(name: str) -> str:
 
     if not _LATIN_WORD.search(name):
         return name.title()
-    return re.sub(r"(?<=[a-z]{2}) S\b", "'s", _LATIN_WORD.sub(cased, name))
+    return re.sub(r"(?<=[a-z][a-rt-z]) S(?= |$)", "'s", _LATIN_WORD.sub(cased, name))

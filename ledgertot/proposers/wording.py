@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from ledgertot import stored
 from ledgertot.model import Entry, Row, Snapshot, Suggestion
 from ledgertot.proposers.habits import habitual_narration
-from ledgertot.proposers.names import clean_name, merchant_key, squash
+from ledgertot.proposers.names import clean_name, merchant_key, names_nobody, squash
 from ledgertot.text import fold, printable
 
 __all__ = ["Wording", "clean_name", "merchant_key", "name_of", "same_merchant"]
@@ -84,6 +84,8 @@ class Wording:
             and _booked_alike(entry, row, suggestion)
             and same_merchant(row, entry, loosely=True)
         ]
+        if names_nobody(_party_text(row)):
+            found = [e for e in found if any(p.number == row.amount for p in e.postings)]
         found = [entry for entry in found if entry.flag != "!"] or found
         return sorted(found, key=lambda entry: entry.date, reverse=True)
 
@@ -91,7 +93,7 @@ class Wording:
         """Entries that hold the row's name or its first word: a scan is cheaper than an index."""
         name = name_of(row)
         first_word = squash(name.removeprefix("The ").partition(" ")[0])
-        needles = [merchant_key(_party_text(row))]
+        needles = [merchant_key(_party_text(row)), merchant_key(row.description)]
         if len(first_word) >= _SHORTEST_PARTIAL_NAME:
             needles.append(first_word)
         for needle in needles:
@@ -124,9 +126,6 @@ class Wording:
                 entry
                 for entry in reversed(self._entries)
                 if any(posting.account == account for posting in entry.postings)
-                and not any(
-                    posting.account.endswith("Opening-Balances") for posting in entry.postings
-                )
             )
             sample = list(islice(own, _STYLE_SAMPLE))
             if len(sample) < _RECENT:

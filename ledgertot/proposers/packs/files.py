@@ -38,9 +38,11 @@ def folder() -> Path:
     return shipped if shipped.is_dir() else _PACKAGE.parent / "rules"
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path, *, head_only: bool = False) -> dict[str, Any]:
+    """A pack's contents; with `head_only`, just the keys before its first table."""
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        data = tomllib.loads(text.partition("\n[")[0] if head_only else text)
     except (OSError, ValueError) as error:
         problem = f"This starter pack cannot be read: {error}"
         raise RuleError(problem, where=str(path), hint=_REINSTALL) from error
@@ -66,8 +68,11 @@ def load_concepts() -> Mapping[str, Concept]:
     }
 
 
-def load_regions() -> list[dict[str, Any]]:
-    return [read(path) for path in sorted((folder() / "merchants").glob("*.toml"))]
+@cache
+def regions() -> Mapping[Path, frozenset[str]]:
+    """Each merchant pack with the currencies where it is at home; none means everywhere."""
+    paths = sorted((folder() / "merchants").glob("[!.]*.toml"))
+    return {path: frozenset(read(path, head_only=True).get("currencies", ())) for path in paths}
 
 
 def load_categories() -> dict[str, Any]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from ledgertot.model import Kind
 from ledgertot.proposers.names import clean_name
 from ledgertot.proposers.packs import files
 from ledgertot.proposers.packs.files import Concept
-from ledgertot.proposers.packs.phrases import Found, Phrases, keys_of, words_of
+from ledgertot.proposers.packs.phrases import Found, Phrases, keys_of, plain, words_of
 
 # How often each kind of clue names the concept that a person would choose, by judgement:
 # a chain sells other things too, and a word such as "grill" may be in any name.
@@ -19,7 +20,7 @@ _STRENGTH = {"bank": 0.9, "merchants": 0.9, "words": 0.78, "code": 0.8, "categor
 _PRECEDENCE = ("bank", "merchants", "code", "words", "category")
 # A name that is also an ordinary word, found at the start of a longer name.
 _AMBIGUOUS_NAME = 0.85
-# A chain or word from another region's pack: a trip, or a namesake.
+# In a currency that has no pack, another region's chain may be a namesake.
 _ABROAD = 0.85
 # Abroad, shorter names are mostly namesakes.
 _SHORTEST_ABROAD = 5
@@ -30,8 +31,8 @@ _CATEGORY_LEVELS = re.compile(r"\s*[:>/|]\s*|\s+-\s+|(?<=[a-z])-(?=[A-Z])")
 class Meaning(NamedTuple):
     concept: Concept
     section: str
-    currencies: frozenset[str]
-    """Where its pack is at home; empty for everywhere."""
+    abroad: bool
+    """Whether its pack is for other currencies than the row's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,28 +45,30 @@ class Clue:
 
 
 class Lexicon:
-    def __init__(self) -> None:
+    def __init__(self, packs: tuple[tuple[Path, bool], ...]) -> None:
+        """`packs` are files, each with whether it is abroad."""
         self.concepts = files.load_concepts()
         self._phrases: Phrases[Meaning] = Phrases()
         self._refunds: Phrases[bool] = Phrases()
-        for pack in files.load_regions():
-            currencies = frozenset(pack.get("currencies", ()))
+        for path, abroad in packs:
+            pack = files.read(path)
             self._refunds.add(pack.get("refunds", ""), True)
             for section in ("bank", "merchants", "words"):
                 for name, listing in pack.get(section, {}).items():
-                    self._phrases.add(listing, Meaning(self.concepts[name], section, currencies))
+                    meaning = Meaning(self.concepts[name], section, abroad)
+                    self._phrases.add(listing, meaning, may_be_cut=section == "merchants")
 
-    def clues(self, text: str, category: str, currency: str | None, incoming: bool) -> list[Clue]:
+    def clues(self, text: str, category: str, incoming: bool) -> list[Clue]:
         """The clues that suit the money's direction, the most telling first."""
         found = [
             each
             for each in self._phrases.find(text)
-            if _suits(each.value.concept, incoming) and _is_placed(each, text, currency)
+            if _suits(each.value.concept, incoming) and _is_placed(each, text)
         ]
         # "UBER EATS" hides "UBER", and "SHELL ENERGY" hides "SHELL".
         found = [each for each in found if not any(_hides(other, each) for other in found)]
         found.sort(key=lambda each: (each.start, each.key))
-        clues = [_clue(each, text, currency) for each in found]
+        clues = [_clue(each, text) for each in found]
         clues += [clue for clue in self._of_category(category) if _suits(clue.concept, incoming)]
         return sorted(
             dict.fromkeys(clues),
@@ -95,9 +98,26 @@ class Lexicon:
                 return
 
 
+def lexicon_for(text: str, *currencies: str | None) -> Lexicon:
+    """The packs for these currencies and this script. Loading the others would only cost time."""
+    is_korean = not text.isascii() and any("가" <= letter <= "힣" for letter in plain(text))
+    return _lexicon_in(frozenset(filter(None, [*currencies, "KRW" if is_korean else None])))
+
+
 @cache
-def load_lexicon() -> Lexicon:
-    return Lexicon()
+def _lexicon_in(currencies: frozenset[str]) -> Lexicon:
+    regions = files.regions()
+    has_home = any(currencies & home for home in regions.values())
+    return _lexicon_of(
+        tuple(
+            (path, bool(home and currencies and not has_home))
+            for path, home in regions.items()
+            if not home or not has_home or currencies & home
+        )
+    )
+
+
+_lexicon_of = cache(Lexicon)
 
 
 @cache
@@ -130,15 +150,10 @@ def _suits(concept: Concept, incoming: bool) -> bool:
     return incoming or concept.kind is not Kind.INCOME
 
 
-def _is_abroad(meaning: Meaning, currency: str | None) -> bool:
-    return bool(currency and meaning.currencies and currency not in meaning.currencies)
-
-
-def _is_placed(found: Found[Meaning], text: str, currency: str | None) -> bool:
+def _is_placed(found: Found[Meaning], text: str) -> bool:
     """Whether a short or ambiguous phrase stands where it means what the pack says."""
-    if _is_abroad(found.value, currency) and found.key.isascii():
-        if found.anchor or len(found.key) < _SHORTEST_ABROAD:
-            return False
+    if found.value.abroad and (found.anchor or len(found.key) < _SHORTEST_ABROAD):
+        return False
     if not found.anchor:
         return True
     name = _name_key(text)
@@ -155,16 +170,16 @@ def _name_key(text: str) -> str:
 
 def _hides(longer: Found[Meaning], found: Found[Meaning]) -> bool:
     overlaps = longer.start < found.end and found.start < longer.end
-    return overlaps and len(longer.key) > len(found.key)
+    return (overlaps or longer.key.startswith(found.key)) and len(longer.key) > len(found.key)
 
 
-def _clue(found: Found[Meaning], text: str, currency: str | None) -> Clue:
-    concept, section, _ = found.value
+def _clue(found: Found[Meaning], text: str) -> Clue:
+    concept, section, abroad = found.value
     strength = _STRENGTH[section]
     if found.anchor and not _is_whole(found, text):
         strength *= _AMBIGUOUS_NAME
         # No better than a word, so that "SHELL BEACH CAFE" may be either.
         section = "words" if section == "bank" else section
-    if _is_abroad(found.value, currency):
+    if abroad:
         strength *= _ABROAD
     return Clue(concept, section, strength, found.key)

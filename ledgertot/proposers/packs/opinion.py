@@ -1,13 +1,15 @@
 """What the packs alone make of a row, in the user's accounts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ledgertot import stored
 from ledgertot.model import Entry, Kind, Row, Snapshot
+from ledgertot.proposers.names import squash
 from ledgertot.proposers.packs.chart import Chart, Place
-from ledgertot.proposers.packs.files import Concept
-from ledgertot.proposers.packs.lexicon import Clue, load_lexicon
+from ledgertot.proposers.packs.files import Concept, load_concepts
+from ledgertot.proposers.packs.lexicon import Clue, Lexicon, lexicon_for
 from ledgertot.proposers.wording import name_of
 
 # Enough to show where each common concept goes today, at a cost that no ledger's size changes.
@@ -22,6 +24,7 @@ _SURENESS_POWER = 6
 _USE_POWER = 0.25
 # A clue's share, when a more telling one names another concept.
 _SECOND_OPINION = 0.2
+_AFTER_A_MISS = 0.6
 # Money from a shop is a refund on a card. In a bank account it may be wages or a payout.
 _CARD_REFUND = 0.9
 _BANK_REFUND = 0.5
@@ -37,31 +40,39 @@ class Guess(NamedTuple):
 class Opinion:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._lexicon = load_lexicon()
+        self._concepts = load_concepts()
         self._chart = Chart(snapshot.accounts.values())
         recent = [entry for entry in snapshot.entries[-_ENTRIES_STUDIED:] if entry.flag != "!"]
         self._use = Counter(posting.account for entry in recent for posting in entry.postings)
         self._precedents = self._study(recent)
 
-    def of(self, row: Row) -> dict[str, Guess]:
-        """Accounts with their probabilities, which add up to less than 1."""
-        clues = self._lexicon.clues(row.description, row.category, row.currency, row.amount > 0)
+    def of(self, row: Row, like: Sequence[Entry] = ()) -> dict[str, Guess]:
+        """Accounts with their probabilities, which add up to less than 1.
+
+        `like` are the entries that history went by. If they have the row's merchant, history knows
+        all that the packs do, and there is no opinion.
+        """
+        clues = _lexicon(row).clues(row.description, row.category, row.amount > 0)
+        if clues and clues[0].section == "merchants" and _mention(like, clues[0].key):
+            return {}
         votes: dict[str, tuple[Clue, dict[str, float]]] = {}
         for clue in clues:
             concept, factor = self._directed(clue, row)
-            if factor and concept.name not in votes:
-                if spread := self._accounts(concept, clue, row):
-                    scale = clue.strength * factor
-                    votes[concept.name] = clue, {name: p * scale for name, p in spread.items()}
-                elif not votes and clue.section in ("bank", "merchants") and len(clues) > 1:
-                    # The row is known and has no account: lesser clues would only mislead.
-                    if all(other.key != clue.key for other in clues if other is not clue):
-                        return {}
+            if not factor or concept.name in votes:
+                continue
+            if spread := self._accounts(concept, clue, row):
+                # When the most telling clue has no account here, a lesser one may well mislead.
+                scale = (
+                    clue.strength
+                    * factor
+                    * (1 if votes or clue.key == clues[0].key else _AFTER_A_MISS)
+                )
+                votes[concept.name] = clue, {name: p * scale for name, p in spread.items()}
 
         weights = [_SECOND_OPINION if rank else 1.0 for rank in range(len(votes))]
         guesses: dict[str, Guess] = {}
         for weight, (name, (clue, spread)) in zip(weights, votes.items(), strict=True):
-            reason = _reason(clue, self._lexicon.concepts[name], row)
+            reason = _reason(clue, self._concepts[name], row)
             for account, probability in spread.items():
                 before = guesses.get(account, Guess(0, reason))
                 share = probability * weight / sum(weights)
@@ -72,9 +83,9 @@ class Opinion:
         """The concept as seen from the row's account, and how well the direction suits it."""
         concept, incoming = clue.concept, row.amount > 0
         on_card = self._snapshot.kind(row.account) is Kind.LIABILITY
-        checking = self._lexicon.concepts["checking"]
+        checking = self._concepts["checking"]
         if concept.kind is Kind.EXPENSE and incoming:
-            if on_card or self._lexicon.says_refund(row.description):
+            if on_card or _lexicon(row).says_refund(row.description):
                 return concept, _CARD_REFUND
             return concept, _BANK_REFUND if clue.section == "merchants" else 0
         if concept.kind is Kind.LIABILITY:
@@ -134,13 +145,12 @@ class Opinion:
             sides = [p for p in entry.postings if not self._snapshot.holds_money(p.account)]
             if len(sides) != 1 or stored.is_placeholder(sides[0].account):
                 continue
-            kept = (stored.bank_text(entry, posting) for posting in entry.postings)
-            text = next(filter(None, kept), entry.payee or entry.narration)
+            text = _text_of(entry)
             if text in seen:
                 continue
             seen.add(text)
             side, incoming = sides[0], sides[0].number < 0
-            for clue in self._lexicon.clues(text, "", side.currency, incoming)[:1]:
+            for clue in lexicon_for(text, side.currency).clues(text, "", incoming)[:1]:
                 if clue.concept.kind is (Kind.INCOME if incoming else Kind.EXPENSE):
                     latest.setdefault((clue.concept.name, clue.key), side.account)
         precedents: dict[str, dict[str, int]] = {}
@@ -148,6 +158,22 @@ class Opinion:
             counts = precedents.setdefault(concept, {})
             counts[account] = counts.get(account, 0) + 1
         return precedents
+
+
+def _lexicon(row: Row) -> Lexicon:
+    if row.currency and row.foreign:
+        return lexicon_for(row.description, row.currency, row.foreign.currency)
+    return lexicon_for(row.description, row.currency)
+
+
+def _text_of(entry: Entry) -> str:
+    kept = (stored.bank_text(entry, posting) for posting in entry.postings)
+    return next(filter(None, kept), entry.payee or entry.narration)
+
+
+def _mention(entries: Sequence[Entry], key: str) -> bool:
+    # Shorter names turn up inside other words.
+    return len(key) > 3 and key in squash("\n".join(map(_text_of, entries)))
 
 
 def _reason(clue: Clue, concept: Concept, row: Row) -> str:

@@ -7,9 +7,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W\d_{_UNSPACED}]+|\d+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# A word also ends where the script changes, as in "GS25역삼점".
+_WORD = re.compile(r"[a-zà-öø-ɏ]+|\d+|[^\W\d_a-zà-öø-ɏ]+")
+# Kana, Chinese characters and Hangul all lie from here on.
+_FIRST_UNSPACED = "\u3040"
 _DROPPED = re.compile("[\u0300-\u036f'’`]")
 _SPACING = re.compile(r"[^\w,^=*]+|_")
 _UMLAUTS = (("ä", "ae"), ("ö", "oe"), ("ü", "ue"))
@@ -66,7 +67,7 @@ class Phrases(Generic[T]):
         self._openings: set[str] = set()
         self._closings: set[str] = set()
 
-    def add(self, listing: str, value: T) -> None:
+    def add(self, listing: str, value: T, *, may_be_cut: bool = False) -> None:
         for marked in keys_of(listing):
             key = marked.strip("^=*")
             meaning = (value, marked[0] if marked[0] in "^=" else "")
@@ -77,7 +78,7 @@ class Phrases(Generic[T]):
             if marked[0] == "*":
                 self._ends.setdefault(key, []).append(meaning)
                 self._closings.add(key[-_SHORTEST_AFFIX:])
-            if len(key) > _SHORTEST_CUT + 1:
+            if may_be_cut and len(key) > _SHORTEST_CUT + 1:
                 # Cut by a few letters only: more would leave just the first words.
                 for length in range(max(_SHORTEST_CUT, len(key) - 3), len(key)):
                     self._whole.setdefault(key[:length], []).append(meaning)
@@ -86,7 +87,7 @@ class Phrases(Generic[T]):
         words = words_of(text)
         start = 0
         for index, word in enumerate(words):
-            if not word.isascii() and _IS_UNSPACED.match(word):
+            if word >= _FIRST_UNSPACED:
                 yield from self._inside(word, start)
             elif word[-_SHORTEST_AFFIX:] in self._closings:
                 for skip in range(1, len(word) - _SHORTEST_AFFIX + 1):
@@ -105,7 +106,7 @@ class Phrases(Generic[T]):
             if joined[-1] == "s" and len(joined) >= _SHORTEST_PLURAL and len(word) > 1:
                 yield from _found(self._whole, joined[:-1], start)
             # "메가MGC커피강남점" has no space after the name.
-            table = self._whole if before and _IS_UNSPACED.match(word) else self._starts
+            table = self._whole if before and word >= _FIRST_UNSPACED else self._starts
             for length in range(
                 max(before + 2, _SHORTEST_AFFIX), min(len(joined), _LONGEST_PHRASE)
             ):

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.proposers.base import PROBABILITY_FLOOR
+from ledgertot.proposers.names import squash
 from ledgertot.stored import is_placeholder
 
-# Below this, history's best guess is only "the account that you use most", and is seldom right.
-SHOT_IN_THE_DARK = 0.1
+# In replays of real books, guesses from 0.05 to 0.1 were right one time in six, which beats none.
+_SHOT_IN_THE_DARK = 0.05
+# An account that was never used, and that the row does not name, is a guess by its kind alone.
+_BLIND_GUESS = 0.5
+# In bytes: four Latin letters, or two Korean syllables.
+_SHORTEST_TELLING_WORD = 4
 # A placeholder is never right, so it claims little, and an assertion moves its row cheaply.
 _LEAST_PROBABILITY = 0.01
 # Just enough to stay first when the suggestions are sorted again.
@@ -20,12 +26,14 @@ class Placeholder:
     """Leaves every row a booking, whatever the oracles refuse."""
 
     def __init__(self, snapshot: Snapshot, configured: str | None = None) -> None:
+        self._snapshot = snapshot
         self.account = configured or _account_in(snapshot)
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return [self._completed(ranking) for ranking in so_far or [Ranking()] * len(rows)]
+        rankings = so_far or [Ranking()] * len(rows)
+        return [self._completed(row, ranking) for row, ranking in zip(rows, rankings, strict=True)]
 
-    def _completed(self, ranking: Ranking) -> Ranking:
+    def _completed(self, row: Row, ranking: Ranking) -> Ranking:
         real = tuple(each for each in ranking.suggestions if each.accounts != (self.account,))
         others = {name: p for name, p in ranking.others.items() if name != self.account}
         placeholder = Suggestion(
@@ -35,7 +43,7 @@ class Placeholder:
             "placeholder",
             needs_review=True,
         )
-        if any(each.source != "history" or each.probability >= SHOT_IN_THE_DARK for each in real):
+        if real and self._fits(row, real[0]):
             return Ranking((*real, placeholder), others)
         best = max([*(each.probability for each in real), *others.values()], default=0)
         placeholder = replace(
@@ -44,6 +52,33 @@ class Placeholder:
             reason="nothing in the ledger or the starter packs is like it",
         )
         return Ranking((placeholder, *real), others)
+
+    def _fits(self, row: Row, best: Suggestion) -> bool:
+        if best.source != "history" or best.probability >= _BLIND_GUESS:
+            return True
+        return best.probability >= _SHOT_IN_THE_DARK and (
+            bool(best.like)
+            or any(name in self._used or _is_named(name, row) for name in best.accounts)
+        )
+
+    @cached_property
+    def _used(self) -> set[str]:
+        """The accounts that a person has booked to, opening balances aside."""
+        return {
+            posting.account
+            for entry in self._snapshot.entries
+            if entry.flag != "!"
+            and not any(
+                p.account.startswith(self._snapshot.roots[Kind.EQUITY]) for p in entry.postings
+            )
+            for posting in entry.postings
+        }
+
+
+def _is_named(account: str, row: Row) -> bool:
+    text = squash(f"{row.description} {row.category}")
+    words = [squash(word).removesuffix("s") for word in account.rpartition(":")[2].split("-")]
+    return any(word in text for word in words if len(word.encode()) >= _SHORTEST_TELLING_WORD)
 
 
 def _account_in(snapshot: Snapshot) -> str:

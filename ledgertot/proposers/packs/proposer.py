@@ -11,11 +11,13 @@ from ledgertot.proposers.wording import same_merchant
 # A ranking this sure has better evidence than any pack, and the packs stay unloaded.
 _SURE = 0.9
 # A pack never lifts a row over the usual review threshold.
-_CEILING = 0.93
+_CEILING = 0.88
 # The packs' say is 1 - p ** this, for history's best p: nearly all of it until history is sure.
 _DEFERENCE_POWER = 3
 # Less probable accounts are kept for the search, but not shown.
 _WORTH_SUGGESTING = 0.02
+# A merchant that an account has had is among the first of its likest entries.
+_LIKE_EXAMINED = 4
 
 
 class Packs:
@@ -29,21 +31,20 @@ class Packs:
         return Opinion(self._snapshot)
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return [
-            _blend(ranking, self._opinion.of(row)) if _is_doubtful(row, ranking) else ranking
-            for row, ranking in zip(rows, so_far or [Ranking()] * len(rows), strict=True)
-        ]
+        rankings = so_far or [Ranking()] * len(rows)
+        return [self._improved(row, ranking) for row, ranking in zip(rows, rankings, strict=True)]
+
+    def _improved(self, row: Row, ranking: Ranking) -> Ranking:
+        if not row.amount or _best(ranking) >= _SURE:
+            return ranking
+        like = [entry for each in ranking.suggestions for entry in each.like[:_LIKE_EXAMINED]]
+        if any(same_merchant(row, entry) for entry in like):
+            return ranking
+        return _blend(ranking, self._opinion.of(row, like))
 
 
 def _best(ranking: Ranking) -> float:
     return max((suggestion.probability for suggestion in ranking.suggestions), default=0)
-
-
-def _is_doubtful(row: Row, ranking: Ranking) -> bool:
-    if not row.amount or _best(ranking) >= _SURE:
-        return False
-    earlier = (entry for suggestion in ranking.suggestions for entry in suggestion.like)
-    return not any(same_merchant(row, entry) for entry in earlier)
 
 
 def _blend(ranking: Ranking, guesses: dict[str, Guess]) -> Ranking:
@@ -61,7 +62,7 @@ def _blend(ranking: Ranking, guesses: dict[str, Guess]) -> Ranking:
         added = guess.probability * say
         before = blended.get((account,))
         had = before.probability if before else others.pop(account, 0)
-        probability = min(had + added, _CEILING)
+        probability = min(had + added, max(_CEILING, had / rest))
         if before and had >= added:
             blended[account,] = replace(before, probability=probability)
         elif before or probability >= _WORTH_SUGGESTING:

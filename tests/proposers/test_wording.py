@@ -1,0 +1,92 @@
+import datetime as dt
+from decimal import Decimal
+
+from ledgertot.model import Entry, Kind, Posting, Row, Snapshot, Suggestion
+from ledgertot.proposers.wording import Wording
+from ledgertot.stored import TEXT_KEY
+
+BANK, SPENT = "Assets:Bank", "Expenses:Things"
+
+
+def entry(month, payee, narration, text="", amount=-10, flag="*", day=2):
+    postings = (
+        Posting(BANK, Decimal(amount), "USD", {TEXT_KEY: text} if text else {}),
+        Posting(SPENT, Decimal(-amount), "USD", {}),
+    )
+    return Entry(dt.date(2025, month, day), flag, payee, narration, postings, {})
+
+
+def worded(text, entries, amount=-10, like=(), month=7):
+    snapshot = Snapshot({}, tuple(entries), {Kind.ASSET: "Assets", Kind.EXPENSE: "Expenses"})
+    row = Row("s.csv", 0, 2, dt.date(2025, month, 1), text, Decimal(amount), "USD", account=BANK)
+    return Wording(snapshot).of(row, Suggestion((SPENT,), 0.9, "", "history", tuple(like)))
+
+
+def test_a_new_merchant_gets_its_cleaned_name():
+    assert worded("SQ *LITTLE OWL PORTLAND OR", []) == ("Little Owl", "")
+
+
+def test_the_users_payee_and_habitual_narration_are_found_by_the_banks_text():
+    entries = [entry(m, "Oma's shop", "Bread", f"POS KRAUSE #{m}1 AUSTIN TX") for m in (4, 5)]
+    assert worded("KRAUSE #77 DALLAS TX", entries) == ("Oma's shop", "Bread")
+
+
+def test_a_hand_written_payee_is_found_without_the_banks_text():
+    assert worded("SAFEWAY STORE 1234", [entry(5, "SafeWay", "Party")]) == ("SafeWay", "")
+    assert worded("PEETS COFFEE & TEA 123", [entry(5, "Peet's", "")]) == ("Peet's", "")
+
+
+def test_a_similar_entry_of_another_merchant_lends_nothing():
+    entries = [entry(m, "Blue Door", "Lunch", "SQ *BLUE DOOR") for m in (4, 5)]
+    assert worded("SQ *BLUE WHALE", entries, like=entries) == ("Blue Whale", "")
+
+
+def test_one_off_narrations_are_not_repeated():
+    entries = [entry(m, "REI", text) for m, text in [(3, "Tent"), (4, "Socks"), (5, "Stove")]]
+    assert worded("REI #11", entries) == ("REI", "")
+
+
+def test_a_habit_survives_one_exception():
+    entries = [entry(m, "Aldi", "Birthday cake" if m == 6 else "Groceries") for m in (3, 4, 5, 6)]
+    assert worded("ALDI 123", entries) == ("Aldi", "Groceries")
+
+
+def test_a_month_moves_on_and_is_never_stale():
+    rents = [entry(4, "Oak", "Rent April"), entry(5, "Oak", "Rent May")]
+    assert worded("OAK", rents) == ("Oak", "Rent July")
+    twice = [entry(3, "Oak", "Rent March"), entry(3, "Oak", "Rent March", day=20)]
+    assert worded("OAK", twice) == ("Oak", "")
+    korean = [entry(4, "집주인", "5월 월세"), entry(5, "집주인", "6월 월세")]
+    assert worded("집주인", korean) == ("집주인", "8월 월세")
+
+
+def test_an_invoice_number_is_not_repeated():
+    entries = [entry(5, "Acme", "Invoice 1041", day=day) for day in (2, 9)]
+    assert worded("ACME", entries) == ("Acme", "")
+
+
+def test_a_refund_does_not_get_the_purchases_narration():
+    entries = [entry(m, "Aldi", "Groceries") for m in (4, 5)]
+    assert worded("ALDI 123", entries, amount=10) == ("Aldi", "")
+
+
+def test_a_cheque_gets_an_earlier_payee_only_for_the_same_amount():
+    entries = [entry(m, "Piano teacher", "Lessons", f"CHECK 10{m}", -80) for m in (4, 5)]
+    assert worded("CHECK 107", entries, amount=-80) == ("Piano teacher", "Lessons")
+    assert worded("CHECK 108", entries, amount=-300) == ("Check", "")
+
+
+def test_a_reviewed_entry_outranks_newer_guesses():
+    entries = [entry(3, "Joe's", "", "JOES 1"), *(entry(m, "Joes", "", flag="!") for m in (4, 5))]
+    assert worded("JOES #12", entries) == ("Joe's", "")
+
+
+def test_raw_narrations_are_continued():
+    entries = [entry(m, "", f"POS DEBIT SHOP{m} #0{m}12 AUSTIN TX") for m in range(1, 7)]
+    assert worded("POS DEBIT NEW PLACE #99", entries) == ("", "POS DEBIT NEW PLACE #99")
+
+
+def test_a_ledger_without_payees_gets_the_name_as_narration():
+    entries = [entry(m, "", "Corner shop") for m in range(1, 7)]
+    assert worded("POS NEW PLACE #99", entries) == ("", "New Place")
+    assert worded("CORNER SHOP 0042", entries) == ("", "Corner shop")

@@ -1,0 +1,79 @@
+import random
+import unicodedata
+
+import pytest
+
+from ledgertot.proposers.wording import clean_name, merchant_key
+from ledgertot.text import printable
+
+NAMES = {
+    "SQ *BLUE BOTTLE COFFEE OAKLAND CA": "Blue Bottle Coffee",
+    "PURCHASE AUTHORIZED ON 01/03 TRADER JOE S #552 PORTLAND OR S386003123456789": "Trader Joe's",
+    "CHECKCARD 0103 WAL-MART #1234 SAN JOSE CA 24445001234567": "Wal-Mart",
+    "1234 RECURRING CHECK CARD SPOTIFY 877-778-1161 NY": "Spotify",
+    "GREEN THUMB NURSERY SANTA ROSA CA 08/29": "Green Thumb Nursery",
+    "Amazon.com*AB12C3D45": "Amazon",
+    "TARGET        00012345   MINNEAPOLIS  MN": "Target",
+    "MCDONALD'S F12345 DENVER CO": "McDonald's",
+    "ACME TRADING CO": "Acme Trading Co",
+    "CITY OF CHICAGO": "City of Chicago",
+    "POSTMATES": "Postmates",
+    "7-ELEVEN 34521 CHICAGO IL": "7-Eleven",
+    "CVS/PHARMACY #01234": "CVS/Pharmacy",
+    "LYFT *RIDE SUN 4PM": "Lyft Ride",
+    "ZELLE TO JOHN O'BRIEN ON 01/04 REF #PP0ABC": "John O'Brien",
+    "ACH CREDIT 7KQZ2BXWPLM4T NORTHWIND PAYOUT": "Northwind Payout",
+    "ORIG CO NAME:INITECH CO ENTRY DESCR:PAYROLL SEC:PPD": "Initech",
+    "COMCAST CABLE DES:PAYMENT ID:123 INDN:J DOE": "Comcast Cable",
+    "CHECK 1042": "Check",
+    "eBay": "eBay",
+    "DIRECT DEBIT PAYMENT TO BRITISH GAS REF 850012, MANDATE NO 0012": "British Gas",
+    "REWE SAGT DANKE. 45400123//Berlin/DE 2026-01-03T12:01:00": "Rewe",
+    "SEPA-Lastschrift Stadtwerke München GmbH Abschlag 01/2026": "Stadtwerke München",
+    "PAIEMENT PAR CARTE X1234 CARREFOUR MARKET PARIS 03/01": "Carrefour Market",
+    "PRLV SEPA FREE MOBILE ECH/050126 ID EMETTEUR/FR07": "Free Mobile",
+    "BEA, Betaalpas Albert Heijn 1234,PAS123 NR:ABC123, 03.01.26/12:01": "Albert Heijn",
+    "/TRTP/SEPA Incasso/CSID/NL12/NAME/Zilveren Kruis/MARF/123": "Zilveren Kruis",
+    "COMPRA TARJ. 5540XXXXXXXX1234 MERCADONA C/ MAYOR-MADRID": "Mercadona",
+    "PAGAMENTO POS ESSELUNGA MILANO DEL 03/01": "Esselunga",
+    "(주)이마트 성수점": "이마트",
+    "체크카드 김밥천국": "김밥천국",
+    "현대 백화점": "현대 백화점",
+    "ｾﾌﾞﾝｲﾚﾌﾞﾝ 渋谷店": "セブンイレブン",
+    "ПЯТЕРОЧКА 1234": "Пятерочка",
+    "": "",
+    "12345": "12345",
+}
+
+
+@pytest.mark.parametrize(("text", "name"), NAMES.items())
+def test_clean_name(text, name):
+    assert clean_name(text) == name
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("POS TRADER JOE S #146 PORTLAND OR", "TRADER JOE'S #552 SAN JOSE CA", "Trader Joe's"),
+        ("THE HOME DEPOT #4012", "Home Depot", "HOMEDEPOT.COM 800-430-3376 GA"),
+        ("스타벅스 강남역점", "스타벅스 선릉점", unicodedata.normalize("NFD", "스타벅스")),
+        ("CAFE MULLER GMBH", "Café Müller"),
+    ],
+)
+def test_one_merchant_has_one_key(texts):
+    assert len({merchant_key(text) for text in texts}) == 1
+
+
+def test_other_merchants_have_other_keys():
+    texts = ["SQ *ONE CAFE", "SQ *TWO CAFE", "UBER *EATS", "UBER *TRIP", "ZELLE TO A LI", "ZELLE"]
+    assert len({merchant_key(text) for text in texts}) == len(texts)
+
+
+def test_any_text_gives_one_printable_line():
+    rng = random.Random(1)
+    pieces = [*" ".join(NAMES).split(), "\n", "\x1b[2J", "*", "  ", "\u202e", "#", '"']
+    for _ in range(1000):
+        text = " ".join(rng.choices(pieces, k=rng.randint(1, 6)))
+        name = clean_name(text)
+        assert name == printable(name).strip()
+        assert name or not text.strip()
