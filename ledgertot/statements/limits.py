@@ -9,8 +9,8 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 # Rows times columns, since every row is padded to the table's width.
 MAX_CELLS = 30_000_000
-# Payment references end at a few hundred characters; a longer field is an unclosed quote.
-MAX_FIELD_CHARACTERS = 100_000
+# The csv module's own limit. Payment references end at a few hundred characters.
+MAX_FIELD_CHARACTERS = 131_072
 MAX_UNPACKED_BYTES = 300 * 2**20
 
 

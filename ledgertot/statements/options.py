@@ -34,7 +34,9 @@ class ReadOptions:
         pattern="(19|20)[0-9]{2}",
     )
     decimal: str | None = _choice("The decimal mark.", "point", "comma")
-    sign: str | None = _choice("Flip if the file writes money out as positive.", "keep", "flip")
+    sign: str | None = _choice(
+        "Flip if the file writes money out as positive.", "keep", "flip", "by-text"
+    )
     currency: str | None = _choice(
         "The currency of rows that name none.",
         metavar="CODE",

@@ -1,0 +1,155 @@
+"""Dates as banks write them. A time or zone after the date never moves it."""
+
+import datetime as dt
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from ledgertot.statements import vocabulary
+
+ORDERS = ("dmy", "mdy", "ymd")
+# A leap year, so that 29 February can be held until the real year is known.
+NO_YEAR = 1904
+
+_YEARS = range(1950, 2100)
+# POSIX's reading of two-digit years.
+_FIRST_SHORT_YEAR = 69
+_BUDDHIST_OFFSET = 543
+_TAIWAN_OFFSET = 1911
+_JAPANESE_ERAS = {"R": 2018, "令和": 2018, "H": 1988, "平成": 1988}
+_SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
+# The years 1990 to 2064, in days since that epoch.
+_SERIALS = range(32874, 60000)
+
+_TIME = re.compile(
+    r"(?:(?<=\d)T|[ ,_-]+(?:at |um |kl\.? )?|^)(?:(오전|오후|上午|下午) ?)?"
+    r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:]\d+)? ?([AaPp]\.?[Mm]\.?)?"
+    r" ?(?:[A-Za-z]{1,4})? ?(?:[-+]\d\d?(?::?\d\d)?)?(?: [A-Z]{3,4})?$"
+)
+_DOTTED_TIME = re.compile(
+    r"(?:(?<=\d{4})|(?<=[-/.]\d\d))[ T-](?:\d\d\.\d\d\.\d\d(?:\.\d+)?|\d{6})$"
+)
+_WEEKDAY = re.compile(r" ?\([^\W\d]{1,3}\)|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.I)
+_COMPACT = re.compile(r"(\d{8})(?:T?\d{4}(?:\d\d)?(?:\.\d+)?Z?)?(?:\[[^\]]*\])?")
+_NUMERIC = re.compile(r"(\d{1,4}) ?([-./ ]) ?(\d{1,2}) ?(?:\2|') ?(\d{1,4})\.?")
+_QUICKEN = re.compile(r"(\d{1,2})/ ?(\d{1,2})' ?(\d)")
+_YEARLESS = re.compile(r"(\d{1,2})([-./])(\d{1,2})\.?")
+_EAST_ASIAN = re.compile(r"(?:(\d{2,4}) ?[年년] ?)?(\d{1,2}) ?[月월] ?(\d{1,2}) ?[日일]?")
+_ERA = re.compile(r"(R|H|令和|平成) ?(\d{1,2})(?=[./年])")
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_FILLERS = frozenset({"st", "nd", "rd", "th", "er", "de", "of", "г"})
+# "Wednesday, 30 September 2026 at 11:59:59 PM GMT+01:00"
+_MAX_CHARACTERS = 60
+
+
+class Shape(NamedTuple):
+    """A date whose order may not be decided yet."""
+
+    parts: tuple[str, ...]
+    separator: str = ""
+    order: str = ""
+    """Set when the spelling allows only one."""
+
+    @property
+    def has_year(self) -> bool:
+        return len(self.parts) != 2
+
+    def date(self, order: str) -> dt.date | None:
+        order, parts = self.order or order, self.parts
+        if len(parts) == 1:
+            digits = parts[0]
+            cut = len(digits) - 4 if order == "ymd" else 2
+            parts = digits[:cut], digits[cut : cut + 2], digits[cut + 2 :]
+        named = dict(zip(order if self.has_year else order.replace("y", ""), parts, strict=True))
+        year = _year(named["y"]) if self.has_year else NO_YEAR
+        if year is None or len(named["d"]) > 2:
+            return None
+        try:
+            return dt.date(year, int(named["m"]), int(named["d"]))
+        except ValueError:
+            return None
+
+
+def shape_of(cell: str, *, surely: bool = False) -> Shape | None:
+    """With `surely`, the cell's header says "date", so spellings like numbers count too."""
+    if not 3 <= len(cell) <= _MAX_CHARACTERS:
+        return None
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).strip("\u200e\u200f\ufeff")
+    if ":" in cell and (time := _TIME.search(cell, 5)):
+        cell = cell[: time.start()]
+    return _shape(cell, surely)
+
+
+def is_date(cell: str, *, surely: bool = False) -> bool:
+    shape = shape_of(cell, surely=surely)
+    return shape is not None and _is_possible(shape)
+
+
+def time_of(cell: str) -> tuple[int, int, int] | None:
+    if not (found := _TIME.search(cell[-_MAX_CHARACTERS:])):
+        return None
+    half = (found[1] or found[5] or "").lower()
+    hour = int(found[2])
+    if half:
+        hour = hour % 12 + (12 if half[0] == "p" or half in ("오후", "下午") else 0)
+    return hour, int(found[3]), int(found[4] or 0)
+
+
+@lru_cache(maxsize=16384)
+def _is_possible(shape: Shape) -> bool:
+    return any(map(shape.date, ORDERS))
+
+
+@lru_cache(maxsize=16384)
+def _shape(text: str, surely: bool) -> Shape | None:
+    text = _DOTTED_TIME.sub("", _WEEKDAY.sub("", text)).strip("' ")
+    if era := _ERA.match(text):
+        text = f"{_JAPANESE_ERAS[era[1]] + int(era[2])}{text[era.end() :]}"
+    if found := _NUMERIC.fullmatch(text):
+        first, separator, second, third = found.groups()
+        if separator == " " and not surely and 4 not in (len(first), len(third)):
+            return None
+        if len(first) == 3 and not (surely or separator == "/"):
+            return None
+        if not (quicken := _QUICKEN.fullmatch(text)):
+            return Shape((first, second, third), separator, "ymd" if len(first) > 2 else "")
+        return Shape((first, second, f"200{quicken[3]}"), separator)
+    if found := _COMPACT.fullmatch(text):
+        compact = Shape((found[1],))
+        return compact._replace(order="ymd") if compact.date("ymd") else compact
+    if found := _EAST_ASIAN.fullmatch(text):
+        return Shape(tuple(filter(None, found.groups())), order="ymd")
+    if surely and (found := _YEARLESS.fullmatch(text)):
+        return Shape((found[1], found[3]), found[2])
+    if surely and re.fullmatch(r"\d{6}", text):
+        return Shape((text,))
+    if surely and re.fullmatch(r"\d{5}(?:[.,]\d+)?", text) and int(text[:5]) in _SERIALS:
+        day = _SPREADSHEET_EPOCH + dt.timedelta(int(text[:5]))
+        return Shape((str(day.year), str(day.month), str(day.day)), order="ymd")
+    return _with_month_name(text, surely)
+
+
+def _with_month_name(text: str, surely: bool) -> Shape | None:
+    tokens = [token for token in _TOKEN.findall(text) if token.lower() not in _FILLERS]
+    numbers = [token for token in tokens if token.isdecimal()]
+    names = [token for token in tokens if not token.isdecimal()]
+    if len(names) != 1 or len(numbers) not in ((1, 2) if surely else (2,)):
+        return None
+    if not (months := vocabulary.cells("months").whole(names[0])):
+        return None
+    if len(numbers[0]) == 4:
+        numbers.reverse()
+    return Shape((numbers[0], min(months), *numbers[1:]), order="dmy")
+
+
+def _year(digits: str) -> int | None:
+    year = int(digits)
+    if len(digits) == 2:
+        return year + (1900 if year >= _FIRST_SHORT_YEAR else 2000)
+    if len(digits) == 3:
+        year += _TAIWAN_OFFSET
+    elif year - _BUDDHIST_OFFSET in _YEARS:
+        year -= _BUDDHIST_OFFSET
+    return year if year in _YEARS else None

@@ -1,0 +1,107 @@
+"""Bytes to text."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from ledgertot.errors import StatementError
+from ledgertot.statements import vocabulary
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_WESTERN = "cp1252"
+_LATIN = (_WESTERN, "cp1250", "iso8859-2", "cp1254", "cp1257", "mac-roman", "cp850")
+_OTHER = ("cp949", "gb18030", "cp932", "cp950", "euc_jp", "cp1251", "cp1253", "cp1255", "cp1256")
+_LEGACY = (*_LATIN, *_OTHER, "cp874")
+# The header and enough rows to tell a language by.
+_SAMPLE_BYTES = 16_000
+_HEADER_LINES = 40
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_BINARY = re.compile("[\x00-\x08\x0e-\x19]")
+# Other encodings form valid UTF-8 by chance in at most about half of their bytes.
+_UTF8_CHARACTERS_PER_FAULT = 4
+# Western text has a few accented letters and signs, among plain ones.
+_NOT_WESTERN = re.compile(
+    r"[^\x00-\x7fÀ-ÖØ-öø-ÿŒœ€£§°ºª´‘’“”–—•·…®©™«»\xa0]|[^\x00-\x7f]{3}|[a-z][À-Þ]|[Ðð]{2}"
+)
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    warnings: tuple[str, ...] = ()
+
+
+def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
+    encoding = encoding or _detect(data, name)
+    warnings: tuple[str, ...] = ()
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        text = data.decode(encoding, "replace")
+        line = text.count("\n", 0, text.find("\ufffd")) + 1
+        warnings = (
+            f"{name}:{line}: some bytes are not {encoding} and show as \ufffd; "
+            "if the text looks wrong, use --encoding",
+        )
+    # DOS programs end a file with Ctrl-Z, and some servers pad it with NULs.
+    text = text.replace("\ufeff", "").rstrip("\x00\x1a")
+    start = text[:_SAMPLE_BYTES]
+    if len(_BINARY.findall(start)) > len(start) / 50:
+        raise StatementError(
+            "this is not a statement in a known format",
+            where=name,
+            hint="Download CSV or OFX from the bank. If it is text, name its --encoding.",
+        )
+    return Decoded(text, encoding, warnings)
+
+
+def _detect(data: bytes, name: str) -> str:
+    for bom, encoding in _BOMS:
+        if data.startswith(bom):
+            return encoding
+    start = data[:_SAMPLE_BYTES].rstrip(b"\0")
+    even, odd = start[::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) / 8:  # Digits and delimiters alone make that many NULs.
+        return "utf-16-le" if odd > even else "utf-16-be"
+    as_utf8 = data.decode("utf-8", "replace")
+    faults = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
+    valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - faults
+    if valid >= faults * _UTF8_CHARACTERS_PER_FAULT:
+        return "utf-8"
+    lines = [line for line in data.splitlines() if _NOT_ASCII.search(line)]
+    sample = b"\n".join(lines)[:_SAMPLE_BYTES]
+    known = {each: _known_headers(sample, each) for each in _LEGACY if _decodes(sample, each)}
+    best = [encoding for encoding, count in known.items() if count == max(known.values())]
+    if len(best) == 1:
+        return best[0]
+    if _WESTERN in best and not _NOT_WESTERN.search(sample.decode(_WESTERN)):
+        return _WESTERN
+    import chardet
+
+    guess = chardet.detect(sample, include_encodings=best)["encoding"] or best[0]
+    return codecs.lookup(guess).name
+
+
+def _decodes(sample: bytes, encoding: str) -> bool:
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(sample)  # It may end inside a character.
+    except UnicodeError:
+        return False
+    return True
+
+
+def _known_headers(sample: bytes, encoding: str) -> int:
+    """A wrong encoding does not produce a bank's words."""
+    lines = sample.decode(encoding, "replace").split("\n")[:_HEADER_LINES]
+    cells = {cell for line in lines for cell in re.split("[,;\t|()]", line) if not cell.isascii()}
+    return sum(
+        bool(vocabulary.headers().whole(cell))
+        for cell in cells
+        if not vocabulary.letters(cell).isascii() or any(c.isalpha() > c.isascii() for c in cell)
+    )

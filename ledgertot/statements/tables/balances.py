@@ -1,0 +1,101 @@
+"""What a running balance proves."""
+
+import datetime as dt
+from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from ledgertot.statements.tables.table import SAMPLE
+
+# Two steps of a balance never match their amounts by chance; a few may fail from missing rows.
+_CONVINCING_STEPS = 2
+_CONVINCING_SHARE = 0.6
+
+
+class Walk(NamedTuple):
+    """A way through the rows, oldest first."""
+
+    backward: bool = False
+    by_date: bool = False
+    """For files that order the days one way and each day's rows the other."""
+    factor: int = 1
+    """-1 when the balance moves against the amounts, as a debt does."""
+
+    def order(self, count: int, days: Sequence[dt.date]) -> Sequence[int]:
+        positions = range(count)[:: -1 if self.backward else 1]
+        return sorted(positions, key=days.__getitem__) if self.by_date else positions
+
+
+class Fit(NamedTuple):
+    walk: Walk
+    matched: int
+    broken: tuple[int, ...]
+    """The rows whose balance does not follow from the one before."""
+
+    @property
+    def adds_up(self) -> bool:
+        return self.matched > 0 and not self.broken
+
+    @property
+    def convinces(self) -> bool:
+        steps = self.matched + len(self.broken)
+        return self.adds_up or self.matched >= max(_CONVINCING_STEPS, _CONVINCING_SHARE * steps)
+
+
+class Chain(NamedTuple):
+    """The balance cells of some rows. Each group, an account or a currency, has its own run."""
+
+    balances: Sequence[Decimal | None]
+    days: Sequence[dt.date] = ()
+    groups: Sequence[Hashable] = ()
+
+    def best_fit(self, amounts: Sequence[Decimal]) -> Fit:
+        """The walk that explains most of the first rows."""
+        fits = (self.fit(amounts[:SAMPLE], walk) for walk in self.walks())
+        return max(fits, key=lambda fit: fit.matched)
+
+    def fit(self, amounts: Sequence[Decimal], walk: Walk) -> Fit:
+        expected: dict[Hashable, Decimal] = {}
+        balances, groups = self.balances, self.groups or [None] * len(amounts)
+        matched, broken = 0, []
+        for i in walk.order(len(amounts), self.days):
+            group, balance = groups[i], balances[i]
+            if group in expected:
+                expected[group] += amounts[i] if walk.factor > 0 else -amounts[i]
+                if balance == expected[group]:
+                    matched += bool(amounts[i])
+                elif balance is not None:
+                    broken.append(i)
+            if balance is not None:
+                expected[group] = balance
+        return Fit(walk, matched, tuple(broken))
+
+    def walks(self) -> Iterator[Walk]:
+        """Likeliest first, which settles ties."""
+        trend = trend_of(self.days[:SAMPLE])
+        directions = (True, False) if trend < 0 else (False, True)
+        yield from (Walk(backward) for backward in directions)
+        if trend:
+            yield from (Walk(backward, by_date=True) for backward in directions)
+        # Against the dates, this would also fit a column of balances before each row.
+        yield from (Walk(backward, factor=-1) for backward in directions[: 1 if trend else 2])
+
+    def directions(self, sizes: Sequence[Decimal]) -> list[int]:
+        """Each unsigned amount's direction, 0 for the oldest; [] unless the balance moves by all."""
+        for walk in self.walks():
+            found = [0] * len(sizes)
+            for before, i in pairwise(walk.order(len(sizes), self.days)):
+                old, new = self.balances[before], self.balances[i]
+                if old is None or new is None or abs(new - old) != sizes[i]:
+                    break
+                found[i] = 1 if new >= old else -1
+            else:
+                return found if len(sizes) > 1 else []
+        return []
+
+
+def trend_of(moments: Sequence[dt.date] | Sequence[tuple[int, int, int]]) -> int:
+    """Positive when most steps go forward in time, negative when backward."""
+    steps = zip(moments, moments[1:], strict=False)
+    return sum((after > before) - (after < before) for before, after in steps)  # type: ignore[operator]

@@ -1,0 +1,119 @@
+"""Day or month first, and the year of dates that have none: decided once for the whole file."""
+
+import datetime as dt
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ledgertot.errors import StatementError
+from ledgertot.statements.choices import Choices
+from ledgertot.statements.dates import NO_YEAR, ORDERS, Shape
+
+_MEANINGS = {
+    "dmy": "the day comes first",
+    "mdy": "the month comes first",
+    "ymd": "the year comes first",
+}
+# Taking days for years scatters one statement over many years.
+_LONGEST_USUAL_SPAN = dt.timedelta(days=366)
+# Fewer dates than this are in order by chance too often.
+_TELLING_DATES = 5
+
+Days = dict[Shape, dt.date | None]
+
+
+class Locale(NamedTuple):
+    """What the rest of a file says about how it would write dates."""
+
+    other_dates: Collection[Shape] = ()
+    has_decimal_comma: bool = False
+    is_east_asian: bool = False
+
+
+def choose_order(shapes: Sequence[Shape], locale: Locale, choices: Choices) -> str:
+    if choices.options.date_order:
+        return choices.options.date_order
+    undecided = [shape for shape in dict.fromkeys(shapes) if not shape.order]
+    if not undecided:
+        return next((shape.order for shape in shapes), "ymd")
+    read = {order: [shape.date(order) for shape in undecided] for order in ORDERS}
+    most = max(sum(map(bool, days)) for days in read.values())
+    fitting = [order for order in ORDERS if sum(map(bool, read[order])) == most]
+    # Other dates spelled the same way were written by the same program.
+    alike = [s for s in locale.other_dates if not s.order and s.separator == undecided[0].separator]
+    alike = [shape for shape in alike if any(map(shape.date, fitting))]
+    fitting = [order for order in fitting if all(s.date(order) for s in alike)] or fitting
+    days: dict[str, list[dt.date]] = {}
+    for order in fitting:
+        if (found := [*filter(None, read[order])]) not in days.values():
+            days[order] = found
+    if len(days) == 1 or most < len(undecided):
+        return fitting[0]
+    n = next(n for n, each in enumerate(zip(*days.values(), strict=True)) if len(set(each)) > 1)
+    example = undecided[n].separator.join(undecided[n].parts)
+    options = [
+        (order, f"{_MEANINGS[order]}: {example} is {_spelled(found[n])}")
+        for order, found in days.items()
+    ]
+    default = _likeliest(days, undecided[0], locale)
+    return choices.choose("--date-order", f"Which date is {example}?", options, default)
+
+
+def _spelled(day: dt.date) -> str:
+    return f"{day.day} {day:%B} {'' if day.year == NO_YEAR else day.year}".strip()
+
+
+def _likeliest(days: dict[str, list[dt.date]], shape: Shape, locale: Locale) -> str | None:
+    spans = {order: max(found) - min(found) for order, found in days.items()}
+    left = [order for order in days if spans[order] <= _LONGEST_USUAL_SPAN] or list(days)
+    if "ymd" not in days:
+        left = list(days)
+    if locale.is_east_asian:
+        if not shape.has_year and "mdy" in left:
+            return "mdy"
+        if "ymd" in left:
+            return "ymd"
+    elif shape.separator in (".", "/") and len(left) > 1:
+        # Only East Asia puts a two-digit year first with these.
+        left = [order for order in left if order != "ymd"]
+    if shape.separator == "." or locale.has_decimal_comma:
+        # No country that writes either puts the month first.
+        left = [order for order in left if order != "mdy"] or left
+    if len(left) > 1 and len(days[left[0]]) >= _TELLING_DATES:
+        shortest = min(left, key=spans.__getitem__)
+        if [order for order in left if _is_in_order(days[order])] == [shortest]:
+            return shortest
+    return left[0] if len(left) == 1 else None
+
+
+def _is_in_order(days: list[dt.date]) -> bool:
+    return days in (sorted(days), sorted(days, reverse=True))
+
+
+def resolve(shapes: Sequence[Shape], order: str, near: dt.date | None, choices: Choices) -> Days:
+    """Each shape's date. `near` is about when the statement ends, if its title says."""
+    days = {shape: shape.date(order) for shape in dict.fromkeys(shapes)}
+    yearless = sorted({day for day in days.values() if day and day.year == NO_YEAR})
+    if not yearless:
+        return days
+    # The statement ends where the longest gap in the calendar starts.
+    ring = [*yearless, yearless[0] + dt.timedelta(days=366)]
+    newest = max(pairwise(ring), key=lambda pair: pair[1] - pair[0])[0]
+    if choices.options.year:
+        year = int(choices.options.year)
+    elif near:
+        year = near.year + round((near.month - newest.month) / 12)
+        choices.assumptions.append(
+            f"the newest row is in {year}, by the title (if not, use --year)"
+        )
+    else:
+        raise StatementError(
+            "the dates have no year", where=choices.name, hint="Give the newest row's with --year."
+        )
+    for shape, day in days.items():
+        if day and day.year == NO_YEAR:
+            try:
+                days[shape] = day.replace(year=year - (day > newest))
+            except ValueError:
+                days[shape] = None
+    return days

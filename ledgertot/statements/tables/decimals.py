@@ -1,0 +1,80 @@
+"""The decimal mark: decided once for a column, never for a row."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from ledgertot.statements import currencies
+from ledgertot.statements.choices import Choices
+from ledgertot.statements.faults import Faults, excerpt
+from ledgertot.statements.numbers import BLANKS, MARKS, Written, marks_shown
+from ledgertot.statements.tables.table import Column, Table
+
+
+class Decimals:
+    """Reads the transactions' cells of any column as numbers."""
+
+    def __init__(self, table: Table, rows: Sequence[int], money: Sequence[Column]) -> None:
+        self._table, self._rows, self._money = table, rows, money
+        self._shown: dict[Column, tuple[str, ...]] = {}
+        self._values: dict[tuple[Column, str], list[Decimal | None]] = {}
+
+    def cells(self, column: Column) -> list[Written | None]:
+        amounts = column.amounts
+        return [amounts[i] for i in self._rows]
+
+    def choose_mark(self, currency: str, is_east_asian: bool, choices: Choices) -> str:
+        if choices.options.decimal:
+            return choices.options.decimal
+        for column in self._money:
+            if len(shown := self._marks(column)) == 1:
+                return shown[0]
+        cells = [each for column in self._money for each in self.cells(column) if each]
+        doubtful = [a for a in cells if not a.exact and a.value("point") != a.value("comma")]
+        if not doubtful:
+            return "point"
+        example = doubtful[0]
+        as_fraction, as_thousands = MARKS if "." in example.digits else MARKS[::-1]
+        currency = currency or example.currency or ""
+        default = None
+        if currencies.has_thousandths(currency):
+            default = as_fraction
+        elif currencies.has_no_cents(currency) or is_east_asian:
+            return as_thousands
+        elif self._table.grid.layout.get("delimiter") == "," and not self._is_foreign_to_commas():
+            default = "point"
+        options = [(mark, f"{example.digits} is {abs(example.value(mark))}") for mark in MARKS]
+        text = f"Is the decimal mark in {example.digits} a point or a comma?"
+        return choices.choose("--decimal", text, options, default)
+
+    def _is_foreign_to_commas(self) -> bool:
+        """Whether "1.234" may be thousands: beside bare numbers, or under a header not English."""
+        digits = [a.digits for column in self._money for a in self.cells(column) if a]
+        is_english = all(column.header.lower().startswith("amount") for column in self._money)
+        return any("." in each for each in digits) and not is_english
+
+    def values(
+        self, column: Column, mark: str, choices: Choices, faults: Faults | None = None
+    ) -> list[Decimal | None]:
+        """None for an empty cell, and for an unreadable one, which `faults` is told of."""
+        if not choices.options.decimal and len(shown := self._marks(column)) == 1:
+            mark = shown[0]
+        if (column, mark) not in self._values:
+            self._values[column, mark] = [
+                each.value(mark) if each and each.fits(mark) else None
+                for each in self.cells(column)
+            ]
+        values = self._values[column, mark]
+        if faults:
+            for i, value in zip(self._rows, values, strict=True):
+                if value is None and (cell := column.cells[i]) not in BLANKS:
+                    problem, hint = f"{excerpt(cell)} is not an amount", ""
+                    if column.amounts[i]:
+                        problem += f" with a decimal {mark}"
+                        hint = "A column has one decimal mark; --decimal says which."
+                    faults.add(self._table.lines[i].number, column.label, problem, hint)
+        return values
+
+    def _marks(self, column: Column) -> tuple[str, ...]:
+        if column not in self._shown:
+            self._shown[column] = marks_shown(filter(None, self.cells(column)))
+        return self._shown[column]

@@ -1,0 +1,97 @@
+"""Each transaction's currency, and what it came to in another."""
+
+from collections.abc import Sequence
+
+from ledgertot.model import Amount
+from ledgertot.statements.currencies import code_of
+from ledgertot.statements.numbers import BLANKS, marks_shown
+from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables.roles import pick
+from ledgertot.statements.tables.sources import Source
+from ledgertot.statements.tables.table import Column, Table
+
+
+class Denomination:
+    def __init__(self, table: Table, source: Source, options: ReadOptions) -> None:
+        self._source = source
+        self._coded = [column for column in table.columns if _holds_currencies(column)]
+        self._others = [
+            column
+            for column in table.tagged("amount", "foreign")
+            if column.holds_numbers
+            and column not in source.columns
+            and not column.tags & {"other_number", "fee", "balance"}
+        ]
+        self.named = next(filter(None, (column.currency for column in source.columns)), "")
+        """The currency in the amount's header."""
+        own = [] if self.named else self._own_columns()
+        self.column = next(iter(pick(table, options, "currency_column", own)), None)
+
+    def of_rows(self, rows: Sequence[int]) -> list[str]:
+        """Each row's currency if its own cells name one, or else ""."""
+        found = [""] * len(rows)
+        if self.column:
+            codes = {cell: _code(cell) for cell in set(self.column.cells)}
+            found = [codes[self.column.cells[i]] for i in rows]
+        for column in self._source.columns:
+            amounts = column.amounts
+            found = [
+                (amount.currency if (amount := amounts[i]) else "") or code
+                for i, code in zip(rows, found, strict=True)
+            ]
+        return found
+
+    def foreign(self, rows: Sequence[int], own: Sequence[str | None]) -> dict[int, Amount]:
+        """By position among `rows`, and unsigned."""
+        found: dict[int, Amount] = {}
+        for column in self._others:
+            coded = [c for c in self._coded if c is not self.column]
+            codes = min(coded, key=lambda c: _distance(c, column), default=None)
+            mark = marks_shown(filter(None, column.amounts))[0]
+            for n, i in enumerate(rows):
+                if (amount := column.amounts[i]) and amount.fits(mark) and amount.value(mark):
+                    code = amount.currency or column.currency or (codes and _code(codes.cells[i]))
+                    if code and code != own[n] and (own[n] or "foreign" in column.tags):
+                        found.setdefault(n, Amount(abs(amount.value(mark)), code))
+        return found
+
+    def _own_columns(self) -> list[Column]:
+        """A currency column belongs to the amount that it is nearest to."""
+        amount = self._source.columns[-1]
+
+        def is_own(column: Column) -> bool:
+            if "billed" in column.tags or len(set(column.sample)) == 1 == len(self._coded):
+                return "billed" in column.tags or not rival(column) or _is_full(column, amount)
+            return not rival(column)
+
+        def rival(column: Column) -> bool:
+            return any(
+                _distance(column, other) < _distance(column, amount) for other in self._others
+            )
+
+        own = [c for c in self._coded if "foreign" not in c.tags and "fee" not in c.tags]
+        return sorted(
+            filter(is_own, own), key=lambda c: ("billed" not in c.tags, _distance(c, amount))
+        )
+
+
+def _is_full(column: Column, amount: Column) -> bool:
+    return len(column.sample) >= len(amount.sample)
+
+
+def _distance(currency: Column, amount: Column) -> float:
+    """A currency follows its amount more often than it leads it, which breaks ties."""
+    return abs(currency.position - amount.position - 0.25)
+
+
+def _code(cell: str) -> str:
+    is_ticker = cell.isascii() and cell.isalpha() and cell.isupper() and len(cell) > 2
+    return code_of(cell) or (cell if is_ticker else "")
+
+
+def _holds_currencies(column: Column) -> bool:
+    cells = set(column.sample) - BLANKS
+    if "currency" in column.tags:
+        return any(map(_code, cells))
+    is_unnamed = column.tags <= {"foreign", "billed", "amount"}
+    return is_unnamed and bool(cells) and all(len(cell) == 3 and code_of(cell) for cell in cells)

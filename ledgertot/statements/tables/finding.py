@@ -1,0 +1,161 @@
+"""Where a grid's table is: its title, its header, and any sections with headers of their own."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ledgertot.errors import ConfigError
+from ledgertot.statements import limits, vocabulary
+from ledgertot.statements.dates import is_date
+from ledgertot.statements.grid import Grid, Line
+from ledgertot.statements.numbers import written
+from ledgertot.statements.profiles import comparable
+from ledgertot.statements.tables.table import DATE_TAGS, MONEY_TAGS, SAMPLE, Table, tags_of
+
+# A cell that starts like a date or an amount, which no header's does.
+_DATA = re.compile(r"\x1f[-+]?\d+(?:[-./,:]\d|\x1f|[ -][^\W\d]{3,9}[ -]\d)")
+# Looking up words is slow, and a file with this many lines of words alone is no statement.
+_MAX_WORDY_LINES = 5000
+
+
+class _Section(NamedTuple):
+    heading: Line | None
+    header: Line
+    lines: Sequence[Line]
+
+
+def find_table(
+    grid: Grid, header_line: str | None, known_headers: Collection[Sequence[str]] = ()
+) -> Table | None:
+    """None when no header is found, and no line has both a date and a number."""
+    lines = grid.lines
+    if header_line is not None and int(header_line) == 0:
+        return _by_content(grid, may_have_header=False) or Table(grid, None, (), lines)
+    if header_line is not None:
+        start = next((i for i, line in enumerate(lines) if line.number == int(header_line)), None)
+        if start is None:
+            raise ConfigError(
+                f"--header-line {header_line}: that line is empty",
+                where=grid.name,
+                hint="Count from 1, blank lines included.",
+            )
+        return Table(grid, lines[start], lines[:start], lines[start + 1 :])
+    wordy = (i for i, (_, cells) in enumerate(lines) if _may_be_header(cells))
+    starts = [
+        i
+        for i in islice(wordy, _MAX_WORDY_LINES)
+        if _is_header(lines[i].cells) or comparable(lines[i].cells) in known_headers
+    ]
+    return _by_headers(grid, starts) if starts else _by_content(grid, may_have_header=True)
+
+
+def is_transaction_like(cells: Sequence[str]) -> bool:
+    dates = [position for position, cell in enumerate(cells) if is_date(cell)]
+    return bool(dates) and any(written(cell) for i, cell in enumerate(cells) if i != dates[0])
+
+
+def _may_be_header(cells: Sequence[str]) -> bool:
+    return len(cells) - cells.count("") > 1 and not _DATA.search("\x1f".join(["", *cells, ""]))
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    if any(map(is_date, cells)) or any(map(written, cells)):
+        return False
+    tags = [tags_of(cell) for cell in cells if cell]
+    return any(each & DATE_TAGS for each in tags) and any(
+        each & MONEY_TAGS and not each & DATE_TAGS for each in tags
+    )
+
+
+def _by_headers(grid: Grid, starts: list[int]) -> Table:
+    lines = grid.lines
+    sections = [
+        _with_second_row(_Section(lines[i - 1] if i else None, lines[i], lines[i + 1 : end]))
+        for i, end in zip(starts, [*starts[1:], len(lines)], strict=True)
+    ]
+    # A summary above the transactions may have a header too, but has no column for text.
+    first = next((n for n, section in enumerate(sections) if _has_text(section.header)), 0)
+    if any(len(section.lines) > len(sections[first].lines) + 2 for section in sections[:first]):
+        first = 0
+    title, sections = lines[: starts[first]], sections[first:]
+    pending = frozenset(
+        line.number for section in sections if _is_pending(section) for line in section.lines
+    )
+    if len(sections) == 1:
+        return Table(grid, sections[0].header, title, sections[0].lines, pending)
+    header, body = _joined(grid.name, sections)
+    return Table(grid, header, title, body, pending)
+
+
+def _has_text(header: Line) -> bool:
+    return any(tags_of(cell) & {"description", "payee", "recipient"} for cell in header.cells)
+
+
+def _is_pending(section: _Section) -> bool:
+    heading = [cell for cell in section.heading.cells if cell] if section.heading else []
+    return len(heading) == 1 and "pending" in vocabulary.cells("status").whole(heading[0])
+
+
+def _with_second_row(section: _Section) -> _Section:
+    """Join a header like "Amount" over "In | Out" to one row."""
+    if not section.lines or not _may_be_header(below := section.lines[0].cells):
+        return section
+    if not {"debit", "credit"} <= {tag for cell in below for tag in tags_of(cell)}:
+        return section
+    above = section.header.cells
+    names = [*above, *[""] * (len(below) - len(above))]
+    for position, cell in enumerate(below):
+        names[position] = cell or names[position]
+    return _Section(section.heading, Line(section.header.number, names), section.lines[1:])
+
+
+def _joined(name: str, sections: list[_Section]) -> tuple[Line, list[Line]]:
+    """One table with the columns of all sections, matched by header."""
+    positions: dict[tuple[str, int], int] = {}
+    body = []
+    for _, header, lines in sections:
+        seen: Counter[str] = Counter()
+        places = []
+        for cell in header.cells:
+            places.append(positions.setdefault((cell, seen[cell]), len(positions)))
+            seen[cell] += 1
+        limits.check_shape(name, len(body) + len(lines), len(positions))
+        for number, cells in lines:
+            moved = [""] * len(positions)
+            for place, cell in zip(places, cells, strict=False):
+                moved[place] = cell
+            body.append(Line(number, moved + cells[len(places) :]))
+    return Line(sections[0].header.number, [cell for cell, _ in positions]), body
+
+
+def _by_content(grid: Grid, *, may_have_header: bool) -> Table | None:
+    lines = grid.lines
+    found = [i for i, line in enumerate(lines[:SAMPLE]) if is_transaction_like(line.cells)]
+    if not found:
+        return None
+
+    def date_position(i: int) -> int:
+        return next(position for position, cell in enumerate(lines[i].cells) if is_date(cell))
+
+    usual = Counter(map(date_position, reversed(found))).most_common(1)[0][0]
+    found = [i for i in found if date_position(i) == usual]
+    start = found[0]
+    numeric = {p for i in found for p, cell in enumerate(lines[i].cells) if written(cell)} - {usual}
+    # A row whose date is broken must be reported, and not pass for a title.
+    while start and _has_number_in(lines[start - 1], numeric, len(lines[found[0]].cells)):
+        start -= 1
+    if may_have_header and start and _names_columns(lines[start - 1], usual, numeric):
+        return Table(grid, lines[start - 1], lines[: start - 1], lines[start:])
+    return Table(grid, None, lines[:start], lines[start:])
+
+
+def _has_number_in(line: Line, positions: set[int], width: int) -> bool:
+    return len(line.cells) >= width and any(written(line.cells[p]) for p in positions if p < width)
+
+
+def _names_columns(line: Line, date: int, numeric: set[int]) -> bool:
+    named = {position for position, cell in enumerate(line.cells) if vocabulary.letters(cell)}
+    is_wordy = not any(map(is_date, line.cells)) and not any(map(written, line.cells))
+    return is_wordy and date in named and 2 * len(named & numeric) > len(numeric)

@@ -1,0 +1,265 @@
+"""One table, read along one path through its doubts."""
+
+import datetime as dt
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from ledgertot.model import Amount, LeftOut, Row, Statement
+from ledgertot.statements import vocabulary
+from ledgertot.statements.choices import Choices
+from ledgertot.statements.dates import Shape, time_of
+from ledgertot.statements.faults import Faults, excerpt
+from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables import accounts, calendar
+from ledgertot.statements.tables.balances import Chain, Fit, trend_of
+from ledgertot.statements.tables.decimals import Decimals
+from ledgertot.statements.tables.denomination import Denomination
+from ledgertot.statements.tables.directions import usual_sign
+from ledgertot.statements.tables.money import Cells, Money, find_money
+from ledgertot.statements.tables.roles import Roles, find_roles
+from ledgertot.statements.tables.sorting import Sorter
+from ledgertot.statements.tables.sources import Source, Sources
+from ledgertot.statements.tables.table import SAMPLE, Column, Table
+from ledgertot.statements.tables.texts import Texts
+from ledgertot.statements.tables.titles import read_title
+
+_ZERO = Decimal(0)
+_PLAIN_TAGS = frozenset({"date", "payee", "description", "amount", "category", "currency"})
+
+
+class Interpreter:
+    """Keeps what the paths share, so that a second reading costs little more than its rows."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self._table, self._options = table, options
+        self._roles = find_roles(table, options)
+        self._sources = Sources(table, self._roles)
+        self._bodies: dict[Source, _Body] = {}
+
+    def __call__(self, choices: Choices) -> tuple[Statement, ...]:
+        source = self._sources.choose(choices)
+        if source not in self._bodies:
+            self._bodies[source] = _Body(self._table, self._roles, source, self._options)
+        return self._bodies[source].read(choices)
+
+
+class _Body:
+    """The transactions of a table, given which columns hold their amounts."""
+
+    def __init__(self, table: Table, roles: Roles, source: Source, options: ReadOptions) -> None:
+        self.table, self.roles, self.source = table, roles, source
+        self.faults = Faults(table.name)
+        self.title = read_title(table.title)
+        self.lines = Sorter(table, roles, source, options, self.faults).sort()
+        self.rows = self.lines.rows
+        self.texts = Texts(roles, self.lines)
+        money = [*source.columns, *filter(None, [source.balance, roles.fee])]
+        self.decimals = Decimals(table, self.rows, money)
+        self.denomination = Denomination(table, source, options)
+        of_balance = source.balance.currency if source.balance else ""
+        self.currency = options.currency or self.denomination.named or of_balance
+        self.currency = self.currency or self.title.currency
+        stated = self.denomination.of_rows(self.rows)
+        self.currencies = [code or self.currency or None for code in stated]
+        self.foreign = self.denomination.foreign(self.rows, self.currencies)
+        self.accounts = self._cells(roles.account) if roles.account else []
+        first_lines = [*filter(None, [table.header]), *table.lines[:3]]
+        self.is_east_asian = any(vocabulary.is_unspaced(line.text) for line in first_lines)
+        self.is_card = self.title.is_card or bool(table.tagged("card", "usage"))
+
+    def read(self, choices: Choices) -> tuple[Statement, ...]:
+        currency = next(filter(None, self.currencies), "")
+        mark = self.decimals.choose_mark(currency, self.is_east_asian, choices)
+        values = [self.decimals.values(c, mark, choices, self.faults) for c in self.source.columns]
+        fees = self._fees(mark, choices)
+        order, days = self._days(mark, choices)
+        self.faults.check()
+        chain = self._chain(mark, days, choices)
+        first = self.decimals.cells(self.source.columns[0])
+        for n, i in enumerate(self.rows if self.lines.reversals else ()):
+            if i in self.lines.reversals:
+                values[0] = [*values[0][:n], -abs(values[0][n] or _ZERO), *values[0][n + 1 :]]
+        cells = Cells(
+            *(self.table, self.rows, self.source, values, first, fees, chain, self.texts.clues),
+            is_plain=self._is_plain(order),
+            is_card=self.is_card,
+            has_decimal_comma=mark == "comma",
+        )
+        money = find_money(cells, choices)
+        fit = self._check_balance(chain, money, choices)
+        balances: Sequence[Decimal | None] = [None] * len(self.rows)
+        if chain and fit:
+            balances = [each and each * fit.walk.factor for each in chain.balances]
+        whole = Statement(
+            self.table.name,
+            self._rows(days, money, balances),
+            newest_first=self._is_newest_first(days, fit, choices),
+            account_number=self.title.account_number,
+            currency=self.currency or None,
+            left_out=self._left_out(money),
+            layout=self._layout(order, mark, money),
+            assumptions=tuple(choices.assumptions),
+            warnings=(*self.table.grid.warnings, *self.lines.warnings, *choices.warnings),
+        )
+        kept = zip(self.accounts, money.amounts, strict=False)
+        parts = accounts.split(whole, [number for number, amount in kept if amount is not None])
+        if fit:
+            parts = [accounts.with_running_balance(part, fit.walk) for part in parts]
+        elif len(parts) == 1:
+            stated = self.title.balances | self.lines.balances
+            numbers = {kind: each.value(mark) for kind, each in stated.items() if each.fits(mark)}
+            parts = [accounts.with_stated_balances(parts[0], numbers)]
+        end, exported = (s and s.date(order) for s in (self.title.period_end, self.title.exported))
+        return tuple(accounts.with_period(part, end, exported) for part in parts)
+
+    def _cells(self, column: Column | None) -> list[str]:
+        return [column.cells[i] for i in self.rows] if column else [""] * len(self.rows)
+
+    def _is_plain(self, order: str) -> bool:
+        columns = [column for column in self.table.columns if column.header or column.sample]
+        has_plain_tags = all(column.tags and column.tags <= _PLAIN_TAGS for column in columns)
+        is_english = self.source.columns[0].header.lower().startswith("amount")
+        return has_plain_tags and is_english and order == "ymd" and not self.is_card
+
+    def _fees(self, mark: str, choices: Choices) -> list[Decimal]:
+        if not self.roles.fee or self.roles.fee in self.source.columns:
+            return []
+        fees = self.decimals.values(self.roles.fee, mark, choices, self.faults)
+        sign = usual_sign(fees)
+        return [fee * sign if fee else _ZERO for fee in fees] if any(fees) else []
+
+    @cached_property
+    def _other_dates(self) -> set[Shape]:
+        columns = [c for c in self.roles.dates if c.is_named_date or not c.holds_numbers]
+        return {*self.title.dates, *(shape for c in columns for shape in c.shapes if shape)}
+
+    def _days(self, mark: str, choices: Choices) -> tuple[str, list[dt.date]]:
+        shapes, title = self.lines.shapes, self.title
+        locale = calendar.Locale(self._other_dates, mark == "comma", self.is_east_asian)
+        order = calendar.choose_order(shapes, locale, choices)
+        near = max(filter(None, (shape.date(order) for shape in title.dates)), default=None)
+        near = near or (title.month and dt.date(*title.month, 1))
+        resolved = calendar.resolve(shapes, order, near, choices)
+        days = [resolved[shape] for shape in shapes]
+        for i, shape, day in zip(self.rows, shapes, days, strict=True):
+            if day is None:
+                column = next((c for c in self.roles.dates if c.cells[i]), self.roles.dates[0])
+                problem, hint = f"{excerpt(column.cells[i])} is not a date", ""
+                if not shape.order:
+                    problem += f" in the order {order}"
+                    hint = "A file has one order of day and month; --date-order says which."
+                self.faults.add(self.table.lines[i].number, column.label, problem, hint)
+        return order, [*filter(None, days)]
+
+    def _chain(self, mark: str, days: list[dt.date], choices: Choices) -> Chain | None:
+        if not (column := self.source.balance):
+            return None
+        balances = self.decimals.values(column, mark, choices)
+        marks = [each.direction if each else 0 for each in self.decimals.cells(column)]
+        if -1 in marks:
+            balances = [
+                b and -abs(b) if way < 0 else b for b, way in zip(balances, marks, strict=True)
+            ]
+        groups = list(zip(self.accounts or self.currencies, self.currencies, strict=True))
+        return Chain(balances, days, groups)
+
+    def _check_balance(self, chain: Chain | None, money: Money, choices: Choices) -> Fit | None:
+        """The running balance's fit, if it adds up."""
+        if chain:
+            amounts = [amount or _ZERO for amount in money.amounts]
+            fit = chain.fit(amounts, chain.best_fit(amounts).walk)
+            # A lone row contradicts nothing, but nothing shows whether a card's balance is a debt.
+            if fit.adds_up or (len(amounts) == 1 and not self.is_card):
+                return fit
+            if fit.broken:
+                line = self.table.lines[self.rows[fit.broken[0]]].number
+                choices.warnings.append(
+                    f"{self.table.name}:{line}: the running balance does not add up here; rows may "
+                    "be missing or out of order, so the balances are not used"
+                )
+        for n in self.lines.undated:
+            line = self.table.lines[self.rows[n]].number
+            self.faults.add(line, self.roles.dates[0].label, "the date is empty")
+        self.faults.check()
+        return None
+
+    def _is_newest_first(self, days: list[dt.date], fit: Fit | None, choices: Choices) -> bool:
+        if choices.options.row_order:
+            return choices.options.row_order == "newest-first"
+        if fit:
+            return fit.walk.backward
+        clock = self.roles.time or self.roles.dates[0]
+        times = [time_of(clock.cells[i]) or (0, 0, 0) for i in self.rows[:SAMPLE]]
+        within_days = sum(
+            trend_of(times[n - 1 : n + 1]) for n in range(1, len(times)) if days[n - 1] == days[n]
+        )
+        return (within_days or trend_of(days)) < 0
+
+    @cached_property
+    def _by_header(self) -> list[dict[str, str]]:
+        keys: dict[str, None] = {}
+        for column in self.table.columns:
+            keys[
+                f"{column.label} {column.position + 1}" if column.label in keys else column.label
+            ] = None
+        lines = self.table.lines
+        empty = dict.fromkeys(keys, "")
+        return [{**empty, **dict(zip(keys, lines[i].cells, strict=False))} for i in self.rows]
+
+    def _rows(
+        self, days: list[dt.date], money: Money, balances: Sequence[Decimal | None]
+    ) -> tuple[Row, ...]:
+        name, lines, rows = self.table.name, self.table.lines, list[Row]()
+        categories, ids = self._cells(self.roles.category), self._cells(self.roles.bank_id)
+        texts, cells = self.texts.of_rows(money.amounts), self._by_header
+        for n, amount in enumerate(money.amounts):
+            if amount is None:
+                continue
+            description, payee, memo = texts[n]
+            if (foreign := self.foreign.get(n)) and amount < 0:
+                foreign = Amount(-foreign.number, foreign.currency)
+            fee = money.fees[n] if money.fees and money.fees[n] > 0 else None
+            rows.append(
+                Row(
+                    *(name, len(rows), lines[self.rows[n]].number, days[n], description),
+                    *(amount or abs(amount), self.currencies[n], payee, memo, categories[n]),
+                    *(ids[n], balances[n], foreign, fee, cells[n]),
+                )
+            )
+        return tuple(rows)
+
+    def _left_out(self, money: Money) -> tuple[LeftOut, ...]:
+        pairs = zip(self.rows, money.amounts, strict=True)
+        skipped = [self.table.lines[i] for i, amount in pairs if amount is None]
+        lines = [LeftOut(line.number, line.text, "no direction") for line in skipped]
+        return tuple(sorted([*self.lines.left_out, *lines], key=lambda line: line.line))
+
+    def _layout(self, order: str, mark: str, money: Money) -> dict[str, Any]:
+        roles, source, header = self.roles, self.source, self.table.header
+        sides = [{-1: "debit", 1: "credit"}[side] for side in source.sides] or ["amount"]
+        columns: dict[str, Sequence[Column | None]] = {
+            "date": roles.dates[:1],
+            **{side: [column] for side, column in zip(sides, source.columns, strict=True)},
+            "direction": [money.direction],
+            "fee": [roles.fee],
+            "balance": [source.balance],
+            "currency": [self.denomination.column],
+            "payee": roles.payees,
+            "description": roles.descriptions,
+            "category": [roles.category],
+            "id": [roles.bank_id],
+            "status": [column for column in roles.statuses if "type" not in column.tags],
+            "account": [roles.account],
+        }
+        labels = {role: "+".join(c.label for c in found if c) for role, found in columns.items()}
+        return {
+            **self.table.grid.layout,
+            "header_line": header and header.number,
+            "header": header and [cell for cell in header.cells if cell],
+            "columns": {role: label for role, label in labels.items() if label},
+            "date_order": order,
+            "decimal": mark,
+            "sign": money.sign,
+        }

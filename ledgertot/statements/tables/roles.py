@@ -1,0 +1,139 @@
+"""Which column holds what, apart from the amount and its direction."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ledgertot.errors import StatementError
+from ledgertot.statements import vocabulary
+from ledgertot.statements.currencies import code_of
+from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables.table import MONEY_TAGS, Column, Table
+
+_TEXT_TAGS = frozenset({"description", "payee", "recipient", "payer", "name"})
+# "Merchant category" and "Beneficiary account" are no payees.
+_NOT_TEXT_TAGS = frozenset({"category", "account", "counter_account", "currency", "direction"})
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    dates: list[Column]
+    """The date, then the columns that stand in where it is empty."""
+    time: Column | None
+    payees: list[Column]
+    descriptions: list[Column]
+    spare_texts: list[Column]
+    """For rows with neither payee nor description."""
+    category: Column | None
+    bank_id: Column | None
+    statuses: list[Column]
+    fee: Column | None
+    account: Column | None
+
+    @property
+    def texts(self) -> list[Column]:
+        return [*self.payees, *self.descriptions, *self.spare_texts]
+
+
+def pick(
+    table: Table, options: ReadOptions, option: str, detected: Iterable[Column]
+) -> list[Column]:
+    """The columns that an option names, or else the `detected` ones."""
+    value: str | None = getattr(options, option)
+    if value is None:
+        return list(detected)
+    is_header = any(column.header == value for column in table.columns)
+    names = [value] if is_header else value.split("+")
+    return [column for name in names if (column := table.named(option, name.strip()))]
+
+
+def find_roles(table: Table, options: ReadOptions) -> Roles:
+    def first(option: str, tag: str, fits: Callable[[Column], object] = bool) -> Column | None:
+        detected = sorted(filter(fits, table.tagged(tag)), key=lambda column: len(column.tags))
+        return next(iter(pick(table, options, option, detected)), None)
+
+    dates = pick(table, options, "date_column", _date_columns(table))
+    if not dates:
+        raise StatementError(
+            "no column holds dates",
+            where=table.name,
+            hint="Name it with --date-column, or the header with --header-line.",
+        )
+    texts = [column for column in table.columns if _may_be_text(column) and column not in dates]
+    payees = pick(table, options, "payee_column", _payees(texts))
+    named = [c for c in texts if "description" in c.tags and c not in payees]
+    spare = [c for c in texts if c.holds_text and c.tags <= {"type", "id", "name", "direction"}]
+    spare = [c for c in spare if c not in payees and not _holds_codes(c)]
+    unnamed = [] if named or payees else [c for c in spare if not c.tags]
+    descriptions = pick(table, options, "description_column", named or unnamed)
+    return Roles(
+        dates=dates,
+        time=next((c for c in table.tagged("time") if not c.holds_dates), None),
+        payees=payees,
+        descriptions=descriptions,
+        spare_texts=[column for column in spare if column not in descriptions],
+        category=first("category_column", "category"),
+        bank_id=first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates),
+        statuses=pick(table, options, "status_column", _statuses(table)),
+        fee=first("fee_column", "fee", _is_fee),
+        account=first("account_column", "account", _is_own_account),
+    )
+
+
+def _date_columns(table: Table) -> list[Column]:
+    found = [column for column in table.columns if column.holds_dates]
+    named = [c for c in found if c.is_named_date and "other_date" not in c.tags]
+    unnamed = [c for c in found if c.tags <= {"time"}]
+    candidates = named or unnamed or found or table.tagged("date", "booked", "value_date")
+    # A running balance moves on the day of booking, so that day must be the row's.
+    best = "booked" if table.tagged("balance") else "date"
+    filled = {c: sum(map(bool, c.cells)) for c in candidates}
+
+    def rank(column: Column) -> tuple[bool, bool, bool, bool]:
+        is_number = not column.is_named_date and column.holds_numbers
+        is_value_date = "value_date" in column.tags
+        is_complete = filled[column] == max(filled.values())
+        return is_value_date, is_number, best not in column.tags, not is_complete
+
+    return sorted(candidates, key=rank)
+
+
+def _may_be_text(column: Column) -> bool:
+    if column.tags and column.tags <= _TEXT_TAGS:
+        return True
+    is_amount = column.tags & (MONEY_TAGS | {"balance", "fee"}) and not column.holds_text
+    return not (is_amount or column.tags & _NOT_TEXT_TAGS or column.holds_dates)
+
+
+def _payees(texts: list[Column]) -> list[Column]:
+    parties = [c for c in texts if c.tags & {"payee", "recipient", "payer"}]
+    parties = [c for c in parties if not c.tags & {"ignored", "type", "id"} or c.holds_text]
+    parties = [c for c in parties if "ignored" not in c.tags] or parties[:0]
+    names = [column for column in texts if "name" in column.tags]
+    if any("payee" in column.tags for column in parties):
+        return sorted(parties, key=lambda column: "payee" not in column.tags)
+    return [*parties, *names]
+
+
+def _holds_codes(column: Column) -> bool:
+    """Directions, currencies, times or masked numbers, which describe nothing."""
+    return all(
+        vocabulary.direction_of(cell) or code_of(cell) or len(vocabulary.letters(cell)) < 3
+        for cell in column.sample
+    )
+
+
+def _statuses(table: Table) -> list[Column]:
+    """A type column may say "cancelled" too."""
+    return table.tagged("status") + [c for c in table.tagged("type") if "status" not in c.tags]
+
+
+def _is_fee(column: Column) -> bool:
+    other = column.tags & {"foreign", "other_number", "currency", "description", "billed"}
+    return column.holds_numbers and not other
+
+
+def _is_own_account(column: Column) -> bool:
+    """The other party's account is often called just "Account" too, but is never listed first."""
+    has_digits = all(any(map(str.isdigit, cell)) for cell in column.sample)
+    is_alone = column.tags <= {"account", "ignored", "card"}
+    return is_alone and has_digits and column.position < 2 and bool(column.sample)

@@ -1,0 +1,264 @@
+"""Which lines of a table are transactions. Every other line is accounted for."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+
+from ledgertot.model import LeftOut
+from ledgertot.statements import vocabulary
+from ledgertot.statements.dates import Shape
+from ledgertot.statements.faults import Faults, excerpt
+from ledgertot.statements.numbers import BLANKS, Written, marks_shown, written
+from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables.roles import Roles
+from ledgertot.statements.tables.sources import Source
+from ledgertot.statements.tables.table import Column, Table
+
+_REASONS = {
+    "opening": "an opening balance",
+    "closing": "a closing balance",
+    "interim": "a total",
+    "total": "a total",
+}
+_HAS_CENTS = re.compile(r"[1-9].*[.,]\d\d\b|[.,]\d?[1-9]")
+_SPLIT_OFF_DIGITS = re.compile(r"\d\d|\d{3}(?:\.\d+)?")
+# The longest label of a summary row, with a date after it.
+_LABEL_CHARACTERS = 48
+
+
+@dataclass
+class Sorted:
+    rows: list[int] = field(default_factory=list)
+    """The transactions, as positions among the table's lines."""
+    shapes: list[Shape] = field(default_factory=list)
+    """Their dates."""
+    undated: list[int] = field(default_factory=list)
+    """Those that took the date above them, which only a running balance can justify."""
+    reversals: dict[int, int] = field(default_factory=dict)
+    """Cancellations, each with the row that it takes back."""
+    more_text: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    balances: dict[str, Written] = field(default_factory=dict)
+    """By "opening" and "closing"."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Sorter:
+    def __init__(
+        self, table: Table, roles: Roles, source: Source, options: ReadOptions, faults: Faults
+    ) -> None:
+        self._table, self._roles, self._source, self._faults = table, roles, source, faults
+        self._skipped = {int(n) for n in (options.skip_lines or "").split(",") if n}
+        self._money = [*source.columns, *filter(None, [roles.fee])]
+        self._labelled = [column.cells for column in (*roles.payees, *roles.descriptions)]
+        self._labelled = self._labelled or [column.cells for column in roles.spare_texts]
+        self._status = cache(vocabulary.cells("status").whole)
+        self._label = cache(vocabulary.cells("summary").whole)
+        self._sorted = Sorted()
+        self._continued = -1
+
+    def sort(self) -> Sorted:
+        table, dates, result = self._table, self._roles.dates, self._sorted
+        shapes = list(dates[0].shapes)
+        for i, cell in enumerate(dates[0].cells):
+            if cell in BLANKS:
+                shapes[i] = next(filter(None, (other.shapes[i] for other in dates[1:])), None)
+        last = max((i for i, shape in enumerate(shapes) if shape), default=-1)
+        width = len(table.header.cells) if table.header else len(table.columns)
+        cancelled = []
+        for i, ((number, cells), shape) in enumerate(zip(table.lines, shapes, strict=True)):
+            if number in self._skipped:
+                self._leave_out(i, "named by --skip-lines")
+            elif number in table.pending or (status := self._status_of(i, shape)) == "pending":
+                self._leave_out(i, "pending")
+            elif status and shape:
+                cancelled.append((i, shape))
+            elif shape:
+                if len(cells) > width:
+                    self._check_overflow(i, width)
+                self._sort_dated(i, shape)
+            else:
+                self._sort_undated(i, is_footer=i > last)
+        self._drop_dated_total()
+        self._sort_cancelled(cancelled)
+        result.left_out.sort(key=lambda line: line.line)
+        return result
+
+    def _status_of(self, i: int, shape: Shape | None) -> str:
+        for column in (
+            self._roles.statuses if shape else [*self._roles.statuses, *self._roles.dates]
+        ):
+            if meanings := self._status(column.cells[i]):
+                return min(meanings)
+        return ""
+
+    def _sort_dated(self, i: int, shape: Shape) -> None:
+        if self._has_money(i):
+            if kind := self._named_summary(i):
+                self._summary(i, kind)
+            else:
+                self._take(i, shape)
+        elif kind := self._mentioned_summary(i):
+            self._summary(i, kind)
+        elif len(self._table.lines[i].cells) <= self._source.columns[0].position:
+            self._fault(i, self._source.columns[0], "the line ends before the amount")
+        elif other := self._stray_amount(i):
+            problem = f"the amount is empty, but column {other.label} has {other.cells[i]}"
+            self._fault(i, self._source.columns[0], problem)
+        elif len(self._source.columns) == 1 and not self._source.balance:
+            self._fault(i, self._source.columns[0], "the amount is empty")
+        else:
+            self._leave_out(i, "no amount", warn=True)
+
+    def _sort_undated(self, i: int, *, is_footer: bool) -> None:
+        date, result = self._roles.dates[0], self._sorted
+        cell = date.cells[i]
+        has_amount = any(column.amounts[i] for column in self._money)
+        has_digits = any(map(str.isdigit, cell))
+        label = self._mentioned_summary(i)
+        is_continuation = cell in BLANKS and self._continued == i - 1 and self._is_adjacent(i)
+        if not has_amount:
+            has_number = any(map(written, self._table.lines[i].cells))
+            if is_continuation and result.rows and not (label and has_number):
+                result.more_text[result.rows[-1]] += filter(None, self._table.lines[i].cells)
+                self._continued = i
+            elif label:
+                self._summary(i, label)
+            elif has_digits and self._has_money(i) and not is_footer:
+                self._fault(i, date, f"{excerpt(cell)} is not a date")
+            else:
+                self._leave_out(i, "a note", warn=has_digits and not is_footer)
+        elif has_digits and not vocabulary.cells("summary").within(cell):
+            self._fault(i, date, f"{excerpt(cell)} is not a date")
+        elif label and (is_footer or not result.rows or cell or self._named_summary(i)):
+            self._summary(i, label)
+        elif is_footer and (self._is_sum(i, result.rows) or not self._has_text(i)):
+            self._leave_out(i, "a total", warn=not self._is_sum(i, result.rows))
+        elif cell in BLANKS and self._source.balance and result.rows:
+            result.undated.append(len(result.rows))
+            self._take(i, result.shapes[-1])
+        elif label == "total" and self._label(" ".join(cells[i] for cells in self._labelled)):
+            self._summary(i, label)
+        else:
+            self._fault(i, date, f"{excerpt(cell)} is not a date" if cell else "the date is empty")
+
+    def _take(self, i: int, shape: Shape) -> None:
+        self._sorted.rows.append(i)
+        self._sorted.shapes.append(shape)
+        self._continued = i
+
+    def _has_money(self, i: int) -> bool:
+        return any(column.cells[i] not in BLANKS for column in self._money)
+
+    def _has_text(self, i: int) -> bool:
+        return any(cells[i] for cells in self._labelled)
+
+    def _is_adjacent(self, i: int) -> bool:
+        return self._table.lines[i].number == self._table.lines[i - 1].number + 1
+
+    def _named_summary(self, i: int) -> str:
+        """A row whose whole text is a phrase that no shop is called."""
+        kind = ""
+        for cells in self._labelled:
+            if cell := cells[i]:
+                kinds = len(cell) <= _LABEL_CHARACTERS and self._label(cell)
+                if not kinds or "total" in kinds:
+                    return ""
+                kind = min(kinds)
+        return kind
+
+    def _mentioned_summary(self, i: int) -> str:
+        summary = vocabulary.cells("summary")
+        kinds = {kind for cell in self._table.lines[i].cells for kind in summary.within(cell)}
+        return next((kind for kind in _REASONS if kind in kinds), "")
+
+    def _summary(self, i: int, kind: str) -> None:
+        columns = [*filter(None, [self._source.balance]), *self._source.columns]
+        cells = [column.cells[i] for column in columns] + self._table.lines[i].cells[::-1]
+        amount = next(filter(None, map(written, cells)), None)
+        if amount and kind in ("opening", "closing"):
+            self._sorted.balances.setdefault(kind, amount)
+        self._leave_out(i, _REASONS[kind])
+
+    def _stray_amount(self, i: int) -> Column | None:
+        for column in self._table.columns:
+            cell = column.cells[i]
+            is_other = column is self._source.balance or column.tags & {"balance", "other_number"}
+            if not is_other and written(cell) and _HAS_CENTS.search(cell):
+                return column
+        return None
+
+    def _is_sum(self, i: int, rows: list[int]) -> bool:
+        for column in self._table.columns:
+            if len(rows) > 1 and column in self._source.columns and column.amounts[i]:
+                amounts = [*filter(None, (column.amounts[row] for row in [*rows, i]))]
+                mark = marks_shown(amounts)[0]
+                *parts, total = [a.value(mark) if a.fits(mark) else Decimal() for a in amounts]
+                if total and abs(total) == abs(sum(parts)):
+                    return True
+        return False
+
+    def _drop_dated_total(self) -> None:
+        """A last row called "Total" is a petrol station, unless it is the sum of the others."""
+        result = self._sorted
+        if not result.rows:
+            return
+        last = result.rows[-1]
+        is_called_total = self._label(" ".join(cells[last] for cells in self._labelled))
+        if is_called_total and self._is_sum(last, result.rows[:-1]):
+            self._leave_out(result.rows.pop(), "a total", warn=True)
+            result.shapes.pop()
+            result.undated = [n for n in result.undated if n < len(result.rows)]
+
+    def _sort_cancelled(self, cancelled: list[tuple[int, Shape]]) -> None:
+        """Some cards mark the purchase as cancelled; others keep it, and add a row that undoes it."""
+        if not cancelled:
+            return
+        result, ids, amounts = self._sorted, self._roles.bank_id, self._source.columns[0].amounts
+
+        def key(i: int) -> object:
+            return ids.cells[i] if ids and ids.cells[i] else [*(c[i] for c in self._labelled)]
+
+        booked = {str(key(i)): i for i in result.rows}
+        for i, shape in cancelled:
+            twin = booked.get(str(key(i)), -1)
+            own, other = amounts[i], amounts[twin] if twin >= 0 else None
+            is_negated = own and own.negative and "usage" in self._source.columns[0].tags
+            is_twin = own and other and ids and ids.cells[i] and own.digits == other.digits
+            if is_negated or (is_twin and "usage" in self._source.columns[0].tags):
+                self._take(i, shape)
+                if not is_negated:
+                    result.reversals[i] = twin
+            else:
+                self._leave_out(i, "cancelled or declined")
+        undated = {result.rows[n] for n in result.undated}
+        ordered = sorted(zip(result.rows, result.shapes, strict=True))
+        result.rows, result.shapes = [i for i, _ in ordered], [shape for _, shape in ordered]
+        result.undated = [n for n, i in enumerate(result.rows) if i in undated]
+
+    def _check_overflow(self, i: int, width: int) -> None:
+        """A delimiter in an unquoted cell moves every later cell, and may move the amount."""
+        cells = self._table.lines[i].cells
+        if not any(cells[width:]):
+            return
+        column = self._source.columns[-1]
+        amount, following = column.cells[i], [*cells, ""][column.position + 1]
+        is_split = amount.lstrip("-+").isdecimal() and _SPLIT_OFF_DIGITS.fullmatch(following)
+        is_usual = len(self._table.columns[width].sample) == min(len(self._table.lines), 300)
+        if is_split or (any(map(written, cells[width:])) and not is_usual):
+            problem = f"{len(cells)} cells under {width} headers; a cell needs quotes around it"
+            self._faults.add(self._table.lines[i].number, "", problem)
+        else:
+            self._sorted.more_text[i] += [c for c in cells[width:] if vocabulary.letters(c)]
+
+    def _leave_out(self, i: int, reason: str, *, warn: bool = False) -> None:
+        line = self._table.lines[i]
+        self._sorted.left_out.append(LeftOut(line.number, line.text, reason))
+        if warn:
+            where = f"{self._table.name}:{line.number}"
+            self._sorted.warnings.append(f"{where}: left out ({reason}): {line.text}")
+
+    def _fault(self, i: int, column: Column, problem: str) -> None:
+        self._faults.add(self._table.lines[i].number, column.label, problem)

@@ -1,0 +1,124 @@
+"""A table of transactions and its columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from ledgertot.errors import ConfigError
+from ledgertot.statements import currencies, vocabulary
+from ledgertot.statements.dates import Shape, is_date, shape_of
+from ledgertot.statements.grid import Grid, Line
+from ledgertot.statements.numbers import BLANKS, Written, written
+from ledgertot.statements.options import NO_COLUMN, flag_of
+from ledgertot.text import did_you_mean, fold
+
+# Rows that detection looks at. Every row is still checked when it is read.
+SAMPLE = 300
+DATE_TAGS = frozenset({"date", "booked", "value_date"})
+MONEY_TAGS = frozenset({"amount", "debit", "credit", "payment", "billed", "usage"})
+
+
+def tags_of(header: str) -> frozenset[str]:
+    """What a header's words mean; ``words/headers.toml`` lists the tags."""
+    known = vocabulary.headers()
+    return known.within(currencies.split_off(header)[0]) or known.whole(header)
+
+
+@dataclass(eq=False)
+class Column:
+    position: int
+    header: str
+    cells: Sequence[str]
+    """One for each line of the table."""
+
+    @property
+    def label(self) -> str:
+        return self.header or str(self.position + 1)
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        return tags_of(self.header)
+
+    @cached_property
+    def currency(self) -> str:
+        return currencies.split_off(self.header)[1]
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first cells that hold anything."""
+        return list(islice((cell for cell in self.cells if cell not in BLANKS), SAMPLE))
+
+    @cached_property
+    def amounts(self) -> list[Written | None]:
+        return [written(cell) if cell else None for cell in self.cells]
+
+    @cached_property
+    def shapes(self) -> list[Shape | None]:
+        surely = self.is_named_date or not self.holds_dates
+        return [shape_of(cell, surely=surely) for cell in self.cells]
+
+    @property
+    def is_named_date(self) -> bool:
+        return bool(self.tags & DATE_TAGS)
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        digits = [cell for cell in self.sample if any(map(str.isdigit, cell))]
+        dates = sum(is_date(cell, surely=self.is_named_date) for cell in digits)
+        return dates > 0 and (self.is_named_date or 2 * dates > len(digits))
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        numbers = sum(written(cell) is not None for cell in self.sample)
+        return numbers > 0 and 2 * numbers >= len(self.sample)
+
+    @cached_property
+    def holds_text(self) -> bool:
+        has_words = any(map(vocabulary.letters, self.sample))
+        return has_words and not self.holds_numbers and not self.holds_dates
+
+
+@dataclass(eq=False)
+class Table:
+    grid: Grid
+    header: Line | None
+    title: Sequence[Line]
+    """The lines above the header."""
+    lines: Sequence[Line]
+    """The lines below it, each as wide as the file made it."""
+    pending: frozenset[int] = frozenset()
+    """The numbers of the lines under a heading such as "Pending"."""
+
+    @property
+    def name(self) -> str:
+        return self.grid.name
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        names = self.header.cells if self.header else []
+        width = max([len(names), *(len(line.cells) for line in self.lines)])
+        rows = [[*cells, *[""] * (width - len(cells))] for _, cells in [(0, names), *self.lines]]
+        return [
+            Column(position, " ".join(cells[0].split()), cells[1:])
+            for position, cells in enumerate(zip(*rows, strict=True))
+        ]
+
+    def tagged(self, *tags: str) -> list[Column]:
+        return [column for column in self.columns if not column.tags.isdisjoint(tags)]
+
+    def named(self, option: str, value: str) -> Column | None:
+        """The column that an option gives by its header or number."""
+        for column in self.columns:
+            if column.header and fold(column.header) == fold(value):
+                return column
+        if value.lower() == NO_COLUMN:
+            return None
+        if value.isdecimal() and len(value) < 9 and 1 <= int(value) <= len(self.columns):
+            return self.columns[int(value) - 1]
+        labels = [column.label for column in self.columns]
+        raise ConfigError(
+            f"{flag_of(option)} {value}: there is no such column",
+            where=self.name,
+            hint=f"The columns are: {', '.join(labels)}. {did_you_mean(value, labels)}".strip(),
+        )

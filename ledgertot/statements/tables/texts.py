@@ -1,0 +1,80 @@
+"""Each transaction's payee, memo and description."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from ledgertot.statements.numbers import BLANKS
+from ledgertot.statements.tables.roles import Roles
+from ledgertot.statements.tables.sorting import Sorted
+from ledgertot.statements.tables.table import Column
+
+
+class Texts:
+    """Columns are chosen by header, so that a row reads the same in every export that has it."""
+
+    def __init__(self, roles: Roles, lines: Sorted) -> None:
+        self._roles, self._rows = roles, lines.rows
+        self._memos = self._joined(roles.descriptions)
+        for n, i in enumerate(lines.rows if lines.more_text else ()):
+            if i in lines.more_text:
+                self._memos[n] = _join([self._memos[n], *map(_tidy, lines.more_text[i])])
+        self._parties = {column: self._tidied(column) for column in roles.payees}
+
+    def clues(self, n: int) -> str:
+        """The words that may tell which way a row's money went."""
+        types = [c.cells[self._rows[n]] for c in self._roles.spare_texts if "type" in c.tags]
+        return _join([*types, *(cells[n] for cells in self._parties.values()), self._memos[n]])
+
+    def of_rows(self, amounts: Sequence[Decimal | None]) -> list[tuple[str, str, str]]:
+        """Description, payee and memo."""
+        found = []
+        for n, (payee, memo) in enumerate(zip(self._payees(amounts), self._memos, strict=True)):
+            if payee:
+                memo = "" if memo == payee else memo
+                found.append((f"{payee} {memo}" if memo else payee, payee, memo))
+            else:
+                spare = (_tidy(c.cells[self._rows[n]]) for c in self._roles.spare_texts)
+                text = memo or _join(spare)
+                found.append((text, "", text if self._parties else ""))
+        return found
+
+    def _payees(self, amounts: Sequence[Decimal | None]) -> Sequence[str]:
+        if len(self._parties) < 2:
+            return next(iter(self._parties.values()), [""] * len(amounts))
+        # With columns for both ends, one of them is the account's holder.
+        paid, paying = (
+            [cells for c, cells in self._parties.items() if c.tags & {"payer", "recipient"} != own]
+            for own in ({"payer"}, {"recipient"})
+        )
+        return [
+            next((c[n] for c in (paying if amount and amount > 0 else paid) if _is_name(c[n])), "")
+            for n, amount in enumerate(amounts)
+        ]
+
+    def _tidied(self, column: Column) -> list[str]:
+        cells = column.cells
+        return [_tidy(cells[i]) for i in self._rows]
+
+    def _joined(self, columns: Sequence[Column]) -> list[str]:
+        if len(columns) < 2:
+            return self._tidied(columns[0]) if columns else [""] * len(self._rows)
+        return [_join(parts) for parts in zip(*map(self._tidied, columns), strict=True)]
+
+
+def _tidy(cell: str) -> str:
+    return "" if cell in BLANKS else " ".join(cell.split())
+
+
+def _is_name(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _join(parts: Iterable[str]) -> str:
+    """Without the short form of a text that is also there in full."""
+    joined = ""
+    for part in parts:
+        if part.startswith(joined):
+            joined = part
+        elif part and f" {part} " not in f" {joined} ":
+            joined = f"{joined} {part}"
+    return joined

@@ -1,0 +1,83 @@
+"""XLSX, XLS and ODS to cells."""
+
+import datetime as dt
+import io
+import re
+import zipfile
+from decimal import Decimal
+
+from ledgertot.errors import StatementError
+from ledgertot.statements import limits
+from ledgertot.statements.grid import Exact, Grid, Line
+
+_ZIP = b"PK\x03\x04"
+_COMPOUND = b"\xd0\xcf\x11\xe0"
+_CELL_ADDRESS = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,9})["']""")
+# Sums in a spreadsheet leave binary noise far below any currency's smallest unit.
+_PLACES = 8
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _COMPOUND))
+
+
+def read_sheets(data: bytes, name: str) -> list[Grid]:
+    from python_calamine import CalamineWorkbook
+
+    kind = "xlsx" if data.startswith(_ZIP) else "xls"
+    grids = []
+    try:
+        if kind == "xlsx":
+            _check_archive(data, name)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for title in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(title)
+            last_row, last_column = sheet.end or (0, 0)
+            limits.check_shape(name, last_row + 1, last_column + 1)
+            rows = ([*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False))
+            lines = [Line(number, cells) for number, cells in enumerate(rows, 1) if any(cells)]
+            grids.append(Grid(name, lines, {"format": kind, "sheet": title}))
+    except (StatementError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in the library's Rust code is no `Exception`.
+        raise StatementError(
+            f"the workbook cannot be opened ({error})",
+            where=name,
+            hint="If it has a password, save a copy without one. Otherwise download it again.",
+        ) from None
+    return grids
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        # Fifteen digits are all that a spreadsheet keeps of what was typed.
+        return Exact(f"{Decimal(f'{round(value, _PLACES):.15g}'):f}")
+    if isinstance(value, dt.datetime):
+        return value.isoformat(" ", "seconds")
+    return str(value).strip()
+
+
+def _check_archive(data: bytes, name: str) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        if not any(m.filename.startswith(("xl/", "content.xml")) for m in members):
+            raise StatementError(
+                "this is a ZIP archive, and no workbook", where=name, hint="Unpack it first."
+            )
+        if sum(member.file_size for member in members) > limits.MAX_UNPACKED_BYTES:
+            raise limits.too_large(name, f"more than {limits.MAX_UNPACKED_BYTES >> 20} MB unpacked")
+        # The library allocates the whole rectangle up to a sheet's farthest cell.
+        for member in members:
+            if member.filename.startswith("xl/worksheets/"):
+                rows = columns = 0
+                for found in _CELL_ADDRESS.finditer(archive.read(member)):
+                    rows = max(rows, int(found[2]))
+                    columns = max(columns, _column_number(found[1]))
+                limits.check_shape(name, rows, columns)
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = number * 26 + letter - ord("A") + 1
+    return number
