@@ -9,7 +9,6 @@ from ledgertot.errors import ConfigError
 from ledgertot.rules.toml.syntax import BACKSLASH_HINT
 from ledgertot.rules.toml.tables import Faults, Table, read_table
 
-FILE_NAME = "ledgertot.toml"
 VERSION = 1
 
 _SETTINGS = (
@@ -29,30 +28,7 @@ _MODEL_KEYS = ("name", "api_base", "samples", "max_calls", "max_cost", "timeout"
 _MISPLACED = dict.fromkeys(_SETTINGS, "Move this line above the first [section] of the file.")
 
 
-def load_config(start: Path) -> Config:
-    """The nearest configuration at or above the folder `start`, or an empty one."""
-    start = _absolute(start)
-    for folder in (start, *start.parents):
-        # Unlike Path.is_file, this takes a folder that may not be searched as empty.
-        if os.path.isfile(folder / FILE_NAME):  # noqa: PTH113
-            return _read(folder / FILE_NAME)
-    return Config()
-
-
-def config_for(ledger: Path | None, folder: Path) -> Config:
-    """The folder's configuration, or else that of a ledger that the user named."""
-    config = load_config(folder)
-    if config.path is None and ledger is not None:
-        return load_config((folder / ledger).parent)
-    return config
-
-
-def _absolute(path: Path) -> Path:
-    # Links are not followed: "above" means above where the user sees the folder.
-    return Path(os.path.normpath(path.absolute()))
-
-
-def _read(path: Path) -> Config:
+def read_config(path: Path) -> Config:
     faults = Faults(ConfigError)
     top = read_table(path, faults, VERSION)
     top.allow(
@@ -88,7 +64,8 @@ def _path(table: Table, key: str, name: str, folder: Path) -> Path:
         table.fault(key, f"a backslash in {key} was read as a control character", BACKSLASH_HINT)
         return folder
     # One file serves a household's Windows and other computers. Path.expanduser can raise.
-    return _absolute(folder / os.path.expanduser(name.replace("\\", "/")))  # noqa: PTH111
+    expanded = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+    return Path(os.path.normpath(folder / expanded))
 
 
 def _account(table: Table, key: str, name: str | None) -> str | None:

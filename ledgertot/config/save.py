@@ -6,16 +6,18 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ledgertot.config.load import FILE_NAME, VERSION
+from ledgertot.config.find import FILE_NAME
 from ledgertot.config.model import Config
 from ledgertot.errors import ConfigError
-from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
-from ledgertot.rules.toml.syntax import parse
 
 
 def save_profile(config: Config, folder: Path, name: str, table: Mapping[str, Any]) -> Path:
     """Set ``[profiles.NAME]`` in the configuration's file, or in a new one in `folder`."""
     import tomlkit
+
+    from ledgertot.config.load import VERSION
+    from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
+    from ledgertot.rules.toml.syntax import parse
 
     path = config.path or folder.absolute() / FILE_NAME
     if path.exists():

@@ -37,7 +37,7 @@ class RuleProposer:
         if choice:
             ranking = _promote(ranking, [choice])
         if ruling.requiring:
-            ranking = self._require(row, ruling, ranking, choice)
+            ranking = self._require(row, ruling, ranking)
         if misfit:
             # The user expected a split here, so whatever takes its place must be seen.
             note = f"the split of {misfit.label} does not fit this amount"
@@ -91,15 +91,18 @@ class RuleProposer:
         reason = f"the likeliest account in {rule.prefer}, preferred by {rule.label}"
         return Suggestion(best, PREFERRED, reason, SOURCE, needs_review=shares[best] < _CLEAR_SHARE)
 
-    def _require(
-        self, row: Row, ruling: Ruling, ranking: Ranking, choice: Suggestion | None
-    ) -> Ranking:
+    def _require(self, row: Row, ruling: Ruling, ranking: Ranking) -> Ranking:
         required = [name for rule in ruling.requiring for name in rule.require]
         # With nothing open, the closed account is proposed so that the refusal names the cause.
         accounts = self._usable(row, required) or sorted(self._snapshot.accounts.keys() & required)
-        splits = [s.accounts for s in ranking.suggestions if len(s.accounts) > 1]
-        chosen = [choice.accounts] if choice else []
-        bookings = dict.fromkeys([*chosen, *((account,) for account in accounts), *splits])
+        # These keep their own reasons and amounts. A placeholder is one, so that a row that
+        # nothing fits is not put into whichever account comes first.
+        kept = [
+            s.accounts
+            for s in ranking.suggestions
+            if len(s.accounts) > 1 or s.source in (SOURCE, "placeholder")
+        ]
+        bookings = dict.fromkeys([*kept, *((account,) for account in accounts)])
         allowed = [booking for booking in bookings if ruling.refuses(booking) is None]
         if not allowed:
             return ranking
@@ -110,7 +113,7 @@ class RuleProposer:
             reason = f"required by {rule.label}"
             if len(allowed) > 1:
                 reason = f"within {' or '.join(rule.require)}, {reason}"
-            if booking in chosen or (len(booking) > 1 and booking in earlier):
+            if booking in kept:
                 promoted.append(replace(earlier[booking], probability=REQUIRED * share))
                 continue
             # An unchecked guess, such as a model's, stays one while the rule leaves a choice.

@@ -48,7 +48,7 @@ class Audit:
     matches: dict[Rule, int]
     """The number of entries that each rule matches, in the order of the files."""
     findings: tuple[Finding, ...]
-    untested: tuple[Rule, ...]
+    untested: frozenset[Rule]
     """Rules about what a ledger does not keep: skipped rows and a statement's columns."""
 
 
@@ -86,7 +86,7 @@ def audit(rules: RuleSet, snapshot: Snapshot) -> Audit:
     return Audit(
         {rule: record.matched for rule, record in records.items()},
         tuple(findings),
-        tuple(r for r, record in records.items() if not record.matched and _needs_statement(r)),
+        frozenset(r for r, record in records.items() if not record.matched and _needs_statement(r)),
     )
 
 

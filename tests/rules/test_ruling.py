@@ -159,3 +159,9 @@ def test_splits_add_up_exactly_and_stay_within_a_unit_of_their_share():
         for posting, percent in zip(postings, percents, strict=True):
             assert posting.as_tuple().exponent == -places
             assert abs(posting + amount * percent / 100) < Decimal(1).scaleb(-places)
+
+
+def test_a_row_that_nothing_fits_stays_on_a_placeholder_that_is_allowed(rules):
+    unknown = Suggestion(("Expenses:Unknown",), 0.3, "nothing fits", "placeholder")
+    first = propose(rules(SHOP + 'require = "Expenses"'), Ranking((unknown,)))[0]
+    assert (first.accounts, first.reason) == (unknown.accounts, "nothing fits")
