@@ -3,7 +3,6 @@
 import io
 import json
 import sys
-import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from ledgertot.cli.lines import say
 from ledgertot.cli.terminal import console
 from ledgertot.rules import Rule
 from ledgertot.rules.audit import Audit, Finding, Verdict
@@ -80,11 +80,11 @@ def print_audit(audit: Audit, show_all: bool) -> None:
         out.print(Text.assemble(("warning:", "yellow"), " no entry of the ledger matches"))
         for rule in unused:
             out.print(Text("  ").append(_heading(rule)), soft_wrap=True)
-        _say(out, "Entries typed by hand lack the bank's text, so a sound rule may match none.")
+        say(out, "Entries typed by hand lack the bank's text, so a sound rule may match none.")
         out.print()
     if audit.untested:
         untested = plural(len(audit.untested), "rule")
-        _say(out, f"{untested} not tried: a ledger keeps no skipped rows and no columns.")
+        say(out, f"{untested} not tried: a ledger keeps no skipped rows and no columns.")
     errors = sum(finding.is_error for finding in audit.findings)
     counts = {"error": errors, "warning": len(audit.findings) - errors}
     found = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
@@ -98,28 +98,11 @@ def _heading(rule: Rule) -> Text:
 
 def _print_finding(out: Console, finding: Finding) -> None:
     level, colour = ("error", "red") if finding.is_error else ("warning", "yellow")
-    text = _wrapped(out, f"{level}: {finding.message}.", indent=2)
-    text.stylize(colour, 2, 3 + len(level))
-    out.print(text, soft_wrap=True)
+    say(out, f"{finding.message}.", colour, indent=2, mark=f"{level}:")
     for entry, detail in finding.examples:
         place = f"{shown(Path(entry.file))}:{entry.line}"
         line = Text(printable(f"    {place}  {entry.date}  {entry.text}"))
         line.truncate(max(out.width, len(place) + 20), overflow="ellipsis")
         out.print(line, soft_wrap=True)
         if detail:
-            out.print(_wrapped(out, detail, indent=6), style="dim", soft_wrap=True)
-
-
-def _say(out: Console, sentence: str) -> None:
-    out.print(_wrapped(out, sentence, indent=0), style="dim", soft_wrap=True)
-
-
-def _wrapped(out: Console, sentence: str, indent: int) -> Text:
-    """Account names and places are never broken, so that they can be copied."""
-    lines = textwrap.wrap(
-        printable(sentence),
-        max(out.width - indent, 20),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return Text("\n".join(" " * indent + line for line in lines))
+            say(out, detail, "dim", indent=6)

@@ -85,15 +85,20 @@ def _recent(snapshot: Snapshot) -> Iterator[_Booked]:
                     yield _Booked(row, tuple(accounts))
 
 
+def merchant_text(row: Row) -> str:
+    """As much of the merchant's cleaned name as a rule's `contains` would find in the row."""
+    description = fold(row.description)
+    # The user's payee may be nowhere in the bank's text.
+    name = name_of(row if fold(row.payee) in description else replace(row, payee=""))
+    while name and fold(name) not in description:
+        name = name.rpartition(" ")[0]
+    return name
+
+
 def _names(history: Sequence[_Booked]) -> list[str]:
-    """Texts that are in the rows as they stand, since a rule sees no cleaned name."""
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row, _ in history:
-        description = fold(row.description)
-        # The user's payee may be nowhere in the bank's text.
-        name = name_of(row if fold(row.payee) in description else replace(row, payee=""))
-        while name and fold(name) not in description:
-            name = name.rpartition(" ")[0]
+        name = merchant_text(row)
         if len(name.encode(errors="replace")) >= _SHORTEST_TEXT_BYTES:
             spellings[fold(name)][name] += 1
     frequent = (names for names in spellings.values() if names.total() >= _FEWEST_DAYS)
