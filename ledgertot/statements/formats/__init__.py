@@ -14,14 +14,16 @@ _MARKS = {
 }
 
 
-def read_structured(data: bytes, name: str) -> tuple[Statement, ...] | None:
+def read_structured(
+    data: bytes, name: str, encoding: str | None = None
+) -> tuple[Statement, ...] | None:
     """One statement for each account in the file, or None when it is in none of these formats."""
     head = peek(data)
     for module, mark in _MARKS.items():
         if re.search(mark, head, re.MULTILINE):
             from ledgertot.statements.formats.assembly import assemble
 
-            text, encoding, warnings = decode(data, name)
+            text, encoding, warnings = decode(data, name, encoding)
             document = import_module(f"{__name__}.{module}").parse(text, name)
             return assemble(document, encoding, warnings)
     return None

@@ -79,8 +79,7 @@ def make_date(year: int, month: int, day: int) -> dt.date | None:
 
 def join_texts(texts: Iterable[str]) -> str:
     """The texts in order, each once, on one line."""
-    kept = dict.fromkeys(" ".join(text.split()) for text in texts)
-    return " ".join(filter(None, kept))
+    return " ".join(" ".join(dict.fromkeys(texts)).split())
 
 
 def describe(payee: str, memo: str) -> str:

@@ -27,9 +27,11 @@ def peek(data: bytes) -> str:
     return _tidy(data[:_HEAD_BYTES].decode("ascii", "ignore")).lstrip()
 
 
-def decode(data: bytes, name: str) -> decoding.Decoded:
+def decode(data: bytes, name: str, encoding: str | None) -> decoding.Decoded:
     """The text, with plain newlines and no control characters."""
-    decoded = decoding.decode(data, name, None if _is_utf8(data) else _believable(data))
+    decoded = decoding.decode(
+        data, name, encoding or (None if _is_utf8(data) else _believable(data))
+    )
     return decoded._replace(text=_tidy(decoded.text))
 
 

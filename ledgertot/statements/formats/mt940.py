@@ -9,6 +9,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from ledgertot.model import Amount, LeftOut, Row
@@ -213,6 +214,7 @@ def _day_of(year: int, digits: str) -> dt.date | None:
     return make_date(year, month, day)
 
 
+@lru_cache(maxsize=1024)
 def _booking_date(value: str, booked: str | None) -> dt.date | None:
     if not (value_date := _date(value)) or not booked or not int(booked):
         return value_date

@@ -218,7 +218,9 @@ def _check_signs(part: Part, statement: _Record, document: Document) -> None:
     if not any(debits) or min(debits) < 0:
         return
     if any(row.amount < 0 for row in part.rows) or not _INCOMING.intersection(kinds):
-        part.warnings.append("Every debit has a positive amount. Check that the signs are right.")
+        part.warnings.append(
+            "Every debit has a positive amount. If that is wrong, use --sign flip."
+        )
         return
     outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.start.name not in _CARDS else set())
     for position, (row, kind) in enumerate(zip(part.rows, kinds, strict=True)):

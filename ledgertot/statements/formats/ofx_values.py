@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from ledgertot.statements.formats.assembly import BadValueError, make_date
@@ -29,6 +30,7 @@ class Moment(NamedTuple):
     """HHMM, or empty."""
 
 
+@lru_cache(maxsize=1024)
 def moment(text: str) -> Moment | None:
     """The day as the bank wrote it. Applying the time zone would move rows to another day."""
     found = _MOMENT.fullmatch(text)

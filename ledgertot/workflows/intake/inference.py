@@ -14,8 +14,8 @@ from ledgertot.workflows.intake.likeness import Likeness, Likenesses, may_have_m
 
 # A wrong account spoils every row, so likeness must give odds of a hundred to one.
 _CLEAR_MARGIN = math.log(100)
-# However it compares with the others, the account must know a good part of the rows.
-_FAMILIAR_SHARE = 0.4
+# However it compares with the others, the account must know most of the rows.
+_FAMILIAR_SHARE = 0.6
 # The reader's first reading is right about nineteen times in twenty.
 _OTHER_READING = math.log(20)
 _CHOICES = 6

@@ -46,6 +46,8 @@ _BOOKED_DAYS = 4
 _NAMED_FILE = 3.0
 # Below this many postings an account has no character of its own yet.
 _FEW_POSTINGS = 3
+# People move their payments over bit by bit; with this many merchants the move is visible.
+_SETTLED_IN = 10
 
 
 class Likeness(NamedTuple):
@@ -128,7 +130,7 @@ def may_have_moved(statement: Statement, old: Account, new: Account, history: Hi
     first, last = period(statement)
     if new.opened <= old.opened or (first - new.opened).days > _IDLE_DAYS:
         return False
-    if len({each.merchant for each in history.of(new.name) if each.date < first}) > _FEW_POSTINGS:
+    if len({each.merchant for each in history.of(new.name) if each.date < first}) > _SETTLED_IN:
         return False
     if _is_named_after(statement, old) and not _is_named_after(statement, new):
         return False
