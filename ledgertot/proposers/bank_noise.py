@@ -30,7 +30,9 @@ PREFIX = _pattern(
     rf"""
     (?: (?:recurring\ )?(?:purchase|payment|purchase\ return|purchase\ intl)\ authorized\ on
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
-        \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)(?:\ (?:to|at|from))?
+        \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
+        (?:\ (?:to|at|from))?
+      | eftpos(?:\ wdl)? | dankort-nota | kortköp | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
@@ -54,11 +56,13 @@ PREFIX = _pattern(
       | bonifico(?:\ sepa)?\ (?:a\ favore\ di|da|a) | aplpay | apple\ pay | gglpay
       | 체크카드 | 신용카드 | 체크승인 | 카드승인 | 체크 | 승인 | 일시불 | 자동이체 | 타행이체 | cms
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
-      | v?デビット | visaデビット | 振込 | フリコミ | 口座振替 | 자동납부
-      | {_DATE} | \d\d[a-z]{{3}}\d\d | \d*[x*]+\d{{4}} | pos\d+ | [a-z]\d{{4}}(?=\ \d) | \d{{4,}}(?=\ )
+      | v?デビット | visaデビット | 振込\d? | フリコミ | 口座振替\d? | 支付宝 | 财付通 | 자동납부
+      | {_DATE} | \d\d[a-z]{{3}}\d\d | \d*[x*]+\d{{4}} | pos\d+
+      | [a-z]\d{{4}}(?=\ \d) | \d{{4,}}(?=\ )
     ) (?:(?![\w'&])|(?=_))_?
     | (?:sq|tst|pp|paypal|sp|py|in|pos|sumup|zettle|iz|izettle|ztl|ccv|bck|mol|nya|pay\.nl|stripe
-        |dd|google|wpy|fs|fsp|paddle\.net|dri|2co|cke|clv|toast|bt|eb|ls|spo|par|klarna|crv|wl|msp)[\ _]*\*
+        |dd|google|wpy|fs|fsp|paddle\.net|apl
+        |dri|2co|cke|clv|toast|bt|eb|ls|spo|par|klarna|crv|wl|msp)[\ _]*\*
     | sp\ (?=[a-z]{{3}}) | \)\)\) | \[[^\]]{{1,12}}\]
     """
 )
@@ -68,7 +72,8 @@ SUFFIX = _pattern(
     (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
-        |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt|bill\ ?pay|ins\ prem|[sp]\d{12})
+        |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
+        |bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
 )
@@ -82,10 +87,10 @@ GLUED_REFERENCE = re.compile(
 )
 REFERENCE = _pattern(
     r"\#|\(?\d[\d.,:/)-]*\d\)?$|(?:\D*\d){3}|x{3}|\.{3}|[a-z]+\d+[a-z]+\d|www\.|https?:|\S+\.com/"
-    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$"
+    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$|\(\w+\.\w"
 )
 LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$|(?=[a-z\d]{10})(?:[a-z]*\d+[a-z]){2}")
-DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.uk|co\.kr|de|fr|nl|es|it)\b.*")
+DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.(?:uk|kr|jp)|de|fr|nl|es|it)\b.*")
 LEGAL_FORM = _pattern(
     r"""[\ ,]+(?:inc|llc|llp|ltd|limited|plc|corp|gmbh|mbh|ag|kg|ohg|se|e\.\ ?k|e\.v|b\.?v|n\.?v
         |s\.?a\.?r\.?l|s\.?a\.?s|s\.?a\.?u?|s\.?l\.?u?|s\.?r\.?l|s\.p\.a|ab|pty)
@@ -96,11 +101,14 @@ LEGAL_FORM = _pattern(
 BRANCH = re.compile(
     r"(?:\s+|\()(?!\S*(?:백화|편의|음식|전문|할인|면세|제과|정육|서|반)점)\S+[점店]\)?$"
 )
+# Japanese banks write the long-vowel mark as a hyphen, and voicing marks on their own.
+KANA_HYPHEN = re.compile("(?<=[ァ-ヶ])-")
+LOOSE_VOICING = re.compile(" (?=[\u3099\u309a])")
 VOWEL = re.compile("[aeiouyà-ÿ]")
 
-DANGLING = _words("store no nr fil filiale on at to from du le am id ref x ending in the # - &") | {
-    ""
-}
+DANGLING = _words(
+    "store for no nr fil filiale on at to from du le am id ref x ending in the # - &"
+) | {""}
 # Keys of texts that say how money moved, and not to whom.
 ANONYMOUS = _words(
     """check checkpaid cheque chq scheck deposit mobiledeposit withdrawal payment transfer paypal
@@ -118,7 +126,8 @@ WORDLIKE_REGIONS = _words("CO IN ME IT US")
 REGIONS = WORDLIKE_REGIONS | _words(
     """AL AK AZ AR CA CT DE DC FL GA HI ID IL IA KS KY LA MD MA MI MN MS MO MT NE NV NH NJ NM NY
     NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY ON BC QC USA GB GBR DEU FR FRA NL NLD ES
-    ESP ITA IE IRL LU LUX BE BEL AUT PT PRT CH CHE KR KOR JP JPN"""
+    ESP ITA IE IRL LU LUX BE BEL AUT PT PRT CH CHE KR KOR JP JPN CN CHN AUS NZL SGP
+    SWE DNK"""
 )
 TOWN_OPENERS = _words("san santa los las new fort ft saint st mount el palo")
 TOWNS = _words(

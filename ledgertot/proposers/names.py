@@ -38,6 +38,9 @@ def names_nobody(text: str) -> bool:
 def clean_name(text: str) -> str:
     """The other party's name, without what banks and card processors add to it."""
     whole = unicodedata.normalize("NFKC", printable(text[:_LONGEST_TEXT])).strip()
+    if not whole.isascii():
+        whole = unicodedata.normalize("NFC", noise.LOOSE_VOICING.sub("", whole))
+        whole = noise.KANA_HYPHEN.sub("ー", whole)
     name = _without_prefixes(_labelled_party(whole))
     name = _without_town(_before_references(_without_region(name)))
     name = noise.DOMAIN.sub(r"\1", _without_branch(name)).strip(_EDGES)

@@ -212,6 +212,7 @@ def test_the_packs_name_only_known_concepts():
     assert {name for table in tables for name in table} <= set(concepts)
     assert {name for concept in concepts.values() for name in concept.broader} <= set(concepts)
     assert len(merchants) > 2000
+    assert not any(key.strip("^=*").isdigit() for key in merchants)  # It would match dates.
 
 
 @pytest.mark.parametrize("text", ["version = 2", "version = "])
