@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ledgertot.errors import StatementError
 from ledgertot.model import LeftOut, Row, Statement
-from ledgertot.statements.limits import check_shape
+from ledgertot.statements.limits import MAX_FIELD_CHARACTERS, check_shape
 from ledgertot.text import fold, plural, printable
 
 _PROBLEMS_TO_LIST = 20
@@ -90,6 +90,12 @@ def describe(payee: str, memo: str) -> str:
 
 
 def assemble(document: Document, encoding: str, warnings: Iterable[str]) -> tuple[Statement, ...]:
+    document.problems += [
+        (row.line, f"the text has more than {MAX_FIELD_CHARACTERS:,} characters")
+        for part in document.parts
+        for row in part.rows
+        if len(row.description) > MAX_FIELD_CHARACTERS
+    ]
     if document.problems:
         raise _unreadable(document)
     if not document.parts:

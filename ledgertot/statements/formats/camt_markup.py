@@ -20,7 +20,7 @@ Handler = Callable[[Element, Element], None]
 
 
 def text_at(element: Element | None, *path: str) -> str:
-    found = None if element is None else child(element, *path)
+    found = child(element, *path)
     return " ".join(found.text.split()) if found is not None and found.text else ""
 
 

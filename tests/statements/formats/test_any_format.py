@@ -98,3 +98,14 @@ def test_damage_gives_only_clean_errors(build):
                 assert all(row.amount.is_finite() for row in statement.rows)
                 survivors += 1
     assert survivors > 20
+
+
+@pytest.mark.parametrize("build", FORMATS)
+def test_an_endless_text_is_refused(build):
+    with pytest.raises(StatementError, match="more than 100,000 characters"):
+        read(build("x" * 100_001))
+
+
+def test_a_given_encoding_outranks_the_declared_one():
+    (statement,) = read_structured(in_ofx("Żółć").encode("cp852"), "file", "cp852")
+    assert statement.rows[0].description == "Żółć"
