@@ -40,8 +40,10 @@ class Group:
             for link, cost in self.space.cheapest_link.items()
             if cost < _DOUBTFUL
         ]
+        # A child's repair tends to meet its parent too, so the narrowest constraints go first.
+        narrowest_first = sorted(self.failing, key=lambda c: len(self.space.touching[c]))
         levels = [
-            *connected(self.failing, kin),
+            *connected(narrowest_first, kin),
             *connected(self.failing, kin + doubtful),
             list(self.failing),
         ]

@@ -5,23 +5,29 @@ that moves can make has a cost, and a chance of being a missing transaction's si
 cost + ln(chance), is the log-odds against believing it. Sums are believed in order of score
 until their chances add up to the tolerated rate, which loses the fewest true repairs for that
 rate. The price at a gap is the cost at which the gap would score like the first sum left out.
+
+Single moves get an allowance of their own. Otherwise the countless sets of doubtful rows would
+use it all up, and the one large row that plainly equals a gap could not move.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from ledgertot.search.amounts import AmountModel, Floats
 from ledgertot.search.costs import NEVER, as_float
-from ledgertot.search.problem import Problem
+from ledgertot.search.problem import Problem, Window
 from ledgertot.search.space import Space
 
-FALSE_REPAIR_RATE = 0.005
+_RATE_FOR_SETS = 0.005
+_RATE_FOR_SINGLES = 0.003  # The two overlap, and stay under one false repair in a hundred.
 LOWEST_PRICE = 4.0
 """Doubtful rows can always move."""
 _SAMPLE = 1000  # Sets of moves that stand for all of a constraint's.
 _CHEAPEST_FAVOURED = 0.7  # How fast a set's chance to be sampled falls with its cost.
+_HEADROOM = 1.0  # Of a price over the single move that it admits.
+_ONE_SIDED = 10**15  # No tolerance is this wide.
 _STRICTLY = 1e-3  # Keeps rounding from admitting the first sum that is left out.
 
 
@@ -32,48 +38,100 @@ def fair_prices(problem: Problem, amounts: Sequence[int]) -> list[float]:
     """
     prices = [constraint.price for constraint in problem.constraints]
     space = Space(problem)
-    model = AmountModel(amounts) if space.kin else None
-    for constraint in space.kin:
-        if model and prices[constraint] > LOWEST_PRICE:
-            fair = _fair_price(space, constraint, model)
-            prices[constraint] = min(prices[constraint], max(fair, LOWEST_PRICE))
+    if not space.kin:
+        return prices
+    model = AmountModel(amounts)
+    gaps = {c: space.tariff.miss(c, space.sums[c]) for c in space.kin}
+    for constraint, children in _children(problem, gaps):
+        if prices[constraint] <= LOWEST_PRICE:
+            continue
+        # A parent is priced for what its children do not account for. If that is nothing, it
+        # must not lend them a higher price by sharing it.
+        gap = gaps[constraint] - sum(gaps[child] for child in children)
+        if children and not gap:
+            fair = min(prices[child] for child in children)
+        else:
+            fair = _fair_price(space, constraint, gap, model)
+        prices[constraint] = min(prices[constraint], max(fair, LOWEST_PRICE))
     return prices
 
 
-def _fair_price(space: Space, constraint: int, model: AmountModel) -> float:
+def _children(problem: Problem, unmet: Collection[int]) -> list[tuple[int, list[int]]]:
+    """Each unmet constraint with the widest ones that it contains, narrow ones first."""
+    effects: dict[int, set[tuple[int, int, int]]] = {constraint: set() for constraint in unmet}
+    for index, choice in enumerate(problem.choices):
+        for effect in choice.effects:
+            if effect.constraint in effects:
+                effects[effect.constraint].add((index, effect.low, effect.high))
+    order = sorted(unmet, key=lambda constraint: len(effects[constraint]))
+    family = []
+    for position, parent in enumerate(order):
+        children: list[int] = []
+        for child in reversed(order[:position]):
+            if (
+                child in problem.constraints[parent].related
+                and set() < effects[child] < effects[parent]
+                and all(effects[child].isdisjoint(effects[other]) for other in children)
+            ):
+                children.append(child)
+        family.append((parent, children))
+    return family
+
+
+def _fair_price(space: Space, constraint: int, gap: int, model: AmountModel) -> float:
     windows = space.problem.constraints[constraint].windows
     price = as_float(space.tariff.prices[constraint])
-    gap = space.tariff.miss(constraint, space.sums[constraint])
     # A one-sided limit is met by any sum that is large enough, which is no coincidence.
-    if not windows or windows[0].high - windows[0].low > 10**15:
+    if not windows or windows[0].high - windows[0].low > _ONE_SIDED:
         return price
-    width = space.sums[constraint][1] - space.sums[constraint][0]
+    radius = (space.sums[constraint][1] - space.sums[constraint][0]) // 2
+    size = np.array([float(abs(gap))])
+    surprise = -math.log(model.chance(size, size + 2 * radius)[0])
+
+    def price_among(sets: Floats, rate: float) -> float:
+        # The sign of the gap is known, so only the sums on its side can be mistaken for it.
+        sets = sets[:, sets[0] * math.copysign(1, gap) > 0]
+        return min(price, _first_doubted(sets, windows, radius, price, rate, model) + surprise)
+
     moves = _moves(space, constraint, price)
-    sets = _sets(moves, price)
-    # The sign of the gap is known, so only the sums on its side can be mistaken for it.
-    sets = sets[:, sets[0] * math.copysign(1, gap) > 0]
+    fair = price_among(_sets(moves, price), _RATE_FOR_SETS)
+    for window in windows:
+        reach = moves[1] + 2 * radius + window.high - window.low
+        cost = moves[2, np.abs(moves[0] - gap) <= reach].min(initial=price) + window.cost
+        if fair <= cost < price:
+            # Moves under the lowest price are believed anyway, so they use up no allowance.
+            believed = price_among(_distinct(moves[:, moves[2] >= LOWEST_PRICE]), _RATE_FOR_SINGLES)
+            # No higher than that move needs, as the price admits dearer sets too.
+            fair = min(believed, cost + _HEADROOM) if believed > cost else fair
+    return fair
+
+
+def _first_doubted(
+    sets: Floats,
+    windows: Sequence[Window],
+    radius: int,
+    price: float,
+    rate: float,
+    model: AmountModel,
+) -> float:
+    """The score below which sums are believed."""
     sums, spreads, costs, counts = sets
+    sums = np.round(sums)
+    log_chances = np.log(model.chance(sums - radius, sums + radius))
     scores, risks = [], []
     for window in windows:
-        radius = (width + window.high - window.low) / 2
-        reach = np.floor(np.maximum(radius + spreads, 0))
-        chances = model.chance(np.round(sums) - reach, np.round(sums) + reach)
+        reach = np.floor(np.maximum(radius + spreads + (window.high - window.low) / 2, 0))
         affordable = costs + window.cost < price
-        at_sum = model.chance(np.round(sums) - width // 2, np.round(sums) + width // 2)
-        scores.append((costs + window.cost + np.log(at_sum))[affordable])
-        risks.append((chances * counts)[affordable])
+        scores.append((costs + window.cost + log_chances)[affordable])
+        risks.append((model.chance(sums - reach, sums + reach) * counts)[affordable])
     score, risk = np.concatenate(scores), np.concatenate(risks)
     order = score.argsort(kind="stable")
-    believed = int(risk[order].cumsum().searchsorted(FALSE_REPAIR_RATE))
-    if believed == len(order):
-        return price
-    size = np.array([float(abs(gap))])
-    chance = model.chance(size, size + 2 * (width // 2))[0]
-    return float(score[order[believed]] - math.log(chance) - _STRICTLY)
+    believed = int(risk[order].cumsum().searchsorted(rate))
+    return math.inf if believed == len(order) else float(score[order[believed]]) - _STRICTLY
 
 
 def _moves(space: Space, constraint: int, price: float) -> Floats:
-    """Rows of the middles, half-widths and costs of what moves add to a constraint."""
+    """A constraint's moves under the price, laid out as `_sets` lays out sets."""
     cheapest: dict[tuple[tuple[int, ...], int, int], float] = {}
     for index in space.touching[constraint]:
         move = space.moves[index]
@@ -86,16 +144,15 @@ def _moves(space: Space, constraint: int, price: float) -> Floats:
         key = (move.elements, *move.shifts[constraint])
         cheapest[key] = min(as_float(cost), cheapest.get(key, price))
     rows = [
-        ((low + high) / 2, (high - low) / 2, cost)
+        ((low + high) / 2, (high - low) / 2, cost, 1)
         for (_, low, high), cost in cheapest.items()
         if cost < price
     ]
-    return np.array(rows, dtype=float).reshape(-1, 3).T
+    return np.array(rows, dtype=float).reshape(-1, 4).T
 
 
 def _sets(moves: Floats, price: float) -> Floats:
     """Rows of the sums, half-widths, costs and multiplicities of the sets under the price."""
-    moves = np.vstack((moves, np.ones(moves.shape[1])))
     is_dear = 2 * moves[2] >= price
     cheap, dear = moves[:, ~is_dear], moves[:, is_dear]
     sets = np.array([[0.0], [0.0], [0.0], [1.0]])
@@ -117,7 +174,7 @@ def _sets(moves: Floats, price: float) -> Floats:
 def _distinct(sets: Floats) -> Floats:
     """Equal sums are one coincidence, at the lowest of their costs."""
     # Sums are halves of integers, so a fraction added for the cost orders the equal ones.
-    sets = sets.take((sets[0] + sets[2] / (4 * sets[2].max() + 1)).argsort(), axis=1)
+    sets = sets.take((sets[0] + sets[2] / (4 * sets[2].max(initial=0) + 1)).argsort(), axis=1)
     is_new = np.ones(sets.shape[1], dtype=bool)
     is_new[1:] = (sets[:2, 1:] != sets[:2, :-1]).any(axis=0)
     distinct: Floats = sets.compress(is_new, axis=1)

@@ -11,6 +11,9 @@ from ledgertot.search.moves import Move
 from ledgertot.search.settings import RIVAL_MARGIN, Meter
 from ledgertot.search.sums import SumTables
 
+_Entry = tuple[int, int, tuple[int, ...], bool, Iterator[tuple[int, int]]]
+"""A set's bound, negated depth and positions, whether it is only to be yielded, its siblings."""
+
 
 class Repair(NamedTuple):
     weight: int
@@ -76,8 +79,7 @@ class Repairs:
         if not windows:
             return
         # Among equal bounds the deepest set goes first, so that equal moves do not multiply.
-        queue: list[tuple[int, int, tuple[int, ...], bool, Iterator[tuple[int, int]]]]
-        queue = [(0, 0, (), False, iter(()))]
+        queue: list[_Entry] = [(0, 0, (), False, iter(()))]
         while queue and queue[0][0] < limit():
             bound, depth, taken, finished, siblings = heapq.heappop(queue)
             self._queue_next(queue, taken[:-1], siblings, usable)
@@ -105,21 +107,22 @@ class Repairs:
     ) -> Iterator[tuple[int, int]]:
         """The bound and position of each move that could come next, best first."""
         start = taken[-1] + 1 if taken else 0
-        if start == len(self.order):
-            return iter(())
-        weights = self._tables.weights[start:] + weight
+        positions = (self._tables.weights[start:] < limit - weight).nonzero()[0] + start
+        weights = self._tables.weights[positions] + weight
         bounds = np.full(len(weights), NEVER)
         for cost, low, high in self._tariff.windows[self._constraint]:
-            if weight + cost < limit:
-                rest = self._tables.after(start, low - span[1], high - span[0])
-                bounds = np.minimum(bounds, weights + rest + cost)
+            affordable = (weights < limit - cost).nonzero()[0]
+            if len(affordable):
+                rest = self._tables.after(positions[affordable], low - span[1], high - span[0])
+                rest += weights[affordable] + cost
+                bounds[affordable] = np.minimum(bounds[affordable], rest)
         kept = (bounds < limit).nonzero()[0]
         kept = kept[bounds[kept].argsort(kind="stable")]
-        return zip(np.maximum(bounds[kept], bound).tolist(), (kept + start).tolist(), strict=True)
+        return zip(np.maximum(bounds[kept], bound).tolist(), positions[kept].tolist(), strict=True)
 
     def _queue_next(
         self,
-        queue: list[tuple[int, int, tuple[int, ...], bool, Iterator[tuple[int, int]]]],
+        queue: list[_Entry],
         parent: tuple[int, ...],
         children: Iterator[tuple[int, int]],
         usable: Callable[[int], bool],

@@ -13,6 +13,7 @@ from ledgertot.search.tree import Tree
 # A search that has not ended within this part of the budget seldom ends at all, so a month's
 # statement does not wait as long as a year's may. Small budgets are not divided.
 _LARGEST_SHARE = 16
+_CONSTRAINTS_PER_SHARE = 16
 _SMALL_BUDGET = 500
 
 
@@ -21,9 +22,10 @@ def solve(problem: Problem, settings: Settings = Settings()) -> Outcome:  # noqa
     groups = [Group(space, constraints) for constraints in space.groups()]
     meters: list[Meter] = []
 
-    def next_meter(waiting: int) -> Meter:
+    def next_meter(waiting: int, constraints: int) -> Meter:
         left = settings.budget - sum(meter.nodes for meter in meters)
-        largest = max(settings.budget // _LARGEST_SHARE, _SMALL_BUDGET)
+        shares = 1 + constraints // _CONSTRAINTS_PER_SHARE
+        largest = max(shares * settings.budget // _LARGEST_SHARE, _SMALL_BUDGET)
         meters.append(Meter(min(-(-left // waiting), largest)))
         return meters[-1]
 
@@ -37,7 +39,7 @@ def solve(problem: Problem, settings: Settings = Settings()) -> Outcome:  # noqa
         if not (inner or is_whole or any(group.reached[c] for c in scope)):
             continue  # Another constraint's repair has met these too.
         # With no nodes to spend, a search can only accept or give up on what it finds.
-        meter = Meter(0) if greedy else next_meter(len(work) - done)
+        meter = Meter(0) if greedy else next_meter(len(work) - done, len(scope))
         tree = _improve(group, scope, settings, meter, tie=not inner)
         if tree.best is not None or not inner:
             shown = [other for other in shown if other not in inner] + [tree]
@@ -47,7 +49,7 @@ def solve(problem: Problem, settings: Settings = Settings()) -> Outcome:  # noqa
 
     rivals = Rivals(space, groups)
     for done, group in enumerate(groups):
-        rivals.search(group, next_meter(len(groups) - done))
+        rivals.search(group, next_meter(len(groups) - done, len(group.constraints)))
 
     steps: list[Step] = []
     for tree in shown if settings.trace else ():

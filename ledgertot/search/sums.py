@@ -54,12 +54,10 @@ class SumTables:
         self.weights = np.array(weights, dtype=np.int64)
         self._front = front
         self._table = np.maximum(np.arange(1, len(shifts) + 1) - front, 0)
-        self._offsets = self._table * (8 * self._reach)
         self._by_front = np.full(len(shifts), NEVER)
-        if front > 1:
-            self._by_front[: front - 1] = np.minimum.accumulate(self.weights[front - 1 : 0 : -1])[
-                ::-1
-            ]
+        backwards = self.weights[:front][::-1]
+        later = np.minimum.accumulate(backwards)[::-1][1:]
+        self._by_front[: len(later)] = later
         self._cheapest_front = min(weights[:front], default=NEVER)
         self._fill(repeats, limit)
         self._slopes = None
@@ -107,29 +105,33 @@ class SumTables:
         savings = np.maximum(np.outer(amounts, self._slopes) - weights[:, None], 0)
         savings = np.vstack((savings, np.zeros(2 * _SLOPES)))
         # The margin keeps rounding errors from lifting the bound above the truth.
-        self._savings = savings[::-1].cumsum(axis=0)[::-1] * (1 + 1e-9)
+        self._savings = np.ascontiguousarray(savings[::-1].cumsum(axis=0)[::-1].T) * (1 + 1e-9)
 
-    def after(self, start: int, low: int, high: int) -> Ints:
-        """For each move from `start` on: with it, what the later ones cost to add low to high."""
-        rest = self._look_up(start, low, high, self._table[start:], self._offsets[start:])
-        bounds: Ints = np.minimum(rest, self._by_front[start:])
+    def after(self, positions: Ints, low: int, high: int) -> Ints:
+        """For some moves: with each, what the later ones cost to add from low to high."""
+        rest = self._look_up(positions, low, high, self._table[positions])
+        bounds: Ints = np.minimum(rest, self._by_front[positions])
         return bounds
 
     def beside(self, low: int, high: int) -> Ints:
-        """For each move: with it, what any of the others cost to add low to high."""
-        whole = np.zeros(len(self.weights), dtype=np.int64)
-        return np.minimum(self._look_up(0, low, high, whole, whole), self._cheapest_front)
+        """For every move: with it, what any of the others cost to add from low to high."""
+        positions = np.arange(len(self.weights))
+        rest = self._look_up(positions, low, high, np.zeros_like(positions))
+        return np.minimum(rest, self._cheapest_front)
 
-    def _look_up(self, start: int, low: int, high: int, table: Ints, offsets: Ints) -> Ints:
+    def _look_up(self, positions: Ints, low: int, high: int, table: Ints) -> Ints:
         edge = 2 * self._reach
-        lows = max(-edge, min(edge, low // self._scale - self._rounding)) - self._highs[start:]
-        highs = max(-edge, min(edge, high // self._scale + self._rounding)) - self._lows[start:]
+        lows = max(-edge, min(edge, low // self._scale - self._rounding)) - self._highs[positions]
+        highs = max(-edge, min(edge, high // self._scale + self._rounding)) - self._lows[positions]
+        offsets = table * (8 * self._reach)
         begins = self._keys.searchsorted(lows + offsets)
         ends = self._keys.searchsorted(highs + offsets, side="right")
         bounds = self._ceilings[table]
         if self._slopes is not None:
             distance = np.maximum(lows, 0) + np.minimum(highs, 0)
-            by_size = (distance[:, None] * self._slopes - self._savings[table]).max(axis=1)
+            by_size = (self._slopes[:, None] * distance - self._savings.take(table, axis=1)).max(
+                axis=0
+            )
             bounds = np.maximum(bounds, np.minimum(by_size, NEVER).astype(np.int64))
         found = (ends > begins).nonzero()[0]
         if len(found):

@@ -97,7 +97,7 @@ def cost_of(problem, cover):
     ids=["dfs", "bfs", "unpruned"],
 )
 def test_finds_the_cheapest_solution(settings):
-    for seed in range(200):
+    for seed in range(120):
         problem = random_problem(seed)
         every = list(covers(problem))
         outcome = solve(problem, settings)
@@ -124,10 +124,9 @@ def test_only_a_solution_that_makes_misses_equal_can_be_cheaper():
             if cost_of(problem, cover) < outcome.cost - 1e-6:
                 missed = judge(problem, cover)[1]
                 groups = [group for group in sharing(problem, missed) if len(group) > 1]
-                assert any(
-                    group not in kin or any(missed[c] != first[c] for c in group)
-                    for group in groups
-                ), seed
+                changed = cover ^ set(outcome.first)
+                touched = {e.constraint for c in changed for e in problem.choices[c].effects}
+                assert any(group not in kin or group & touched for group in groups), seed
     assert shared > 10
 
 

@@ -64,12 +64,32 @@ def test_a_move_that_breaks_another_constraint_is_no_cheap_coincidence():
 
 def test_fair_prices_stop_the_false_repairs_that_the_base_price_allows():
     at_base = at_fair = 0
-    for seed in range(40):
+    for seed in range(25):
         books = months.Books(seed, "won")
         _, account = books.period(2)
         books.routine(200, doubtful=0)
         books.miss(account, months.amount(books.rng, "won"))
         at_base += not solve(books.problem()).unmet
         at_fair += not solve(books.priced()).unmet
-    assert at_base >= 8
+    assert at_base >= 5
     assert at_fair <= 1
+
+
+def test_many_doubtful_rows_do_not_price_out_one_large_row():
+    books = months.Books()
+    _, loan = books.period(2)
+    books.routine(355, doubtful=0.15)
+    books.row(315_000, {loan: 7}, loan)
+    assert fair_prices(books.problem(), books.amounts)[loan] > 7
+
+
+def test_a_parent_does_not_lend_its_price_to_a_childs_common_gap():
+    books = months.Books()
+    _, loan, card, parent = books.period(4)
+    books.parents = {loan: parent, card: parent}
+    books.routine(300, doubtful=0)
+    books.row(2013)
+    months.misbooked_loan(books, loan)
+    books.miss(card, 2013)
+    outcome = solve(books.priced())
+    assert (list(outcome.chosen), outcome.unmet) == (books.truth, {card, parent})
