@@ -60,7 +60,8 @@ class WrittenEntry:
         self._written, self._statements = _parse_at(lines, entry.file, entry.line, renderer)
         if not isinstance(self._written, data.Transaction) or self._written.date != entry.date:
             raise self._refusal("a plugin made or rewrote it")
-        self._postings = {posting.meta["lineno"]: posting for posting in self._written.postings}
+        postings: list[Any] = self._written.postings
+        self._postings = {posting.meta["lineno"]: posting for posting in postings}
 
     def require_posting(self, posting: Posting) -> None:
         written = self._postings.get(posting.line)

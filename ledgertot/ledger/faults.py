@@ -3,11 +3,12 @@
 import codecs
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ledgertot.errors import LedgerError
-from ledgertot.ledger.files import Include, shown
-from ledgertot.ledger.loading import Parsed
+from ledgertot.ledger.files import Include, Source, shown
+from ledgertot.ledger.loading import Loaded, Parsed
 from ledgertot.model import Fault
 from ledgertot.stored import ID_KEY
 from ledgertot.text import plural, printable
@@ -16,6 +17,9 @@ from ledgertot.text import plural, printable
 _SYNTAX_KINDS = ("LexerError", "ParserSyntaxError")
 _SYNTAX_MESSAGES = ("Too many strings", "Invalid account name")
 _MISSING_PLUGIN = re.compile(r'Error importing "(.*?)":')
+_NAMES_A_LINE = re.compile(
+    r'File glob "(?P<include>.+)" does not match|Error (?:importing|applying plugin) "(?P<plugin>.+?)"'
+)
 _EXCERPT_WIDTH = 100
 _MORE_PLACES_SHOWN = 5
 
@@ -50,6 +54,25 @@ def to_fault(error: Any) -> Fault:
         if posting.meta and ID_KEY in posting.meta
     )
     return Fault(kind, message, file, line, row_ids)
+
+
+def faults_of(loaded: Loaded) -> tuple[Fault, ...]:
+    """A ledger's faults, with the lines that Beancount leaves out for includes and plugins."""
+    faults = []
+    for fault in map(to_fault, loaded.errors):
+        if not fault.file and (named := _NAMES_A_LINE.match(fault.message)):
+            keyword = "include" if named["include"] else "plugin"
+            for source in loaded.sources.values():
+                if line := _line_naming(keyword, named["include"] or named["plugin"], source):
+                    fault = replace(fault, file=source.name, line=line)
+                    break
+        faults.append(fault)
+    return tuple(faults)
+
+
+def _line_naming(keyword: str, name: str, source: Source) -> int:
+    found = re.search(f'(?m)^{keyword}[ \\t]*"{re.escape(name)}"'.encode(), source.content)
+    return source.content.count(b"\n", 0, found.start()) + 1 if found else 0
 
 
 def require_readable(parsed: Parsed) -> None:
@@ -112,10 +135,7 @@ def _excerpt(content: bytes, line: int) -> list[str]:
 
 def _missing_include(include: Include, parsed: Parsed) -> LedgerError:
     source = parsed.sources[include.file]
-    found = re.search(
-        rb'(?m)^include[ \t]*"' + re.escape(include.written.encode()) + b'"', source.content
-    )
-    line = source.content.count(b"\n", 0, found.start()) + 1 if found else 0
+    line = _line_naming("include", include.written, source)
     return LedgerError(
         f'the included file "{printable(include.written)}" does not exist',
         where=shown(include.file, line),

@@ -8,12 +8,11 @@ from ledgertot.changes import Change
 from ledgertot.errors import LedgerError
 from ledgertot.ledger import loading, verifying, writing
 from ledgertot.ledger.directives import New, fitted
-from ledgertot.ledger.faults import require_readable, to_fault
+from ledgertot.ledger.faults import faults_of, require_readable
 from ledgertot.ledger.files import absolute
 from ledgertot.ledger.plan import Plan
 from ledgertot.ledger.planning import Planner, in_order
 from ledgertot.ledger.rendering import Renderer
-from ledgertot.ledger.roots import roots_in
 from ledgertot.ledger.snapshot import build_snapshot
 from ledgertot.model import Entry, Fault, Posting, Snapshot
 
@@ -25,15 +24,15 @@ class Ledger:
         self._loaded = loaded
         self._planner = Planner(loaded, exists=exists)
         self.path = Path(loaded.root)
-        self.faults: tuple[Fault, ...] = tuple(map(to_fault, loaded.errors))
+        self.faults: tuple[Fault, ...] = faults_of(loaded)
         """What ``bean-check`` reports."""
         self.interrupted = writing.is_interrupted(self.path)
         """Whether a write was cut off, so that `recover` has to finish or undo it."""
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        options = self._loaded.options
-        return build_snapshot(self._loaded.entries, options, roots_in(options), self.faults)
+        loaded = self._loaded
+        return build_snapshot(loaded.entries, loaded.options, loaded.roots, self.faults)
 
     def can_edit(self, entry: Entry, posting: Posting | None = None) -> bool:
         try:

@@ -8,7 +8,7 @@ import gc
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,9 +23,13 @@ from beancount.utils import encryption
 
 from ledgertot.errors import LedgerError
 from ledgertot.ledger.files import Include, Source, expand, include_pattern, read_file, shown
+from ledgertot.ledger.roots import roots_in
+from ledgertot.model import Kind
 
 # Beancount appends a caller's extra validations to its global list, so that may hold repeats.
-_VALIDATIONS = tuple(dict.fromkeys(validation.BASIC_VALIDATIONS + validation.HARDCORE_VALIDATIONS))
+_VALIDATIONS: tuple[Any, ...] = tuple(
+    dict.fromkeys(validation.BASIC_VALIDATIONS + validation.HARDCORE_VALIDATIONS)
+)
 # Below this many new objects (some 5,000 transactions), collecting them takes no time to speak of.
 _WORTH_FREEZING = 50_000
 
@@ -52,11 +56,20 @@ class Loaded:
     entries: list[Any]
     errors: list[Any]
     books_apart: bool
-    """Whether every entry was booked, and no amount took its currency from earlier entries."""
+    """Whether all was read and booked, and no amount took its currency from earlier entries."""
 
     @property
     def root(self) -> str:
         return next(iter(self.sources))
+
+    @property
+    def roots(self) -> dict[Kind, str]:
+        """The names of the root accounts, as the first file that renames each has them."""
+        defaults = roots_in({})
+        renamed = (roots_in(source.options) for source in reversed(list(self.sources.values())))
+        return defaults | {
+            kind: name for own in renamed for kind, name in own.items() if name != defaults[kind]
+        }
 
 
 @contextmanager
@@ -138,7 +151,7 @@ def finish(parsed: Parsed) -> Loaded:
         parsed.entries.clear()
         entries, errors = transform(booked, parsed.options)
         errors = parsed.errors + booking_errors + errors + validate(entries, parsed.options)
-    books_apart = not infers_currencies and not booking_errors
+    books_apart = not (parsed.errors or booking_errors or infers_currencies)
     return Loaded(
         parsed.sources, parsed.includes, parsed.options, booked, entries, errors, books_apart
     )
@@ -147,10 +160,13 @@ def finish(parsed: Parsed) -> Loaded:
 def lacks_a_currency(unbooked: list[Any]) -> bool:
     return any(
         posting.units is not MISSING and posting.units.currency is MISSING
-        for entry in unbooked
-        if isinstance(entry, data.Transaction)
+        for entry in transactions_in(unbooked)
         for posting in entry.postings
     )
+
+
+def transactions_in(entries: Iterable[Any]) -> list[Any]:
+    return [entry for entry in entries if isinstance(entry, data.Transaction)]
 
 
 def transform(booked: list[Any], options: dict[str, Any]) -> tuple[list[Any], list[Any]]:

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from ledgertot.ledger.directives import New
 from ledgertot.ledger.files import absolute
 from ledgertot.ledger.loading import Loaded
 from ledgertot.ledger.periods import Series, series_of
+from ledgertot.model import Kind
 from ledgertot.stored import ID_KEY
 
 # Enough entries to outvote the transfers that sit in other accounts' files.
@@ -71,7 +73,8 @@ class Placer:
 
     def _among_opens(self, account: str) -> Place | None:
         def kinship(entry: Any) -> tuple[int, str, int]:
-            shared = os.path.commonprefix([entry.account.split(":"), account.split(":")])
+            pairs = zip(entry.account.split(":"), account.split(":"), strict=False)
+            shared = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
             return len(shared), entry.meta["filename"], entry.meta["lineno"]
 
         opens = [entry for entry in self._by_type[data.Open] if self._is_plain(entry)]
@@ -141,8 +144,8 @@ class Placer:
     def _history_of(self, account: str) -> list[Any]:
         """An account's transactions, or with "" all, without opening balances."""
         if not self._history:
-            equity = self._loaded.options["name_equity"] + ":"
-            history = defaultdict(list, {"": []})
+            equity = self._loaded.roots[Kind.EQUITY] + ":"
+            history: dict[str, list[Any]] = defaultdict(list, {"": []})
             for entry in self._by_type[data.Transaction]:
                 accounts = [posting.account for posting in entry.postings]
                 if not any(name.startswith(equity) for name in accounts):

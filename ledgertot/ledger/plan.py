@@ -109,12 +109,15 @@ class FilePlan:
         start = at = max(0, edits[0].start - context)
         end = min(len(self.lines), edits[-1].end + context)
         body: list[bytes] = []
+        added: list[bytes] = []  # Held back, so that neighbouring edits read as one.
         for edit in edits:
-            body += (b" " + line for line in self.lines[at : edit.start])
+            if at < edit.start:
+                body += [*added, *(b" " + line for line in self.lines[at : edit.start])]
+                added = []
             body += (b"-" + line for line in self.lines[edit.start : edit.end])
-            body += (b"+" + line for line in edit.lines)
+            added += (b"+" + line for line in edit.lines)
             at = edit.end
-        body += (b" " + line for line in self.lines[at:end])
+        body += [*added, *(b" " + line for line in self.lines[at:end])]
         new_count = sum(not line.startswith(b"-") for line in body)
         new_range = _range(new_start - (edits[0].start - start), new_count)
         yield b"@@ -%b +%b @@\n" % (_range(start, end - start), new_range)

@@ -23,7 +23,7 @@ from ledgertot.ledger.loading import Loaded
 from ledgertot.ledger.placing import Place, Placer, date_of
 from ledgertot.ledger.plan import Edit, FilePlan, Plan, arranged
 from ledgertot.ledger.rendering import Renderer, quote
-from ledgertot.ledger.roots import root_option_lines, roots_in
+from ledgertot.ledger.roots import ROOT_OPTIONS, root_option_lines, roots_in
 from ledgertot.ledger.snapshot import usual_places
 from ledgertot.ledger.style import learn_style
 from ledgertot.model import Entry, Posting
@@ -88,7 +88,7 @@ class Planner:
             options = self.loaded.options
             self._renderers[file] = Renderer(
                 learn_style(self._models_for(file)),
-                roots_in(options),
+                self.loaded.roots,
                 usual_places(options["dcontext"], ()),
                 options["tolerance_multiplier"],
             )
@@ -254,7 +254,7 @@ class _Draft:
 
     def _name_roots(self, file: str, entries: Sequence[Any]) -> None:
         """Give a file the ledger's renamed roots if it needs them: Beancount reads each alone."""
-        source, wanted = self._sources[file], roots_in(self._loaded.options)
+        source, wanted = self._sources[file], self._loaded.roots
         present = roots_in(source.options)
         parts = (part for entry in entries for part in getattr(entry, "postings", [entry]))
         if {part.account.partition(":")[0] for part in parts} <= set(present.values()):
@@ -262,5 +262,5 @@ class _Draft:
         newline = self._planner.renderer(file).style.newline
         text = [*root_option_lines(wanted, present), ""]
         self._edits[file].insert(0, Edit(0, 0, tuple((line + newline).encode() for line in text)))
-        self._sources[file] = replace(source, options=self._loaded.options)
+        self._sources[file] = replace(source, options={ROOT_OPTIONS[k]: wanted[k] for k in wanted})
         self._only_directives = False

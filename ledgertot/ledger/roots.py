@@ -1,7 +1,7 @@
 """The five root accounts, which a ledger may rename."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from beancount.core import data
@@ -52,8 +52,8 @@ def infer_roots(entries: Iterable[Any]) -> dict[Kind, str]:
     for entry in entries:
         if isinstance(entry, data.Open):
             names[entry.account.partition(":")[0]] = None
-        elif isinstance(entry, data.Transaction):
-            for posting in entry.postings:
+        else:
+            for posting in getattr(entry, "postings", ()):
                 side = debits if posting.units.number > 0 else credits
                 side[posting.account.partition(":")[0]] += 1
     unknown = sorted({*names, *debits, *credits})
@@ -66,7 +66,7 @@ def infer_roots(entries: Iterable[Any]) -> dict[Kind, str]:
             unknown.remove(name)
     # Expenses are debited and income credited; assets see the most traffic both ways,
     # debts the next most, and equity hardly any. A refund counts against a one-way root.
-    evidence = {
+    evidence: dict[Kind, Callable[[str], int]] = {
         Kind.EXPENSE: lambda name: debits[name] - 2 * credits[name],
         Kind.ASSET: lambda name: min(debits[name], credits[name]) * 2 + debits[name],
         Kind.INCOME: lambda name: credits[name] * (debits[name] * 10 <= credits[name]),

@@ -11,9 +11,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 from beancount.core import amount, data, getters
+from beancount.core.number import MISSING
 from beancount.parser import booking
 
 from ledgertot.ledger import loading
@@ -36,6 +38,8 @@ def errors_before_and_after(
     """Two lists that differ as those of full loads would, or None if only a load can tell."""
     plugins = {name for name, _ in loaded.options["plugin"]}
     if not plugins <= _READ_ONLY or not plan.only_directives or not loaded.books_apart:
+        return None
+    if _order_matters(plan.added, loaded.booked) or (plan.removed and plugins - _CONTENT_WITH_SUMS):
         return None
     kept, removed = _without(loaded.booked, plan.removed)
     if len(removed) != len(plan.removed) or not _is_plain_cash(plan.added, removed, loaded):
@@ -72,51 +76,56 @@ def _is_plain_cash(added: Sequence[Any], removed: Sequence[Any], loaded: loading
     if any(p.cost is not None for p in changed) or loading.lacks_a_currency(list(added)):
         return False
     touched = {posting.account for posting in changed}
-    currencies = {getattr(posting.units, "currency", None) for posting in changed}
     opened = {entry.account for entry in added if isinstance(entry, data.Open)}
-    pads, balances = [], [entry for entry in added if isinstance(entry, data.Balance)]
-    new_balances = balances[:]
-    for entry in loaded.booked:
-        if isinstance(entry, data.Transaction):
-            for account, units, cost, _, _, _ in entry.postings:
-                if account in opened:
-                    return False
-                if cost is not None and account in touched and units.currency in currencies:
-                    return False
-        elif opened and not opened.isdisjoint(getters.get_entry_accounts(entry)):
-            return False
+    if opened and not opened.isdisjoint(getters.get_accounts(loaded.booked)):
+        return False
+    # Cash beside lots of the same commodity can turn a later purchase into a sale.
+    in_lots = {
+        posting.units.currency
+        for entry in loading.transactions_in(loaded.booked)
+        for posting in entry.postings
+        if posting.cost is not None and posting.account in touched
+    }
+    return in_lots.isdisjoint(p.units.currency for p in changed if p.units is not MISSING)
+
+
+def _order_matters(added: Sequence[Any], booked: Sequence[Any]) -> bool:
+    """Whether a result hangs on the order within a day, which goes by line even across files.
+
+    Of a day's assertions the first takes a pad and the second is the duplicate; of its pads, the
+    last counts.
+    """
+    pads: defaultdict[tuple[dt.date, str], set[str]] = defaultdict(set)
+    days: defaultdict[tuple[dt.date, str], list[Any]] = defaultdict(list)
+    for entry in (*booked, *added):
+        if isinstance(entry, data.Balance):
+            days[entry.date, entry.amount.currency].append(entry)
         elif isinstance(entry, data.Pad):
-            pads.append(entry.account)
-        elif isinstance(entry, data.Balance):
-            balances.append(entry)
-    # Of a day's assertions the first in the text takes a pad, and the second is the duplicate.
-    return not any(
-        old is not new
-        and (old.date, old.amount.currency) == (new.date, new.amount.currency)
-        and (
-            old.account == new.account
-            or any(is_under(old.account, pad) and is_under(new.account, pad) for pad in pads)
-        )
-        for new in new_balances
-        for old in balances
+            pads[entry.date, entry.account].add(entry.meta["filename"])
+    padded = {account for _, account in pads}
+    return any(len(files) > 1 for files in pads.values()) or any(
+        one.account == other.account
+        or any(is_under(one.account, pad) and is_under(other.account, pad) for pad in padded)
+        for balances in days.values()
+        for one, other in combinations(balances, 2)
+        if one.meta["filename"] != other.meta["filename"] or not other.meta["lineno"]
     )
 
 
 def _summed(kept: Sequence[Any], added: Sequence[Any]) -> list[Any]:
     """The entries, with one transaction for all those between two assertions."""
-    others = [entry for entry in kept if not isinstance(entry, data.Transaction | data.Price)]
+    others = [entry for entry in kept if not isinstance(entry, (data.Transaction, data.Price))]
     balances = [entry for entry in (*others, *added) if isinstance(entry, data.Balance)]
     days = sorted({balance.date for balance in balances})
     periods: dict[int, tuple[dt.date, defaultdict[tuple[Any, ...], Decimal]]] = {}
     day = None
     sums: defaultdict[tuple[Any, ...], Decimal] = defaultdict(Decimal)
-    for entry in kept:
-        if isinstance(entry, data.Transaction):
-            if entry.date != day:
-                day = entry.date
-                _, sums = periods.setdefault(bisect_right(days, day), (day, defaultdict(Decimal)))
-            for account, units, cost, _, _, _ in entry.postings:
-                sums[account, units.currency, cost] += units.number
+    for entry in loading.transactions_in(kept) if days else ():
+        if entry.date != day:
+            day = entry.date
+            _, sums = periods.setdefault(bisect_right(days, day), (day, defaultdict(Decimal)))
+        for account, units, cost, _, _, _ in entry.postings:
+            sums[account, units.currency, cost] += units.number
     asserted = {balance.account for balance in balances}
     accounts = {account for _, sums in periods.values() for account, _, _ in sums}
     watched = {name for name in accounts if any(is_under(name, each) for each in asserted)}

@@ -92,39 +92,55 @@ def _entry(transaction: Any, places: Mapping[str, int]) -> Entry:
     meta = meta or _NO_META
     file = meta.get("filename", "")
     postings = []
+    priced = False
     for leg in legs:
         account, units, cost, price, _, own = leg
-        if not _is_amount(units):
+        if type(getattr(units, "number", None)) is not Decimal:
             continue  # Beancount has reported it as incomplete.
         own = own or _NO_META
         line = own.get("lineno", 0) if own.get("filename") == file else 0
-        weight = None if cost is None and price is None else _weight(leg, places)
-        postings.append(
-            Posting(account, units.number, units.currency, own, line, weight, cost is not None)
-        )
-    return Entry(
-        date,
-        flag or "*",
-        payee or "",
-        narration or "",
-        tuple(postings),
-        meta,
-        file,
-        meta.get("lineno", 0),
-        frozenset(tags) if tags else _NO_TAGS,
-        frozenset(links) if links else _NO_TAGS,
+        weight = None
+        if cost is not None or price is not None:
+            weight, priced = _weight(leg, places), True
+        fields = account, units.number, units.currency, own, line, weight, cost is not None
+        postings.append(Posting._make(fields))
+    if priced:
+        postings = [p._replace(number=_denoised(p.number, p.currency, places)) for p in postings]
+    return Entry._make(
+        (
+            date,
+            flag or "*",
+            payee or "",
+            narration or "",
+            tuple(postings),
+            meta,
+            file,
+            meta.get("lineno", 0),
+            frozenset(tags) if tags else _NO_TAGS,
+            frozenset(links) if links else _NO_TAGS,
+        ),
     )
 
 
 def _weight(posting: Any, places: Mapping[str, int]) -> Amount | None:
     if posting.price is not None and not _is_amount(posting.price):
         return None
+    if posting.cost is not None and not _is_amount(posting.cost):
+        return None  # An importer's lot that has not been booked.
     number, currency = convert.get_weight(posting)
     assert number is not None
-    if len(number.as_tuple().digits) > _EXACT_DIGITS and number.adjusted() < _WEIGHT_PLACES:
-        number = round(number, _WEIGHT_PLACES).normalize()
-        number = round(number, max(decimal_places(number), places.get(currency, 0)))
-    return Amount(number, currency)
+    return Amount(_denoised(number, currency, places), currency)
+
+
+def _denoised(number: Decimal, currency: str, places: Mapping[str, int]) -> Decimal:
+    if len(number.as_tuple().digits) <= _EXACT_DIGITS or number.adjusted() >= _WEIGHT_PLACES:
+        return number
+    rounded = round(number, _WEIGHT_PLACES).normalize()
+    if abs(rounded - number) > abs(number).scaleb(-_EXACT_DIGITS):
+        return number  # A true third, say.
+    return round(
+        rounded, min(_WEIGHT_PLACES, max(decimal_places(rounded), places.get(currency, 0)))
+    )
 
 
 def decimal_places(number: Decimal) -> int:

@@ -5,11 +5,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from beancount.core import data
+
 from ledgertot.ledger import loading, shortcut
 from ledgertot.ledger.faults import entries_of, place_of, to_fault
 from ledgertot.ledger.plan import Plan
 from ledgertot.model import Fault
 
+_Keyed = tuple[Hashable, Fault]
 OldLine = Callable[[str, int], int]
 """From a file and a line after the edits to the line before them, or 0 for a new one."""
 
@@ -38,23 +41,37 @@ def _same_line(file: str, line: int) -> int:
 
 
 def _added(before: Sequence[Any], after: Sequence[Any], old_line: OldLine) -> list[Fault]:
-    known = Counter(key for key, _ in _keyed(before, _same_line))
-    added = []
-    for key, fault in _keyed(after, old_line):
-        known[key] -= 1
-        if known[key] < 0:
-            added.append(fault)
-    return added
+    old, new = list(_keyed(before, _same_line)), list(_keyed(after, old_line))
+    # Unchanged messages pair off first, so that of a directive's two errors the new one is named.
+    changed = _unpaired(new, old, lambda keyed: (keyed[0], keyed[1].message))
+    gone = _unpaired(old, new, lambda keyed: (keyed[0], keyed[1].message))
+    return [fault for _, fault in _unpaired(changed, gone, lambda keyed: keyed[0])]
 
 
-def _keyed(errors: Sequence[Any], old_line: OldLine) -> Iterator[tuple[Hashable, Fault]]:
+def _unpaired(
+    these: list[_Keyed], those: list[_Keyed], key: Callable[[_Keyed], Hashable]
+) -> list[_Keyed]:
+    partners = Counter(map(key, those))
+    unpaired = []
+    for each in these:
+        partners[key(each)] -= 1
+        if partners[key(each)] < 0:
+            unpaired.append(each)
+    return unpaired
+
+
+def _keyed(errors: Sequence[Any], old_line: OldLine) -> Iterator[_Keyed]:
     """Each error with its kind and directive. Its message may change: a gap grows, say."""
     for error in errors:
         fault = to_fault(error)
         places = (place_of(entry.meta) for entry in entries_of(error))
         file, line = next((p for p in places if p[0] == fault.file), (fault.file, fault.line))
         key: tuple[Hashable, ...] = (fault.kind, file, old_line(file, line))
-        if not key[-1]:
+        if stated := [e for e in entries_of(error) if isinstance(e, data.Open | data.Balance)]:
+            # Of two that clash, Beancount blames the one further down its file, and edits move that.
+            amount = getattr(stated[0], "amount", None)
+            key = (fault.kind, stated[0].account, stated[0].date, getattr(amount, "currency", None))
+        elif not key[-1]:
             # In no line of today's text, there is only the message to know it by.
             key += (fault.message.partition("\n")[0],)
         yield key, replace(fault, line=old_line(fault.file, fault.line))

@@ -54,6 +54,7 @@ def write(loaded: Loaded, plan: Plan) -> None:
             _require_unchanged(loaded, plan)
             for file in plan.files:
                 _require_writable(file)
+            root.parent.mkdir(parents=True, exist_ok=True)  # A starter's, for the journal.
             folders = {p for swap in swaps for p in swap.path.parents if not os.path.lexists(p)}
             _carry_out(Journal(root, tuple(swaps), tuple(sorted(folders))), plan.files)
     except OSError as error:
