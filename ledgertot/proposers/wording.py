@@ -11,7 +11,7 @@ from ledgertot.proposers.habits import habitual_narration
 from ledgertot.proposers.names import clean_name, merchant_key, names_nobody, squash
 from ledgertot.text import fold, printable
 
-__all__ = ["Wording", "clean_name", "merchant_key", "name_of", "same_merchant"]
+__all__ = ["Wording", "clean_name", "kept_text", "merchant_key", "name_of", "same_merchant"]
 
 # Years of a busy household. Older entries are still found through a suggestion's `like`.
 _ENTRIES_SEARCHED = 20_000
@@ -35,7 +35,7 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
     `loosely` also accepts "Safeway" for "SAFEWAY FUEL", for callers with other evidence.
     """
     keys = {merchant_key(row.description), merchant_key(_party_text(row))} - {""}
-    kept = _kept_text(entry)
+    kept = kept_text(entry)
     if kept and merchant_key(kept) in keys:
         return True
     written = merchant_key(entry.payee or entry.narration)
@@ -113,7 +113,7 @@ class Wording:
     def _haystack(self) -> tuple[str, list[int]]:
         """Every entry's text on a line of its own, and where each line starts."""
         lines = (
-            f"{entry.payee or entry.narration} {_kept_text(entry)}".replace("\n", " ")
+            f"{entry.payee or entry.narration} {kept_text(entry)}".replace("\n", " ")
             for entry in self._entries
         )
         text = squash("\n".join(lines))
@@ -138,7 +138,8 @@ def _party_text(row: Row) -> str:
     return row.payee if any(map(str.isalpha, row.payee)) else row.description
 
 
-def _kept_text(entry: Entry) -> str:
+def kept_text(entry: Entry) -> str:
+    """The bank's text on any of an entry's postings."""
     for posting in entry.postings:
         if text := stored.bank_text(entry, posting):
             return text
@@ -172,7 +173,7 @@ def _is_raw(text: str, entry: Entry) -> bool:
     """Whether a payee or narration is the bank's text as it came."""
     if not text or fold(clean_name(text)) == fold(text):
         return text.isupper() and " " in text and text.isascii()
-    if kept := _kept_text(entry):
+    if kept := kept_text(entry):
         return fold(text) in fold(kept)
     capitals = sum(map(str.isupper, text))
     return capitals > sum(map(str.islower, text)) and capitals >= _SHORTEST_PARTIAL_NAME

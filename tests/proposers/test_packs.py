@@ -130,7 +130,7 @@ def test_an_account_that_cannot_take_the_row_gives_way(change):
 
 
 def test_a_concept_goes_where_the_user_put_its_other_merchants():
-    entries = [entry(payee, "Expenses:Vices") for payee in ("Starbucks", "Dunkin")]
+    entries = [entry(payee, "Expenses:Vices") for payee in ("Starbucks", "Dunkin", "Philz")]
     assert best(ledger("Expenses:Vices Expenses:Coffee", entries), row("PEETS")) == "Expenses:Vices"
 
 

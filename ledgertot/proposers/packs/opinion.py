@@ -10,12 +10,14 @@ from ledgertot.proposers.names import squash
 from ledgertot.proposers.packs.chart import Chart, Place
 from ledgertot.proposers.packs.files import Concept, load_concepts
 from ledgertot.proposers.packs.lexicon import Clue, Lexicon, lexicon_for
-from ledgertot.proposers.wording import name_of
+from ledgertot.proposers.wording import kept_text, name_of
 
 # Enough to show where each common concept goes today, at a cost that no ledger's size changes.
 _ENTRIES_STUDIED = 600
 # An account's name counts for as much as this many merchants that the user has booked.
 _NAME_WEIGHT = 1.5
+# Taken off the merchants of an account whose name does not fit: one of them may be a one-off.
+_ONE_OFF = 0.6
 # Each step to a broader concept: how much less sure the account is, and how much less preferred.
 _TRUST_A_STEP = 0.92
 _PREFERENCE_A_STEP = 0.06
@@ -116,10 +118,9 @@ class Opinion:
         booked = self._precedents.get(concept.name, {})
         booked = {name: count for name, count in booked.items() if self._takes(name, row)}
         total = sum(booked.values()) + _NAME_WEIGHT
-        return {
-            name: (booked.get(name, 0) + _NAME_WEIGHT * named.get(name, 0)) / total
-            for name in named | booked
-        }
+        odds = {name: count - _ONE_OFF for name, count in booked.items()}
+        odds |= {name: booked.get(name, 0) + _NAME_WEIGHT * p for name, p in named.items()}
+        return {name: share / total for name, share in odds.items()}
 
     def _by_name(self, places: list[Place]) -> dict[str, float]:
         preference: dict[str, float] = {}
@@ -167,8 +168,7 @@ def _lexicon(row: Row) -> Lexicon:
 
 
 def _text_of(entry: Entry) -> str:
-    kept = (stored.bank_text(entry, posting) for posting in entry.postings)
-    return next(filter(None, kept), entry.payee or entry.narration)
+    return kept_text(entry) or entry.payee or entry.narration
 
 
 def _mention(entries: Sequence[Entry], key: str) -> bool:

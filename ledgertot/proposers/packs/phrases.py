@@ -50,7 +50,7 @@ def words_of(text: str) -> list[str]:
 def keys_of(listing: str) -> list[str]:
     """The phrases of a list, without spacing. An umlaut also gives its two-letter spelling."""
     listing = listing.replace("\n", ",").lower()
-    keys = _SPACING.sub("", plain(listing)).split(",")
+    keys = _SPACING.sub("", plain(listing).replace(" ", "")).split(",")
     if any(letter in listing for letter, _ in _UMLAUTS):
         for letter, spelled in _UMLAUTS:
             listing = listing.replace(letter, spelled)
@@ -102,7 +102,8 @@ class Phrases(Generic[T]):
             joined += word
             if len(joined) > _SHORTEST_AFFIX and joined[:_SHORTEST_AFFIX] not in self._openings:
                 return
-            yield from _found(self._whole, joined, start)
+            if joined in self._whole:
+                yield from _found(self._whole, joined, start)
             if joined[-1] == "s" and len(joined) >= _SHORTEST_PLURAL and len(word) > 1:
                 yield from _found(self._whole, joined[:-1], start)
             # "메가MGC커피강남점" has no space after the name.

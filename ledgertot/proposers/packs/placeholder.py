@@ -58,6 +58,8 @@ class Placeholder:
             return True
         return best.probability >= _SHOT_IN_THE_DARK and (
             bool(best.like)
+            # Where most accounts are in use, a new one was opened for a row that is to come.
+            or len(self._used) * 2 > len(self._snapshot.accounts)
             or any(name in self._used or _is_named(name, row) for name in best.accounts)
         )
 
