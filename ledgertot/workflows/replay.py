@@ -2,7 +2,7 @@
 
 import datetime as dt
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from decimal import Decimal
@@ -13,6 +13,8 @@ from ledgertot.model import Entry, Row, Snapshot
 
 # An account's first months are its history; they would only measure an empty ledger.
 WARM_UP_MONTHS = 3
+# Fewer entries of its own than this share, such as an opening balance, make no statement.
+_ALONE_SHARE = 0.2
 
 
 class Booked(NamedTuple):
@@ -85,3 +87,21 @@ def before(snapshot: Snapshot, day: dt.date) -> Snapshot:
         paddings=tuple(entry for entry in snapshot.paddings if entry.date < day),
         faults=(),
     )
+
+
+def with_statements(snapshot: Snapshot, accounts: Collection[str]) -> set[str]:
+    """The accounts that things are paid from or into, unlike a loan or a pension.
+
+    Such an account has imported rows, or is the only asset or liability of some entries. Others
+    are only ever the far side of a transfer, and would count the same entries twice.
+    """
+    alone: Counter[str] = Counter()
+    uses: Counter[str] = Counter()
+    imported = set()
+    for entry in snapshot.entries:
+        own = {posting.account for posting in entry.postings if posting.account in accounts}
+        uses.update(own)
+        if len(own) == 1:
+            alone.update(own)
+        imported |= {p.account for p in entry.postings if stored.ID_KEY in p.meta} & own
+    return imported | {name for name, count in alone.items() if count >= _ALONE_SHARE * uses[name]}

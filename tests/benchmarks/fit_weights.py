@@ -23,7 +23,7 @@ from ledgertot.proposers.history.memory import Memory
 from ledgertot.workflows.replay import before, monthly_statements
 from tests.benchmarks.households import ROW_CATEGORY, ROW_TEXT, household
 
-HOUSEHOLDS = 60
+HOUSEHOLDS = 90
 # A row keeps its likeliest candidates, and a random few that stand for all the rest.
 LIKELY, RANDOM = 16, 7
 WIDTH = LIKELY + RANDOM + 1
@@ -32,7 +32,23 @@ NONE = WIDTH
 BOOKS_SHARE = 0.5
 # Several small networks, averaged, carry over to other books better than one large one.
 NETWORKS, HIDDEN = 4, 16
-STEPS, ROWS_A_STEP, RATE, DECAY = 2500, 192, 0.01, 2e-4
+STEPS, ROWS_A_STEP, RATE, DECAY = 2500, 128, 0.01, 2e-4
+
+# More of these can never make a candidate less likely, whatever quirks a book has.
+RISING = (
+    *("text", "share", "votes", "odds", "habit", "name", "used", "refund", "part_refund"),
+    *("equal", "opposite", "settles", "nearly", "size", "day", "season", "ending", "sign"),
+    *(
+        "keeps",
+        "burst",
+        "category",
+        "just",
+        "kind_fits",
+        "family_share",
+        "family_new",
+        "family_first",
+    ),
+)
 
 
 class Lessons(NamedTuple):
@@ -60,14 +76,15 @@ def as_sent(booked):
     return replace(row, description=text, payee="", memo="", category=meta[ROW_CATEGORY])
 
 
-def described(snapshot, notice=0):
+def described(snapshot, notice=0, every=1):
     """Each batch of the replay, with its rows' true labels (-1 for one never seen).
 
     Accounts that open within `notice` days of a month's start are known when it is booked.
     """
     examples = Examples(snapshot)
     own = {name for name in snapshot.accounts if snapshot.holds_money(name)}
-    for start, statements in monthly_statements(snapshot, own, warm_up=0).items():
+    months = list(monthly_statements(snapshot, own, warm_up=0).items())
+    for start, statements in months[len(own) % every :: every]:
         known = before(snapshot, start + dt.timedelta(notice)).accounts
         memory = Memory(examples, known, int(np.searchsorted(examples.day, start.toordinal())))
         numbers = {frozenset(label): at for at, label in enumerate(memory.labels)}
@@ -94,7 +111,7 @@ def lessons(batches):
             rest = wrong[LIKELY:]
             drawn = rng.choice(rest, min(RANDOM, len(rest)), replace=False)
             kept = np.concatenate([right, wrong[:LIKELY], drawn])
-            x, offsets = np.zeros((WIDTH, len(names[0])), np.float16), np.full(WIDTH, -1e4, "f")
+            x, offsets = np.zeros((WIDTH, len(names[0])), "f"), np.full(WIDTH, -1e4, "f")
             x[: len(kept)], offsets[: len(kept)] = columns[kept], 0
             if len(drawn):
                 offsets[len(kept) - len(drawn) : len(kept)] = np.log(len(rest) / len(drawn))
@@ -112,11 +129,7 @@ def book_lessons(snapshot):
 
 
 def household_lessons():
-    parts = []
-    for seed in range(HOUSEHOLDS):
-        whole = lessons(described(household(seed), notice=31))
-        parts.append(Lessons(whole.names, *(array[seed % 2 :: 2] for array in whole[1:])))
-    return joined(parts)
+    return joined([lessons(described(household(seed), 31, 3)) for seed in range(HOUSEHOLDS)])
 
 
 def train(data, chances, seed):
@@ -125,24 +138,37 @@ def train(data, chances, seed):
     width, depth = data.columns.shape[2], data.context.shape[1]
     shapes = (width, HIDDEN + 1), (depth, HIDDEN + 1), (HIDDEN,), (depth,)
     weights = [rng.normal(0, 0.15, shape).astype("f") for shape in shapes]
+    # Half of the units can only add and half only subtract, so signs alone make a feature rise.
+    signs = np.resize(np.float32([1, -1]), HIDDEN + 1)
+    rising = np.array([name.startswith(RISING) for name in data.names[0]])
+    signs[-1] = 1
+    weights[0][rising] = np.abs(weights[0][rising]) * signs / 2
+    weights[1][-1] = (signs < 0) * 1.0
+    weights[2] = np.abs(weights[2]) * signs[:-1]
     means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
-    draws = rng.choice(len(chances), (STEPS, ROWS_A_STEP), p=chances)
+    # Routine rows teach little, so they are drawn less often and count for more when they are.
+    share, text = (data.columns[:, 0, data.names[0].index(n)] for n in ("share_all", "text"))
+    often = np.where((data.answers == 0) & (share > 0.93) & (text > 0.8), 0.25, 1)
+    worth = (chances @ often / often).astype("f")
+    draws = rng.choice(len(chances), (STEPS, ROWS_A_STEP), p=chances * often / (chances @ often))
     for step, rows in enumerate(draws, 1):
         rate = RATE * min(1, 2 * (1 - step / STEPS))
-        slopes = gradient(weights, *(array[rows] for array in data[1:]))
+        slopes = gradient(weights, *(array[rows] for array in data[1:]), worth[rows])
         for weight, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
             slope += DECAY * weight
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
             weight -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-7)
             weight[np.abs(weight) < 1e-12] = 0  # Subnormal floats are very slow.
+        weights[0][rising] = np.maximum(weights[0][rising] * signs, 0) * signs
+        weights[2] = np.maximum(weights[2] * signs[:-1], 0) * signs[:-1]
     return weights
 
 
-def gradient(weights, columns, context, offsets, answers):
+def gradient(weights, columns, context, offsets, answers, worth):
     from_columns, from_context, output, none = weights
     count = len(answers)
-    x = columns.astype("f").reshape(count * WIDTH, -1)
+    x = columns.reshape(count * WIDTH, -1)
     hidden = (x @ from_columns).reshape(count, WIDTH, -1) + (context @ from_context)[:, None]
     active = hidden > 0
     active[..., -1] = True
@@ -152,7 +178,7 @@ def gradient(weights, columns, context, offsets, answers):
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
     error = odds / odds.sum(axis=1, keepdims=True)
     error[np.arange(count), answers] -= 1
-    error /= count
+    error *= worth[:, None] / count
     back = error[:, :NONE, None] * output * active
     return [
         x.T @ back.reshape(count * WIDTH, -1),

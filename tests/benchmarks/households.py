@@ -63,11 +63,14 @@ class Household:
         self.debit, self.credit = BANK_WORDING[-1] if self.hangul else rng.choice(BANK_WORDING)
         self.style = rng.choices(("bank", "kept", "own"), (5, 2, 2))[0]
         self.width = rng.choice((14, 22, 99, 99))
-        self.slips = rng.choice((0, 0, 0.003, 0.015))
+        self.slips = rng.choice((0, 0.003, 0.015, 0.04))
         self.novelty = rng.choice((0.01, 0.08, 0.15, 0.3))
+        self.drift = rng.choice((0.002, 0.01, 0.04))
+        self.doubt = rng.choice((0.05, 0.12, 0.35))
         self.has_categories = rng.random() < 0.3
         self.daily = rng.choice((0.5, 1, 1.6))
-        self.days = rng.choice((200, 400, 600))
+        self.days = rng.choice((200, 400, 600, 1100))
+        self.daily = min(self.daily, 500 / self.days)
         self.towns = [self.word() for _ in range(4)]
         self.accounts: dict[str, Account] = {}
         self.entries: list[Entry] = []
@@ -104,7 +107,7 @@ class Household:
         shop.weight = min(rng.paretovariate(1), 12)
         shop.towns = rng.choices(self.towns, k=rng.choice((1, 1, 3)))
         shop.category = rng.choice((account.rpartition(":")[2], words[1], words[1], "General"))
-        if rng.random() < 0.12:
+        if rng.random() < self.doubt:
             shop.rival, shop.rival_share = rng.choice(list(self.trades)), rng.uniform(0.1, 0.5)
             shop.rival_if_large = rng.random() < 0.4
         return shop
@@ -144,6 +147,8 @@ class Household:
         if rng.random() < self.slips:
             account = rng.choice(list(self.trades))
         own, amount = rng.choice((CHECKING, CARD)), self.money(shop.typical * factor)
+        if len(shop.account) % 4 == 0 and rng.random() < 0.85:  # Some trades have round prices.
+            amount = Decimal(round(amount + 1))
         wording = self.card_wording
         if len(shop.name) % 5 == 0 and not self.hangul:
             wording = wording.replace("{name}", "ZP *{name}")
@@ -165,9 +170,9 @@ class Household:
                 for shop in trip:
                     shop.towns = [town]
                 trip += [shop for shop in self.shops if shop.account == travel][:3]
-            if rng.random() < 0.004:  # A habit changes, at times to a new account.
-                shop = rng.choice(self.shops)
-                new = rng.random() < 0.5
+            if rng.random() < self.drift:  # A habit changes, at times to a new account.
+                shop = rng.choices(self.shops, [s.weight for s in self.shops])[0]
+                new = rng.random() < 0.25
                 name = f"{shop.account.rpartition(':')[0]}:{self.word()}"
                 opened = day - rng.randint(0, 30)
                 shop.account = self.open(name, opened) if new else rng.choice(list(self.trades))
@@ -182,6 +187,48 @@ class Household:
                     self.buy(day, shop)
                 else:
                     self.buy(day, rng.choices(self.shops, [s.weight for s in self.shops])[0])
+
+    def projects(self):
+        """Short-lived accounts, such as a renovation, that draw on the general stores."""
+        rng, parent = self.rng, f"Expenses:{self.word()}"
+        usual = rng.choice(list(self.trades))
+        stores = [self.shop(usual) for _ in range(4)]
+        count, in_advance = rng.choice((0, 0, 2, self.days // 30)), rng.random() < 0.5
+        for _ in range(self.days // 8 if count else 0):
+            self.buy(rng.randrange(self.days), rng.choice(stores))
+        for _ in range(count):
+            first, length = rng.randrange(self.days), rng.choice((3, 20, 60))
+            account = self.open(f"{parent}:{self.word()}", 0 if in_advance else first)
+            suppliers = [*stores, *(self.shop() for _ in range(3))]
+            for _ in range(rng.choice((1, 1, 2, 5, 12))):
+                self.buy(first + int(rng.expovariate(1 / length)), rng.choice(suppliers), account)
+        for _ in range(rng.randint(0, 3)):  # What comes round once a year.
+            shop, due = self.shop(), rng.randrange(365)
+            shop.spread, account = rng.choice((0, 0.3)), self.open(f"Expenses:{self.word()}")
+            for day in range(due, self.days, 365):
+                self.buy(day + rng.randint(0, 12), rng.choice((shop, shop, stores[0])), account)
+
+    def people(self):
+        """Friends who pay for things and are paid back, with an account in their name."""
+        rng, parent = self.rng, self.rng.choice(("Liabilities:Friends", "Assets:Friends"))
+        for _ in range(rng.choice((0, 1, 2, 5))):
+            name, owed = f"{self.word()} {self.word()}", Decimal()
+            account = self.open(f"{parent}:{name.replace(' ', '-')}")
+            friend = Payee(name, rng.choice(list(self.trades)), rng.lognormvariate(5, 1), 0.3)
+            first, pace, paid = rng.randrange(self.days), rng.uniform(0.01, 0.12), rng.random()
+            for day in range(first, first + rng.randint(90, 600)):
+                if rng.random() < pace:
+                    shop = rng.choice(self.shops[:30])
+                    amount = self.money(shop.typical * rng.lognormvariate(0, shop.spread))
+                    self.book(day, account, -amount, {shop.account: 1}, shop, self.card_wording)
+                    owed += amount
+                elif owed and rng.random() < 0.025:
+                    amount = owed if rng.random() < 0.7 else Decimal(round(owed * 4 / 5) + 1)
+                    self.book(day, CHECKING, -amount, {account: 1}, friend, self.debit)
+                    owed = max(owed - amount, 0)
+                elif paid > 0.5 and rng.random() < 0.025:
+                    amount = self.money(round(friend.typical * rng.choice((1, 1, 0.5, 2))))
+                    self.book(day, CHECKING, -amount, {friend.account: 1}, friend, self.debit)
 
     def monthly(self, payee, sign, parts=None, own=CHECKING, first=0, last=9999):
         rng, due, price = self.rng, self.rng.randrange(28), payee.typical
@@ -255,6 +302,8 @@ class Household:
 def household(seed: int) -> Snapshot:
     home = Household(seed)
     home.shopping()
+    home.projects()
+    home.people()
     home.bills()
     home.transfers()
     return Snapshot(home.accounts, tuple(sorted(home.entries, key=lambda e: e.date)), ROOTS)

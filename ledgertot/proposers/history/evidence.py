@@ -77,10 +77,12 @@ def evidence(
         "latest": tight * 0.4**later,
         "lately": tight * 0.8**later,
         "payees": agreeing**2 * near.stands_for / near.group_size**0.75 * np.sqrt(year),
+        "kindred": np.sqrt(loose) * cosine * month,
         "equal": loose * equal * year,
         "close": loose * close * year,
         "alike": loose * alike * near.stands_for * year,
         "due": tight * on_time * year,
+        "due_alike": loose * on_time * alike * year,
         "number": loose * same_number,
     }
     columns = {name: maxima(cell, values, cells.count) for name, values in best.items()}
@@ -91,6 +93,7 @@ def evidence(
         columns[f"share_{name}"] = own / (total + 0.05)[cells.row]
         if name in ("all", "lately", "payees", "alike"):
             columns[f"votes_{name}"] = _gentle_log(own, 0.05)
+            columns[f"odds_{name}"] = np.log1p(100 * columns[f"share_{name}"]) / 4.6
         if name in ("all", "season", "equal", "close", "number"):
             context[f"voters_{name}"] = _gentle_log(total, 0.5)
     columns["text_behind"] = columns["text"] - nearest_agreeing[cells.row]

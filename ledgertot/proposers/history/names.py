@@ -25,10 +25,12 @@ class Names:
         # A split has no name: it reads the last column, which is empty.
         label = np.minimum(cells.label, len(self._memory.names))
         text = queries.text[cells.row]
+        holds_money = self._memory.kinds[cells.label, :2].any(axis=1)
         return {
             "name": leaf[text, label],
             "name_squared": leaf[text, label] ** 2,
             "name_path": path[text, label],
+            "name_own": leaf[queries.text, queries.account][cells.row] * holds_money,
             "name_category": named[np.array(category)[cells.row], label],
         }
 

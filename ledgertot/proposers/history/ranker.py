@@ -14,7 +14,7 @@ from ledgertot.proposers.history.features import Batch, describe
 from ledgertot.proposers.history.memory import Memory, Queries
 from ledgertot.proposers.history.neighbours import neighbours
 from ledgertot.proposers.history.network import Network, shipped
-from ledgertot.proposers.history.reasons import Reasons
+from ledgertot.proposers.history.reasons import SAME_PAYEE, Reasons
 from ledgertot.proposers.history.tails import with_tails
 
 # Chosen from the precision that docs/accuracy.md shows for each threshold.
@@ -54,6 +54,13 @@ class History:
             for place, ranking in zip(batch.places, self._rank(batch), strict=True):
                 rankings[place] = ranking
         return rankings
+
+    def has_seen(self, rows: Sequence[Row]) -> list[bool]:
+        """Whether each row's payee is in the history."""
+        queries = Queries(self._memory, rows)
+        nearest = self._memory.index.search(queries.grams, 1)
+        seen = set(nearest.query[nearest.cosine >= SAME_PAYEE].tolist())
+        return [text in seen for text in queries.text.tolist()]
 
     def similar(self, row: Row, limit: int) -> list[Entry]:
         """The likest earlier entries. Every way of booking a text comes before any repeat."""

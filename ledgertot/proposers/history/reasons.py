@@ -11,7 +11,7 @@ from ledgertot.text import plural
 # A year of a monthly payment, which is enough to work out a loan's rate.
 _LIKE = 12
 # From this cosine on, two texts are usually one payee's; from the lower one, they share a word.
-_SAME_PAYEE, _SHARED_WORD = 0.55, 0.25
+SAME_PAYEE, _SHARED_WORD = 0.55, 0.25
 # Of a label's neighbours, those this near to its nearest are the ones that it is "like".
 _NEARLY_NEAREST = 0.8
 # An equal amount alone is as good a likeness as this cosine.
@@ -52,7 +52,7 @@ class Reasons:
         like = [memory.examples.entries[at] for at in examples]
         newest, cosine = like[0], float(near.cosine[pairs[0]])
         agrees = memory.incoming[examples[0]] == self._batch.queries.incoming[near.row[pairs[0]]]
-        if cosine >= _SAME_PAYEE:
+        if cosine >= SAME_PAYEE:
             count = self._count(frozenset(near.group[pairs].tolist()) - {-1})
             rows = plural(count, "earlier row") + ("" if agrees else " of the opposite sign")
             return f"like {rows}, {'last ' if count > 1 else ''}on {newest.date}", like

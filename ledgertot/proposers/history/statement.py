@@ -1,7 +1,5 @@
 """Features from the other rows of the statement."""
 
-from collections import Counter
-
 import numpy as np
 
 from ledgertot.proposers.history.arrays import Floats, Ints
@@ -36,11 +34,11 @@ def company(queries: Queries, cells: Candidates, columns: Columns) -> tuple[Colu
         "burst": lent(peers * np.exp(-days_off / _BURST_DAYS)),
         "category_share": lent(peers * same(category) * (category > 0)),
     }
-    moves = Counter(zip(queries.text.tolist(), queries.amount.tolist(), strict=True))
-    undone = [
-        (t, -a) in moves
-        for t, a in zip(queries.text.tolist(), queries.amount.tolist(), strict=True)
+    moves = [
+        (r.account, t, r.amount) for r, t in zip(queries.rows, queries.text.tolist(), strict=True)
     ]
+    made = set(moves)
+    undone = [(account, text, -amount) in made for account, text, amount in moves]
     digits = [len(row.amount.normalize().as_tuple().digits) for row in queries.rows]
     context = {
         "undone": np.array(undone, float),

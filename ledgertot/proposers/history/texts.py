@@ -4,6 +4,8 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +26,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_LENGTH = 160
 # From here on a character is a syllable or a word (Chinese, Japanese, Korean), so two say a lot.
 _FIRST_WIDE = 0x2E80
-_HASH_BITS = 20
-_BUCKETS = 1 << _HASH_BITS
+_HASH_BITS = 31
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # A run that more texts share says little, so it brings in only the newest of them.
 _MAX_POSTINGS = 200
@@ -47,6 +48,7 @@ def clean(text: str) -> str:
     return (words or shape(text))[:_MAX_LENGTH]
 
 
+@lru_cache(maxsize=8192)
 def account_words(account: str) -> str:
     return clean(_CAMEL_HUMP.sub(" ", account))
 
@@ -71,9 +73,6 @@ class Grams(NamedTuple):
     @property
     def owner(self) -> Ints:
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.offsets))
-
-    def of(self, text: int) -> Ints:
-        return self.gram[self.offsets[text] : self.offsets[text + 1]]
 
     def first(self, count: int) -> "Grams":
         return Grams(self.gram[: self.offsets[count]], self.offsets[: count + 1])
@@ -102,7 +101,7 @@ def _grams(texts: Sequence[str]) -> tuple[Ints, Ints]:
     ordered = np.sort(np.concatenate(keys))
     distinct = ordered[run_starts(ordered)]
     lengths = np.bincount(distinct >> _HASH_BITS, minlength=len(texts))
-    return (distinct & (_BUCKETS - 1)).astype(np.int32), lengths
+    return (distinct & ((1 << _HASH_BITS) - 1)).astype(np.int32), lengths
 
 
 class Matches(NamedTuple):
@@ -118,35 +117,45 @@ class Matches(NamedTuple):
 
 
 class TextIndex:
-    def __init__(self, texts: Grams, weights: Floats | None = None) -> None:
-        """`weights` are another index's, for texts too few to say which runs are common."""
-        self._texts = texts
+    def __init__(self, texts: Grams) -> None:
+        self._offsets = texts.offsets
+        keys = texts.gram.astype(np.int64)
+        keys <<= 32
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        order = keys.astype(np.uint32)
+        keys >>= 32
+        starts = run_starts(keys)
+        # A last run that no text has stands for all those that are unknown.
+        self._vocabulary = np.append(keys[starts], 1 << _HASH_BITS)
+        del keys
+        self._counts = np.append(np.diff(starts, append=len(order)), 0)
+        self._ends = np.cumsum(self._counts)
+        # The squared inverse document frequency, which is a shared run's part of a dot product.
+        self._weights = (np.log((texts.size + 2) / (self._counts + 1)) + 0.5) ** 2
+        self._runs = np.empty(len(order), np.int32)
+        self._runs[order] = np.repeat(np.arange(len(self._counts), dtype=np.int32), self._counts)
         owner = texts.owner
-        self.weights = _rarity(texts) if weights is None else weights
-        self._mass = sums(owner, self.weights[texts.gram], texts.size)
-        self._postings = texts.gram.astype(np.int64)
-        self._postings <<= 32
-        self._postings |= owner
-        self._postings.sort()
+        self._mass = sums(owner, self._weights[self._runs], texts.size)
+        self._postings = owner[order]
 
     def search(self, queries: Grams, limit: int) -> Matches:
         """The `limit` nearest texts of each query, nearest first."""
-        wanted = queries.gram.astype(np.int64) << 32
-        ends = np.searchsorted(self._postings, wanted + (1 << 32))
-        lengths = np.minimum(ends - np.searchsorted(self._postings, wanted), _MAX_POSTINGS)
-        query_mass = sums(queries.owner, self.weights[queries.gram], queries.size)
-        scratch = np.zeros(_BUCKETS, np.float32)
+        runs = np.searchsorted(self._vocabulary, queries.gram)
+        runs[self._vocabulary[runs] != queries.gram] = len(self._vocabulary) - 1
+        query_mass = sums(queries.owner, self._weights[runs], queries.size)
+        scratch = np.zeros(len(self._vocabulary))
         texts: list[Ints] = [np.zeros(0, np.int64)]
         overlaps: list[Floats] = [np.zeros(0)]
-        for query in range(queries.size):
-            part = slice(queries.offsets[query], queries.offsets[query + 1])
-            own = queries.gram[part]
-            found = self._shortlist(own, ends[part], lengths[part], max(limit, _SHORTLIST))
-            scratch[own] = self.weights[own]
-            starts = self._texts.offsets[found]
-            at, owner = spans(starts, self._texts.offsets[found + 1] - starts)
-            overlap = sums(owner, scratch[self._texts.gram[at]], len(found))
-            scratch[own] = 0
+        for start, end in pairwise(queries.offsets.tolist()):
+            own = runs[start:end]
+            found, overlap = self._shortlist(own, max(limit, _SHORTLIST))
+            if self._counts[own].max(initial=0) > _MAX_POSTINGS:
+                scratch[own] = self._weights[own]
+                starts = self._offsets[found]
+                at, owner = spans(starts, self._offsets[found + 1] - starts)
+                overlap = sums(owner, scratch[self._runs[at]], len(found))
+                scratch[own] = 0
             best = np.lexsort((-found, -overlap / np.sqrt(self._mass[found])))[:limit]
             texts.append(found[best])
             overlaps.append(overlap[best])
@@ -155,17 +164,13 @@ class TextIndex:
         covered, covering = shared / self._mass[text], shared / query_mass[asker]
         return Matches(asker, text, np.sqrt(covered * covering), covered, covering)
 
-    def _shortlist(self, query: Ints, ends: Ints, lengths: Ints, limit: int) -> Ints:
-        at, owner = spans(ends - lengths, lengths)
-        overlap = sums(self._postings[at] & 0xFFFFFFFF, self.weights[query][owner], 0)
+    def _shortlist(self, runs: Ints, limit: int) -> tuple[Ints, Floats]:
+        """Promising texts and their overlaps, in which very common runs may be missing."""
+        lengths = np.minimum(self._counts[runs], _MAX_POSTINGS)
+        at, owner = spans(self._ends[runs] - lengths, lengths)
+        overlap = sums(self._postings[at], self._weights[runs][owner], 0)
         found = np.flatnonzero(overlap > 0)
-        if len(found) <= limit:
-            return found
-        score = overlap[found] / np.sqrt(self._mass[found])
-        return found[np.argsort(score, kind="stable")[-limit:]]
-
-
-def _rarity(texts: Grams) -> Floats:
-    """Each run's squared inverse document frequency."""
-    by_count = np.log((texts.size + 2) / (np.arange(texts.size + 1) + 1.0)) + 0.5
-    return (by_count**2).astype(np.float32)[np.bincount(texts.gram, minlength=_BUCKETS)]
+        if len(found) > limit:
+            score = overlap[found] / np.sqrt(self._mass[found])
+            found = found[score >= np.partition(score, -limit)[-limit]][-2 * limit :]
+        return found, overlap[found]

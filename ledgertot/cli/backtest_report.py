@@ -1,0 +1,154 @@
+"""What `ledgertot backtest` prints."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Console
+
+from ledgertot.cli.terminal import console
+from ledgertot.text import plural, printable
+from ledgertot.workflows.scorecard import Report, Score
+
+_CONFUSIONS_SHOWN = 5
+
+
+def print_json(report: Report) -> None:
+    document = {
+        "schema": 1,
+        "first": report.first.isoformat(),
+        "last": report.last.isoformat(),
+        "threshold": report.threshold,
+        **_figures(report.overall),
+        "unopened": report.unopened,
+        "seen_payees": _figures(report.seen_payees),
+        "new_payees": _figures(report.new_payees),
+        "accounts": [{"account": name, **_figures(score)} for name, score in report.accounts],
+        "thresholds": [
+            {"threshold": at, "no_review": _round(s.no_review), "precision": _round(s.precision)}
+            for at, s in report.thresholds
+        ],
+        "calibration_error": _round(report.calibration_error),
+        "calibration": [
+            {key: _round(value) for key, value in vars(band).items()} for band in report.calibration
+        ],
+        "confusions": [
+            {
+                "booked": each.booked,
+                "proposed": each.proposed,
+                "rows": each.rows,
+                "latest": {
+                    "date": each.latest.date.isoformat(),
+                    "description": each.latest.description,
+                    "file": each.latest.statement,
+                    "line": each.latest.line,
+                },
+            }
+            for each in report.confusions
+        ],
+    }
+    print(json.dumps(document, indent=2))
+
+
+def _figures(score: Score) -> dict[str, Any]:
+    return {
+        "rows": score.rows,
+        "accuracy": _round(score.accuracy),
+        "top_3": _round(score.top_three),
+        "no_review": _round(score.no_review),
+        "precision": _round(score.precision),
+    }
+
+
+def _round(share: float | None) -> float | None:
+    return None if share is None else round(share, 4)
+
+
+def print_text(report: Report) -> None:
+    out, overall = console(), report.overall
+    period = f"{report.first:%Y-%m} to {report.last:%Y-%m}"
+    out.print(
+        f"{plural(overall.rows, 'row')}, {period}: {_percent(overall.accuracy)} right.",
+        style="bold",
+    )
+    if overall.accepted:
+        out.print(
+            f"{_percent(overall.no_review)} need no review, "
+            f"and {_percent(overall.precision)} of those are right."
+        )
+    else:
+        out.print("Every row needs review.")
+    if report.unopened:
+        out.print(
+            f"Counted as wrong: {plural(report.unopened, 'row')} whose account "
+            "was not open yet when the month began."
+        )
+
+    scores = [("seen payees", report.seen_payees), ("new payees", report.new_payees)]
+    _print_table(
+        out,
+        ("Rows", "Right", "Top 3", "No review", "Precision", "Of"),
+        [
+            (
+                f"{s.rows:,}",
+                *map(_percent, (s.accuracy, s.top_three, s.no_review, s.precision)),
+                name,
+            )
+            for name, s in (*scores, *report.accounts)
+        ],
+    )
+    _print_table(
+        out,
+        ("Threshold", "No review", "Precision", ""),
+        [
+            (
+                f"{at:g}",
+                _percent(s.no_review),
+                _percent(s.precision),
+                "in use" * (at == report.threshold),
+            )
+            for at, s in report.thresholds
+        ],
+    )
+    _print_table(
+        out,
+        ("Confidence", "Rows", "Expected", "Right", ""),
+        [
+            (
+                f"{b.low:.2f}-{b.high:.2f}",
+                f"{b.rows:,}",
+                _percent(b.confidence),
+                _percent(b.accuracy),
+                "",
+            )
+            for b in report.calibration
+        ],
+    )
+    _print_confusions(out, report)
+
+
+def _print_confusions(out: Console, report: Report) -> None:
+    if report.confusions:
+        out.print("\nCommonest confusions", style="bold")
+    for each in report.confusions[:_CONFUSIONS_SHOWN]:
+        lines = [
+            f"{each.rows:>5,}  booked    {' + '.join(each.booked)}",
+            f"       proposed  {' + '.join(each.proposed) or 'nothing'}",
+        ]
+        for line in lines:
+            out.print(printable(line), soft_wrap=True)
+        latest = printable(f"       latest    {each.latest.date} {each.latest.description}")
+        out.print(latest, style="dim", no_wrap=True, overflow="crop")
+
+
+def _print_table(out: Console, header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
+    """Figures, then a label: a long account name comes last, and so is never cut or folded."""
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)][:-1]
+    out.print()
+    for line in (header, *lines):
+        text = "  ".join([*map(str.rjust, line, widths), printable(line[-1])]).rstrip()
+        out.print(text, style="bold" if line is header else None, soft_wrap=True)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

@@ -1,0 +1,126 @@
+"""Replay a ledger month by month, and count how often the proposers agree with the user."""
+
+import datetime as dt
+import unicodedata
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from ledgertot.config import config_for
+from ledgertot.errors import ConfigError, LedgerError
+from ledgertot.ledger import find_ledger, load_ledger
+from ledgertot.model import Ranking, Snapshot, is_under
+from ledgertot.progress import SILENT, Progress
+from ledgertot.proposers.base import Proposer
+from ledgertot.proposers.history import REVIEW_THRESHOLD, History
+from ledgertot.proposers.packs import Packs
+from ledgertot.text import did_you_mean
+from ledgertot.workflows.replay import (
+    WARM_UP_MONTHS,
+    Booked,
+    before,
+    monthly_statements,
+    with_statements,
+)
+from ledgertot.workflows.scorecard import Mark, Report, report
+
+Later = Callable[[Snapshot], Sequence[Proposer]]
+"""Gives the proposers that run after history, for a ledger that ends before the month."""
+
+
+def backtest(
+    snapshot: Snapshot,
+    accounts: Sequence[str] = (),
+    *,
+    threshold: float | None = None,
+    later: Later | None = None,
+    progress: Progress = SILENT,
+    ignore: Collection[str] = (),
+    months: int | None = None,
+    history: History | None = None,
+) -> Report:
+    """Score the first choice for each row of `accounts`, in the last `months` or in all.
+
+    With no accounts, it takes every asset and liability that has statements.
+    """
+    threshold = REVIEW_THRESHOLD if threshold is None else threshold
+    if not 0 <= threshold <= 1:
+        raise ConfigError(f"the threshold {threshold} is not between 0 and 1", hint="Try 0.9.")
+    replayed = list(monthly_statements(snapshot, _chosen(snapshot, accounts), ignore).items())
+    if not replayed:
+        raise LedgerError(
+            f"{', '.join(accounts) or 'the ledger'} has too few months to replay",
+            hint=f"An account needs entries in more than {WARM_UP_MONTHS} months. "
+            "Entries flagged ! and those with a placeholder do not count.",
+        )
+    replayed = replayed[-months:] if months else replayed
+    history = history or History(snapshot, ignore)
+    progress.stage("Replaying the months", len(replayed))
+    marks: list[Mark] = []
+    for start, statements in replayed:
+        booked = [each for statement in statements.values() for each in statement]
+        marks += _month(history, before(snapshot, start), start, booked, later)
+        progress.advance()
+    return report(marks, threshold)
+
+
+def backtest_ledger(
+    ledger: Path | None,
+    folder: Path,
+    accounts: Sequence[str] = (),
+    *,
+    threshold: float | None = None,
+    months: int | None = None,
+    later: Later | None = None,
+    progress: Progress = SILENT,
+) -> Report:
+    """`backtest` as the user's configuration has it. `later` runs after the starter packs."""
+    config = config_for(ledger, folder)
+    progress.stage("Loading the ledger")
+    snapshot = load_ledger(find_ledger(ledger, config.ledger, folder)).snapshot
+
+    def proposers(past: Snapshot) -> list[Proposer]:
+        packs: list[Proposer] = [Packs(past)] if config.packs else []
+        return [*packs, *(later(past) if later else ())]
+
+    return backtest(
+        snapshot,
+        accounts,
+        threshold=config.review_threshold if threshold is None else threshold,
+        later=proposers,
+        progress=progress,
+        ignore=[name for name in (config.placeholder, config.transit_account) if name],
+        months=months,
+    )
+
+
+def _chosen(snapshot: Snapshot, wanted: Sequence[str]) -> set[str]:
+    own = {name for name in snapshot.accounts if snapshot.holds_money(name)}
+    if not wanted:
+        return with_statements(snapshot, own)
+    chosen: set[str] = set()
+    for name in wanted:
+        spelled = unicodedata.normalize("NFC", name)
+        named = {each: unicodedata.normalize("NFC", each) for each in own}
+        exact = {each for each, usual in named.items() if usual == spelled}
+        if not (found := exact or {e for e, usual in named.items() if is_under(usual, spelled)}):
+            raise ConfigError(
+                f"the ledger has no asset or liability account {name}",
+                where="--account",
+                hint=did_you_mean(name, sorted(own)) or "Leave out --account to replay them all.",
+            )
+        chosen |= found
+    return chosen
+
+
+def _month(
+    history: History, past: Snapshot, start: dt.date, booked: list[Booked], later: Later | None
+) -> list[Mark]:
+    rows = [each.row for each in booked]
+    known = history.before(start, past.accounts)
+    rankings = known.propose(rows, [Ranking()] * len(rows))
+    for proposer in later(past) if later else ():
+        rankings = proposer.propose(rows, rankings)
+    return [
+        Mark.of(each.row, each.accounts, ranking, seen, each.accounts <= past.accounts.keys())
+        for each, ranking, seen in zip(booked, rankings, known.has_seen(rows), strict=True)
+    ]
