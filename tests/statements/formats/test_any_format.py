@@ -5,6 +5,7 @@ import pytest
 
 from ledgertot.errors import StatementError
 from ledgertot.statements.formats import read_structured
+from ledgertot.statements.limits import MAX_FIELD_CHARACTERS
 from tests.statements.formats import samples
 from tests.statements.formats.samples import balance, details, entry, only, read, transaction
 
@@ -102,8 +103,8 @@ def test_damage_gives_only_clean_errors(build):
 
 @pytest.mark.parametrize("build", FORMATS)
 def test_an_endless_text_is_refused(build):
-    with pytest.raises(StatementError, match="more than 100,000 characters"):
-        read(build("x" * 100_001))
+    with pytest.raises(StatementError, match="the text has more than"):
+        read(build("x" * (MAX_FIELD_CHARACTERS + 1)))
 
 
 def test_a_given_encoding_outranks_the_declared_one():
