@@ -188,7 +188,10 @@ def _payee(row: Row, earlier: Sequence[Entry]) -> str:
     payees = [entry.payee for entry in earlier[:_RECENT] if entry.payee]
     if len(payees) > 1 and payees[0] == payees[1]:
         return payees[0]
-    return max(payees, key=payees.count) if payees else name_of(row)
+    name = name_of(row)
+    usual = max(payees, key=payees.count, default=name)
+    # The cleaned name is only what ledgertot wrote, so one renaming outweighs it.
+    return payees[0] if payees and usual == name else usual
 
 
 def _name_in_narration(row: Row, earlier: Sequence[Entry]) -> str:

@@ -90,3 +90,8 @@ def test_a_ledger_without_payees_gets_the_name_as_narration():
     entries = [entry(m, "", "Corner shop") for m in range(1, 7)]
     assert worded("POS NEW PLACE #99", entries) == ("", "New Place")
     assert worded("CORNER SHOP 0042", entries) == ("", "Corner shop")
+
+
+def test_renaming_the_newest_entry_renames_the_merchant():
+    entries = [entry(m, "Oma's shop" if m == 6 else "Krause", "", "KRAUSE #1") for m in (4, 5, 6)]
+    assert worded("KRAUSE #2", entries) == ("Oma's shop", "")
