@@ -16,12 +16,23 @@ _BOMS = (
 )
 _WESTERN = "cp1252"
 _LATIN = (_WESTERN, "cp1250", "iso8859-2", "cp1254", "cp1257", "mac-roman", "cp850")
-_OTHER = ("cp949", "gb18030", "cp932", "cp950", "euc_jp", "cp1251", "cp1253", "cp1255", "cp1256")
+_OTHER = (
+    "cp949",
+    "gb18030",
+    "cp932",
+    "cp950",
+    "euc_jis_2004",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+)
 _LEGACY = (*_LATIN, *_OTHER, "cp874")
 # The header and enough rows to tell a language by.
 _SAMPLE_BYTES = 16_000
 _HEADER_LINES = 40
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_ISO_LETTERS = re.compile(rb"[\xa1\xa6\xa9\xac\xae\xb1\xb6\xbb]")
 _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 # Other encodings form valid UTF-8 by chance in at most about half of their bytes.
 _UTF8_CHARACTERS_PER_FAULT = 4
@@ -38,7 +49,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
-    encoding = encoding or _detect(data, name)
+    encoding = encoding or _detect(data)
     warnings: tuple[str, ...] = ()
     try:
         text = data.decode(encoding)
@@ -61,7 +72,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
     return Decoded(text, encoding, warnings)
 
 
-def _detect(data: bytes, name: str) -> str:
+def _detect(data: bytes) -> str:
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return encoding
@@ -78,14 +89,18 @@ def _detect(data: bytes, name: str) -> str:
     sample = b"\n".join(lines)[:_SAMPLE_BYTES]
     known = {each: _known_headers(sample, each) for each in _LEGACY if _decodes(sample, each)}
     best = [encoding for encoding, count in known.items() if count == max(known.values())]
-    if len(best) == 1:
-        return best[0]
+    if len(best) < 2:
+        return best[0] if best else _WESTERN
     if _WESTERN in best and not _NOT_WESTERN.search(sample.decode(_WESTERN)):
         return _WESTERN
     import chardet
 
     guess = chardet.detect(sample, include_encodings=best)["encoding"] or best[0]
-    return codecs.lookup(guess).name
+    guess = codecs.lookup(guess).name
+    # The two differ in a few letters, and banks mostly use the Windows one.
+    if guess == "iso8859-2" and "cp1250" in best and not _ISO_LETTERS.search(sample):
+        return "cp1250"
+    return guess
 
 
 def _decodes(sample: bytes, encoding: str) -> bool:
@@ -99,7 +114,7 @@ def _decodes(sample: bytes, encoding: str) -> bool:
 def _known_headers(sample: bytes, encoding: str) -> int:
     """A wrong encoding does not produce a bank's words."""
     lines = sample.decode(encoding, "replace").split("\n")[:_HEADER_LINES]
-    cells = {cell for line in lines for cell in re.split("[,;\t|()]", line) if not cell.isascii()}
+    cells = {cell for line in lines for cell in re.split("[,;\t|()<>]", line) if not cell.isascii()}
     return sum(
         bool(vocabulary.headers().whole(cell))
         for cell in cells

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from ledgertot.errors import StatementError
 from ledgertot.statements import limits
@@ -45,7 +46,7 @@ def unpack(lines: list[Line], name: str) -> tuple[list[Line], str] | None:
     return (unpacked, delimiter) if any(len(line.cells) > 1 for line in unpacked) else None
 
 
-def _reader(text: str, delimiter: str) -> "csv._reader":
+def _reader(text: str, delimiter: str) -> Any:
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 
@@ -101,11 +102,11 @@ def _lines(text: str, name: str, delimiter: str) -> list[Line]:
 def _check_quotes(cells: list[str], name: str, number: int, delimiter: str) -> None:
     """A stray quote makes one field of the rows after it, and nothing else would notice."""
     for cell in cells:
-        for inner in cell.splitlines()[1:]:
-            parts = [part.strip(' "') for part in inner.split(delimiter)]
-            if len(parts) > 1 and any(map(is_date, parts)) and any(map(written, parts)):
-                raise StatementError(
-                    'a quote (") is not closed, so the rows after it are part of one field',
-                    where=f"{name}:{number}",
-                    hint="Close the quote, or remove it.",
-                )
+        rows = [[part.strip(' "') for part in row.split(delimiter)] for row in cell.splitlines()]
+        has_row = any(len(row) > 1 and any(map(is_date, row)) for row in rows[1:])
+        if has_row and any(len(row) > 1 and any(map(written, row)) for row in rows):
+            raise StatementError(
+                'a quote (") is not closed, so the rows after it are part of one field',
+                where=f"{name}:{number}",
+                hint="Close the quote, or remove it.",
+            )

@@ -1,4 +1,4 @@
-"""Quicken's interchange format. It fixes the sign, but neither the date order nor the decimal mark."""
+"""QIF, which fixes the sign, but neither the date order nor the decimal mark."""
 
 import re
 from collections import defaultdict

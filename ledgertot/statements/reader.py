@@ -1,5 +1,8 @@
 """Tells a statement's format by its content, and hands it to the reader for that format."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
@@ -22,6 +25,19 @@ _PDF_MARK_BYTES = 1024
 _DELIMITER_WORDS = {"\t": "tab"}
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows form no cycles, and looking for some takes a third of the time on a long file."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read(data: bytes, name: str, options: ReadOptions, profiles: Profiles) -> Readings:
     limits.check_bytes(name, len(data))
     known = checked(profiles)

@@ -82,7 +82,7 @@ class Chain(NamedTuple):
         yield from (Walk(backward, factor=-1) for backward in directions[: 1 if trend else 2])
 
     def directions(self, sizes: Sequence[Decimal]) -> list[int]:
-        """Each unsigned amount's direction, 0 for the oldest; [] unless the balance moves by all."""
+        """Each unsigned amount's direction, 0 for the oldest; [] unless all move the balance."""
         for walk in self.walks():
             found = [0] * len(sizes)
             for before, i in pairwise(walk.order(len(sizes), self.days)):
@@ -97,5 +97,5 @@ class Chain(NamedTuple):
 
 def trend_of(moments: Sequence[dt.date] | Sequence[tuple[int, int, int]]) -> int:
     """Positive when most steps go forward in time, negative when backward."""
-    steps = zip(moments, moments[1:], strict=False)
+    steps = pairwise(moments)
     return sum((after > before) - (after < before) for before, after in steps)  # type: ignore[operator]

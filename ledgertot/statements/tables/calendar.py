@@ -72,7 +72,8 @@ def _likeliest(days: dict[str, list[dt.date]], shape: Shape, locale: Locale) -> 
         if not shape.has_year and "mdy" in left:
             return "mdy"
         if "ymd" in left:
-            return "ymd"
+            is_shortest = all(spans["ymd"] < spans[order] for order in left if order != "ymd")
+            return "ymd" if is_shortest else None
     elif shape.separator in (".", "/") and len(left) > 1:
         # Only East Asia puts a two-digit year first with these.
         left = [order for order in left if order != "ymd"]

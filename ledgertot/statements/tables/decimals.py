@@ -40,6 +40,9 @@ class Decimals:
             default = as_fraction
         elif currencies.has_no_cents(currency) or is_east_asian:
             return as_thousands
+        elif any(a.digits.endswith("0") for a in doubtful) and any(map(_is_bare, cells)):
+            # Whatever writes 3.000 for three does not write 990 without decimals.
+            default = as_thousands
         elif self._table.grid.layout.get("delimiter") == "," and not self._is_foreign_to_commas():
             default = "point"
         options = [(mark, f"{example.digits} is {abs(example.value(mark))}") for mark in MARKS]
@@ -47,7 +50,7 @@ class Decimals:
         return choices.choose("--decimal", text, options, default)
 
     def _is_foreign_to_commas(self) -> bool:
-        """Whether "1.234" may be thousands: beside bare numbers, or under a header not English."""
+        """Whether "1.234" may be thousands, since its header is not English."""
         digits = [a.digits for column in self._money for a in self.cells(column) if a]
         is_english = all(column.header.lower().startswith("amount") for column in self._money)
         return any("." in each for each in digits) and not is_english
@@ -78,3 +81,7 @@ class Decimals:
         if column not in self._shown:
             self._shown[column] = marks_shown(filter(None, self.cells(column)))
         return self._shown[column]
+
+
+def _is_bare(amount: Written) -> bool:
+    return amount.digits.isdecimal() and bool(amount.digits.strip("0"))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ledgertot.errors import ConfigError
@@ -16,6 +16,7 @@ from ledgertot.statements.tables.table import DATE_TAGS, MONEY_TAGS, SAMPLE, Tab
 
 # A cell that starts like a date or an amount, which no header's does.
 _DATA = re.compile(r"\x1f[-+]?\d+(?:[-./,:]\d|\x1f|[ -][^\W\d]{3,9}[ -]\d)")
+_SPLIT_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 # Looking up words is slow, and a file with this many lines of words alone is no statement.
 _MAX_WORDY_LINES = 5000
 
@@ -83,10 +84,38 @@ def _by_headers(grid: Grid, starts: list[int]) -> Table:
     pending = frozenset(
         line.number for section in sections if _is_pending(section) for line in section.lines
     )
-    if len(sections) == 1:
-        return Table(grid, sections[0].header, title, sections[0].lines, pending)
-    header, body = _joined(grid.name, sections)
-    return Table(grid, header, title, body, pending)
+    _, header, body = sections[0]
+    if len(sections) > 1:
+        header, body = _joined(grid.name, sections)
+    return Table(
+        grid, header, title, _with_whole_dates(header, body), pending | _under_pending(body)
+    )
+
+
+def _under_pending(lines: Sequence[Line]) -> set[int]:
+    """The lines from a heading such as "Pending" to the next heading."""
+    headings = [i for i, (_, cells) in enumerate(lines) if cells[0] and not any(cells[1:])]
+    return {
+        line.number
+        for start, end in pairwise([*headings, len(lines)])
+        if "pending" in vocabulary.cells("status").whole(lines[start].cells[0])
+        # Over the whole table, it heads a section that is empty.
+        if end - start < len(lines)
+        for line in lines[start:end]
+    }
+
+
+def _with_whole_dates(header: Line, lines: Sequence[Line]) -> Sequence[Line]:
+    """Where year, month and day have a column each, the year's gets all three."""
+    dated = "".join("d" if tags_of(cell) & DATE_TAGS else "-" for cell in header.cells)
+    if (at := dated.find("ddd")) < 0:
+        return lines
+    return [
+        Line(number, [*cells[:at], day, "", "", *cells[at + 3 :]])
+        if _SPLIT_DATE.fullmatch(day := "-".join(cells[at : at + 3]))
+        else Line(number, cells)
+        for number, cells in lines
+    ]
 
 
 def _has_text(header: Line) -> bool:
@@ -114,7 +143,7 @@ def _with_second_row(section: _Section) -> _Section:
 def _joined(name: str, sections: list[_Section]) -> tuple[Line, list[Line]]:
     """One table with the columns of all sections, matched by header."""
     positions: dict[tuple[str, int], int] = {}
-    body = []
+    body: list[Line] = []
     for _, header, lines in sections:
         seen: Counter[str] = Counter()
         places = []

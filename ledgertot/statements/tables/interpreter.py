@@ -78,11 +78,14 @@ class _Body:
         self.faults.check()
         chain = self._chain(mark, days, choices)
         first = self.decimals.cells(self.source.columns[0])
-        for n, i in enumerate(self.rows if self.lines.reversals else ()):
-            if i in self.lines.reversals:
-                values[0] = [*values[0][:n], -abs(values[0][n] or _ZERO), *values[0][n + 1 :]]
+        if reversals := self.lines.reversals:
+            pairs = zip(self.rows, values[0], strict=True)
+            values[0] = [-abs(value) if value and i in reversals else value for i, value in pairs]
+        written = self.title.balances | self.lines.balances
+        stated = {kind: each.value(mark) for kind, each in written.items() if each.fits(mark)}
         cells = Cells(
             *(self.table, self.rows, self.source, values, first, fees, chain, self.texts.clues),
+            opening=stated.get("opening"),
             is_plain=self._is_plain(order),
             is_card=self.is_card,
             has_decimal_comma=mark == "comma",
@@ -108,9 +111,7 @@ class _Body:
         if fit:
             parts = [accounts.with_running_balance(part, fit.walk) for part in parts]
         elif len(parts) == 1:
-            stated = self.title.balances | self.lines.balances
-            numbers = {kind: each.value(mark) for kind, each in stated.items() if each.fits(mark)}
-            parts = [accounts.with_stated_balances(parts[0], numbers)]
+            parts = [accounts.with_stated_balances(parts[0], stated)]
         end, exported = (s and s.date(order) for s in (self.title.period_end, self.title.exported))
         return tuple(accounts.with_period(part, end, exported) for part in parts)
 

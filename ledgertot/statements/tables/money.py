@@ -32,6 +32,7 @@ class Cells:
     """Empty when there are none."""
     chain: Chain | None
     text_of: Callable[[int], str]
+    opening: Decimal | None
     is_plain: bool
     is_card: bool
     has_decimal_comma: bool
@@ -70,7 +71,7 @@ def _by_sides(cells: Cells, choices: Choices) -> Money:
 
 
 def _by_column(cells: Cells, choices: Choices) -> Money:
-    values = [value or _ZERO if value is None else value for value in cells.values[0]]
+    values = [_ZERO if value is None else value for value in cells.values[0]]
     is_signed = any(value < 0 for value in values)
     column = directions.find_column(cells.table, cells.rows, choices)
     stated = directions.in_column(column, cells.rows, is_signed, choices) if column else []
@@ -102,8 +103,12 @@ def _by_column(cells: Cells, choices: Choices) -> Money:
 
 
 def _with_oldest(cells: Cells, shown: list[int]) -> list[int]:
-    """No balance comes before the oldest row, but a column may tell the others apart."""
+    """No balance comes before the oldest row, but an opening row or a column may tell."""
     oldest = shown.index(0)
+    if cells.chain and cells.opening is not None:
+        moved = (cells.chain.balances[oldest] or _ZERO) - cells.opening
+        if abs(moved) == cells.values[0][oldest]:
+            shown[oldest] = 1 if moved > 0 else -1
     for column in cells.table.columns:
         pairs = {(column.cells[i], way) for i, way in zip(cells.rows, shown, strict=True) if way}
         ways = dict(pairs)

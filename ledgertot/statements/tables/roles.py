@@ -106,8 +106,7 @@ def _may_be_text(column: Column) -> bool:
 
 def _payees(texts: list[Column]) -> list[Column]:
     parties = [c for c in texts if c.tags & {"payee", "recipient", "payer"}]
-    parties = [c for c in parties if not c.tags & {"ignored", "type", "id"} or c.holds_text]
-    parties = [c for c in parties if "ignored" not in c.tags] or parties[:0]
+    parties = [c for c in parties if not c.tags & {"ignored", "type", "id"}]
     names = [column for column in texts if "name" in column.tags]
     if any("payee" in column.tags for column in parties):
         return sorted(parties, key=lambda column: "payee" not in column.tags)
@@ -123,8 +122,8 @@ def _holds_codes(column: Column) -> bool:
 
 
 def _statuses(table: Table) -> list[Column]:
-    """A type column may say "cancelled" too."""
-    return table.tagged("status") + [c for c in table.tagged("type") if "status" not in c.tags]
+    """A type column may say "cancelled" too, but beside a balance that is a booked reversal."""
+    return table.tagged("status") if table.tagged("balance") else table.tagged("status", "type")
 
 
 def _is_fee(column: Column) -> bool:

@@ -109,9 +109,11 @@ def _default(votes: _Votes, setting: Setting) -> str | None:
     is_card = setting.is_card and not setting.is_bank
     unopposed = votes.for_flip if not votes.for_keep else 0
     if setting.is_plain:
-        is_card_like = votes.flip > _TELLING_ROWS or (votes.negatives_repay and votes.flip)
+        is_card_like = votes.flip > _TELLING_ROWS or votes.negatives_repay
         return (
-            "flip" if unopposed and is_card_like and votes.positive > 2 * votes.negative else "keep"
+            "flip"
+            if unopposed and is_card_like and votes.positive >= 2 * votes.negative
+            else "keep"
         )
     if votes.negative > votes.positive:
         if is_card and votes.negatives_repay and unopposed and votes.positive:

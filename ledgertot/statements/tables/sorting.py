@@ -14,7 +14,7 @@ from ledgertot.statements.numbers import BLANKS, Written, marks_shown, written
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables.roles import Roles
 from ledgertot.statements.tables.sources import Source
-from ledgertot.statements.tables.table import Column, Table
+from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
 _REASONS = {
     "opening": "an opening balance",
@@ -36,8 +36,8 @@ class Sorted:
     """Their dates."""
     undated: list[int] = field(default_factory=list)
     """Those that took the date above them, which only a running balance can justify."""
-    reversals: dict[int, int] = field(default_factory=dict)
-    """Cancellations, each with the row that it takes back."""
+    reversals: set[int] = field(default_factory=set)
+    """The rows that take back a card's charge, whatever their sign."""
     more_text: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     balances: dict[str, Written] = field(default_factory=dict)
     """By "opening" and "closing"."""
@@ -58,6 +58,7 @@ class Sorter:
         self._label = cache(vocabulary.cells("summary").whole)
         self._sorted = Sorted()
         self._continued = -1
+        self._in_summary = False
 
     def sort(self) -> Sorted:
         table, dates, result = self._table, self._roles.dates, self._sorted
@@ -91,8 +92,17 @@ class Sorter:
             self._roles.statuses if shape else [*self._roles.statuses, *self._roles.dates]
         ):
             if meanings := self._status(column.cells[i]):
-                return min(meanings)
+                return "" if shape and self._is_in_balance(i) else min(meanings)
         return ""
+
+    def _is_in_balance(self, i: int) -> bool:
+        """Whatever its status, a row is real if the balances of booked rows include it."""
+        balance = self._source.balance
+        if not balance or not self._sorted.rows or not 0 < i < len(balance.cells) - 1:
+            return False
+        before, own, after = balance.cells[i - 1 : i + 2]
+        is_followed = not any(self._status(c.cells[i + 1]) for c in self._roles.statuses)
+        return is_followed and all((before, own, after)) and own not in (before, after)
 
     def _sort_dated(self, i: int, shape: Shape) -> None:
         if self._has_money(i):
@@ -104,6 +114,8 @@ class Sorter:
             self._summary(i, kind)
         elif len(self._table.lines[i].cells) <= self._source.columns[0].position:
             self._fault(i, self._source.columns[0], "the line ends before the amount")
+        elif any(column.amounts[i] for column in self._table.tagged("held")):
+            self._leave_out(i, "pending")
         elif other := self._stray_amount(i):
             problem = f"the amount is empty, but column {other.label} has {other.cells[i]}"
             self._fault(i, self._source.columns[0], problem)
@@ -130,6 +142,8 @@ class Sorter:
                 self._fault(i, date, f"{excerpt(cell)} is not a date")
             else:
                 self._leave_out(i, "a note", warn=has_digits and not is_footer)
+        elif is_footer and self._in_summary and written(cell):
+            self._leave_out(i, "a total")
         elif has_digits and not vocabulary.cells("summary").within(cell):
             self._fault(i, date, f"{excerpt(cell)} is not a date")
         elif label and (is_footer or not result.rows or cell or self._named_summary(i)):
@@ -147,7 +161,7 @@ class Sorter:
     def _take(self, i: int, shape: Shape) -> None:
         self._sorted.rows.append(i)
         self._sorted.shapes.append(shape)
-        self._continued = i
+        self._continued, self._in_summary = i, False
 
     def _has_money(self, i: int) -> bool:
         return any(column.cells[i] not in BLANKS for column in self._money)
@@ -181,6 +195,7 @@ class Sorter:
         if amount and kind in ("opening", "closing"):
             self._sorted.balances.setdefault(kind, amount)
         self._leave_out(i, _REASONS[kind])
+        self._in_summary = True
 
     def _stray_amount(self, i: int) -> Column | None:
         for column in self._table.columns:
@@ -213,24 +228,18 @@ class Sorter:
             result.undated = [n for n in result.undated if n < len(result.rows)]
 
     def _sort_cancelled(self, cancelled: list[tuple[int, Shape]]) -> None:
-        """Some cards mark the purchase as cancelled; others keep it, and add a row that undoes it."""
+        """Some cards mark a purchase as cancelled; others add a row that undoes it."""
         if not cancelled:
             return
         result, ids, amounts = self._sorted, self._roles.bank_id, self._source.columns[0].amounts
 
-        def key(i: int) -> object:
-            return ids.cells[i] if ids and ids.cells[i] else [*(c[i] for c in self._labelled)]
-
-        booked = {str(key(i)): i for i in result.rows}
+        lists_charges = "usage" in self._source.columns[0].tags
+        booked = {ids.cells[i] for i in result.rows} - {""} if ids else set()
         for i, shape in cancelled:
-            twin = booked.get(str(key(i)), -1)
-            own, other = amounts[i], amounts[twin] if twin >= 0 else None
-            is_negated = own and own.negative and "usage" in self._source.columns[0].tags
-            is_twin = own and other and ids and ids.cells[i] and own.digits == other.digits
-            if is_negated or (is_twin and "usage" in self._source.columns[0].tags):
+            is_negative = (amount := amounts[i]) is not None and amount.negative
+            if lists_charges and (is_negative or (ids and ids.cells[i] in booked)):
                 self._take(i, shape)
-                if not is_negated:
-                    result.reversals[i] = twin
+                result.reversals.add(i)
             else:
                 self._leave_out(i, "cancelled or declined")
         undated = {result.rows[n] for n in result.undated}
@@ -246,7 +255,7 @@ class Sorter:
         column = self._source.columns[-1]
         amount, following = column.cells[i], [*cells, ""][column.position + 1]
         is_split = amount.lstrip("-+").isdecimal() and _SPLIT_OFF_DIGITS.fullmatch(following)
-        is_usual = len(self._table.columns[width].sample) == min(len(self._table.lines), 300)
+        is_usual = len(self._table.columns[width].sample) == min(len(self._table.lines), SAMPLE)
         if is_split or (any(map(written, cells[width:])) and not is_usual):
             problem = f"{len(cells)} cells under {width} headers; a cell needs quotes around it"
             self._faults.add(self._table.lines[i].number, "", problem)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations, islice, product
+from itertools import combinations, islice, pairwise, product
 
 from ledgertot.errors import StatementError
 from ledgertot.statements.choices import Choices
@@ -14,7 +14,9 @@ from ledgertot.statements.tables.balances import Chain
 from ledgertot.statements.tables.roles import Roles, pick
 from ledgertot.statements.tables.table import MONEY_TAGS, SAMPLE, Column, Table
 
-_NOT_AMOUNT_TAGS = frozenset({"balance", "fee", "other_number", "id", "date", "booked", "time"})
+_NOT_AMOUNT_TAGS = frozenset(
+    {"balance", "fee", "other_number", "held", "id", "date", "booked", "time"}
+)
 # A leading zero, or more bare digits than an amount has.
 _IDENTIFIER = re.compile(r"'?(?:0\d+|\d{10,})")
 # Every pair of columns is tried against every other; real files have under ten of numbers.
@@ -106,7 +108,8 @@ class Sources:
         payments = [column for column in self._named() if "payment" in column.tags]
         if debits or credits:
             debits, credits = debits or payments, credits or payments
-        singles = [c for c in self._named() if c not in debits and c not in credits and c.sample]
+        singles = [c for c in self._named() if c not in debits and c not in credits]
+        singles = [column for column in singles if column.sample] or singles
         sources = [Source(pair, (-1, 1)) for pair in product(debits, credits)]
         sources += [Source((column,)) for column in singles]
         if not (debits and credits):
@@ -134,6 +137,7 @@ class Sources:
             2 * self._filled(source) <= fullest,
             any("foreign" in each for each in tags),
             self._filled(source) < fullest,
+            "usage" not in tags[0],
             not (is_pair or is_signed),
             not all("billed" in each for each in tags),
             not first.currency,
@@ -197,7 +201,7 @@ class Sources:
     def _counts(self, column: Column) -> bool:
         """Whether it is a constant, or numbers the rows."""
         values = [value for value in self._numbers(column) if value is not None]
-        steps = {after - before for before, after in zip(values, values[1:], strict=False)}
+        steps = {after - before for before, after in pairwise(values)}
         return steps in ({0}, {1}, {-1}) and len(values) > 2
 
     def _amounts(self, source: Source) -> list[Decimal]:

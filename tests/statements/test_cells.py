@@ -1,0 +1,73 @@
+import datetime as dt
+from decimal import Decimal
+
+import pytest
+
+from ledgertot.statements.dates import is_date, shape_of
+from ledgertot.statements.numbers import written
+
+
+@pytest.mark.parametrize(
+    ("cell", "mark", "number"),
+    [
+        ("1,234.56", "point", "1234.56"),
+        ("1.234,56", "comma", "1234.56"),
+        ("-3.000", "comma", "-3000"),
+        ("1'234.50", "point", "1234.50"),
+        ("1’234.50", "point", "1234.50"),
+        ("1\u202f234,50", "comma", "1234.50"),
+        ("12,34,567.00", "point", "1234567.00"),
+        ("−5.00", "point", "-5.00"),
+        ("5.00-", "point", "-5.00"),
+        ("--5.00", "point", "-5.00"),
+        ("'-5.00", "point", "-5.00"),
+        ("($.23)", "point", "-0.23"),
+        ("-CHF2'000.50", "point", "-2000.50"),
+        ("R$ -1.000,00", "comma", "-1000.00"),
+        ("Rs.500", "point", "500"),
+        ("12,-", "comma", "12"),
+        ("４，５００円", "point", "4500"),
+        ("△1,200", "point", "-1200"),
+    ],
+)
+def test_an_amount_is_read(cell, mark, number):
+    assert written(cell).fits(mark)
+    assert written(cell).value(mark) == Decimal(number)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["", "NaN", "1e5", "1.2E+07", "12..5", "1,23,4", "5 apples", "(5", "+-5", "9" * 30, "5%"],
+)
+def test_what_is_no_amount_is_not_read(cell):
+    assert written(cell) is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "order"),
+    [
+        ("2024-03-14T23:59:59-08:00", "mdy"),
+        ("2024.03.14 09:10", "dmy"),
+        ("2024. 3. 14. 오후 9:10", "dmy"),
+        ("2024년 3월 14일 (목)", "dmy"),
+        ("令和6年3月14日", "dmy"),
+        ("20240314120000[0:GMT]", "dmy"),
+        ("14032024", "dmy"),
+        ("14.03.24", "dmy"),
+        ("14/03/2567", "dmy"),
+        ("3/14/24 1:05 PM", "mdy"),
+        ("3/14'24", "mdy"),
+        ("14-Mar-24", "mdy"),
+        ("Thursday, March 14th, 2024", "dmy"),
+        ("14. März 2024", "mdy"),
+        ("14 de marzo de 2024", "mdy"),
+        ("45365", "dmy"),
+    ],
+)
+def test_a_date_is_read_as_written(cell, order):
+    assert shape_of(cell, surely=True).date(order) == dt.date(2024, 3, 14)
+
+
+@pytest.mark.parametrize("cell", ["2024-02-30", "12.50", "1.234.567", "2013011702", "45365", "May"])
+def test_what_is_no_date_is_not_read(cell):
+    assert not is_date(cell)

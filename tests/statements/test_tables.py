@@ -1,0 +1,190 @@
+import datetime as dt
+from decimal import Decimal
+
+import pytest
+
+from ledgertot.errors import AmbiguityError, ConfigError, StatementError, cannot_ask
+from ledgertot.model import Amount
+from ledgertot.statements import settle
+from tests.statements.reading import amounts, days, readings, statement, statements
+
+PLAIN = "Date,Description,Amount\n"
+WITH_BALANCE = "Date,Description,Amount,Balance\n"
+
+
+def refusal(text, **options):
+    with pytest.raises(StatementError) as error:
+        statement(text, **options)
+    return str(error.value)
+
+
+def test_an_unproved_sign_gives_both_readings_and_a_stated_default():
+    found = readings(PLAIN + "2024-03-14,Dues,40.00\n")
+    assert [each.statements[0].rows[0].amount for each in found.candidates] == [40, -40]
+    assert [(doubt.question.flag, doubt.default) for doubt in found.doubts] == [("--sign", "keep")]
+    assert "--sign flip" in settle(found, {}, cannot_ask).statements[0].assumptions[0]
+    settled = settle(found, {"--sign": "flip"}, cannot_ask).statements[0]
+    assert (settled.rows[0].amount, settled.assumptions) == (-40, ())
+
+
+def test_a_running_balance_leaves_no_doubt():
+    found = readings(WITH_BALANCE + "2024-03-14,A,5.00,95.00\n2024-03-15,B,7.00,88.00\n")
+    assert found.doubts == ()
+    only = found.candidates[0].statements[0]
+    assert [row.amount for row in only.rows] == [-5, -7]
+    assert (only.opening_balance, only.closing_balance) == (100, 88)
+
+
+def test_a_cards_debt_is_a_negative_balance():
+    card = statement(
+        "Date,Description,Debit,Credit,Balance\n"
+        "2024-03-14,A,5.00,,105.00\n2024-03-15,B,,100.00,5.00\n"
+    )
+    assert [row.balance for row in card.rows] == [-105, -5]
+    assert (card.opening_balance, card.closing_balance) == (-100, -5)
+
+
+def test_a_balance_that_does_not_add_up_is_not_used():
+    broken = statement(WITH_BALANCE + "2024-03-14,A,-5.00,95.00\n2024-03-15,B,-7.00,80.00\n")
+    assert broken.closing_balance is None
+    assert [row.balance for row in broken.rows] == [None, None]
+    assert "bank.csv:3: the running balance does not add up" in broken.warnings[0]
+
+
+@pytest.mark.parametrize("order", ["CBA", "CAB", "ABC", "BAC"])
+def test_the_balance_orders_the_rows_within_a_day(order):
+    lines = {
+        "A": "2024-03-14,A,-1.00,99.00\n",
+        "B": "2024-03-14,B,-2.00,97.00\n",
+        "C": "2024-03-15,C,-4.00,93.00\n",
+    }
+    found = statement(WITH_BALANCE + "".join(map(lines.get, order)))
+    assert [row.description for row in found.oldest_first] == ["A", "B", "C"]
+    assert found.closing_balance == 93
+
+
+def test_times_order_the_rows_of_a_single_day():
+    text = PLAIN + "2024-03-14 01:00 PM,Lunch,-9.00\n2024-03-14 09:00 AM,Coffee,-3.00\n"
+    assert statement(text).newest_first
+
+
+@pytest.mark.parametrize(
+    ("exported", "closed"), [("2026.09.02", dt.date(2026, 8, 31)), ("2026.08.31", None)]
+)
+def test_a_period_is_closed_only_if_the_file_was_made_after_it(exported, closed):
+    found = statement(
+        f"계좌번호,123-456-789\n조회기간,2026.08.01 ~ 2026.08.31\n조회일시,{exported} 10:00\n"
+        '거래일,적요,출금액,입금액,잔액\n2026.08.01,커피,"4,500",0,"5,500"\n'
+    )
+    assert (found.account_number, found.closed_through) == ("123-456-789", closed)
+
+
+def test_a_row_carries_its_fee_foreign_amount_and_cells():
+    first, second = statement(
+        "Date,Payee,Memo,Category,Id,Amount,Currency,Fee,Original amount,Original currency,Balance\n"
+        "2024-03-14,Cafe,Table 4,Food,t1,-11.00,USD,0.50,10.00,EUR,88.50\n"
+        "2024-03-15,Kiosk,,,t2,-2.00,USD,0.10,,,86.40\n"
+    ).rows
+    assert (first.description, first.payee, first.memo) == ("Cafe Table 4", "Cafe", "Table 4")
+    assert (first.category, first.bank_id, first.currency) == ("Food", "t1", "USD")
+    assert (first.amount, first.fee) == (Decimal("-11.50"), Decimal("0.50"))
+    assert (first.foreign, second.foreign) == (Amount(Decimal(-10), "EUR"), None)
+    assert first.columns["Original currency"] == "EUR"
+
+
+def test_each_account_of_a_file_is_a_statement():
+    first, second = statements(
+        "Account,Date,Text,Debit,Credit\n"
+        "11-1,2024-03-14,A,1.00,\n22-2,2024-03-14,B,2.00,\n11-1,2024-03-15,C,,3.00\n"
+    )
+    assert (first.account_number, [row.index for row in first.rows]) == ("11-1", [0, 2])
+    assert (second.account_number, [row.index for row in second.rows]) == ("22-2", [1])
+
+
+def test_every_line_that_is_left_out_is_listed():
+    found = statement(
+        "Date,Text,Amount,Status\n2024-03-14,A,-1.00,Pending\n2024-03-14,B,-2.00,Declined\n"
+        "2024-03-14,C,-3.00,Posted\nTotal,,-3.00,\n"
+    )
+    assert [(line.line, line.reason) for line in found.left_out] == [
+        (2, "pending"),
+        (3, "cancelled or declined"),
+        (5, "a total"),
+    ]
+
+
+def test_a_refund_is_a_negative_debit():
+    text = "Date,Text,Debit,Credit\n2024-03-14,A,5.00,\n2024-03-15,A,-5.00,\n2024-03-16,B,1.00,\n"
+    assert amounts(text) == ["-5.00", "5.00", "-1.00"]
+
+
+def test_one_cell_decides_a_columns_decimal_mark_and_date_order():
+    text = 'Date,Text,Amount\n01/02/2024,A,-3.000\n13/02/2024,B,"-110,7"\n'
+    assert (amounts(text), days(text)) == (["-3000", "-110.7"], ["2024-02-01", "2024-02-13"])
+    assert amounts(PLAIN + "2024-03-14,A,-3.000\n2024-03-15,B,-110.7\n") == ["-3.000", "-110.7"]
+
+
+def test_an_undecided_date_order_is_asked_with_an_example():
+    text = PLAIN + "01/02/2024,A,-3.00\n"
+    with pytest.raises(AmbiguityError, match="01/02/2024 is 1 February 2024"):
+        statement(text)
+    assert days(text, date_order="mdy") == ["2024-01-02"]
+
+
+def test_dates_without_a_year_need_one():
+    text = PLAIN + "12/30,A,-3.00\n01/02,B,-4.00\n"
+    assert "--year" in refusal(text)
+    assert days(text, year="2024") == ["2023-12-30", "2024-01-02"]
+
+
+def test_all_bad_rows_are_reported_together():
+    text = PLAIN + (
+        "2024-03-14,A,-1.00\n2024-02-30,B,-2.00\n2024-03-15,C,1.2.3\nsoon,D,-4.00\n2024-03-16,E,\n"
+    )
+    message = refusal(text)
+    assert "line 3, column Date: '2024-02-30' is not a date" in message
+    assert "line 4, column Amount: '1.2.3' is not an amount" in message
+    assert "line 5, column Date" in message
+    assert "line 6, column Amount: the amount is empty" in message
+    assert amounts(text, skip_lines="3,4,5,6") == ["-1.00"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "complaint"),
+    [
+        ("2024-03-14,A,-1,234.00\n2024-03-15,B,-2.00\n", "needs quotes"),
+        ("2024-03-14,A,-4,50\n2024-03-15,B,-2,00\n", "needs quotes"),
+        ("2024-03-14,Shop, 12,-4.50\n2024-03-15,B,-2.00\n", "needs quotes"),
+        ('2024-03-14,"A,-1.00\n2024-03-15,B",-2.00\n', "not closed"),
+        ("2024-03-14,A,-1.00\n,B,-2.00\n", "the date is empty"),
+        ("2024-03-14,A,-1.00\n2024-03-15,B", "ends before the amount"),
+        ('2024-03-14,A,-1.50\n2024-03-15,B,"-2,50"\n', "one decimal mark"),
+        ("13/03/2024,A,-1.50\n03/14/2024,B,-2.50\n", "one order of day and month"),
+    ],
+)
+def test_a_damaged_table_is_refused(rows, complaint):
+    assert complaint in refusal(PLAIN + rows)
+
+
+def test_a_header_alone_is_a_statement_without_rows():
+    assert statement(PLAIN).rows == ()
+
+
+def test_flags_name_columns_by_header_or_number():
+    text = "Pryd,Beth,Faint,Arall\n2024-03-14,Becws,1.50,9.99\n"
+    found = statement(text, amount_column="Arall", payee_column="2", sign="flip", currency="gbp")
+    assert (found.rows[0].amount, found.rows[0].payee) == (Decimal("-9.99"), "Becws")
+    assert found.currency == "GBP"
+    with pytest.raises(ConfigError, match="Did you mean Faint"):
+        statement(text, amount_column="Fiant")
+
+
+def test_a_saved_flip_does_not_undo_a_direction_column():
+    text = "Date,Text,Amount,\n2024-03-14,A,5.00,\n2024-03-15,B,7.00,CR\n"
+    assert amounts(text, sign="flip") == ["-5.00", "7.00"]
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("skip", ["-5.00"]), ("in", ["-5.00", "7.00"])])
+def test_rows_without_a_direction_are_as_the_user_says(answer, expected):
+    text = "交易时间,商品,收/支,金额\n2024-03-14,A,支出,5.00\n2024-03-15,B,不计收支,7.00\n"
+    assert amounts(text, undirected=answer) == expected
