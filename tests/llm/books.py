@@ -5,7 +5,18 @@ import itertools
 import math
 from decimal import Decimal
 
-from ledgertot.model import Account, Amount, Assertion, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import (
+    Account,
+    Amount,
+    Assertion,
+    Entry,
+    Kind,
+    Posting,
+    Ranking,
+    Row,
+    Snapshot,
+    Suggestion,
+)
 from ledgertot.proposers.base import PROBABILITY_FLOOR
 from ledgertot.proposers.llm import Finding, ModelProposer, ModelSettings
 
@@ -50,9 +61,17 @@ def shops(count):
     return [row(f"{name}ANDO SHOP") for name in itertools.islice(names, count)]
 
 
+def entry(text, account):
+    postings = [Posting(name, Decimal(0), "USD", {}) for name in (CHECKING, account)]
+    return Entry(DAY, "*", "", text, tuple(postings), {})
+
+
 def ranking(probabilities):
     return Ranking(
-        tuple(Suggestion((name,), p, "seen before", "history") for name, p in probabilities.items())
+        tuple(
+            Suggestion((name,), p, "seen before", "history", (entry("Shop", name),))
+            for name, p in probabilities.items()
+        )
     )
 
 

@@ -76,12 +76,21 @@ def test_repeating_itself_gains_a_model_nothing_and_confident_rows_stay_dear(ser
     assert rankings[2] == so_far[2]
 
 
-def test_reflection_raises_three_rows_at_most_and_marks_them(server):
+def test_no_prompt_lets_a_model_work_out_which_rows_add_up(server):
+    rows = [row("NOODLE", "-47.31"), row("LENDER", "1250.00"), row("FEE", "-0.25")]
+    model, so_far = proposer(server.url), [ranking({FOOD: 0.4})] * 3
+    model.reflect([finding(range(3))], rows, model.propose(rows, so_far))
+    assert [[each["amount"] for each in request.data["rows"]] for request in server.requests] == [
+        ["about -50 USD", "about 1000 USD", "about -0.3 USD"]
+    ] * 2
+
+
+def test_reflection_raises_two_rows_at_most_and_marks_them(server):
     server.respond = knows({"": LOAN})
     so_far = [ranking({FOOD: 0.4})] * 10
     rankings = proposer(server.url).reflect([finding(range(10))], shops(10), so_far)
-    assert rankings[3:] == so_far[3:]
-    for each in rankings[:3]:
+    assert rankings[2:] == so_far[2:]
+    for each in rankings[:2]:
         assert cost(each, LOAN) == pytest.approx(cost(so_far[0], LOAN) - 3, abs=0.01)
         assert [(s.source, s.needs_review) for s in each.suggestions] == [
             ("history", False),

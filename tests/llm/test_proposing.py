@@ -5,19 +5,18 @@ from decimal import Decimal
 
 import pytest
 
-from ledgertot.model import Entry, Posting, Ranking, Suggestion
+from ledgertot.model import Ranking, Suggestion
 from ledgertot.proposers.llm import Usage
 from tests.llm.books import (
     BOOKS,
-    CHECKING,
     CLOSED,
-    DAY,
     EUROS,
     FOOD,
     INTEREST,
     LOAN,
     NUMBERED,
     best,
+    entry,
     finding,
     probability,
     proposer,
@@ -27,11 +26,6 @@ from tests.llm.books import (
     unknown,
 )
 from tests.llm.server import INPUT_TOKENS, OUTPUT_TOKENS, answers, knows, says
-
-
-def entry(text, account):
-    postings = [Posting(name, Decimal(0), "USD", {}) for name in (CHECKING, account)]
-    return Entry(DAY, "*", "", text, tuple(postings), {})
 
 
 def test_a_new_merchant_gets_the_models_candidates_for_review(server):
@@ -58,7 +52,7 @@ def test_a_merchant_is_one_question_and_its_refunds_another(server):
     rows = [row("NOODLE BARN #0412"), row("SQ *NOODLE BARN", "-9.00"), row("NOODLE BARN", "9.00")]
     assert best(proposer(server.url).propose(rows, unknown(rows))) == [FOOD] * 3
     [request] = server.requests
-    assert [each["amount"] for each in request.data["rows"]] == ["-12.50 USD", "9.00 USD"]
+    assert [each["amount"] for each in request.data["rows"]] == ["about -10 USD", "about 9 USD"]
 
 
 def test_batches_of_25_are_asked_at_the_same_time(server):
@@ -77,7 +71,7 @@ def test_batches_of_25_are_asked_at_the_same_time(server):
 
 
 def test_the_request_has_usable_accounts_similar_entries_and_a_schema(server):
-    past = [entry("Noodle House", FOOD)]
+    past = [entry("Noodle House", FOOD)] * 5
     proposer(server.url, similar=lambda row, count: past).propose([row("NOODLE")], [Ranking()])
     [request] = server.requests
     assert request.data["accounts"] == ["Assets:Savings:[number]", BOOKS, FOOD, INTEREST, LOAN]
@@ -115,6 +109,12 @@ def test_a_split_keeps_its_amounts_and_examples(server):
 def test_the_model_overrules_only_a_weak_history(server, history, winner):
     server.respond = knows({"": BOOKS})
     assert best(proposer(server.url).propose(shops(1), [ranking({FOOD: history})])) == [winner]
+
+
+def test_the_model_overrules_a_guess_that_rests_on_no_earlier_entry(server):
+    server.respond = knows({"": f"{BOOKS} {INTEREST} {FOOD}"})
+    guess = Ranking((Suggestion((FOOD,), 0.79, "a guess by amount", "history"),))
+    assert best(proposer(server.url).propose(shops(1), [guess])) == [BOOKS]
 
 
 def test_agreement_between_samples_is_confidence(server):

@@ -15,8 +15,8 @@ from ledgertot.proposers.base import PROBABILITY_FLOOR
 SOURCE = "model"
 # ln 20 is 3: a row that cost 9.2 to move still costs 6.2, so two of them pass the price of 12.
 MOST_GAIN = 20.0
-# The model's share of the doubt that history leaves. Not fitted: a sure model overtakes
-# history's choice when that is below about one half.
+# The model's share of the doubt that similar entries and packs leave. Not fitted: a sure model
+# overtakes their choice when that is below about one half.
 _TRUST = 0.9
 _RANK_WEIGHTS = (1.0, 0.25, 0.1)
 # An imagined abstention, so that one sample says less than five that agree: 0.77 against 0.94.
@@ -30,7 +30,14 @@ Ballot = Sequence[str]
 
 def certainty(ranking: Ranking) -> float:
     """The probability of the best real suggestion; a placeholder only says "unknown"."""
-    return max((s.probability for s in ranking.suggestions if not _is_filler(s)), default=0.0)
+    real = (s.probability for s in ranking.suggestions if s.source != "placeholder")
+    return max(real, default=0.0)
+
+
+def _known_from_text(ranking: Ranking) -> float:
+    """A guess from amounts and habits alone does not count against a model that reads the name."""
+    grounded = (s.probability for s in ranking.suggestions if s.like or s.source == "pack")
+    return max(grounded, default=0.0)
 
 
 def blend(
@@ -45,7 +52,7 @@ def blend(
             accounts = _suggestion_for(ranking, account).accounts
             votes[accounts] += weight / sum(weights) / (len(ballots) + _ABSTENTION)
             voters[accounts].add(sample)
-    trust = _TRUST * (1 - certainty(ranking))
+    trust = _TRUST * (1 - _known_from_text(ranking))
     gains = {}
     for accounts, vote in votes.items():
         before = _suggestion_with(ranking, accounts).probability
@@ -120,10 +127,6 @@ def _suggestion_with(ranking: Ranking, accounts: tuple[str, ...]) -> Suggestion:
     known = (s for s in ranking.suggestions if s.accounts == accounts)
     probability = max(ranking.others.get(accounts[0], 0.0), PROBABILITY_FLOOR)
     return next(known, None) or Suggestion(accounts, probability, "", "history")
-
-
-def _is_filler(suggestion: Suggestion) -> bool:
-    return suggestion.source == "placeholder"
 
 
 def _reason(voters: int, samples: int) -> str:

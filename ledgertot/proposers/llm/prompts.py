@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Context
 from typing import Any
 
 from ledgertot.model import Entry, Ranking, Row
@@ -10,9 +11,12 @@ from ledgertot.proposers.llm.records import Finding, Prompt
 
 CANDIDATES = 3
 # Honest explanations of a gap are short, while long ones can be found for any gap.
-MOVES_PER_FINDING = 3
+MOVES_PER_FINDING = 2
 # Hosted models refuse a schema with a much longer list; replies are validated here anyway.
 _LONGEST_ENUM = 250
+# A model that saw exact amounts could name rows that add up to a gap by chance, and its word
+# would be no evidence at all. The first digit is enough to tell a coffee from a dinner.
+_ROUGHLY = Context(prec=1, rounding=ROUND_HALF_UP)
 _FINDING_LIMIT = 600
 _ATTEMPTS_SHOWN = 8
 
@@ -34,7 +38,7 @@ _REFLECT = f"""\
 You help to book bank statement rows into a double-entry ledger.
 A balance check is not explained by the rows as they are booked: see "finding", and "tried" for \
 what has failed. Name at most {MOVES_PER_FINDING} of "rows" whose text shows that they belong in \
-another account, each with that one account. Amounts that add up are no reason: often a \
+another account, each with that one account. Judge by the text, not by what adds up: often a \
 transaction is simply missing, and then the right reply has no answers.
 {_GROUND_RULES}"""
 
@@ -95,7 +99,7 @@ class PromptWriter:
     def _row(self, row: Row) -> dict[str, Any]:
         fields = {
             "text": mask(row.description),
-            "amount": f"{row.amount:f} {row.currency or ''}".strip(),
+            "amount": f"about {_ROUGHLY.plus(row.amount):f} {row.currency or ''}".strip(),
             "statement": self._label(row.account),
             "bank_category": mask(row.category),
         }

@@ -23,6 +23,8 @@ REFLECTION_ROUNDS = 2
 # A ledger with more open findings than this lacks a statement, which no model can supply.
 _FINDINGS_PER_ROUND = 8
 _EXAMPLES = 3
+# The nearest entries are often one monthly bill over and over, so more are looked at.
+_NEIGHBOURS = 24
 
 
 class ModelProposer:
@@ -128,7 +130,11 @@ class ModelProposer:
         return not is_decided and certainty(ranking) < self._threshold
 
     def _question(self, row: Row) -> tuple[Row, Sequence[Entry]]:
-        return row, self._similar(row, _EXAMPLES)[:_EXAMPLES]
+        distinct: dict[tuple[str, frozenset[str]], Entry] = {}
+        for entry in self._similar(row, _NEIGHBOURS):
+            accounts = frozenset(posting.account for posting in entry.postings)
+            distinct.setdefault((merchant_key(entry.text), accounts), entry)
+        return row, list(distinct.values())[:_EXAMPLES]
 
     def _accounts_for(self, rows: Sequence[Row]) -> list[str]:
         names = sorted(self._snapshot.accounts)
