@@ -43,7 +43,7 @@ class Stats:
     pruned: int
     backtracks: int
     complete: bool
-    """False when the budget or the beam cut off something that could have been better."""
+    """False when the budget or the beam cut off something that could have been better, or a rival."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Outcome:
 
     Has the choices that touch or replace one that touches a constraint, claim or other item,
     and that are part of a solution within the rival margin which gives up on nothing more.
+    Of the solutions that also meet an unmet constraint, only those one move away are sought.
     """
     contested: frozenset[int]
     """The met constraints that a rival meets with other items."""

@@ -95,14 +95,17 @@ def _fair_price(space: Space, constraint: int, gap: int, model: AmountModel) -> 
 
     moves = _moves(space, constraint, price)
     fair = price_among(_sets(moves, price), _RATE_FOR_SETS)
+    single = price
     for window in windows:
-        reach = moves[1] + 2 * radius + window.high - window.low
-        cost = moves[2, np.abs(moves[0] - gap) <= reach].min(initial=price) + window.cost
-        if fair <= cost < price:
-            # Moves under the lowest price are believed anyway, so they use up no allowance.
-            believed = price_among(_distinct(moves[:, moves[2] >= LOWEST_PRICE]), _RATE_FOR_SINGLES)
+        reach = moves[1] + 2 * radius + (window.high - window.low) / 2
+        costs = moves[2, np.abs(moves[0] - gap) <= reach]
+        single = min(single, float(costs.min(initial=price)) + window.cost)
+    if max(fair, LOWEST_PRICE) <= single < price:
+        # Moves under the lowest price are believed anyway, so they use up no allowance.
+        believed = price_among(_distinct(moves[:, moves[2] >= LOWEST_PRICE]), _RATE_FOR_SINGLES)
+        if believed > single:
             # No higher than that move needs, as the price admits dearer sets too.
-            fair = min(believed, cost + _HEADROOM) if believed > cost else fair
+            return min(believed, single + _HEADROOM)
     return fair
 
 

@@ -3,6 +3,7 @@
 The cost of a solution is the cost of its choices plus that of each constraint. A constraint
 costs as much as the cheapest window that its sum reaches, or its price if it reaches none.
 Related constraints that miss by the same distance share one price, the highest of theirs.
+The search moves items to meet constraints, never only to make two misses equal.
 """
 
 from collections.abc import Hashable
