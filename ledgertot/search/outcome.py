@@ -43,7 +43,7 @@ class Stats:
     pruned: int
     backtracks: int
     complete: bool
-    """False when the budget or the beam cut off something that could have been better, or a rival."""
+    """False when the budget or the beam cut off what could have been better, or a rival."""
 
 
 @dataclass(frozen=True)
