@@ -18,7 +18,8 @@ _SYNTAX_KINDS = ("LexerError", "ParserSyntaxError")
 _SYNTAX_MESSAGES = ("Too many strings", "Invalid account name")
 _MISSING_PLUGIN = re.compile(r'Error importing "(.*?)":')
 _NAMES_A_LINE = re.compile(
-    r'File glob "(?P<include>.+)" does not match|Error (?:importing|applying plugin) "(?P<plugin>.+?)"'
+    r'File glob "(?P<include>.+)" does not match'
+    r'|Error (?:importing|applying plugin) "(?P<plugin>.+?)"'
 )
 _EXCERPT_WIDTH = 100
 _MORE_PLACES_SHOWN = 5
@@ -99,6 +100,12 @@ def _syntax_error(faults: list[Fault], parsed: Parsed) -> LedgerError:
             f"Beancount cannot read {trouble}",
             where=where,
             hint="Save the file as UTF-8 without a byte order mark, then run again.",
+        )
+    if b"\r" in content and b"\n" not in content:
+        return LedgerError(
+            "Beancount cannot read lines that end in a carriage return alone",
+            where=where,
+            hint="Save the file with LF or CRLF line ends, then run again.",
         )
     hint = _excerpt(content, first.line)
     others = list(dict.fromkeys(shown(fault.file, fault.line) for fault in faults))[1:]

@@ -126,9 +126,10 @@ def _summed(kept: Sequence[Any], added: Sequence[Any]) -> list[Any]:
             _, sums = periods.setdefault(bisect_right(days, day), (day, defaultdict(Decimal)))
         for account, units, cost, _, _, _ in entry.postings:
             sums[account, units.currency, cost] += units.number
-    asserted = {balance.account for balance in balances}
+    # A pad answers a sub-account's assertion too, and from all of its own account's postings.
+    tracked = {e.account for e in (*others, *added) if isinstance(e, data.Balance | data.Pad)}
     accounts = {account for _, sums in periods.values() for account, _, _ in sums}
-    watched = {name for name in accounts if any(is_under(name, each) for each in asserted)}
+    watched = {name for name in accounts if any(is_under(name, each) for each in tracked)}
     for first_day, sums in periods.values():
         postings = [
             data.Posting(account, amount.Amount(number, currency), cost, None, None, None)

@@ -68,7 +68,7 @@ def _keyed(errors: Sequence[Any], old_line: OldLine) -> Iterator[_Keyed]:
         file, line = next((p for p in places if p[0] == fault.file), (fault.file, fault.line))
         key: tuple[Hashable, ...] = (fault.kind, file, old_line(file, line))
         if stated := [e for e in entries_of(error) if isinstance(e, data.Open | data.Balance)]:
-            # Of two that clash, Beancount blames the one further down its file, and edits move that.
+            # Of two that clash, Beancount blames the one further down, and edits move that.
             amount = getattr(stated[0], "amount", None)
             key = (fault.kind, stated[0].account, stated[0].date, getattr(amount, "currency", None))
         elif not key[-1]:

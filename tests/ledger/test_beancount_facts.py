@@ -74,7 +74,7 @@ FACTS = {
     ),
     "roots are renamed per file": (
         {
-            "main.bean": 'option "name_assets" "Aktiva"\ninclude "b.bean"\n2020-01-01 open Aktiva:A',
+            "main.bean": 'option "name_assets" "Aktiva"\ninclude "b.bean"',
             "b.bean": "2020-01-01 open Aktiva:B",
         },
         ["Invalid account name"],

@@ -53,10 +53,9 @@ def test_repost_keeps_the_comment_and_the_metadata(tmp_path):
         parts = (NewPosting("Expenses:Food", money("6")), NewPosting("Expenses:Rent", money("4")))
         return [Repost(entry, food, parts)]
 
-    head = '2026-01-05 * "Shop"\r\n  Assets:Bank      -10.00 USD\r\n'
-    assert edited(tmp_path, changes, head + '  Expenses:Food ; why\r\n    key: "v"') == (
-        head + '  Expenses:Food      6.00 USD ; why\r\n    key: "v"\r\n'
-        "  Expenses:Rent      4.00 USD\r\n"
+    head = '2026-01-05 * "Shop"\n  Assets:Bank      -10.00 USD\n'
+    assert edited(tmp_path, changes, head + '  Expenses:Food ; why\n    key: "v"') == (
+        head + '  Expenses:Food      6.00 USD ; why\n    key: "v"\n  Expenses:Rent      4.00 USD\n'
     )
 
 
@@ -110,7 +109,7 @@ def run(entries, options):
             entry.postings[1] = entry.postings[1]._replace(account="Expenses:Rent")
         if text == "doubled":
             entry.postings[:] = [
-                p._replace(units=p.units._replace(number=p.units.number * 2)) for p in entry.postings
+                p._replace(units=p.units._replace(number=2*p.units.number)) for p in entry.postings
             ]
         if text == "made":
             entry = entry._replace(meta=data.new_metadata("<plugin>", 1))

@@ -63,6 +63,7 @@ def test_loading_leaves_the_folder_the_pickle_and_the_collector_alone(tmp_path):
         (BOOK.encode("utf-16"), "main.bean:1", "UTF-16"),
         (BOOK.replace("Shop", "Café").encode("cp1252"), "main.bean:9", "not UTF-8"),
         (BOOK.replace("Shop", "Café").replace("Food", "Café").encode("cp1252"), ":6", "not UTF-8"),
+        (BOOK.replace("\n", "\r"), "main.bean:1", "carriage return"),
         (b"\x00\x01\x02", "main.bean:1", "syntax error"),
     ],
 )

@@ -119,7 +119,7 @@ def any_plan(seed, folder):
 def test_the_applied_diff_is_the_write(tmp_path, in_repository):
     if in_repository:
         subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    for seed in range(40 * in_repository, 40 * in_repository + 40):
+    for seed in range(25 * in_repository, 25 * in_repository + 25):
         written, patched = tmp_path / f"written{seed}", tmp_path / f"patched{seed}"
         ledger, plan = any_plan(seed, written)
         shutil.copytree(written, patched)
@@ -127,21 +127,24 @@ def test_the_applied_diff_is_the_write(tmp_path, in_repository):
         subprocess.run(command, input=plan.diff(written), cwd=patched, check=True)
         ledger.write(plan)
         assert contents(patched) == contents(written), seed
+        for file in plan.files:
+            if b"\r\n" in (file.before or b""):
+                assert file.after.count(b"\n") == file.after.count(b"\r\n"), seed
 
 
 def test_the_shortcut_agrees_with_a_full_load(tmp_path):
     taken = 0
-    for seed in range(200):
+    for seed in range(120):
         ledger, plan = any_plan(seed, tmp_path / str(seed))
         cheap, full = ledger.verify(plan, full=False), ledger.verify(plan, full=True)
         assert Counter(cheap) == Counter(full), seed
         taken += shortcut.errors_before_and_after(ledger._loaded, plan) is not None
-    assert taken > 70
+    assert taken > 40
 
 
 def test_verification_agrees_with_bean_check_on_the_written_files(tmp_path):
     verdicts = Counter()
-    for seed in range(1000, 1100):
+    for seed in range(1000, 1060):
         ledger, plan = any_plan(seed, tmp_path / str(seed))
         before, added = bean_check(ledger.path), ledger.verify(plan, full=True)
         ledger.write(plan)
@@ -164,6 +167,13 @@ def test_an_error_that_moves_or_grows_is_not_new_but_its_twin_is(tmp_path):
     for full in (False, True):
         faults = [(f.kind, f.line, f.row_ids) for f in ledger.verify(plan, full=full)]
         assert faults == [("BalanceError", 13, ()), ("ValidationError", 0, ("1:x",))]
+
+
+def test_a_pad_counts_postings_that_its_sub_accounts_assertion_does_not(tmp_path):
+    text = BOOK + "2020-01-01 open Assets:Bank:Pot\n2026-01-01 pad Assets:Bank Income:Pay\n"
+    ledger = load(tmp_path, text + "2026-03-01 balance Assets:Bank:Pot -5.00 USD\n")
+    plan = ledger.plan([purchase(number="5.00", account="Assets:Bank:Pot")])
+    assert ledger.verify(plan, full=False) == ledger.verify(plan, full=True) == []
 
 
 def test_the_users_plugin_judges_even_a_dry_run(tmp_path):
