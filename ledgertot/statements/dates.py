@@ -27,6 +27,7 @@ _TIME = re.compile(
     r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:]\d+)? ?([AaPp]\.?[Mm]\.?)?"
     r" ?(?:[A-Za-z]{1,4})? ?(?:[-+]\d\d?(?::?\d\d)?)?(?: [A-Z]{3,4})?$"
 )
+_USUAL_TIMESTAMP = re.compile(r"([-./0-9]{8,10})[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?")
 _DOTTED_TIME = re.compile(
     r"(?:(?<=\d{4})|(?<=[-/.]\d\d))[ T-](?:\d\d\.\d\d\.\d\d(?:\.\d+)?|\d{6})$"
 )
@@ -75,6 +76,8 @@ def shape_of(cell: str, *, surely: bool = False) -> Shape | None:
     """With `surely`, the cell's header says "date", so spellings like numbers count too."""
     if not 3 <= len(cell) <= _MAX_CHARACTERS:
         return None
+    if usual := _USUAL_TIMESTAMP.fullmatch(cell):
+        return _shape(usual[1], surely)
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).strip("\u200e\u200f\ufeff")
     if ":" in cell and (time := _TIME.search(cell, 5)):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from typing import NamedTuple
 
 from ledgertot.errors import StatementError
@@ -61,7 +62,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
             "if the text looks wrong, use --encoding",
         )
     # DOS programs end a file with Ctrl-Z, and some servers pad it with NULs.
-    text = text.replace("\ufeff", "").rstrip("\x00\x1a")
+    text = unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x00\x1a"))
     start = text[:_SAMPLE_BYTES]
     if len(_BINARY.findall(start)) > len(start) / 50:
         raise StatementError(

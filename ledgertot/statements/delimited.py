@@ -81,7 +81,7 @@ def _lines(text: str, name: str, delimiter: str) -> list[Line]:
     lines, number, width = [], 1, 0
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [*map(str.strip, row)]
             if reader.line_num > number:
                 _check_quotes(cells, name, number, delimiter)
             if any(cells):

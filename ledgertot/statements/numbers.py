@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from ledgertot.statements.currencies import code_of
@@ -13,7 +16,7 @@ from ledgertot.statements.vocabulary import direction_of
 MARKS = ("point", "comma")
 BLANKS = frozenset({"", "-", "--", "---", "–", "—", "/", "N/A", "n/a", "null", "NULL"})
 
-_BARE = re.compile(r"(-?)([0-9]{1,18}(?:[.,][0-9]{1,18})?)")
+_BARE = re.compile(r"-?[0-9](?:[0-9.,]{0,40}[0-9])?")
 _PARTS = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?:--?|$))?)([^0-9]*)")
 _AFFIX = re.compile(r"[-+()]|[^-+()\s]+")
 _TIDY = str.maketrans(
@@ -31,40 +34,61 @@ _MAX_WHOLE_DIGITS = 18
 def _grammar(mark: str, other: str) -> re.Pattern[str]:
     thousands = rf"[1-9][0-9]{{0,2}}(?P<by>[{other}' ])[0-9]{{3}}(?:(?P=by)[0-9]{{3}}){{0,4}}"
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2}){1,6},[0-9]{3}" if other == "," else ""
-    return re.compile(
-        rf"(?:0*[0-9]{{0,{_MAX_WHOLE_DIGITS}}}|{thousands}{lakhs})(?:[{mark}][0-9]*)?"
-    )
+    return re.compile(rf"(?:[0-9]{{0,{_MAX_WHOLE_DIGITS}}}|{thousands}{lakhs})(?:[{mark}][0-9]*)?")
 
 
 _GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
-_TO_PLAIN = {"point": str.maketrans("", "", ",' "), "comma": str.maketrans(",", ".", ".' ")}
+_TO_ONES = bytes.maketrans(b"023456789", b"111111111")
 
 
 class Written(NamedTuple):
     """An amount whose decimal mark is not decided yet."""
 
     digits: str
+    marks: tuple[str, ...]
+    """The decimal marks under which it is a number."""
     negative: bool = False
+    exact: bool = False
     currency: str | None = None
-    """"" for a sign that several currencies share."""
+    """Empty for a sign that several currencies share."""
     direction: int = 0
     """1 for CR and -1 for DR."""
     plus: bool = False
-    exact: bool = False
 
     def fits(self, mark: str) -> bool:
-        return self.exact or bool(_GRAMMARS[mark].fullmatch(self.digits))
+        return mark in self.marks
 
     def value(self, mark: str) -> Decimal:
         """Signed by its minus or parentheses; CR and DR are the caller's to apply."""
-        number = Decimal(self.digits if self.exact else self.digits.translate(_TO_PLAIN[mark]))
+        if mark == "point" or self.exact:
+            number = Decimal(self.digits.replace(",", ""))
+        else:
+            number = Decimal(self.digits.replace(".", "").replace(",", "."))
         return -number if self.negative else number
 
 
 def written(cell: str) -> Written | None:
     """The parts of an amount, or None if the cell is none."""
-    if bare := _BARE.fullmatch(cell):
-        return Written(bare[2], bool(bare[1]), None, 0, False, type(cell) is Exact)
+    if not _BARE.fullmatch(cell):
+        return _decorated(cell)
+    digits = cell.lstrip("-")
+    marks = _marks(digits[0] == "0", digits.encode().translate(_TO_ONES))
+    if type(cell) is Exact and "point" in marks:
+        return Written(digits, MARKS, cell[0] == "-", True)
+    if not marks:
+        return None
+    # Takes half the time of calling the class, and most cells of most files end here.
+    return tuple.__new__(Written, (digits, marks, cell[0] == "-", False, None, 0, False))
+
+
+@lru_cache(maxsize=1024)
+def _marks(leading_zero: bool, pattern: bytes) -> tuple[str, ...]:
+    """A column has thousands of numbers, but only a few patterns of digits and marks."""
+    digits = "0" * leading_zero + pattern.decode()[leading_zero:]
+    return tuple(mark for mark in MARKS if _GRAMMARS[mark].fullmatch(digits))
+
+
+def _decorated(cell: str) -> Written | None:
     if len(cell) > _MAX_CHARACTERS:
         cell = " ".join(cell.split())
     if not cell.isascii() or "\\" in cell:
@@ -89,12 +113,15 @@ def written(cell: str) -> Written | None:
         return None
     # Spreadsheet guards double a minus, and no bank means a plus by that.
     negative = "-" in signs or enclosed
-    amount = Written(digits.rstrip("-"), negative, currency, direction, "+" in signs)
-    return amount if amount.fits("point") or amount.fits("comma") else None
+    digits = digits.rstrip("-")
+    if not (marks := _marks(digits[0] == "0", digits.encode().translate(_TO_ONES))):
+        return None
+    digits = digits.replace("'", "").replace(" ", "")
+    return Written(digits, marks, negative, False, currency, direction, "+" in signs)
 
 
 def marks_shown(amounts: Iterable[Written]) -> tuple[str, ...]:
     """The marks that read most of a column; both when its cells do not tell."""
-    texts = {amount.digits for amount in amounts if not amount.exact}
-    read = {mark: sum(map(bool, map(_GRAMMARS[mark].fullmatch, texts))) for mark in MARKS}
-    return tuple(mark for mark in MARKS if read[mark] == max(read.values()))
+    counts = Counter(map(attrgetter("marks"), amounts))
+    point, comma = counts["point",], counts["comma",]
+    return MARKS if point == comma else ("point",) if point > comma else ("comma",)

@@ -67,6 +67,10 @@ class Vocabulary:
         """The meanings of `text` as one term."""
         return self._whole.get(letters(text), frozenset())
 
+    def has_term_starting(self, text: str) -> bool:
+        start = letters(text)
+        return any(term.startswith(start) for term in self._whole)
+
     def within(self, text: str) -> frozenset[str]:
         """The meanings of `text` as one term, or else of the terms in it."""
         if meanings := self.whole(text):

@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import re
+import unicodedata
 import zipfile
 from decimal import Decimal
 
@@ -54,7 +55,7 @@ def cell_text(value: object) -> str:
         return Exact(f"{Decimal(f'{round(value, _PLACES):.15g}'):f}")
     if isinstance(value, dt.datetime):
         return value.isoformat(" ", "seconds")
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value)).strip()
 
 
 def _check_archive(data: bytes, name: str) -> None:

@@ -65,20 +65,21 @@ def _spelled(day: dt.date) -> str:
 
 def _likeliest(days: dict[str, list[dt.date]], shape: Shape, locale: Locale) -> str | None:
     spans = {order: max(found) - min(found) for order, found in days.items()}
-    left = [order for order in days if spans[order] <= _LONGEST_USUAL_SPAN] or list(days)
-    if "ymd" not in days:
-        left = list(days)
-    if locale.is_east_asian:
-        if not shape.has_year and "mdy" in left:
-            return "mdy"
-        if "ymd" in left:
-            is_shortest = all(spans["ymd"] < spans[order] for order in left if order != "ymd")
-            return "ymd" if is_shortest else None
-    elif shape.separator in (".", "/") and len(left) > 1:
-        # Only East Asia puts a two-digit year first with these.
-        left = [order for order in left if order != "ymd"]
-    if shape.separator == "." or locale.has_decimal_comma:
-        # No country that writes either puts the month first.
+    left = list(days)
+    if locale.is_east_asian and not shape.has_year and "mdy" in days:
+        return "mdy"
+    if "ymd" in days:
+        shortest_other = min(span for order, span in spans.items() if order != "ymd")
+        is_scattered = spans["ymd"] > max(shortest_other, _LONGEST_USUAL_SPAN)
+        if locale.is_east_asian and not is_scattered:
+            return "ymd" if spans["ymd"] < shortest_other else None
+        # Elsewhere, a year of two digits comes first only with dashes or no separator.
+        is_unusual = shape.separator in (".", "/") and shortest_other <= _LONGEST_USUAL_SPAN
+        if not (is_scattered or is_unusual):
+            return None
+        left.remove("ymd")
+    if shape.separator == "." or (shape.separator == "-" and locale.has_decimal_comma):
+        # No country that writes dates so puts the month first.
         left = [order for order in left if order != "mdy"] or left
     if len(left) > 1 and len(days[left[0]]) >= _TELLING_DATES:
         shortest = min(left, key=spans.__getitem__)

@@ -7,7 +7,7 @@ from ledgertot.statements import currencies
 from ledgertot.statements.choices import Choices
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.numbers import BLANKS, MARKS, Written, marks_shown
-from ledgertot.statements.tables.table import Column, Table
+from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
 
 class Decimals:
@@ -19,8 +19,7 @@ class Decimals:
         self._values: dict[tuple[Column, str], list[Decimal | None]] = {}
 
     def cells(self, column: Column) -> list[Written | None]:
-        amounts = column.amounts
-        return [amounts[i] for i in self._rows]
+        return [*map(column.amounts.__getitem__, self._rows)]
 
     def choose_mark(self, currency: str, is_east_asian: bool, choices: Choices) -> str:
         if choices.options.decimal:
@@ -29,7 +28,8 @@ class Decimals:
             if len(shown := self._marks(column)) == 1:
                 return shown[0]
         cells = [each for column in self._money for each in self.cells(column) if each]
-        doubtful = [a for a in cells if not a.exact and a.value("point") != a.value("comma")]
+        doubtful = [a for a in cells if a.marks == MARKS and not (a.exact or a.digits.isdecimal())]
+        doubtful = [a for a in doubtful[:SAMPLE] if a.value("point") != a.value("comma")]
         if not doubtful:
             return "point"
         example = doubtful[0]
@@ -61,12 +61,11 @@ class Decimals:
         """None for an empty cell, and for an unreadable one, which `faults` is told of."""
         if not choices.options.decimal and len(shown := self._marks(column)) == 1:
             mark = shown[0]
-        if (column, mark) not in self._values:
-            self._values[column, mark] = [
-                each.value(mark) if each and each.fits(mark) else None
-                for each in self.cells(column)
-            ]
-        values = self._values[column, mark]
+        if (column, mark) in self._values:
+            return self._values[column, mark]
+        values = self._values[column, mark] = [
+            each.value(mark) if each and mark in each.marks else None for each in self.cells(column)
+        ]
         if faults:
             for i, value in zip(self._rows, values, strict=True):
                 if value is None and (cell := column.cells[i]) not in BLANKS:

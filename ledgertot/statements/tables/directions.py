@@ -29,7 +29,8 @@ def from_sides(columns: Sequence[Sequence[Decimal | None]], sides: Sequence[int]
 
 
 def usual_sign(values: Sequence[Decimal | None]) -> int:
-    return -1 if sum(1 if value > 0 else -1 for value in values if value) < 0 else 1
+    negative = [value.is_signed() for value in values if value]
+    return -1 if 2 * sum(negative) > len(negative) else 1
 
 
 def find_column(table: Table, rows: Sequence[int], choices: Choices) -> Column | None:

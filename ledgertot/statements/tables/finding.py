@@ -58,6 +58,8 @@ def is_transaction_like(cells: Sequence[str]) -> bool:
 
 
 def _may_be_header(cells: Sequence[str]) -> bool:
+    if cells[0][:2].isdecimal():
+        return False
     return len(cells) - cells.count("") > 1 and not _DATA.search("\x1f".join(["", *cells, ""]))
 
 

@@ -1,9 +1,11 @@
 """One table, read along one path through its doubts."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any
 
 from ledgertot.model import Amount, LeftOut, Row, Statement
@@ -94,7 +96,9 @@ class _Body:
         fit = self._check_balance(chain, money, choices)
         balances: Sequence[Decimal | None] = [None] * len(self.rows)
         if chain and fit:
-            balances = [each and each * fit.walk.factor for each in chain.balances]
+            balances = chain.balances
+            if fit.walk.factor < 0:
+                balances = [each and -each for each in balances]
         whole = Statement(
             self.table.name,
             self._rows(days, money, balances),
@@ -106,8 +110,8 @@ class _Body:
             assumptions=tuple(choices.assumptions),
             warnings=(*self.table.grid.warnings, *self.lines.warnings, *choices.warnings),
         )
-        kept = zip(self.accounts, money.amounts, strict=False)
-        parts = accounts.split(whole, [number for number, amount in kept if amount is not None])
+        numbers = [number for n, number in enumerate(self.accounts) if n not in money.skipped]
+        parts = accounts.split(whole, numbers)
         if fit:
             parts = [accounts.with_running_balance(part, fit.walk) for part in parts]
         elif len(parts) == 1:
@@ -134,7 +138,7 @@ class _Body:
     @cached_property
     def _other_dates(self) -> set[Shape]:
         columns = [c for c in self.roles.dates if c.is_named_date or not c.holds_numbers]
-        return {*self.title.dates, *(shape for c in columns for shape in c.shapes if shape)}
+        return {*self.title.dates, *(shape for c in columns for shape in set(c.shapes) if shape)}
 
     def _days(self, mark: str, choices: Choices) -> tuple[str, list[dt.date]]:
         shapes, title = self.lines.shapes, self.title
@@ -205,35 +209,45 @@ class _Body:
             keys[
                 f"{column.label} {column.position + 1}" if column.label in keys else column.label
             ] = None
-        lines = self.table.lines
-        empty = dict.fromkeys(keys, "")
-        return [{**empty, **dict(zip(keys, lines[i].cells, strict=False))} for i in self.rows]
+        rows = [*zip(*(column.cells for column in self.table.columns), strict=True)]
+        return [dict(zip(keys, rows[i], strict=False)) for i in self.rows]
 
     def _rows(
         self, days: list[dt.date], money: Money, balances: Sequence[Decimal | None]
     ) -> tuple[Row, ...]:
-        name, lines, rows = self.table.name, self.table.lines, list[Row]()
-        categories, ids = self._cells(self.roles.category), self._cells(self.roles.bank_id)
-        texts, cells = self.texts.of_rows(money.amounts), self._by_header
-        for n, amount in enumerate(money.amounts):
-            if amount is None:
-                continue
-            description, payee, memo = texts[n]
-            if (foreign := self.foreign.get(n)) and amount < 0:
-                foreign = Amount(-foreign.number, foreign.currency)
-            fee = money.fees[n] if money.fees and money.fees[n] > 0 else None
-            rows.append(
-                Row(
-                    *(name, len(rows), lines[self.rows[n]].number, days[n], description),
-                    *(amount or abs(amount), self.currencies[n], payee, memo, categories[n]),
-                    *(ids[n], balances[n], foreign, fee, cells[n]),
-                )
-            )
+        amounts = [_ZERO if a is None else a or abs(a) for a in money.amounts]  # No "-0.00".
+        descriptions, payees, memos = self.texts.of_rows(amounts)
+        foreign = {
+            n: Amount(each.number.copy_sign(amounts[n]), each.currency)
+            for n, each in self.foreign.items()
+        }
+        lines = self.table.lines
+        # In the order of `Row`'s fields.
+        rows: Iterable[Row] = map(
+            Row,
+            repeat(self.table.name),
+            count(),
+            [lines[i].number for i in self.rows],
+            days,
+            descriptions,
+            amounts,
+            self.currencies,
+            payees,
+            memos,
+            self._cells(self.roles.category),
+            self._cells(self.roles.bank_id),
+            balances,
+            map(foreign.get, count()),
+            [fee if fee > 0 else None for fee in money.fees] or repeat(None),
+            self._by_header,
+        )
+        if money.skipped:
+            kept = (row for row in rows if row.index not in money.skipped)
+            rows = (replace(row, index=index) for index, row in enumerate(kept))
         return tuple(rows)
 
     def _left_out(self, money: Money) -> tuple[LeftOut, ...]:
-        pairs = zip(self.rows, money.amounts, strict=True)
-        skipped = [self.table.lines[i] for i, amount in pairs if amount is None]
+        skipped = [self.table.lines[self.rows[n]] for n in money.skipped]
         lines = [LeftOut(line.number, line.text, "no direction") for line in skipped]
         return tuple(sorted([*self.lines.left_out, *lines], key=lambda line: line.line))
 

@@ -41,16 +41,18 @@ class Cells:
 @dataclass
 class Money:
     amounts: list[Decimal | None]
-    """None for a row that is left out for having no direction."""
+    """None for a row that has no direction."""
     sign: str
     """What gave the directions, in words."""
     direction: Column | None = None
     fees: list[Decimal] = field(default_factory=list)
+    skipped: frozenset[int] = frozenset()
+    """The positions of the rows that are left out for having no direction."""
 
 
 def find_money(cells: Cells, choices: Choices) -> Money:
     money = _by_sides(cells, choices) if cells.source.sides else _by_column(cells, choices)
-    if None in money.amounts:
+    if any(amount is None for amount in money.amounts):
         _direct_the_rest(cells, money, choices)
     if cells.fees:
         _add_fees(cells, money, choices)
@@ -79,6 +81,7 @@ def _by_column(cells: Cells, choices: Choices) -> Money:
     if any(marks):
         column, stated = None, directions.with_blanks_opposite(marks)
     shown = cells.chain.directions(values) if cells.chain and not is_signed else []
+    shown = shown and _with_oldest(cells, shown)
     if stated:
         if choices.options.sign == "flip" and column:
             choices.warnings.append(
@@ -91,7 +94,7 @@ def _by_column(cells: Cells, choices: Choices) -> Money:
         return Money(directions.applied(values, stated), how, column)
     if {1, -1} <= set(shown):
         factor = -1 if choices.options.sign == "flip" else 1
-        found = [each * factor for each in _with_oldest(cells, shown)]
+        found = [each * factor for each in shown]
         return Money(directions.applied(values, found), "by the running balance")
     sign = choose_sign(values, _texts(cells), _setting(cells, values), choices)
     if sign == "by-text":
@@ -154,7 +157,9 @@ def _direct_the_rest(cells: Cells, money: Money, choices: Choices) -> None:
     options = [("skip", "leave such rows out"), ("in", "money in"), ("out", "money out")]
     question = f"Nothing says which way the money went on line {line}{others}. What is it?"
     answer = choices.options.undirected or choices.choose("--undirected", question, options)
-    if answer != "skip":
+    if answer == "skip":
+        money.skipped = frozenset(lacking)
+    else:
         for n in lacking:
             money.amounts[n] = (cells.values[0][n] or _ZERO) * (1 if answer == "in" else -1)
 

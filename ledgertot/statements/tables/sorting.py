@@ -24,8 +24,8 @@ _REASONS = {
 }
 _HAS_CENTS = re.compile(r"[1-9].*[.,]\d\d\b|[.,]\d?[1-9]")
 _SPLIT_OFF_DIGITS = re.compile(r"\d\d|\d{3}(?:\.\d+)?")
-# The longest label of a summary row, with a date after it.
-_LABEL_CHARACTERS = 48
+# A text's start rules out nearly every row at a fraction of the cost of looking it all up.
+_TELLING_CHARACTERS = 3
 
 
 @dataclass
@@ -56,6 +56,9 @@ class Sorter:
         self._labelled = self._labelled or [column.cells for column in roles.spare_texts]
         self._status = cache(vocabulary.cells("status").whole)
         self._label = cache(vocabulary.cells("summary").whole)
+        self._may_be_label = cache(vocabulary.cells("summary").has_term_starting)
+        money = zip(*(column.cells for column in self._money), strict=True)
+        self._is_blank = [*map(BLANKS.issuperset, money)]
         self._sorted = Sorted()
         self._continued = -1
         self._in_summary = False
@@ -105,7 +108,7 @@ class Sorter:
         return is_followed and all((before, own, after)) and own not in (before, after)
 
     def _sort_dated(self, i: int, shape: Shape) -> None:
-        if self._has_money(i):
+        if not self._is_blank[i]:
             if kind := self._named_summary(i):
                 self._summary(i, kind)
             else:
@@ -138,7 +141,7 @@ class Sorter:
                 self._continued = i
             elif label:
                 self._summary(i, label)
-            elif has_digits and self._has_money(i) and not is_footer:
+            elif has_digits and not self._is_blank[i] and not is_footer:
                 self._fault(i, date, f"{excerpt(cell)} is not a date")
             else:
                 self._leave_out(i, "a note", warn=has_digits and not is_footer)
@@ -163,9 +166,6 @@ class Sorter:
         self._sorted.shapes.append(shape)
         self._continued, self._in_summary = i, False
 
-    def _has_money(self, i: int) -> bool:
-        return any(column.cells[i] not in BLANKS for column in self._money)
-
     def _has_text(self, i: int) -> bool:
         return any(cells[i] for cells in self._labelled)
 
@@ -177,7 +177,7 @@ class Sorter:
         kind = ""
         for cells in self._labelled:
             if cell := cells[i]:
-                kinds = len(cell) <= _LABEL_CHARACTERS and self._label(cell)
+                kinds = self._may_be_label(cell[:_TELLING_CHARACTERS]) and self._label(cell)
                 if not kinds or "total" in kinds:
                     return ""
                 kind = min(kinds)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 
 from ledgertot.errors import ConfigError
 from ledgertot.statements import currencies, vocabulary
@@ -17,6 +17,7 @@ from ledgertot.text import did_you_mean, fold
 SAMPLE = 300
 DATE_TAGS = frozenset({"date", "booked", "value_date"})
 MONEY_TAGS = frozenset({"amount", "debit", "credit", "payment", "billed", "usage"})
+_NOUGHT = written("0")
 
 
 def tags_of(header: str) -> frozenset[str]:
@@ -51,12 +52,15 @@ class Column:
 
     @cached_property
     def amounts(self) -> list[Written | None]:
-        return [written(cell) if cell else None for cell in self.cells]
+        return [
+            None if not cell else _NOUGHT if cell == "0" else written(cell) for cell in self.cells
+        ]
 
     @cached_property
     def shapes(self) -> list[Shape | None]:
         surely = self.is_named_date or not self.holds_dates
-        return [shape_of(cell, surely=surely) for cell in self.cells]
+        shapes = {cell: shape_of(cell, surely=surely) for cell in set(self.cells)}
+        return [*map(shapes.get, self.cells)]
 
     @property
     def is_named_date(self) -> bool:
@@ -97,11 +101,10 @@ class Table:
     @cached_property
     def columns(self) -> list[Column]:
         names = self.header.cells if self.header else []
-        width = max([len(names), *(len(line.cells) for line in self.lines)])
-        rows = [[*cells, *[""] * (width - len(cells))] for _, cells in [(0, names), *self.lines]]
+        rows = [names, *(cells for _, cells in self.lines)]
         return [
             Column(position, " ".join(cells[0].split()), cells[1:])
-            for position, cells in enumerate(zip(*rows, strict=True))
+            for position, cells in enumerate(zip_longest(*rows, fillvalue=""))
         ]
 
     def tagged(self, *tags: str) -> list[Column]:

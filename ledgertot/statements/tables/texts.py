@@ -25,20 +25,21 @@ class Texts:
         types = [c.cells[self._rows[n]] for c in self._roles.spare_texts if "type" in c.tags]
         return _join([*types, *(cells[n] for cells in self._parties.values()), self._memos[n]])
 
-    def of_rows(self, amounts: Sequence[Decimal | None]) -> list[tuple[str, str, str]]:
-        """Description, payee and memo."""
-        found = []
-        for n, (payee, memo) in enumerate(zip(self._payees(amounts), self._memos, strict=True)):
-            if payee:
-                memo = "" if memo == payee else memo
-                found.append((f"{payee} {memo}" if memo else payee, payee, memo))
-            else:
-                spare = (_tidy(c.cells[self._rows[n]]) for c in self._roles.spare_texts)
-                text = memo or _join(spare)
-                found.append((text, "", text if self._parties else ""))
-        return found
+    def of_rows(self, amounts: Sequence[Decimal]) -> tuple[Sequence[str], ...]:
+        """The descriptions, the payees and the memos."""
+        payees = self._payees(amounts)
+        if not self._parties:
+            return [memo or self._spare(n) for n, memo in enumerate(self._memos)], payees, payees
+        pairs = enumerate(zip(payees, self._memos, strict=True))
+        memos = [
+            memo if memo != payee else "" if payee else self._spare(n) for n, (payee, memo) in pairs
+        ]
+        return [f"{p} {m}".strip() for p, m in zip(payees, memos, strict=True)], payees, memos
 
-    def _payees(self, amounts: Sequence[Decimal | None]) -> Sequence[str]:
+    def _spare(self, n: int) -> str:
+        return _join(_tidy(column.cells[self._rows[n]]) for column in self._roles.spare_texts)
+
+    def _payees(self, amounts: Sequence[Decimal]) -> Sequence[str]:
         if len(self._parties) < 2:
             return next(iter(self._parties.values()), [""] * len(amounts))
         # With columns for both ends, one of them is the account's holder.
@@ -47,7 +48,7 @@ class Texts:
             for own in ({"payer"}, {"recipient"})
         )
         return [
-            next((c[n] for c in (paying if amount and amount > 0 else paid) if _is_name(c[n])), "")
+            next((c[n] for c in (paying if amount > 0 else paid) if _is_name(c[n])), "")
             for n, amount in enumerate(amounts)
         ]
 
