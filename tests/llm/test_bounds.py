@@ -69,6 +69,7 @@ def test_repeating_itself_gains_a_model_nothing_and_confident_rows_stay_dear(ser
     rows, so_far = shops(3), [ranking({FOOD: 0.75}), ranking({FOOD: 0.75}), ranking({FOOD: 0.99})]
     model = proposer(server.url)
     rankings = model.propose(rows, so_far)
+    assert rankings == so_far
     for round_number in range(REFLECTION_ROUNDS):
         findings = [finding([0, 1, 2], tried=["it"] * round_number), finding([1, 0], "its parent")]
         rankings = model.reflect(findings, rows, rankings)

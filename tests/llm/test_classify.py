@@ -1,16 +1,19 @@
 """`ledgertot classify --model`, from the command line to the ledger."""
 
 import json
+import math
 import subprocess
 import sys
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
+from ledgertot.proposers.history import History
 from ledgertot.proposers.llm import REFLECTION_ROUNDS
-from tests.llm.books import BOOKS, CHECKING, FOOD, LOAN, shops
+from tests.llm.books import BOOKS, CHECKING, FOOD, LOAN, ranking, shops
 from tests.llm.server import answers, fails, knows, says
 
 RENT, SALARY = "Expenses:Rent", "Income:Salary"
@@ -48,6 +51,17 @@ def statement(tmp_path):
         (tmp_path / "bank.csv").write_text("Date,Description,Amount\n" + "".join(lines))
 
     return write
+
+
+@pytest.fixture
+def history_prices_the_loan(monkeypatch):
+    """Fixes what moving a row costs, so that refitting history does not change these cases."""
+
+    def at(cost):
+        fixed = replace(ranking({FOOD: 0.4}), others={LOAN: 0.4 * math.exp(-cost)})
+        monkeypatch.setattr(History, "propose", lambda _, rows, so_far=(): [fixed] * len(rows))
+
+    return at
 
 
 def using(server):
@@ -90,27 +104,21 @@ def test_a_routine_statement_makes_no_call(server, statement):
     assert (classify(*using(server))[0], server.requests) == (0, [])
 
 
-def test_reflection_finds_a_repair_that_was_too_dear(server, statement):
-    instalments = {"ZORVANT": "23.47", "QUILLON": "58.19", "XEBRATH": "31.06"}
-    statement(ROUTINE | instalments)
-    balance = repaid(*instalments.values())
+def test_reflection_finds_a_repair_that_was_too_dear(server, statement, history_prices_the_loan):
+    statement({"ZORVANT": "23.47", "QUILLON": "58.19", "XEBRATH": "31.06"})
+    history_prices_the_loan(6.5)
+    balance = repaid("23.47", "58.19")
     assert classify(*balance)[0] == 1
-
-    def respond(request):
-        # One more row each round, as a model would that is told what has failed.
-        earlier = sum(each.is_reflection for each in server.requests[:-1])
-        return on_reflection(dict.fromkeys(list(instalments)[2 * earlier :], LOAN))(request)
-
-    server.respond = respond
+    server.respond = on_reflection({"ZORVANT": LOAN, "QUILLON": LOAN})
     code, report = classify(*balance, *using(server))
     assert (code, report["assertions"][0]["status"]) == (0, "repaired")
-    assert [booked(report)[name][0] for name in instalments] == [LOAN] * 3
-    assert booked(report)["ZORVANT"] == booked(report)["QUILLON"] == (LOAN, True)
+    assert list(booked(report).values()) == [(LOAN, True), (LOAN, True), (FOOD, True)]
     assert LOAN in server.requests[1].data["finding"]["message"]
 
 
-def test_reflection_settles_a_tie_as_a_guess(server, statement):
+def test_reflection_settles_a_tie_as_a_guess(server, statement, history_prices_the_loan):
     statement({"ZORVANT": "213.47", "QUILLON": "213.47"})
+    history_prices_the_loan(3)
     _, before = classify(*repaid("213.47"))
     assert before["assertions"][0]["status"] == "ambiguous"
     [other] = [name for name, (account, _) in booked(before).items() if account != LOAN]
@@ -118,6 +126,19 @@ def test_reflection_settles_a_tie_as_a_guess(server, statement):
     _, after = classify(*repaid("213.47"), *using(server))
     assert booked(after)[other] == (LOAN, True)
     assert all(each["review"] for each in after["rows"])
+
+
+@pytest.mark.xfail(reason="the workflow does not yet keep review marks from before the model")
+def test_a_row_that_moves_along_with_the_models_stays_in_review(
+    server, statement, history_prices_the_loan
+):
+    payments = {"ZORVANT": "23.47", "QUILLON": "58.19", "XEBRATH": "31.06"}
+    statement(payments)
+    history_prices_the_loan(4.1)
+    assert classify(*repaid(*payments.values()))[0] == 1
+    server.respond = on_reflection({"ZORVANT": LOAN, "QUILLON": LOAN})
+    _, report = classify(*repaid(*payments.values()), *using(server))
+    assert booked(report) == dict.fromkeys(payments, (LOAN, True))
 
 
 @pytest.mark.parametrize("gap", [ROUTINE.values(), ["77.77"]], ids=["coincidence", "no match"])

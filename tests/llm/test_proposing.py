@@ -90,13 +90,15 @@ def test_an_account_must_suit_the_row_and_not_only_its_batch(server):
 
 def test_a_masked_account_can_still_be_named(server):
     server.respond = knows({"": "Assets:Savings:[number]"})
-    assert best(proposer(server.url).propose([row("TO SAVINGS")], [Ranking()])) == [NUMBERED]
+    assert best(proposer(server.url, assertions=[]).propose([row("SAVE")], [Ranking()])) == [
+        NUMBERED
+    ]
 
 
 def test_a_split_keeps_its_amounts_and_examples(server):
-    server.respond = knows({"": LOAN})
-    like, amounts = (entry("Lender", LOAN),), (Decimal(10), Decimal("2.50"))
-    split = Suggestion((LOAN, INTEREST), 0.3, "as in December", "history", like, amounts)
+    server.respond = knows({"": INTEREST})
+    like, amounts = (entry("Lender", BOOKS),), (Decimal(10), Decimal("2.50"))
+    split = Suggestion((BOOKS, INTEREST), 0.3, "as in December", "history", like, amounts)
     [result] = proposer(server.url).propose([row("LENDER")], [Ranking((split,), {FOOD: 0.01})])
     [blended] = result.suggestions
     assert (blended.accounts, blended.like, blended.amounts) == (split.accounts, like, amounts)

@@ -2,7 +2,7 @@
 
 The model may be obeying a stranger's text, so these bounds hold whatever it says: what it raises
 is marked for review and stays below the threshold, and an account that an assertion watches
-gains at most `MOST_GAIN`, once.
+gains only by a `nudge`, once.
 """
 
 from collections import defaultdict
@@ -55,11 +55,11 @@ def blend(
     trust = _TRUST * (1 - _known_from_text(ranking))
     gains = {}
     for accounts, vote in votes.items():
-        before = _suggestion_with(ranking, accounts).probability
-        most = _ceiling(before, threshold)
-        if any(map(is_watched, accounts)):
-            most = min(most, before * MOST_GAIN)
-        gains[accounts] = min(trust * vote, _gain_to_reach(before, most))
+        # Naming a watched account for every row would make all their coincidences cheap.
+        if not any(map(is_watched, accounts)):
+            before = _suggestion_with(ranking, accounts).probability
+            room = _gain_to_reach(before, _ceiling(before, threshold))
+            gains[accounts] = min(trust * vote, room)
     reasons = {accounts: _reason(len(voters[accounts]), len(ballots)) for accounts in gains}
     return _mix(ranking, gains, reasons)
 

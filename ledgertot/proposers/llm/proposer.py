@@ -31,7 +31,7 @@ class ModelProposer:
     """Asks about doubtful rows only. A confident row is never sent and never changed.
 
     `assertions` are all that will judge the result, the ledger's and any others. Without them,
-    every asset and liability is taken to have one, which limits the model's say in those.
+    every asset and liability is taken to have one, so only `reflect` can raise those.
     """
 
     def __init__(
