@@ -48,7 +48,8 @@ def peer_accuracy(book, snapshot, account):
 
 def line(name, score):
     return (
-        f"  {name:<44} {score.rows:>5} rows  right {score.accuracy:.1%}  top 3 {score.top_three:.1%}"
+        f"  {name:<44} {score.rows:>5} rows  right {score.accuracy:.1%}"
+        f"  top 3 {score.top_three:.1%}"
         f"  no review {score.no_review:.1%}, {score.precision or 0:.1%} of them right"
     )
 

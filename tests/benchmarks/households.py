@@ -84,6 +84,7 @@ class Household:
         for _ in range(rng.randint(2, 10)):
             self.open(f"{rng.choice([*groups, *ROOTS.values()])}:{self.word()}")
         self.open(CHECKING), self.open(CARD)
+        self.owed = self.open(f"{rng.choice(('Assets', 'Assets', 'Liabilities'))}:{self.word()}")
         self.shops = [self.shop() for _ in range(rng.randint(10, 30))]
 
     def word(self):
@@ -109,6 +110,7 @@ class Household:
         shop.category = rng.choice((account.rpartition(":")[2], words[1], words[1], "General"))
         if rng.random() < self.doubt:
             shop.rival, shop.rival_share = rng.choice(list(self.trades)), rng.uniform(0.1, 0.5)
+            shop.rival = self.owed if rng.random() < 0.3 else shop.rival
             shop.rival_if_large = rng.random() < 0.4
         return shop
 
@@ -193,13 +195,14 @@ class Household:
         rng, parent = self.rng, f"Expenses:{self.word()}"
         usual = rng.choice(list(self.trades))
         stores = [self.shop(usual) for _ in range(4)]
-        count, in_advance = rng.choice((0, 0, 2, self.days // 30)), rng.random() < 0.5
-        for _ in range(self.days // 8 if count else 0):
-            self.buy(rng.randrange(self.days), rng.choice(stores))
+        specialists = [self.shop(usual) for _ in range(12)]
+        count, in_advance = rng.choice((0, 2, self.days // 60, self.days // 20)), rng.random() < 0.5
+        for _ in range(self.days // rng.choice((8, 25)) if count else 0):
+            self.buy(rng.randrange(self.days), rng.choice(stores * 4 + specialists))
         for _ in range(count):
             first, length = rng.randrange(self.days), rng.choice((3, 20, 60))
             account = self.open(f"{parent}:{self.word()}", 0 if in_advance else first)
-            suppliers = [*stores, *(self.shop() for _ in range(3))]
+            suppliers = [*stores, *rng.sample(specialists, 3), self.shop()]
             for _ in range(rng.choice((1, 1, 2, 5, 12))):
                 self.buy(first + int(rng.expovariate(1 / length)), rng.choice(suppliers), account)
         for _ in range(rng.randint(0, 3)):  # What comes round once a year.
@@ -229,6 +232,19 @@ class Household:
                 elif paid > 0.5 and rng.random() < 0.025:
                     amount = self.money(round(friend.typical * rng.choice((1, 1, 0.5, 2))))
                     self.book(day, CHECKING, -amount, {friend.account: 1}, friend, self.debit)
+
+    def namesakes(self):
+        """Accounts named for a payee: a lender, a client, a subscription."""
+        rng = self.rng
+        for _ in range(rng.randint(0, 8)):
+            root, words = rng.choice(list(ROOTS.values())), [self.word(), self.word()]
+            name = f"{root}:{self.word()}:{''.join(words[: rng.randint(1, 2)])}"
+            payee = Payee(" ".join(words), self.open(name), rng.lognormvariate(5, 1), 0.5)
+            sign = {"Income": 1, "Expenses": -1}.get(root) or rng.choice((1, -1))
+            for _ in range(rng.randint(1, 2)):
+                amount = sign * self.money(payee.typical * rng.lognormvariate(0, payee.spread))
+                wording = self.credit if sign > 0 else self.debit
+                self.book(rng.randrange(self.days), CHECKING, amount, {name: 1}, payee, wording)
 
     def monthly(self, payee, sign, parts=None, own=CHECKING, first=0, last=9999):
         rng, due, price = self.rng, self.rng.randrange(28), payee.typical
@@ -304,6 +320,7 @@ def household(seed: int) -> Snapshot:
     home.shopping()
     home.projects()
     home.people()
+    home.namesakes()
     home.bills()
     home.transfers()
     return Snapshot(home.accounts, tuple(sorted(home.entries, key=lambda e: e.date)), ROOTS)

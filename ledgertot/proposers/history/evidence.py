@@ -16,7 +16,7 @@ _USUAL_DELAY = 35
 
 
 def evidence(
-    memory: Memory, queries: Queries, cells: Candidates, now: int
+    memory: Memory, queries: Queries, cells: Candidates, now: int, standing: Floats
 ) -> tuple[Columns, Columns]:
     """Features of each candidate, and of each row."""
     near, cell = cells.near, cells.of_neighbour
@@ -77,6 +77,7 @@ def evidence(
         "latest": tight * 0.4**later,
         "lately": tight * 0.8**later,
         "payees": agreeing**2 * near.stands_for / near.group_size**0.75 * np.sqrt(year),
+        "standing": loose * cosine * standing[example] * np.sqrt(near.stands_for * year),
         "kindred": np.sqrt(loose) * cosine * month,
         "equal": loose * equal * year,
         "close": loose * close * year,
@@ -91,13 +92,20 @@ def evidence(
         own = sums(cell, values, cells.count)
         total = sums(row, values, cells.rows)
         columns[f"share_{name}"] = own / (total + 0.05)[cells.row]
-        if name in ("all", "lately", "payees", "alike"):
+        if name in ("all", "lately", "payees", "alike", "standing"):
             columns[f"votes_{name}"] = _gentle_log(own, 0.05)
             columns[f"odds_{name}"] = np.log1p(100 * columns[f"share_{name}"]) / 4.6
         if name in ("all", "season", "equal", "close", "number"):
             context[f"voters_{name}"] = _gentle_log(total, 0.5)
     columns["text_behind"] = columns["text"] - nearest_agreeing[cells.row]
-    for name in ("share_all", "share_lately", "share_payees", "text_equal", "refund"):
+    for name in (
+        "share_all",
+        "share_lately",
+        "share_payees",
+        "votes_standing",
+        "text_equal",
+        "refund",
+    ):
         context[f"top_{name}"] = cells.row_maxima(columns[name])
     return columns, context
 

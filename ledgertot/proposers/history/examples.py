@@ -73,10 +73,10 @@ class Examples:
                     continue
                 wording = stored.bank_text(entry, posting) or written
                 text = self._text(wording)
-                if wording is not written and written:
-                    aliases += (len(amounts), self._text(written))
-                if entry.payee and entry.narration:
-                    aliases += (len(amounts), self._text(entry.payee))
+                if wording is not written or (entry.payee and entry.narration):
+                    also = {self._text(words) for words in (written, entry.payee) if words}
+                    for alias in sorted(also - {text}):
+                        aliases += (len(amounts), alias)
                 currency = currencies.setdefault(posting.currency, len(currencies))
                 facts += (entry.date.toordinal(), account, label, currency, text, len(self.texts))
                 amounts.append(float(number))

@@ -42,7 +42,7 @@ def describe(memory: Memory, rows: Sequence[Row]) -> Iterator[Batch]:
         places = part.tolist()
         queries = Queries(memory, [rows[at] for at in places])
         cells = Candidates(memory, queries, neighbours(memory, queries))
-        columns, context = evidence(memory, queries, cells, now)
+        columns, context = evidence(memory, queries, cells, now, habits.weights.standing)
         usual, flow = habits.features(queries, cells)
         columns |= usual | names.features(queries, cells)
         columns |= relatives(memory, cells, columns)

@@ -22,6 +22,8 @@ class Weights(NamedTuple):
     year: Floats
     by_payee: Floats
     """Near 1 for a payee's first row, and less for each one after it."""
+    standing: Floats
+    """Small for one of many rows in a burst, and for a label that has fallen out of use."""
     new_payee: Flags
     first_use: Flags
     long_ago: Flags
@@ -71,6 +73,7 @@ class Flow:
         self._tables = {
             "habit_month": self._share(here, weights.month),
             "habit_year": self._share(here, lasting),
+            "habit_standing": self._share(agrees, borrowed * weights.standing * weights.by_payee),
             "habit_anywhere": self._share(agrees, lasting),
             "habit_reversed": self._share(~agrees, lasting),
             "habit_new_payees": self._share(novel, borrowed),
@@ -102,7 +105,7 @@ class Flow:
         return _log_share(found, float(weights.sum()))
 
     def _spread(self, at: Ints, borrowed: Floats, lasting: Floats, weights: Weights) -> None:
-        """Each label's smoothed histograms. Labels that the flow never had share a line of zeros."""
+        """Smoothed histograms by label. Labels that the flow never had share a line of zeros."""
         memory = self._memory
         used = np.bincount(memory.label[at], minlength=len(memory.labels)) > 0
         self._line = np.cumsum(used) * used

@@ -27,10 +27,18 @@ class Habits:
         self._memory, self._now = memory, now
         count, label = len(memory.labels), memory.label
         age, repeats = np.abs(now - memory.day), _earlier(memory.text)
-        self._weights = weights = Weights(
+        first, last = np.full(count, now), np.full(count, -1)
+        np.minimum.at(first, label, memory.day)
+        np.maximum.at(last, label, np.minimum(memory.day, now))
+        # The longer an account has been in use, the longer a pause it takes to doubt it.
+        lifetime = np.maximum(last - first, 0)
+        alive = (lifetime + 30) / (lifetime + 30 + 2 * (now - last))
+        self._in_month = _earlier(memory.day // 30 * count + label)
+        self.weights = weights = Weights(
             month=np.exp(-age / 30),
             year=np.exp(-age / 300),
             by_payee=1 / (1 + _earlier(memory.text * count + label)),
+            standing=alive[label] ** 2 / np.sqrt(1 + self._in_month),
             new_payee=repeats == 0,
             first_use=_earlier(label) == 0,
             long_ago=age > 270,
@@ -42,6 +50,7 @@ class Habits:
         self._fresh = np.maximum(*(maxima(a, weights.year, count) for a in (label, memory.account)))
         self._tables: Columns = {
             "unused": unused.astype(float),
+            "used_still": alive * (uses > 0),
             "uses": np.log1p(np.minimum(uses, 300)) / 5,
             "young": sums(label, weights.first_use * np.exp(-age / 60), count),
             "lifetime": sums(label, weights.first_use * (1 - weights.year), count)
@@ -57,8 +66,7 @@ class Habits:
         """Standing accounts against one-off ones, and how often a payee's account changes."""
         memory, count = self._memory, len(used)
         label, family = memory.label, memory.family
-        stays = np.sort(memory.day // 30 * count + label)
-        months = np.bincount(stays[run_starts(stays)] % max(count, 1), minlength=count)
+        months = sums(label, self._in_month == 0, count)
         standing = np.log1p(np.minimum(months, 24)) / 3
         key = memory.text * 2 + memory.incoming
         order = np.argsort(key, kind="stable")
@@ -66,7 +74,7 @@ class Habits:
         last, this = order[:-1][again], order[1:][again]
         changed = label[last] != label[this]
         # Every payee counts alike, or one busy payee would speak for the ledger.
-        weight = (self._weights.year[this] + 0.02) / np.sqrt(_earlier(key)[this])
+        weight = (self.weights.year[this] + 0.02) / np.sqrt(_earlier(key)[this])
         self._changing = (weight @ changed + 0.15) / (weight.sum() + 1.5)
         left = sums(label[last], weight * changed, count) + self._changing
         return {
@@ -86,7 +94,7 @@ class Habits:
         keys = list(zip(*parts, strict=True))
         for key in dict.fromkeys(keys):
             if key not in self._flows:
-                self._flows[key] = Flow(memory, self._weights, *key)
+                self._flows[key] = Flow(memory, self.weights, *key)
             rows = np.array([other == key for other in keys])
             at = np.flatnonzero(rows[cells.row])
             for name, values in self._flows[key].of(queries, cells.row[at], label[at]).items():

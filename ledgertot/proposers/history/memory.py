@@ -77,7 +77,7 @@ class Memory:
         for first in np.sort(firsts).tolist():
             for posting in examples.entries[first].postings:
                 first_used.setdefault(posting.account, int(self.day[first]))
-        self._successors = successors(self.accounts, first_used)
+        self._successors, self.unconfirmed = successors(self.accounts, first_used)
         self.lines: dict[str, list[Account]] = {}
         for account in sorted(self.accounts.values(), key=lambda a: a.opened, reverse=True):
             self.lines.setdefault(self.heir(account.name), []).append(account)

@@ -105,6 +105,7 @@ class History:
     ) -> Suggestion:
         memory = self._memory
         accounts = memory.labels[label]
+        guessed = False
         if any(len(memory.lines.get(name, ())) > 1 for name in accounts):
             today = {name: memory.name_on(row.date, name) for name in accounts}
             accounts = tuple(sorted(today.values()))
@@ -116,8 +117,9 @@ class History:
             }
             if renamed:
                 reason += f"; takes over from {', '.join(sorted(renamed))}"
+                guessed = not memory.unconfirmed.isdisjoint(renamed.values())
                 like = [_with_accounts(entry, renamed) for entry in like]
-        return Suggestion(accounts, chance, reason, "history", tuple(like))
+        return Suggestion(accounts, chance, reason, "history", tuple(like), needs_review=guessed)
 
 
 def _with_accounts(entry: Entry, renamed: Mapping[str, str]) -> Entry:

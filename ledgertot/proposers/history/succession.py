@@ -1,37 +1,56 @@
 """Which account took over from one that was closed."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ledgertot.model import Account
 from ledgertot.proposers.history.texts import account_words
 
 # People reorganise at a month's or a year's end, and take some weeks to finish.
 _NEAR = dt.timedelta(45)
-# With no likeness of name, only a handover on almost the same day is evidence.
-_AT_ONCE = dt.timedelta(3)
+# With no likeness of name, only a prompt handover is evidence.
+_PROMPT = dt.timedelta(14)
+# The last rows may reach the old account a few days after the first reach the new one.
+_OVERLAP = dt.timedelta(3)
 _SAME_NAME = 2.0
 
 
-def successors(accounts: Mapping[str, Account], first_used: Mapping[str, int]) -> dict[str, str]:
-    """Each closed account's evident successor. `first_used` holds the ordinals of dates."""
+class Successors(NamedTuple):
+    of: dict[str, str]
+    """Each closed account's evident successor."""
+    unconfirmed: frozenset[str]
+    """Successors that only their opening date speaks for, and that have no entry yet."""
+
+
+def successors(accounts: Mapping[str, Account], first_used: Mapping[str, int]) -> Successors:
+    """`first_used` holds the ordinals of dates."""
     closed = [old for old in accounts.values() if old.closed and old.name in first_used]
-    found: dict[str, str] = {}
+    named: dict[str, str] = {}
     unnamed: dict[str, list[str]] = {}
     for old in closed:
         heirs = [new for new in accounts.values() if _may_follow(old, new, first_used)]
-        scored = sorted(((_likeness(old.name, new.name), new.name) for new in heirs), reverse=True)
-        if not scored or (len(scored) > 1 and scored[0][0] == scored[1][0] > 0):
-            continue
-        if scored[0][0] > 0:
-            found[old.name] = scored[0][1]
-        else:
-            unnamed[old.name] = [new.name for new in heirs if _opens_within(old, new, _AT_ONCE)]
-    taken = set(found.values())
+        fit = {
+            new.name: (_opens_within(old, new, _NEAR), likeness)
+            for new in heirs
+            if (likeness := _likeness(old.name, new.name))
+        }
+        best = [name for name in fit if fit[name] == max(fit.values())]
+        if len(best) == 1:
+            named[old.name] = best[0]
+        elif not best:
+            unnamed[old.name] = [new.name for new in heirs if _opens_within(old, new, _PROMPT)]
+    taken = set(named.values())
     free = {old: [new for new in heirs if new not in taken] for old, heirs in unnamed.items()}
-    claims = [new for heirs in free.values() for new in heirs]
-    sole = {old: heirs[0] for old, heirs in free.items() if len(heirs) == 1}
-    return found | {old: new for old, new in sole.items() if claims.count(new) == 1}
+    claims = Counter(new for heirs in free.values() for new in heirs)
+    # Once such an account has entries they speak for it, and the guess is dropped.
+    guessed = {
+        old: heirs[0]
+        for old, heirs in free.items()
+        if len(heirs) == 1 and claims[heirs[0]] == 1 and heirs[0] not in first_used
+    }
+    return Successors(named | guessed, frozenset(guessed.values()))
 
 
 def _may_follow(old: Account, new: Account, first_used: Mapping[str, int]) -> bool:
@@ -39,11 +58,12 @@ def _may_follow(old: Account, new: Account, first_used: Mapping[str, int]) -> bo
         return False
     if old.currencies and new.currencies and not set(old.currencies) & set(new.currencies):
         return False
-    if new.name in first_used and first_used[new.name] < (old.closed - _AT_ONCE).toordinal():
+    if new.name in first_used and first_used[new.name] < (old.closed - _OVERLAP).toordinal():
         return False  # The two were in use side by side.
-    return _opens_within(old, new, _NEAR) or (
-        new.name not in first_used and _likeness(old.name, new.name) >= _SAME_NAME
-    )
+    if _opens_within(old, new, _NEAR):
+        return True
+    # Some people date every opening at the ledger's start.
+    return new.opened <= old.closed and _likeness(old.name, new.name) >= _SAME_NAME
 
 
 def _opens_within(old: Account, new: Account, span: dt.timedelta) -> bool:
@@ -51,7 +71,10 @@ def _opens_within(old: Account, new: Account, span: dt.timedelta) -> bool:
 
 
 def _likeness(old: str, new: str) -> float:
-    """The share of words in common below the root, and more when the last parts agree."""
-    ours, theirs = (set(account_words(name.partition(":")[2]).split()) for name in (old, new))
-    same_leaf = old.rpartition(":")[2].casefold() == new.rpartition(":")[2].casefold()
-    return len(ours & theirs) / max(len(ours | theirs), 1) + _SAME_NAME * same_leaf
+    """The share of words in common, a shared parent aside, and more when the last parts agree."""
+    ours, theirs = old.split(":"), new.split(":")
+    while len(ours) > 1 and len(theirs) > 1 and ours[0] == theirs[0]:
+        del ours[0], theirs[0]
+    mine, yours = (set(account_words(" ".join(parts)).split()) for parts in (ours, theirs))
+    same_leaf = ours[-1].casefold() == theirs[-1].casefold()
+    return len(mine & yours) / max(len(mine | yours), 1) + _SAME_NAME * same_leaf

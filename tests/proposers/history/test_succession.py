@@ -17,6 +17,7 @@ def test_history_passes_to_the_successor(heir):
     best = closed_rent().open(heir, OPENED).best(*RENT)
     assert best.accounts == (heir,)
     assert best.probability > 0.9
+    assert best.needs_review == ("Rent" not in heir)
     assert best.reason.endswith("takes over from Expenses:Rent")
     assert {entry.postings[1].account for entry in best.like} == {heir}
 
