@@ -31,7 +31,8 @@ _USUAL_TIMESTAMP = re.compile(r"([-./0-9]{8,10})[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2
 _DOTTED_TIME = re.compile(
     r"(?:(?<=\d{4})|(?<=[-/.]\d\d))[ T-](?:\d\d\.\d\d\.\d\d(?:\.\d+)?|\d{6})$"
 )
-_WEEKDAY = re.compile(r" ?\([^\W\d]{1,3}\)|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.I)
+_DAY_NAME = "(?:mon|tue|wed|thu|fri|sat|sun)"
+_WEEKDAY = re.compile(rf" ?\([^\W\d]{{1,3}}\)|^{_DAY_NAME}[a-z]*\.?,? | {_DAY_NAME}$", re.I)
 _COMPACT = re.compile(r"(\d{8})(?:T?\d{4}(?:\d\d)?(?:\.\d+)?Z?)?(?:\[[^\]]*\])?")
 _NUMERIC = re.compile(r"(\d{1,4}) ?([-./ ]) ?(\d{1,2}) ?(?:\2|') ?(\d{1,4})\.?")
 _QUICKEN = re.compile(r"(\d{1,2})/ ?(\d{1,2})' ?(\d)")

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 from ledgertot.errors import StatementError
@@ -31,8 +32,8 @@ _OTHER = (
 _LEGACY = (*_LATIN, *_OTHER, "cp874")
 # The header and enough rows to tell a language by.
 _SAMPLE_BYTES = 16_000
+_SAMPLE_LINES = 200
 _HEADER_LINES = 40
-_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _ISO_LETTERS = re.compile(rb"[\xa1\xa6\xa9\xac\xae\xb1\xb6\xbb]")
 _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 # Other encodings form valid UTF-8 by chance in at most about half of their bytes.
@@ -81,13 +82,15 @@ def _detect(data: bytes) -> str:
     even, odd = start[::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 8:  # Digits and delimiters alone make that many NULs.
         return "utf-16-le" if odd > even else "utf-16-be"
-    as_utf8 = data.decode("utf-8", "replace")
-    faults = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
+    if data.isascii():
+        return "utf-8"
+    lines = (line for line in data.splitlines() if not line.isascii())
+    sample = b"\n".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_BYTES]
+    as_utf8 = sample.decode("utf-8", "replace")
+    faults = as_utf8.count("\ufffd") - sample.count("\ufffd".encode())
     valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - faults
     if valid >= faults * _UTF8_CHARACTERS_PER_FAULT:
         return "utf-8"
-    lines = [line for line in data.splitlines() if _NOT_ASCII.search(line)]
-    sample = b"\n".join(lines)[:_SAMPLE_BYTES]
     known = {each: _known_headers(sample, each) for each in _LEGACY if _decodes(sample, each)}
     best = [encoding for encoding, count in known.items() if count == max(known.values())]
     if len(best) < 2:

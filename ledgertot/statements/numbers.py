@@ -60,11 +60,18 @@ class Written(NamedTuple):
 
     def value(self, mark: str) -> Decimal:
         """Signed by its minus or parentheses; CR and DR are the caller's to apply."""
+        if self is NOUGHT:
+            return _ZERO
         if mark == "point" or self.exact:
             number = Decimal(self.digits.replace(",", ""))
         else:
             number = Decimal(self.digits.replace(".", "").replace(",", "."))
         return -number if self.negative else number
+
+
+# Half the cells of a debit and a credit column.
+NOUGHT = Written("0", MARKS)
+_ZERO = Decimal(0)
 
 
 def written(cell: str) -> Written | None:

@@ -14,6 +14,7 @@ from ledgertot.statements.choices import Choices, explore
 from ledgertot.statements.dates import shape_of
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.grid import Grid, Line
+from ledgertot.statements.numbers import BLANKS
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables import calendar
 from ledgertot.statements.tables.balances import trend_of
@@ -55,9 +56,11 @@ def read_qif(text: str, grid: Grid, options: ReadOptions) -> Readings:
             left_out.append(LeftOut(record.line, " | ".join(record.fields.values()), reason))
         elif not shape_of(record["D"]):
             faults.add(record.line, "D", f"{excerpt(record['D'])} is not a date")
+        elif (record["T"] or record["U"]) in BLANKS:
+            faults.add(record.line, "T", "the amount is empty")
         else:
             records.append(record)
-    lines = [Line(record.line, [record["T"] or record["U"] or "(none)"]) for record in records]
+    lines = [Line(record.line, [record["T"] or record["U"]]) for record in records]
     table = Table(grid, Line(0, ["T"]), (), lines)
     decimals = Decimals(table, range(len(lines)), table.columns)
     shapes = [shape for record in records if (shape := shape_of(record["D"]))]

@@ -134,6 +134,7 @@ def archive(name, content):
         (bytes(range(256)) * 4, "not a statement"),
         (b"<html><body>Log in</body></html>", "login page"),
         (b"!Type:Invst\nD1/13/24\nNBuy\n^\n", "investment"),
+        (b"!Type:Bank\nD1/13/24\nT-\n^\n", "the amount is empty"),
         (b"\xd0\xcf\x11\xe0" + b"\0" * 600, "cannot be opened"),
         (archive("statement.csv", TEXT), "Unpack it"),
         (archive("xl/worksheets/sheet1.xml", '<c r="A1"/><c r="XFD1048576"/>'), "more than"),

@@ -81,7 +81,7 @@ def test_a_period_is_closed_only_if_the_file_was_made_after_it(exported, closed)
 
 def test_a_row_carries_its_fee_foreign_amount_and_cells():
     first, second = statement(
-        "Date,Payee,Memo,Category,Id,Amount,Currency,Fee,Original amount,Original currency,Balance\n"
+        "Date,Payee,Memo,Category,Id,Amount,Currency,Fee,Orig amount,Orig currency,Balance\n"
         "2024-03-14,Cafe,Table 4,Food,t1,-11.00,USD,0.50,10.00,EUR,88.50\n"
         "2024-03-15,Kiosk,,,t2,-2.00,USD,0.10,,,86.40\n"
     ).rows
@@ -89,7 +89,7 @@ def test_a_row_carries_its_fee_foreign_amount_and_cells():
     assert (first.category, first.bank_id, first.currency) == ("Food", "t1", "USD")
     assert (first.amount, first.fee) == (Decimal("-11.50"), Decimal("0.50"))
     assert (first.foreign, second.foreign) == (Amount(Decimal(-10), "EUR"), None)
-    assert first.columns["Original currency"] == "EUR"
+    assert first.columns["Orig currency"] == "EUR"
 
 
 def test_each_account_of_a_file_is_a_statement():
@@ -188,3 +188,15 @@ def test_a_saved_flip_does_not_undo_a_direction_column():
 def test_rows_without_a_direction_are_as_the_user_says(answer, expected):
     text = "交易时间,商品,收/支,金额\n2024-03-14,A,支出,5.00\n2024-03-15,B,不计收支,7.00\n"
     assert amounts(text, undirected=answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "currency"),
+    [
+        ("Currency,Gross,Fee,Net", "USD,-10.00,-0.50,-10.50", "USD"),
+        ("Amount,Currency,Billing amount", "-10.00,USD,-9.10", None),
+        ("Amount,Currency,Amount (EUR)", "-10.00,USD,-9.10", "EUR"),
+    ],
+)
+def test_a_currency_column_belongs_to_its_own_amount(header, row, currency):
+    assert statement(f"Date,Text,{header}\n2024-03-14,A,{row}\n").currency == currency

@@ -8,19 +8,23 @@ from ledgertot.statements.numbers import BLANKS, marks_shown
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables.roles import pick
 from ledgertot.statements.tables.sources import Source
-from ledgertot.statements.tables.table import Column, Table
+from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
 
 class Denomination:
     def __init__(self, table: Table, source: Source, options: ReadOptions) -> None:
         self._source = source
         self._coded = [column for column in table.columns if _holds_currencies(column)]
+        # In "Gross, Fee, Net", all three are in one currency.
+        net = source.columns[0].position
+        gross = net - 2 if net and "fee" in table.columns[net - 1].tags else None
         self._others = [
             column
             for column in table.tagged("amount", "foreign")
             if column.holds_numbers
             and column not in source.columns
             and not column.tags & {"other_number", "fee", "balance"}
+            and column.position != gross
         ]
         self.named = next(filter(None, (column.currency for column in source.columns)), "")
         """The currency in the amount's header."""
@@ -60,23 +64,16 @@ class Denomination:
         amount = self._source.columns[-1]
 
         def is_own(column: Column) -> bool:
-            if "billed" in column.tags or len(set(column.sample)) == 1 == len(self._coded):
-                return "billed" in column.tags or not rival(column) or _is_full(column, amount)
-            return not rival(column)
+            nearer = [c for c in self._others if _distance(column, c) < _distance(column, amount)]
+            return "billed" in column.tags or not any(_differs(c, amount) for c in nearer)
 
-        def rival(column: Column) -> bool:
-            return any(
-                _distance(column, other) < _distance(column, amount) for other in self._others
-            )
-
-        own = [c for c in self._coded if "foreign" not in c.tags and "fee" not in c.tags]
-        return sorted(
-            filter(is_own, own), key=lambda c: ("billed" not in c.tags, _distance(c, amount))
-        )
+        own = [c for c in self._coded if not c.tags & {"foreign", "fee"} and is_own(c)]
+        return sorted(own, key=lambda c: ("billed" not in c.tags, _distance(c, amount)))
 
 
-def _is_full(column: Column, amount: Column) -> bool:
-    return len(column.sample) >= len(amount.sample)
+def _differs(other: Column, amount: Column) -> bool:
+    pairs = zip(other.amounts[:SAMPLE], amount.amounts, strict=False)
+    return any(a and b and a.digits.strip("0.,") and a.digits != b.digits for a, b in pairs)
 
 
 def _distance(currency: Column, amount: Column) -> float:

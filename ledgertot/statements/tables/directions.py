@@ -68,7 +68,8 @@ def in_column(column: Column, rows: Sequence[int], is_signed: bool, choices: Cho
         meaning |= {word: -1 if word == out else 1 for word in words}
     if not any(meaning.values()):
         return []
-    if all(meaning[word] for word in words):
+    # Wallets leave the cell empty for money that moved between their own pockets.
+    if all(meaning[word] and word.isascii() for word in words):
         return with_blanks_opposite([meaning[cell] for cell in cells])
     return [meaning[cell] for cell in cells]
 

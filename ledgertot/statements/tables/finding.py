@@ -96,7 +96,9 @@ def _by_headers(grid: Grid, starts: list[int]) -> Table:
 
 def _under_pending(lines: Sequence[Line]) -> set[int]:
     """The lines from a heading such as "Pending" to the next heading."""
-    headings = [i for i, (_, cells) in enumerate(lines) if cells[0] and not any(cells[1:])]
+    headings = [
+        i for i, (_, cells) in enumerate(lines) if cells[0] and cells.count("") == len(cells) - 1
+    ]
     return {
         line.number
         for start, end in pairwise([*headings, len(lines)])

@@ -253,7 +253,7 @@ class Sorter:
         if not any(cells[width:]):
             return
         column = self._source.columns[-1]
-        amount, following = column.cells[i], [*cells, ""][column.position + 1]
+        amount, following = column.cells[i], "".join(cells[column.position + 1 :][:1])
         is_split = amount.lstrip("-+").isdecimal() and _SPLIT_OFF_DIGITS.fullmatch(following)
         is_usual = len(self._table.columns[width].sample) == min(len(self._table.lines), SAMPLE)
         if is_split or (any(map(written, cells[width:])) and not is_usual):

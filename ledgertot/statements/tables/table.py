@@ -9,7 +9,7 @@ from ledgertot.errors import ConfigError
 from ledgertot.statements import currencies, vocabulary
 from ledgertot.statements.dates import Shape, is_date, shape_of
 from ledgertot.statements.grid import Grid, Line
-from ledgertot.statements.numbers import BLANKS, Written, written
+from ledgertot.statements.numbers import BLANKS, NOUGHT, Written, written
 from ledgertot.statements.options import NO_COLUMN, flag_of
 from ledgertot.text import did_you_mean, fold
 
@@ -17,7 +17,6 @@ from ledgertot.text import did_you_mean, fold
 SAMPLE = 300
 DATE_TAGS = frozenset({"date", "booked", "value_date"})
 MONEY_TAGS = frozenset({"amount", "debit", "credit", "payment", "billed", "usage"})
-_NOUGHT = written("0")
 
 
 def tags_of(header: str) -> frozenset[str]:
@@ -53,7 +52,7 @@ class Column:
     @cached_property
     def amounts(self) -> list[Written | None]:
         return [
-            None if not cell else _NOUGHT if cell == "0" else written(cell) for cell in self.cells
+            None if not cell else NOUGHT if cell == "0" else written(cell) for cell in self.cells
         ]
 
     @cached_property
