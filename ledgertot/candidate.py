@@ -12,6 +12,8 @@ from ledgertot.model import Amount, Entry, Posting, Row, Suggestion
 
 # Odds of 19 to 1. Fixed, so that the user's review threshold never changes what is booked.
 CONFIDENT = 0.95
+# A transfer between banks takes up to three working days, and a week over a holiday.
+TRANSIT_DAYS = 7
 
 
 class Action(StrEnum):

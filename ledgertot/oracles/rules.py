@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.candidate import Action, Candidate
-from ledgertot.model import Kind, Row, Snapshot, is_under
+from ledgertot.model import Row, Snapshot, is_under
 from ledgertot.oracles.base import Demand, Refusal
 from ledgertot.rules import Limit, RuleSet, Ruling
 from ledgertot.search import Window
@@ -76,15 +76,13 @@ class LimitOracle:
 
     def demand(self, key: Hashable) -> Demand:
         assert isinstance(key, _Quota)
-        count, total = self._rules.used(key.limit, key.period, self._snapshot)
+        count, total = self._rules.used_signed(key.limit, key.period, self._snapshot)
         # What the ledger has exceeded already is not this import's doing.
         if key.counts:
             return Demand((Window(-_NO_BOUND, max(0, (key.limit.max_count or 0) - count)),))
-        room = int(max(Decimal(), (key.limit.max_total or 0) - total) * _UNITS)
-        credit = self._snapshot.kind(key.limit.account) is Kind.INCOME
-        if self._snapshot.holds_money(key.limit.account):
-            return Demand((Window(-room, room),))
-        return Demand((Window(-room, _NO_BOUND) if credit else Window(-_NO_BOUND, room),))
+        most = key.limit.max_total or 0
+        low, high = int(min(0, -most - total) * _UNITS), int(max(0, most - total) * _UNITS)
+        return Demand((Window(low, high),))
 
     def describe(self, key: Hashable, miss: int) -> str:
         assert isinstance(key, _Quota)

@@ -10,9 +10,7 @@ from ledgertot.model import Amount, Ranking, Row, Suggestion
 from ledgertot.proposers.base import PROBABILITY_FLOOR
 from ledgertot.proposers.splits import Splitter
 
-# A transfer between banks takes up to three working days, and a week over a holiday.
-TRANSIT_DAYS = 7
-# How often money sent in those days has not arrived by the assertion.
+# How often money sent just before has not arrived by an assertion.
 TRANSIT_SHARE = 0.15
 # Below this an account is not a likely enough destination to call money in transit to it.
 _LIKELY = 0.2
@@ -34,10 +32,10 @@ def chance(ranking: Ranking, account: str) -> float:
 
 
 class Bookings:
-    def __init__(self, books: Books, transit: str, straddles: Straddles) -> None:
+    def __init__(self, books: Books, transit: str, under_way: Callable[[str, Row], bool]) -> None:
         self._books = books
         self._transit = transit
-        self._straddles = straddles
+        self._under_way = under_way
         self._splitter = Splitter(books)
 
     def ranked(self, place: int, row: Row, ranking: Ranking) -> Iterator[Candidate]:
@@ -54,7 +52,7 @@ class Bookings:
                 yield self._in_transit(row, candidate, candidate.weight, why)
             else:
                 yield candidate
-                if self._straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
+                if self._under_way(account, row):
                     why = f"in transit: not in the balance of {account} yet"
                     yield self._in_transit(row, candidate, candidate.weight * TRANSIT_SHARE, why)
 

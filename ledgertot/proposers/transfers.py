@@ -9,11 +9,10 @@ from decimal import Decimal
 from functools import cached_property
 
 from ledgertot.books import Booked, Books
-from ledgertot.candidate import Action, Candidate, Leg, claim_on, currency_of
+from ledgertot.candidate import TRANSIT_DAYS, Action, Candidate, Leg, claim_on, currency_of
 from ledgertot.changes import Rebook, Rehead
 from ledgertot.model import Amount, Entry, Posting, Ranking, Row
 from ledgertot.proposers.bookings import (
-    TRANSIT_DAYS,
     TRANSIT_SHARE,
     Straddles,
     chance,
@@ -78,7 +77,7 @@ class Transfers:
         """Edits that put a booked transfer in transit, because it arrived after an assertion."""
         first, last = (pick(row.date for row in self._rows) for pick in (min, max))
         for account in accounts:
-            for booked in self._books.postings(account, first, last + dt.timedelta(TRANSIT_DAYS)):
+            for booked in self._books.postings(account, first, last + dt.timedelta(_WAIT_DAYS)):
                 entry, posting = booked
                 due = entry.date + dt.timedelta(TRANSIT_DAYS)
                 if (
@@ -124,25 +123,11 @@ class Transfers:
         """The other half is in the ledger, and left the money in transit."""
         for booked in self._waiting():
             entry, posting = booked
-            source = booked.others[0].account
-            held = Amount(posting.number, posting.currency)
+            source, held = booked.others[0].account, Amount(posting.number, posting.currency)
             for place, odds in self._meeting(held, None, source, entry.date, _WAIT_DAYS):
-                row = self._rows[place]
-                leg = transit_leg(self._books, row, self._transit)
-                if row.currency != held.currency:
-                    price = Amount(abs(leg.amount.number), leg.amount.currency)
-                    leg = Leg(self._transit, Amount(-held.number, held.currency), price)
-                yield Candidate(
-                    (place,),
-                    Action.NEW,
-                    odds * max(chance(self._rankings[place], source), _GUESS_WRONG),
-                    f"completes the transfer with {source} of {entry.date}",
-                    (leg,),
-                    via=self._transit,
-                    bound_for=source,
-                    entry=entry,
-                    claims=(claim_on(entry, posting),),
-                )
+                weight = odds * max(chance(self._rankings[place], source), _GUESS_WRONG)
+                why = f"completes the transfer with {source} of {entry.date}"
+                yield self._completion(place, booked, weight, why)
 
     def _adoptions(self) -> Iterator[Candidate]:
         """The other half is in the ledger, where its counter-account is still a guess."""
@@ -157,32 +142,43 @@ class Transfers:
                     and guess.account != self._transit
                     and (entry.flag == "!" or is_placeholder(guess.account))
                 ):
-                    yield from self._adopters(entry, source, guess)
+                    yield from self._adopters(Booked(entry, guess), source)
 
-    def _adopters(self, entry: Entry, source: str, guess: Posting) -> Iterator[Candidate]:
+    def _adopters(self, booked: Booked, source: str) -> Iterator[Candidate]:
+        entry, guess = booked
         amount = Amount(guess.number, guess.currency)
         for place, odds in self._meeting(amount, None, source, entry.date):
-            row = self._rows[place]
-            if row.currency != guess.currency or row.account == guess.account:
-                continue
-            if not self._can_edit(entry, guess):
-                return
-            direct = Candidate(
-                (place,),
-                Action.TRANSFER,
-                odds * chance(self._rankings[place], source) * _GUESS_WRONG,
-                f"the other half of the entry of {entry.date} that was guessed as {guess.account}",
-                bound_for=source,
-                entry=entry,
-                stamp=guess,
-                edits=(Rebook(entry, guess, row.account), Rehead(entry, flag="*")),
-                claims=(claim_on(entry, guess),),
+            if self._rows[place].account != guess.account and self._can_edit(entry, guess):
+                weight = odds * chance(self._rankings[place], source) * _GUESS_WRONG
+                why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
+                yield self._completion(place, booked, weight, why)
+
+    def _completion(self, place: int, booked: Booked, weight: float, why: str) -> Candidate:
+        """Make one transaction of both halves if that can be, or else meet it in transit."""
+        (entry, posting), row, source = booked, self._rows[place], booked.others[0].account
+        editable = _is_far_half(booked) and self._can_edit(entry, posting)
+        settled = (Rehead(entry, flag="*"),) if editable and entry.flag == "!" else ()
+        claims = (claim_on(entry, posting),)
+        half = Candidate(
+            (place,), Action.TRANSFER, weight, why, bound_for=source, entry=entry, claims=claims
+        )
+        if (
+            editable
+            and row.currency == posting.currency
+            and not self._apart(source, entry.date, row)
+        ):
+            return replace(
+                half, stamp=posting, edits=(Rebook(entry, posting, row.account), *settled)
             )
-            if self._apart(source, entry.date, row):
-                legs = (transit_leg(self._books, row, self._transit),)
-                edits = Rebook(entry, guess, self._transit), direct.edits[1]
-                direct = replace(direct, legs=legs, via=self._transit, stamp=None, edits=edits)
-            yield direct
+        leg = transit_leg(self._books, row, self._transit)
+        if row.currency != posting.currency:
+            price = Amount(abs(leg.amount.number), leg.amount.currency)
+            leg = Leg(self._transit, Amount(-posting.number, posting.currency), price)
+        moved = () if posting.account == self._transit else (Rebook(entry, posting, self._transit),)
+        # It gets a transaction of its own, which is what `new` promises.
+        return replace(
+            half, action=Action.NEW, legs=(leg,), via=self._transit, edits=(*moved, *settled)
+        )
 
     def _apart(self, account: str, day: dt.date, row: Row) -> bool:
         """Whether no one date suits both halves."""

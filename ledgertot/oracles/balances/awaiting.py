@@ -43,6 +43,10 @@ class Awaiting:
         last = min(here) if here else max(self._last_rows.values(), default=check.date)
         if (check.date - last).days > FAR_DAYS:
             return f"it is dated more than {FAR_DAYS} days after the last row"
+        return self.statement(check)
+
+    def statement(self, check: Check) -> str:
+        """Which statement of the assertion's own account is yet to come, or ""."""
         return self._first_behind(self._accounts_under(check.account), check)
 
     def feeder(self, check: Check) -> str:
@@ -57,9 +61,10 @@ class Awaiting:
             for other in booked.others
             if snapshot.holds_money(other.account) and not _is_opening(self._books, booked)
         }
-        if not feeders and not any(snapshot.kind(a) is Kind.ASSET for a in self._last_rows):
-            # Nothing says where a new loan is paid out, except that it is to a bank account.
-            feeders = {name for name in snapshot.accounts if snapshot.kind(name) is Kind.ASSET}
+        if not feeders:
+            # Nothing says where a new loan is paid out, except that it is to the main account.
+            banks = [name for name in snapshot.accounts if snapshot.kind(name) is Kind.ASSET]
+            feeders = set(sorted(banks, key=lambda name: len(self._recent(name, check.date)))[-1:])
         return self._first_behind(feeders, check)
 
     def _accounts_under(self, parent: str) -> list[str]:

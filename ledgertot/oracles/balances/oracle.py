@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.books import Books, decimal_places
-from ledgertot.candidate import Candidate, currency_of
+from ledgertot.candidate import TRANSIT_DAYS, Candidate, Move, currency_of
 from ledgertot.model import Amount, Row, is_under
 from ledgertot.oracles.balances.awaiting import Awaiting
 from ledgertot.oracles.balances.checks import Check, Origin
@@ -53,7 +53,7 @@ class BalanceOracle:
         for amount in amounts:
             places = decimal_places(amount.number.normalize())
             self._places[amount.currency] = max(self._places[amount.currency], places)
-        self._tolerated: set[Check] = set()
+        self._left_at_first: Mapping[Check, Decimal] = {}
 
     def units(self, number: Decimal, currency: str) -> int:
         return int(number.scaleb(self._places[currency]))
@@ -67,11 +67,18 @@ class BalanceOracle:
     def is_own(self, check: Check) -> bool:
         return any(is_under(account, check.account) for account in self._last_rows)
 
-    def tolerate(self, first_choices: Iterable[Candidate]) -> None:
-        """Note the assertions that these choices meet, though not to the last place."""
+    def may_be_under_way(self, account: str, row: Row) -> bool:
+        """Whether an assertion on the account may not have seen the row's money yet."""
+        if self.periods.straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
+            return True
+        # A card that is paid in full is at nil every month, but only once both sides are in.
+        checks = self.periods.of(Move(account, row.date, row.amount, currency_of(row)))
+        return any(not c.failed_before and self.awaiting.statement(c) for c in checks if not c.pad)
+
+    def start_from(self, first_choices: Iterable[Candidate]) -> None:
+        """What first choices leave of each gap decides what is tolerated and what is related."""
         moves = (move for candidate in first_choices for move in candidate.moves(self.rows))
-        left = self.periods.remaining(moves)
-        self._tolerated = {c for c in self._judged if abs(left[c]) <= c.assertion.tolerance}
+        self._left_at_first = self.periods.remaining(moves)
 
     def standing(self) -> Sequence[Hashable]:
         return list(self._judged)
@@ -98,22 +105,16 @@ class BalanceOracle:
             whole = self.units(key.need + older, key.currency)
             windows.append(Window(whole, whole))
         slack = key.assertion.tolerance
-        if key in self._tolerated and key.previous:
+        tolerated = abs(self._left_at_first.get(key, key.gap)) <= slack
+        if tolerated and key.previous:
             slack += key.previous.assertion.tolerance
         if reach := self.units(slack, key.currency):
-            inexact = _TOLERATED_COST if key in self._tolerated else _INEXACT_COST
+            inexact = _TOLERATED_COST if tolerated else _INEXACT_COST
             windows += [Window(w.low - reach, w.high + reach, w.cost + inexact) for w in windows]
         # Keeping every row out always meets an assertion that holds, so that is no coincidence.
         keeps_out = not need and not self.is_own(key)
         weak = keeps_out or not self.is_listed(key) or bool(self.awaiting.own(key))
-        related = tuple(
-            other
-            for other in self._judged
-            if other is not key
-            and other.currency == key.currency
-            and other.since <= key.date
-            and key.since <= other.date
-        )
+        related = tuple(other for other in self._judged if self._are_related(key, other))
         price = base + (_WEAK_PRICE if weak else PRICE)
         return Demand(tuple(windows), price, related, not keeps_out, weak)
 
@@ -153,6 +154,19 @@ class BalanceOracle:
                         result[place] = _shifted(result[place], share, check)
                     break
         return result
+
+    def _are_related(self, one: Check, other: Check) -> bool:
+        """Whether one missing or misdated transaction could break both."""
+        if one is other or one.currency != other.currency:
+            return False
+        if one.since < other.date and other.since < one.date:
+            return True
+        earlier, later = (one, other) if one.date < other.date else (other, one)
+        if later.previous is not earlier or not self._left_at_first:
+            return False
+        # The same mistake made every month is many mistakes; only a gap that closes again is one.
+        before = self._left_at_first[earlier.previous] if earlier.previous else 0
+        return self._left_at_first[later] == before
 
     def _older_gap(self, check: Check) -> Decimal:
         before = check.previous

@@ -65,10 +65,10 @@ class Beliefs:
             if candidate.awaits_arrival and index != chosen:
                 continue  # That money may still be under way is no doubt about its account.
             other = candidate.label(item, self._rows)
-            extra = 0.0 if index == chosen else self._swap_cost(item, index)
+            extra, shifted = (0.0, set()) if index == chosen else self._swap(index)
             if (rival := self._rival_cost(index)) is not None and other != label:
                 extra = min(extra, rival)
-                contested |= differences(encoding.effects[index], encoding.effects[chosen])
+                contested |= shifted
             weights[other] += _weight(extra)
             reasons.setdefault(other, candidate.reason)
             if candidate.action is Action.NEW and not candidate.claims:
@@ -94,23 +94,24 @@ class Beliefs:
             return 0.0
         nowhere = replace(plain, legs=(replace(plain.legs[0], account=""),), play=None, edits=())
         effects = self._encoding.effects_of(nowhere)
-        return _weight(self._cost((item,), (), effects, self._encoding.cost_at(item, probability)))
+        cost = self._encoding.cost_at(item, probability)
+        return _weight(self._change((item,), (), effects, cost)[0])
 
-    def _swap_cost(self, item: int, index: int) -> float:
+    def _swap(self, index: int) -> tuple[float, set[int]]:
         encoding = self._encoding
         claims = encoding.candidates[index].claims
-        return self._cost(
+        return self._change(
             encoding.items[index], claims, encoding.effects[index], encoding.cost(index)
         )
 
-    def _cost(
+    def _change(
         self,
         items: tuple[int, ...],
         claims: Sequence[Hashable],
         effects: Sequence[Effect],
         cost: float,
-    ) -> float:
-        """How much dearer the solution gets with this choice, and nothing else repaired."""
+    ) -> tuple[float, set[int]]:
+        """How much dearer this choice alone makes the solution, and whose sums it shifts."""
         encoding = self._encoding
         ousted = {self._solution.index(item) for item in items}
         ousted.update(self._holders[claim] for claim in claims if claim in self._holders)
@@ -123,11 +124,10 @@ class Beliefs:
             for effect in (effect for group in groups for effect in group):
                 shifts[effect.constraint][0] += sign * effect.low
                 shifts[effect.constraint][1] += sign * effect.high
+        shifted = {number for number, shift in shifts.items() if any(shift)}
         # One wrong row breaks all of these at once, so they share a price.
-        losses = (
-            self._loss(n, low, high, items) for n, (low, high) in shifts.items() if low or high
-        )
-        return cost + max(losses, default=0.0)
+        losses = (self._loss(n, shifts[n][0], shifts[n][1], items) for n in shifted)
+        return cost + max(losses, default=0.0), shifted
 
     def _loss(self, number: int, low: int, high: int, items: tuple[int, ...]) -> float:
         now, then = self._sums.cost(number), self._sums.cost(number, low, high)

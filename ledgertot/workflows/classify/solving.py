@@ -1,5 +1,7 @@
 """One search: gates refuse single bookings, then the tree search meets the sums."""
 
+import datetime as dt
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +10,7 @@ from ledgertot import search
 from ledgertot.candidate import Candidate, currency_of
 from ledgertot.oracles.balances import BalanceOracle, Check
 from ledgertot.oracles.base import Gate, Refusal, Tally
+from ledgertot.proposers.duplicates.odds import NEAR_DAYS
 from ledgertot.search import Choice, Constraint, Outcome, Problem, Strategy
 from ledgertot.workflows.classify.encoding import Encoding
 from ledgertot.workflows.classify.result import Pin
@@ -16,6 +19,7 @@ from ledgertot.workflows.classify.thoughts import Thoughts
 
 # Enough recent entries to show what a missing transaction may look like.
 _SAMPLE_ENTRIES = 500
+_OVERLAP = dt.timedelta(NEAR_DAYS)
 
 
 class Sums:
@@ -81,7 +85,7 @@ def solve(
     encoding.add(allowed)
     problem = encoding.problem()
     first = search.solve(problem, search.Settings(strategy=Strategy.GREEDY)).first
-    balances.tolerate(encoding.candidates[encoding.kept[choice]] for choice in set(first))
+    balances.start_from(encoding.candidates[encoding.kept[choice]] for choice in set(first))
     if failing := [encoding.sums[number][1] for number in Sums(problem, first).failing()]:
         checks = [key for key in failing if isinstance(key, Check)]
         asked = thoughts.on_demand(checks, pins)
@@ -134,7 +138,10 @@ def _lightness(pair: tuple[Candidate, Refusal]) -> float:
 
 def _typical_amounts(balances: BalanceOracle) -> list[int]:
     currencies = {currency_of(row) for row in balances.rows}
-    recent = balances.books.snapshot.entries[-_SAMPLE_ENTRIES:]
+    entries = balances.books.snapshot.entries
+    # Entries near the rows may be the rows themselves, and would make their amounts look usual.
+    end = bisect_left(entries, balances.start - _OVERLAP, key=lambda entry: entry.date)
+    recent = entries[max(0, end - _SAMPLE_ENTRIES) : end]
     firsts = (entry.postings[0] for entry in recent if entry.postings)
     return [
         *(balances.units(row.amount, currency_of(row)) for row in balances.rows),

@@ -42,7 +42,7 @@ class Thoughts:
         self._fallbacks = fallbacks
         self.rankings = rankings
         books, rows, straddles = self._books, self._rows, oracle.periods.straddles
-        self._bookings = Bookings(books, fallbacks.transit, straddles)
+        self._bookings = Bookings(books, fallbacks.transit, oracle.may_be_under_way)
         duplicates = Duplicates(books, rows, facts, fallbacks.transit, straddles, can_edit)
         transfers = Transfers(books, rows, rankings, fallbacks.transit, straddles, can_edit)
         self._proposed = list(facts.values())

@@ -1,0 +1,126 @@
+import pytest
+
+from tests.classify.desk import CHECKING, actions, entry, reviews, statuses
+
+COFFEE = "2026-01-10,CORNER CAFE,-4.50"
+FOOD = "2026-01-04,GREEN GROCER,-61.37"
+RENT = "2026-01-02,OAK PROPERTY RENT,-1200.00"
+WITH_BALANCE = "Date,Description,Amount,Balance"
+
+
+def test_an_import_is_recognised_after_its_entry_was_edited(desk):
+    rows = desk.statement(FOOD)
+    desk.write(rows)
+    edited = desk.text.replace('2026-01-04 * "GREEN GROCER"', '2025-11-30 * "Veg" "for the party"')
+    assert edited != desk.text
+    desk.path.write_text(edited)
+    assert desk.classify(rows).plan.is_empty
+
+
+def test_two_identical_coffees_both_survive(desk):
+    assert actions(desk.write(desk.statement(f"{COFFEE}\n{COFFEE}"))) == ["new", "new"]
+
+
+def test_the_second_coffee_survives_an_earlier_download_of_the_first(desk):
+    desk.write(desk.statement(f"{FOOD}\n{COFFEE}"))
+    result = desk.write(desk.statement(f"{FOOD}\n{COFFEE}\n{COFFEE}"))
+    assert actions(result) == ["duplicate", "duplicate", "new"]
+    assert not any(reviews(result))
+
+
+@pytest.mark.parametrize("row", ["2026-01-11,CORNER CAFE,-4.50", "2026-01-10,CORNER CAFE,4.50"])
+def test_the_next_days_coffee_and_a_refund_survive(desk, row):
+    desk.write(desk.statement(COFFEE))
+    assert actions(desk.classify(desk.statement(row))) == ["new"]
+
+
+def test_a_hand_typed_entry_is_matched_once_and_remembers_its_row(desk):
+    desk.ledger(entry("2026-01-09", "Flat white with Sam", "-4.50", "Expenses:Coffee"))
+    assert actions(desk.write(desk.statement(f"{FOOD}\n{COFFEE}"))) == ["new", "duplicate"]
+    assert actions(desk.classify(desk.statement("2026-01-11,CORNER CAFE,-4.50"))) == ["new"]
+
+
+def test_an_entry_with_several_legs_is_matched_by_their_sum(desk):
+    desk.ledger("""
+        2026-01-03 * "Market"
+          Assets:Checking  -50.00 USD
+          Assets:Checking  -11.37 USD
+          Expenses:Food
+    """)
+    assert actions(desk.write(desk.statement(f"{RENT}\n{FOOD}"))) == ["new", "duplicate"]
+
+
+def test_overlapping_downloads_in_one_run(desk):
+    one = desk.statement(f"{RENT}\n{FOOD}", name="one.csv")
+    two = desk.statement(f"2026-01-05,Green Grocer Ltd,-61.37\n{RENT}\n{COFFEE}", name="two.csv")
+    assert actions(desk.write(one, two)) == ["new", "new", "duplicate", "duplicate", "new"]
+    assert desk.classify(one, two).plan.is_empty
+
+
+def test_a_reused_bank_id_loses_no_row(desk):
+    header = "Date,Description,Amount,Transaction ID"
+    desk.write(desk.statement(f"{RENT},7001\n{FOOD},7001", header=header))
+    desk.write(desk.statement("2026-02-02,OAK PROPERTY RENT,-1200.00,7001", header=header))
+    assert len(desk.booked()) == 3
+
+
+def test_another_importers_id_is_evidence(desk):
+    desk.ledger("""
+        2026-01-02 * "Something else entirely"
+          ofx_fitid: "20260104-991"
+          Assets:Checking  -61.37 USD
+          Expenses:Fuel
+    """)
+    rows = desk.statement(f"{FOOD},20260104-991", header="Date,Description,Amount,Transaction ID")
+    result = desk.classify(rows)
+    assert (actions(result), reviews(result)) == (["duplicate"], [False])
+
+
+def test_a_cheque_is_matched_by_its_number_weeks_later(desk):
+    desk.ledger(entry("2025-12-01", "Plumber, cheque 1042", "-310.00", "Expenses:Rent"))
+    assert actions(desk.classify(desk.statement("2026-01-20,CHECK 1042,-310.00"))) == ["duplicate"]
+
+
+def test_an_assertion_takes_a_match_back(desk):
+    typed = entry("2026-01-03", "Market", "-61.37", "Expenses:Food")
+    desk.ledger(typed + "2026-01-10 balance Assets:Checking 8677.26 USD\n")
+    result = desk.write(desk.statement(f"{RENT}\n{FOOD}"))
+    assert actions(result) == ["new", "new"]
+    assert str(result.decisions[1].first_choice) == "duplicate"
+    assert reviews(result) == [False, True]
+
+
+def test_an_entry_on_the_wrong_side_of_an_assertion_is_moved_and_not_doubled(desk):
+    typed = entry("2026-01-06", "Market", "-61.37", "Expenses:Food")
+    desk.ledger(typed + "2026-01-05 balance Assets:Checking 8738.63 USD\n")
+    assert actions(desk.write(desk.statement(f"{RENT}\n{FOOD}"))) == ["new", "duplicate"]
+    assert '2026-01-04 * "Market"' in desk.text
+    assert desk.errors == []
+
+
+def test_a_download_at_midday_does_not_break_the_next_import(desk):
+    morning = f"{RENT},8800.00\n{FOOD},8738.63\n{COFFEE},8734.13"
+    desk.write(desk.statement(morning, header=WITH_BALANCE))
+    assert "2026-01-10 balance Assets:Checking" in desk.text
+    later = f"{COFFEE},8734.13\n{COFFEE},8729.63\n2026-01-12,GREEN GROCER,-20.00,8709.63"
+    result = desk.write(desk.statement(later, header=WITH_BALANCE))
+    assert actions(result) == ["duplicate", "new", "new"]
+    assert desk.errors == []
+
+
+def test_a_break_names_the_row_and_the_entries_that_the_statement_lacks(desk):
+    desk.ledger(entry("2026-01-03", "Typed twice", "-33.00", "Expenses:Fuel"))
+    rows = f"{RENT},8800.00\n{FOOD},8738.63\n{COFFEE},8734.13"
+    result = desk.classify(desk.statement(rows, header=WITH_BALANCE))
+    assert statuses(result) == {CHECKING: "unexplained"}
+    notes = "\n".join(result.verdicts[0].notes)
+    assert "checking.csv:3" in notes
+    assert 'lacks 2026-01-03 "Typed twice" -33.00 USD' in notes
+
+
+def test_a_gap_from_before_the_statement_is_inherited_and_not_asserted(desk):
+    rows = f"{RENT},8700.00\n{FOOD},8638.63\n{COFFEE},8634.13"
+    assert statuses(desk.write(desk.statement(rows, header=WITH_BALANCE))) == {
+        CHECKING: "inherited"
+    }
+    assert " balance " not in desk.text

@@ -1,0 +1,67 @@
+from decimal import Decimal
+
+from tests.classify.desk import parts, reviews, statuses
+
+LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
+
+
+def split(day, text, amount, legs):
+    postings = "".join(f"  {name}  {number} USD\n" for name, number in legs.items())
+    return f'{day} * "{text}"\n  Assets:Checking  {amount} USD\n{postings}\n'
+
+
+def loan(wobble="0"):
+    """Six instalments of 500 at half a percent a month, and what is owed after them."""
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-06-01", "Loan", "9000.00", {LOAN: -9000})
+    owed = Decimal(9000)
+    for month in range(7, 13):
+        interest = round(owed * Decimal("0.005"), 2) + Decimal(wobble) * (month % 3)
+        legs = {LOAN: 500 - interest, INTEREST: interest}
+        text += split(f"2025-{month:02}-05", "LENDER PAYMENT", "-500.00", legs)
+        owed -= 500 - interest
+    return text, owed
+
+
+def test_instalments_are_amortised_one_after_another(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    rows = "2026-01-05,LENDER PAYMENT,-500.00\n2026-02-05,LENDER PAYMENT,-500.00"
+    for decision in desk.write(desk.statement(rows)).decisions:
+        interest = round(owed * Decimal("0.005"), 2)
+        assert parts(decision) == {LOAN: str(500 - interest), INTEREST: str(interest)}
+        owed -= 500 - interest
+
+
+def test_an_estimate_that_no_assertion_fixes_is_marked(desk):
+    desk.ledger(loan(wobble="1.10")[0])
+    assert reviews(desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))) == [True]
+
+
+def test_one_assertion_fixes_several_instalments(desk):
+    text, owed = loan(wobble="1.10")
+    desk.ledger(f"{text}2026-03-01 balance {LOAN} {Decimal('936.13') - owed} USD\n")
+    rows = "2026-01-05,LENDER PAYMENT,-500.00\n2026-02-05,LENDER PAYMENT,-500.00"
+    result = desk.write(desk.statement(rows))
+    assert sum(Decimal(parts(each)[LOAN]) for each in result.decisions) == Decimal("936.13")
+    assert all("derived from the balance" in each.reason for each in result.decisions)
+    assert desk.errors == []
+
+
+def test_a_principal_cannot_absorb_a_large_gap(desk):
+    text, owed = loan()
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} {300 - owed} USD\n")
+    result = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))
+    assert statuses(result) == {LOAN: "unexplained"}
+
+
+def test_thirds_add_up_to_the_cent(desk):
+    names = "Expenses:Food", "Expenses:Rent", "Expenses:Fuel"
+    desk.ledger(
+        "".join(
+            split(f"2025-{n:02}-07", "CO-OP DUES", -30 * n, dict.fromkeys(names, f"{10 * n}.00"))
+            for n in range(8, 13)
+        )
+    )
+    result = desk.write(desk.statement("2026-01-07,CO-OP DUES,-100.00"))
+    assert sorted(parts(result.decisions[0]).values()) == ["33.33", "33.33", "33.34"]
+    assert desk.errors == []

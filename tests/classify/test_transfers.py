@@ -1,0 +1,97 @@
+from itertools import permutations
+
+import pytest
+
+from tests.classify.desk import CARD, CHECKING, SAVINGS, Desk, actions, labels, parts, statuses
+
+
+def month(desk, *, straddling):
+    paid, credited = ("2026-01-31", "2026-02-02") if straddling else ("2026-01-19", "2026-01-21")
+    desk.ledger(f"""
+        2026-02-01 balance Assets:Checking 13738.63 USD
+        2026-02-01 balance Assets:Savings 1326.00 USD
+        2026-02-01 balance Liabilities:Card {"-80.00" if straddling else "0.00"} USD
+        2026-02-01 balance Liabilities:Loan -5180.00 USD
+    """)
+    checking = f"""
+        2026-01-02,OAK PROPERTY RENT,-1200.00
+        2026-01-04,GREEN GROCER,-61.37
+        2026-01-09,ACH CREDIT ZEPHYR LENDING,5180.00
+        2026-01-16,TRANSFER TO SAVINGS,-100.00
+        {paid},CARD AUTOPAY,-80.00
+    """
+    card = f"2026-01-04,SHELL OIL,-41.00\n2026-01-18,SHELL OIL,-39.00\n{credited},THANK YOU,80.00"
+    savings = "2026-01-17,DEPOSIT 7730,100.00\n2026-01-20,INTEREST PAID,2.00"
+    return desk.statement(checking), desk.statement(card, CARD), desk.statement(savings, SAVINGS)
+
+
+def test_both_halves_become_one_transaction_that_remembers_both(desk):
+    files = month(desk, straddling=False)
+    assert actions(desk.write(*files)).count("transfer") == 4
+    assert len(desk.booked()) == 8
+    assert desk.text.count("ledgertot-id") == 10
+    assert desk.errors == []
+
+
+@pytest.mark.parametrize("straddling", [False, True])
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_one_at_a_time_ends_in_the_same_books(desk, tmp_path_factory, order, straddling):
+    together = Desk(tmp_path_factory.mktemp("together"))
+    together.write(*month(together, straddling=straddling))
+    files = month(desk, straddling=straddling)
+    for index in order:
+        desk.write(files[index])
+    assert desk.errors == together.errors == []
+    assert desk.booked() == together.booked()
+    assert "Assets:InTransit" not in desk.totals()
+    assert desk.classify(*files).plan.is_empty
+
+
+def test_a_booked_payment_goes_into_transit_when_the_card_closes_without_it(desk):
+    desk.write(desk.statement("2026-01-30,CARD AUTOPAY,-80.00"))
+    january = desk.statement("2026-01-04,SHELL OIL,-41.00", CARD)
+    result = desk.write(january, balances=["2026-02-01 Liabilities:Card -41.00 USD"])
+    assert statuses(result) == {CARD: "repaired"}
+    assert desk.totals()["Assets:InTransit"] == 80
+    desk.write(desk.statement("2026-02-02,THANK YOU,80.00", CARD))
+    assert "Assets:InTransit" not in desk.totals()
+    assert desk.errors == []
+
+
+def test_a_purchase_and_a_refund_of_one_amount_are_no_transfer(desk):
+    card = desk.statement("2026-01-03,SHELL OIL,-45.00\n2026-01-04,SHELL OIL,40.00", CARD)
+    result = desk.classify(desk.statement("2026-01-04,GREEN GROCER,-40.00"), card)
+    assert labels(result) == ["Expenses:Food", "Expenses:Fuel", "Expenses:Fuel"]
+
+
+EUROS = "Assets:Euros"
+ABROAD = f"""
+2025-01-01 open {EUROS} EUR
+2025-11-03 * "WIRE ABROAD"
+  {CHECKING}  -220.00 USD
+  {EUROS}  200.00 EUR @@ 220.00 USD
+2025-12-03 * "WIRE ABROAD"
+  {CHECKING}  -110.00 USD
+  {EUROS}  100.00 EUR @@ 110.00 USD
+"""
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_transfer_between_currencies_has_a_total_price(desk, together):
+    desk.ledger(ABROAD)
+    sent = desk.statement("2026-01-05,WIRE ABROAD,-545.00")
+    received = desk.statement("2026-01-06,GUTSCHRIFT,500.00", EUROS)
+    for files in [(sent, received)] if together else [(sent,), (received,)]:
+        desk.write(*files)
+    assert "@@" in desk.text.split("2026-01-05")[1]
+    assert desk.totals()[EUROS] == 800
+    assert not {name for name in desk.totals() if "Transit" in name or "Uncat" in name}
+    assert desk.errors == []
+
+
+def test_a_foreign_amount_on_a_card_has_a_total_price(desk):
+    header = "Date,Description,Amount,Currency,Original Amount,Original Currency"
+    rows = desk.statement("2026-01-04,SHELL OIL,-43.70,USD,-40.00,EUR", CARD, header=header)
+    assert parts(desk.write(rows).decisions[0]) == {"Expenses:Fuel": "40.00"}
+    assert "40.00 EUR @@ 43.70 USD" in desk.text
+    assert desk.errors == []

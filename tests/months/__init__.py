@@ -1,0 +1,1 @@
+"""Seeded months with a known right answer, for the search's tests and benchmark."""
