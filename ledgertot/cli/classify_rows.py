@@ -9,6 +9,7 @@ from rich.text import Text
 
 from ledgertot.candidate import Action
 from ledgertot.cli.lines import fit, fit_account, say
+from ledgertot.stored import is_placeholder
 from ledgertot.text import plural
 from ledgertot.workflows.classify import Decision, Result
 
@@ -62,6 +63,7 @@ def _table(
         mark, style = _emphasis(decision, place in moved)
         # Rounded down, so that only a fact reads as 100%.
         sure = f"{int(decision.confidence * 100)}%"
+        sure = "-" if any(map(is_placeholder, decision.label.accounts)) else sure
         block.append(
             Text(line(mark, f"{row.date:%m-%d}", row.description, amount, accounts[0], sure), style)
         )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.text import Text
 from rich.tree import Tree
 
@@ -86,9 +86,8 @@ def _tree(console: Console, result: Result) -> None:
             back = "back here, then " if number and tree is not root else ""
             label = Text(printable(f"{mark} {back}{node.text}"), style)
             label.append(f"  [{node.verdict}, cost {node.cost:.1f}]", "dim")
-            if node.objection:
-                label.append("\n  " + printable(f"{node.oracle}: {node.objection}"), "red")
-            grow(tree.add(label), node.children)
+            why = Text(printable(f"{node.oracle} oracle: {node.objection}"), "red")
+            grow(tree.add(Group(label, why) if node.objection else label), node.children)
 
     stats = result.stats
     counts = f"{stats.pruned:,} pruned, {plural(stats.backtracks, 'backtrack')}"
@@ -110,8 +109,9 @@ def _assertions(console: Console, verdicts: Sequence[Verdict]) -> None:
         status = f"{verdict.status}, added" if verdict.is_written else verdict.status
         say(console, f"{check.date} {check.account} {amount}: {status}", style, 2, mark)
         if verdict.status is Status.UNEXPLAINED:
-            since = f"from {check.since} on" if check.previous else f"before {check.date}"
-            say(console, f"{_gap(verdict)}; it arose {since}. Likely causes:", indent=4)
+            since = check.since if check.previous else "the ledger's start"
+            period = f"in the period from {since} to {check.date}"
+            say(console, f"{_gap(verdict)}, {period}. Likely causes:", indent=4)
             for note in verdict.notes:
                 say(console, note, indent=4, mark="-")
         elif verdict.notes:

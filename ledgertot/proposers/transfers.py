@@ -81,7 +81,7 @@ class Transfers:
                 entry, posting = booked
                 due = entry.date + dt.timedelta(TRANSIT_DAYS)
                 if (
-                    _is_far_half(booked)
+                    is_far_half(booked)
                     and self._straddles(account, entry.date, due)
                     and self._can_edit(entry, posting)
                 ):
@@ -138,7 +138,7 @@ class Transfers:
                 guess = next((p for p in entry.postings if p is not own), own)
                 if (
                     stored_id(own)
-                    and _is_far_half(Booked(entry, guess))
+                    and is_far_half(Booked(entry, guess))
                     and guess.account != self._transit
                     and (entry.flag == "!" or is_placeholder(guess.account))
                 ):
@@ -156,7 +156,7 @@ class Transfers:
     def _completion(self, place: int, booked: Booked, weight: float, why: str) -> Candidate:
         """Make one transaction of both halves if that can be, or else meet it in transit."""
         (entry, posting), row, source = booked, self._rows[place], booked.others[0].account
-        editable = _is_far_half(booked) and self._can_edit(entry, posting)
+        editable = is_far_half(booked) and self._can_edit(entry, posting)
         settled = (Rehead(entry, flag="*"),) if editable and entry.flag == "!" else ()
         claims = (claim_on(entry, posting),)
         half = Candidate(
@@ -246,7 +246,7 @@ class Transfers:
         return [booked for group in waiting.values() for booked in group]
 
 
-def _is_far_half(booked: Booked) -> bool:
+def is_far_half(booked: Booked) -> bool:
     """Whether the posting is the unconfirmed side of a row imported from another account."""
     entry, posting = booked
     return (

@@ -44,6 +44,7 @@ def test_one_at_a_time_ends_in_the_same_books(desk, tmp_path_factory, order, str
     assert desk.errors == together.errors == []
     assert desk.booked() == together.booked()
     assert "Assets:InTransit" not in desk.totals()
+    assert straddling or " ! " not in desk.text
     assert desk.classify(*files).plan.is_empty
 
 

@@ -24,7 +24,7 @@ from ledgertot.proposers.duplicates.odds import (
     shares_id,
     shares_words,
 )
-from ledgertot.proposers.transfers import CanEdit
+from ledgertot.proposers.transfers import CanEdit, is_far_half
 from ledgertot.stored import ID_KEY, TEXT_KEY, bank_text, stored_id
 from ledgertot.text import fold
 
@@ -238,7 +238,9 @@ class Duplicates:
             stamp=posting if stamp else None,
             claims=target.claims,
         )
-        yield plain
+        # The row confirms what was only a guess when the other half was imported.
+        confirms = editable and entry.flag == "!" and is_far_half(target.booked)
+        yield replace(plain, edits=(Rehead(entry, flag="*"),)) if confirms else plain
         if editable and self._straddles(row.account, entry.date, row.date):
             yield from self._retimed(plain, row, target.booked, target)
 

@@ -1,6 +1,6 @@
 """Put a solution into words: each row's decision, and each backtrack."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from ledgertot.candidate import CONFIDENT, Action, Candidate, Leg, currency_of
@@ -8,6 +8,7 @@ from ledgertot.model import Amount, Row
 from ledgertot.oracles.balances import BalanceOracle, Check
 from ledgertot.proposers.wording import Wording
 from ledgertot.rules import Ruling
+from ledgertot.text import plural
 from ledgertot.workflows.classify.confidence import Belief, Beliefs
 from ledgertot.workflows.classify.encoding import differences
 from ledgertot.workflows.classify.result import Backtrack, Decision, Pin
@@ -34,6 +35,7 @@ class Narrator:
         self._moved: defaultdict[int, list[int]] = defaultdict(list)
         for place, number in self._objectors.items():
             self._moved[number].append(place)
+        self._movers = Counter(n for place in self._objectors for n in self._shifted(place))
 
     @property
     def repaired(self) -> set[Check]:
@@ -95,14 +97,19 @@ class Narrator:
 
     def _objector(self, place: int) -> int | None:
         """The constraint for whose sake the row left its first choice."""
-        outcome, choices = self._solution.outcome, self._solution.problem.choices
-        first, last = (choices[each[place]].effects for each in (outcome.first, outcome.chosen))
         # The account that the row went to says more than the one that it left.
-        entered = {effect.constraint for effect in last}
+        last = self._solution.problem.choices[self._solution.outcome.chosen[place]]
+        entered = {effect.constraint for effect in last.effects}
         return min(
-            differences(first, last),
+            self._shifted(place),
             key=lambda number: (number not in self._mended, number not in entered, number),
             default=None,
+        )
+
+    def _shifted(self, place: int) -> set[int]:
+        outcome, choices = self._solution.outcome, self._solution.problem.choices
+        return differences(
+            *(choices[each[place]].effects for each in (outcome.first, outcome.chosen))
         )
 
     def _first(self, place: int) -> Candidate:
@@ -148,14 +155,14 @@ class Narrator:
         tally, key = sums[number]
         if not isinstance(key, Check):
             return f"{tally.describe(key, self._at_first.miss(number))}; {candidate.reason}"
-        others = len(self._moved[number]) - 1
+        others = self._movers[number] - 1
         effects = self._solution.problem.choices[self._solution.outcome.chosen[place]].effects
         if candidate.action is not Action.NEW or all(e.constraint != number for e in effects):
             return f"{candidate.reason}; the first choice breaks {_name(key)}"
         if self._solution.candidate(self._solution.outcome.chosen[place]).play:
             return candidate.reason
         if others:
-            return f"one of {others + 1} rows that, moved together, meet {_name(key)}"
+            return f"meets {_name(key)}, with {plural(others, 'other row')} that moved"
         return f"the only row that meets {_name(key)}"
 
 

@@ -45,11 +45,14 @@ class Scribe:
 
     def _edits(self, candidate: Candidate) -> Iterator[Change]:
         doubtful = any(self._decisions[place].review for place in candidate.rows)
-        for edit in candidate.edits:
-            if not (doubtful and isinstance(edit, Rehead) and edit.date is None):
-                yield edit
+        edits = [
+            edit
+            for edit in candidate.edits
+            if not (doubtful and isinstance(edit, Rehead) and edit.flag)
+        ]
+        yield from edits
         # A stored id is a fact for every later import, so a doubtful match must not leave one.
-        if candidate.entry and candidate.stamp and (candidate.edits or not doubtful):
+        if candidate.entry and candidate.stamp and (edits or not doubtful):
             yield Annotate(candidate.entry, candidate.stamp, self._memory(candidate.rows[0]))
 
     def _transfer(self, candidate: Candidate, item: int) -> Iterator[NewTransaction]:
