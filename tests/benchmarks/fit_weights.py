@@ -31,8 +31,8 @@ NONE = WIDTH
 # The books together count for this share of the fit, and each the same.
 BOOKS_SHARE = 0.5
 # Several small networks, averaged, carry over to other books better than one large one.
-NETWORKS, HIDDEN = 4, 16
-STEPS, ROWS_A_STEP, RATE, DECAY = 2500, 128, 0.01, 2e-4
+NETWORKS, HIDDEN = 3, 24
+STEPS, ROWS_A_STEP, RATE, DECAY = 5000, 128, 0.01, 1e-4
 
 # More of these can never make a candidate less likely, whatever quirks a book has.
 RISING = (

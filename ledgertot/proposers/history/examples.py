@@ -5,14 +5,14 @@ from collections.abc import Collection
 import numpy as np
 
 from ledgertot import stored
-from ledgertot.model import Entry, Snapshot
+from ledgertot.model import Entry, Kind, Snapshot
 from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.arrays import Ints, day_of_month
 
 Label = tuple[str, ...]
 """A set of counter accounts, sorted."""
 
-# Opening balances and year-end journals move many accounts, and no bank ever words them.
+# Year-end journals move many accounts, and no bank ever words them.
 _MAX_SIDES = 8
 
 _Side = tuple[int, int, tuple[int, ...]]
@@ -35,6 +35,7 @@ class Examples:
         self.entries: list[Entry] = []
         self._wording: list[str] = []
         self._shapes: dict[str, int] = {}
+        self._moved: set[str] = set()
         self._read()
         self.grams = texts.grams(list(self.texts))
         self._numbers = np.full((len(self.entries), texts.NUMBERS_KEPT), -1, np.int64)
@@ -61,6 +62,10 @@ class Examples:
             postings = entry.postings
             names = tuple([posting.account for posting in postings])
             if (sides := sides_of.get(names)) is None:
+                is_opening = self._is_opening(names)
+                self._moved.update(names)
+                if is_opening:
+                    continue
                 sides = sides_of[names] = self._sides(names)
             written = entry.text
             for account, label, places in sides:
@@ -88,6 +93,13 @@ class Examples:
         self.amount = np.array(amounts)
         # An example is also found by the user's own words, and by its payee alone.
         self.alias_example, self.alias_text = np.array(aliases, np.int64).reshape(-1, 2).T
+
+    def _is_opening(self, names: tuple[str, ...]) -> bool:
+        """An opening balance is no habit, though in a new ledger it is all there is to see."""
+        snapshot = self._snapshot
+        return any(snapshot.kind(name) is Kind.EQUITY for name in names) and any(
+            snapshot.holds_money(name) and name not in self._moved for name in names
+        )
 
     def _sides(self, names: tuple[str, ...]) -> list[_Side]:
         distinct = sorted(set(names))

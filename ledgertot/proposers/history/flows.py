@@ -35,7 +35,7 @@ def _log_share(part: Floats, whole: Floats | float) -> Floats:
 
 
 def _step(size: Floats) -> Ints:
-    return np.clip((size - _SMALLEST) / _STEP, 0, _STEPS - 1).astype(np.int64)
+    return np.asarray(np.clip((size - _SMALLEST) / _STEP, 0, _STEPS - 1), np.int64)
 
 
 def _week(day: Ints) -> Ints:
@@ -46,12 +46,12 @@ def _ending(amount: Floats) -> Ints:
     """0 for an odd amount, 1 for a whole one or a price like 9.99, 2 for a multiple of ten."""
     amount = np.abs(amount)
     hundredths = np.round(amount % 1 * 100)
-    return np.isin(hundredths, (0, 95, 99)).astype(np.int64) + (amount % 10 == 0)
+    return np.asarray(np.isin(hundredths, (0, 95, 99)) * 1 + (amount % 10 == 0))
 
 
 def _nearness(count: int, scale: float, *, circular: bool) -> Floats:
     apart = np.abs(np.arange(count)[:, None] - np.arange(count))
-    return np.exp(-(np.minimum(apart, count - apart) if circular else apart) / scale)
+    return np.asarray(np.exp(-(np.minimum(apart, count - apart) if circular else apart) / scale))
 
 
 _NEAR_SIZE = _nearness(_STEPS, 1, circular=False)
@@ -108,7 +108,7 @@ class Flow:
         """Smoothed histograms by label. Labels that the flow never had share a line of zeros."""
         memory = self._memory
         used = np.bincount(memory.label[at], minlength=len(memory.labels)) > 0
-        self._line = np.cumsum(used) * used
+        self._line = np.where(used, np.cumsum(used), 0)
         line, lines = self._line[memory.label[at]], int(used.sum()) + 1
 
         def histogram(column: Ints, values: Floats, nearness: Floats) -> Floats:

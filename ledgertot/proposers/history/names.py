@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from ledgertot.model import Kind
 from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.arrays import Floats, sums
 from ledgertot.proposers.history.candidates import Candidates, Columns
-from ledgertot.proposers.history.memory import Memory, Queries
+from ledgertot.proposers.history.memory import KINDS, Memory, Queries
 
 _NAMES_A_TEXT = 12
+# With this many runs, about twelve letters, a name is not in a text by chance as "UPS" may be.
+_LONG_NAME = 24
+_MONEY = [KINDS.index(Kind.ASSET), KINDS.index(Kind.LIABILITY)]
 
 
 class Names:
@@ -15,33 +19,43 @@ class Names:
         self._memory = memory
         leaves = [texts.account_words(name.rpartition(":")[2]) for name in memory.names]
         paths = [texts.account_words(name.partition(":")[2]) for name in memory.names]
-        self._index = texts.TextIndex(texts.grams(leaves + paths))
+        grams = texts.grams(leaves + paths)
+        self._index = texts.TextIndex(grams)
+        runs = np.append(np.diff(grams.offsets)[: len(leaves)], 0)
+        self._length = np.minimum(runs / _LONG_NAME, 1)
 
     def features(self, queries: Queries, cells: Candidates) -> Columns:
         categories: dict[str, int] = {}
         category = [categories.setdefault(row.category, len(categories)) for row in queries.rows]
-        leaf, path = self._covered(queries.grams)
-        named = np.maximum(*self._covered(texts.grams(list(map(texts.account_words, categories)))))
+        leaf, path, filling = self._found(queries.grams)
+        by_category = self._found(texts.grams(list(map(texts.account_words, categories))))
         # A split has no name: it reads the last column, which is empty.
         label = np.minimum(cells.label, len(self._memory.names))
         text = queries.text[cells.row]
-        holds_money = self._memory.kinds[cells.label, :2].any(axis=1)
+        named = leaf[text, label]
+        holds_money = self._memory.kinds[:, _MONEY].any(axis=1)[cells.label]
         return {
-            "name": leaf[text, label],
-            "name_squared": leaf[text, label] ** 2,
+            "name": named,
+            "name_squared": named**2,
+            "name_long": named**2 * self._length[label],
+            "name_fills": named * filling[text, label],
             "name_path": path[text, label],
+            # A row that names its own account is usually a transfer.
             "name_own": leaf[queries.text, queries.account][cells.row] * holds_money,
-            "name_category": named[np.array(category)[cells.row], label],
+            "name_category": by_category[:2].max(axis=0)[np.array(category)[cells.row], label],
         }
 
-    def _covered(self, queries: texts.Grams) -> tuple[Floats, Floats]:
-        """How much of each account's last part, and of its whole name, is in each text."""
+    def _found(self, queries: texts.Grams) -> Floats:
+        """Three tables of texts by accounts: how much of the name's last part is in the text,
+        how much of the whole name is, and how much of the text the last part makes up.
+        """
         count = len(self._memory.names)
         matches = self._index.search(queries, _NAMES_A_TEXT)
-        found = np.zeros((2, queries.size, count + 1))
+        found = np.zeros((4, queries.size, count + 1))
         whole, account = np.divmod(matches.text, max(count, 1))
         found[whole, matches.query, account] = matches.covered
-        return found[0], found[1]
+        found[2 + whole, matches.query, account] = matches.covering
+        return found[:3]
 
 
 def relatives(memory: Memory, cells: Candidates, columns: Columns) -> Columns:

@@ -34,8 +34,8 @@ class Neighbours(NamedTuple):
 
 def neighbours(memory: Memory, queries: Queries) -> Neighbours:
     both = zip(_by_text(memory, queries), _by_amount(memory, queries), strict=True)
-    found = [np.concatenate(pair) for pair in both]
-    row, example, cosine = found[:3]
+    found = Neighbours(*map(np.concatenate, both))
+    row, example, cosine = found.row, found.example, found.cosine
     key = row * memory.count + example
     order = np.lexsort((-cosine, key))
     keep = order[run_starts(key[order])]

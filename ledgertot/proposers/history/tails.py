@@ -1,7 +1,7 @@
-"""Keeps unlikely accounts within the search's reach when history knows little about a row.
+"""Keeps unlikely accounts within the search's reach when history leaves a row open.
 
 The search prices a move at ln(best / p), so these small probabilities decide which rows a failing
-assertion may move. Books have too few new loans for a fit to learn what they look like.
+assertion may move. Books have too few new loans and refundable costs for a fit to learn them.
 """
 
 import numpy as np
@@ -15,9 +15,25 @@ _LEAST = 0.015
 _MOST_ADDED = 0.08
 # A payee is unseen when no earlier text is this near, and seen from the higher cosine on.
 _UNSEEN, _SEEN = 0.45, 0.75
+# An account that has had some of a payee's rows, in every view of them, keeps this much of that
+# share, unless an equal amount tells the payee's rows apart.
+_KEPT_SHARE = 0.7
+_VIEWS = ("share_all", "share_lately", "share_alike", "share_standing")
 
 
 def with_tails(batch: Batch, chances: Floats) -> Floats:
+    added = _for_split_payees(batch, chances) + _for_unseen_payees(batch, chances)
+    return (chances + added) / (1 + batch.cells.row_sums(added))[batch.cells.row]
+
+
+def _for_split_payees(batch: Batch, chances: Floats) -> Floats:
+    share = np.min([batch.columns[view] for view in _VIEWS], axis=0)
+    undecided = (1 - batch.context["top_text_equal"])[batch.cells.row]
+    least = _KEPT_SHARE * share * batch.columns["text_cubed"] * undecided
+    return np.asarray(np.maximum(least - chances, 0))
+
+
+def _for_unseen_payees(batch: Batch, chances: Floats) -> Floats:
     cells, columns = batch.cells, batch.columns
     unseen = np.clip((_SEEN - batch.context["nearest"]) / (_SEEN - _UNSEEN), 0, 1) ** 2
     least = _LEAST * unseen * cells.row_maxima(chances)
@@ -26,4 +42,4 @@ def with_tails(batch: Batch, chances: Floats) -> Floats:
     for plausible in (columns["is_asset"] + columns["is_liability"], columns["kind_fits"]):
         wanted = lacking * plausible
         added += wanted * (_MOST_ADDED / np.maximum(cells.row_sums(wanted), _MOST_ADDED))[cells.row]
-    return (chances + added) / (1 + cells.row_sums(added))[cells.row]
+    return added

@@ -162,6 +162,13 @@ def test_rows_in_one_bank_category_inform_each_other():
     assert together["Expenses:Fuel"] > 1.5 * alone["Expenses:Fuel"]
 
 
+def test_an_opening_balance_is_no_habit():
+    book = Book().add(START, "Opening balance", 900, "Equity:Opening").open("Income:Salary")
+    assert book.best("CREDIT ORBITAL", 900).accounts == ("Income:Salary",)
+    book.add(dt.date(2025, 12, 1), "TO THE OWNER", -300, "Equity:Opening")
+    assert book.best("TO THE OWNER", -300).accounts == ("Equity:Opening",)
+
+
 def test_no_history_is_no_confidence():
     assert History(Snapshot({}, (), ROOTS)).propose([row("X", -1)], [])[0].suggestions == ()
     assert History(year().snapshot).propose([], []) == []
