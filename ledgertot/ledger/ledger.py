@@ -14,6 +14,7 @@ from ledgertot.ledger.plan import Plan
 from ledgertot.ledger.planning import Planner, in_order
 from ledgertot.ledger.rendering import Renderer
 from ledgertot.ledger.snapshot import build_snapshot
+from ledgertot.memory import collector_paused
 from ledgertot.model import Entry, Fault, Posting, Snapshot
 
 
@@ -69,7 +70,7 @@ def ledger_from_text(path: Path, text: str) -> Ledger:
 
 
 def _load(root: str, given: Mapping[str, bytes], *, strict: bool) -> loading.Loaded:
-    with loading.collector_paused():
+    with collector_paused():
         parsed = loading.parse(root, given)
         if strict:
             require_readable(parsed)

@@ -4,7 +4,6 @@ Its own loader would read and write a pickle beside the ledger, and would not sa
 parsed. The tests hold this one to what ``bean-check`` reports.
 """
 
-import gc
 import os
 import sys
 from collections import deque
@@ -30,8 +29,6 @@ from ledgertot.model import Kind
 _VALIDATIONS: tuple[Any, ...] = tuple(
     dict.fromkeys(validation.BASIC_VALIDATIONS + validation.HARDCORE_VALIDATIONS)
 )
-# Below this many new objects (some 5,000 transactions), collecting them takes no time to speak of.
-_WORTH_FREEZING = 50_000
 
 
 @dataclass
@@ -70,21 +67,6 @@ class Loaded:
         return defaults | {
             kind: name for own in renamed for kind, name in own.items() if name != defaults[kind]
         }
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Spare the garbage collector from walking a ledger again and again as it grows."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            # Frozen objects are still freed with their last reference; entries hold no cycles.
-            if gc.get_count()[0] > _WORTH_FREEZING:
-                gc.freeze()
-            gc.enable()
 
 
 def parse(root: str, given: Mapping[str, bytes]) -> Parsed:

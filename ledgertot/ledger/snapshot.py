@@ -13,8 +13,8 @@ from beancount.ops.balance import get_balance_tolerance
 from beancount.parser.options import OPTIONS_DEFAULTS
 
 from ledgertot.ledger.faults import place_of
-from ledgertot.ledger.loading import collector_paused
 from ledgertot.ledger.roots import infer_roots, roots_in
+from ledgertot.memory import collector_paused
 from ledgertot.model import Account, Amount, Assertion, Entry, Fault, Kind, Pad, Posting, Snapshot
 
 _NO_META: Mapping[str, Any] = MappingProxyType({})

@@ -10,6 +10,7 @@ from beancount.core import data
 from ledgertot.ledger import loading, shortcut
 from ledgertot.ledger.faults import entries_of, place_of, to_fault
 from ledgertot.ledger.plan import Plan
+from ledgertot.memory import collector_paused
 from ledgertot.model import Fault
 
 _Keyed = tuple[Hashable, Fault]
@@ -20,7 +21,7 @@ OldLine = Callable[[str, int], int]
 def added_faults(loaded: loading.Loaded, plan: Plan, *, full: bool) -> list[Fault]:
     if plan.is_empty:
         return []
-    with loading.collector_paused():
+    with collector_paused():
         if not full and (errors := shortcut.errors_before_and_after(loaded, plan)):
             return _added(*errors, _same_line)
         planned = {file.name: file for file in plan.files}

@@ -1,12 +1,10 @@
 """Tells a statement's format by its content, and hands it to the reader for that format."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.errors import ConfigError, StatementError
+from ledgertot.memory import collector_paused
 from ledgertot.model import Amount, Row, Statement
 from ledgertot.statements import delimited, limits, markup, qif, workbooks
 from ledgertot.statements.base import Reading, Readings
@@ -25,19 +23,7 @@ _PDF_MARK_BYTES = 1024
 _DELIMITER_WORDS = {"\t": "tab"}
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows form no cycles, and looking for some takes a third of the time on a long file."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read(data: bytes, name: str, options: ReadOptions, profiles: Profiles) -> Readings:
     limits.check_bytes(name, len(data))
     known = checked(profiles)
