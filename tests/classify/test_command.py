@@ -113,7 +113,7 @@ def test_with_no_ledger_a_starter_is_offered(tmp_path):
     [
         (["nothing.csv"], "nothing.csv"),
         (["checking.csv", "--account", "Assets:Bank:Chequing"], "Assets:Bank:Checking"),
-        (["checking.csv", "--balance", "tomorrow"], "DATE ACCOUNT AMOUNT CURRENCY"),
+        (["checking.csv", "--balance", "tomorrow"], '--balance "tomorrow"'),
         (["checking.csv", "--ledger", "broken.bean"], "broken.bean:1"),
         (["bad.csv", "--account", "Assets:Bank:Checking"], "bad.csv"),
     ],

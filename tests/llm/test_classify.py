@@ -128,7 +128,6 @@ def test_reflection_settles_a_tie_as_a_guess(server, statement, history_prices_t
     assert all(each["review"] for each in after["rows"])
 
 
-@pytest.mark.xfail(reason="the workflow does not yet keep review marks from before the model")
 def test_a_row_that_moves_along_with_the_models_stays_in_review(
     server, statement, history_prices_the_loan
 ):

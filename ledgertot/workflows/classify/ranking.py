@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ledgertot.model import Ranking, Row, Snapshot
+from ledgertot.model import Assertion, Ranking, Row, Snapshot
 from ledgertot.progress import Progress
 from ledgertot.proposers.base import Proposer
 from ledgertot.proposers.history import History
@@ -25,6 +25,7 @@ class Ranker:
         fallbacks: Fallbacks,
         settings: Settings,
         progress: Progress,
+        assertions: Sequence[Assertion],
     ) -> None:
         self._snapshot = snapshot
         self._rules = rules
@@ -44,6 +45,7 @@ class Ranker:
             lambda row, limit: self.history.similar(row, limit),
             settings.threshold,
             progress,
+            assertions=assertions,
         )
 
     @cached_property

@@ -9,15 +9,15 @@ from ledgertot.books import Books
 from ledgertot.candidate import Action, Candidate
 from ledgertot.errors import WriteError
 from ledgertot.ledger import Ledger
-from ledgertot.model import Amount, Assertion, Entry, Ranking, Snapshot, Statement
-from ledgertot.oracles.balances import BalanceOracle, Status, Verdict, gather_checks
+from ledgertot.model import Assertion, Entry, Ranking, Snapshot, Statement
+from ledgertot.oracles.balances import BalanceOracle, Status, gather_checks
 from ledgertot.oracles.base import Gate, Objection
 from ledgertot.oracles.plugins import BeancountOracle
 from ledgertot.oracles.rules import LimitOracle, RuleOracle
 from ledgertot.oracles.schema import SchemaOracle
 from ledgertot.progress import SILENT, Progress
 from ledgertot.proposers.duplicates import known_rows
-from ledgertot.proposers.llm import REFLECTION_ROUNDS, Finding
+from ledgertot.proposers.llm import REFLECTION_ROUNDS
 from ledgertot.proposers.wording import Wording
 from ledgertot.rules import RuleSet
 from ledgertot.stored import row_ids
@@ -26,6 +26,7 @@ from ledgertot.workflows.classify.decisions import Narrator
 from ledgertot.workflows.classify.entries import Scribe
 from ledgertot.workflows.classify.findings import Findings
 from ledgertot.workflows.classify.ranking import Ranker
+from ledgertot.workflows.classify.reflection import findings_of
 from ledgertot.workflows.classify.result import Pin, Result
 from ledgertot.workflows.classify.settings import Settings
 from ledgertot.workflows.classify.solving import Solution, solve
@@ -71,6 +72,9 @@ class Session:
         self._limits = LimitOracle(rules, snapshot, self.rows, self._rulings)
         self._wording = Wording(snapshot)
         self._facts = {**dict(self._skipped()), **known_rows(snapshot, self._ids)}
+        self._assertions = [check.assertion for check in checks]
+        self._doubted: set[int] = set()
+        """The rows to review before a model spoke; nothing that it says takes them out."""
         self._ranker: Ranker | None = None
         self._thoughts: Thoughts | None = None
 
@@ -129,19 +133,21 @@ class Session:
     def _propose(self, beancount: BeancountOracle, progress: Progress) -> None:
         progress.stage("Learning from the ledger")
         rows = {place: row for place, row in enumerate(self.rows) if place not in self._facts}
-        ranker = Ranker(self.snapshot, self.rules, self._fallbacks, self.settings, progress)
+        ranker = Ranker(
+            self.snapshot, self.rules, self._fallbacks, self.settings, progress, self._assertions
+        )
         self._ranker = ranker
         self._thoughts = self._think(ranker.rank(rows))
         if not ranker.model:
             return
         # A duplicate or a transfer needs no account, and so is not sent anywhere.
         decisions = self._attempt({}, beancount)[0].decisions
+        self._doubted = {place for place in rows if decisions[place].review}
         new = [place for place in rows if decisions[place].action is Action.NEW]
         self._thoughts = self._think(ranker.ask_model(new))
         for _ in range(REFLECTION_ROUNDS):
             result = self._attempt({}, beancount)[0]
-            findings = [self._finding(v, result) for v in result.verdicts if _is_open(v)]
-            if not (findings := [finding for finding in findings if finding.rows]):
+            if not (findings := findings_of(result, ranker.unruled, self._balances)):
                 break
             self._thoughts = self._think(ranker.reflect(findings))
 
@@ -150,19 +156,6 @@ class Session:
         return Thoughts(
             self._balances, self._spans, self._facts, rankings, self._fallbacks, can_edit
         )
-
-    def _finding(self, verdict: Verdict, result: Result) -> Finding:
-        assert self._ranker
-        check, asked = verdict.check, [result.decisions[p] for p in self._ranker.unruled]
-        near = [i for i, each in enumerate(asked) if check.since <= each.row.date < check.date]
-        near.sort(key=lambda index: asked[index].confidence)
-        if verdict.status is Status.AMBIGUOUS:
-            message = f"several bookings meet the balance of {check.account} on {check.date}"
-        else:
-            message = self._balances.sentence(check, verdict.difference)
-        tried = tuple(each.message for each in result.backtracks)
-        gap = Amount(verdict.difference, check.currency)
-        return Finding(message, check.account, gap, tuple(near), tried)
 
     def _solve(self, pins: Mapping[int, Pin], gates: Sequence[Gate]) -> Solution:
         assert self._thoughts
@@ -179,6 +172,8 @@ class Session:
         decisions = narrator.decisions(
             self._ids, self._rulings, pins, self._wording, self.settings.threshold
         )
+        for place in self._doubted - pins.keys():
+            decisions[place] = replace(decisions[place], review=True)
         findings = Findings(self._balances, self.statements, solution, narrator, self._facts)
         if findings.unexplained and any(ruling.hard for ruling in self._rulings):
             findings.blame(hard_rules, self._solve(pins, [schema, beancount]))
@@ -225,7 +220,3 @@ class Session:
             if not (fault.kind == "BalanceError" and any(f"'{a}'" in fault.message for a in said))
         ]
         return replace(result, plan=plan, objections=(*result.objections, *found)), found
-
-
-def _is_open(verdict: Verdict) -> bool:
-    return verdict.status in (Status.UNEXPLAINED, Status.AMBIGUOUS)
