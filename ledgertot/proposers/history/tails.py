@@ -15,6 +15,9 @@ _LEAST = 0.015
 _MOST_ADDED = 0.08
 # A payee is unseen when no earlier text is this near, and seen from the higher cosine on.
 _UNSEEN, _SEEN = 0.45, 0.75
+# An unused asset or liability that an unseen payee's text names in full, in five letters or more,
+# leads: it was opened for this lender or this friend.
+_NAMED, _NO_ACRONYM, _NAMED_LEAD = 0.95, 0.35, 1.25
 # An account that has had some of a payee's rows, in every view of them, keeps this much of that
 # share, unless an equal amount tells the payee's rows apart.
 _KEPT_SHARE = 0.7
@@ -38,8 +41,11 @@ def _for_unseen_payees(batch: Batch, chances: Floats) -> Floats:
     unseen = np.clip((_SEEN - batch.context["nearest"]) / (_SEEN - _UNSEEN), 0, 1) ** 2
     least = _LEAST * unseen * cells.row_maxima(chances)
     lacking = np.maximum(least[cells.row] - chances, 0) * (1 - columns["is_split"])
-    added = np.zeros(cells.count)
-    for plausible in (columns["is_asset"] + columns["is_liability"], columns["kind_fits"]):
+    holds_money = columns["is_asset"] + columns["is_liability"]
+    named = (columns["name"] > _NAMED) * (columns["name_long"] > _NO_ACRONYM) * columns["unused"]
+    ahead = (_NAMED_LEAD * unseen * cells.row_maxima(chances))[cells.row]
+    added = named * holds_money * np.maximum(ahead - chances, 0)
+    for plausible in (holds_money, columns["kind_fits"]):
         wanted = lacking * plausible
         added += wanted * (_MOST_ADDED / np.maximum(cells.row_sums(wanted), _MOST_ADDED))[cells.row]
     return added

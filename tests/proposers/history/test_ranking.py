@@ -152,6 +152,8 @@ def test_names_and_categories_reach_accounts_without_history():
     book = year().open("Expenses:Parking").open("Expenses:Pets").open("Liabilities:IrisOkoye")
     assert book.best("CITY PARKING 4", -6).accounts == ("Expenses:Parking",)
     assert book.best("TO IRIS OKOYE", -60).accounts == ("Liabilities:IrisOkoye",)
+    book.open("Liabilities:Loans:Lendwise")
+    assert book.best("CREDIT LENDWISE 4471", 5000).accounts == ("Liabilities:Loans:Lendwise",)
     assert book.best("ZOOLAND", -26, category="Pets").accounts == ("Expenses:Pets",)
 
 
