@@ -1,20 +1,55 @@
-"""The `ledgertot` command."""
+"""The `ledgertot` command, and how each kind of failure ends it."""
 
+import os
 import sys
+import traceback
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
+from ledgertot.cli import streams
 from ledgertot.errors import LedgertotError
 from ledgertot.text import printable
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+# Exit 1 means that an oracle objects, so no failure may use it.
+_NO_RESULT = 2
+# As a shell reports SIGINT and SIGPIPE.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print("ledgertot", import_module("importlib.metadata").version("ledgertot"))
+        raise typer.Exit
 
 
 @app.callback()
-def options() -> None:
-    """Book bank statements into a Beancount ledger."""
+def options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Book bank statements into a Beancount ledger.
+
+    \b
+    Examples:
+      ledgertot classify checking.csv            preview the new entries
+      ledgertot classify checking.csv --write    add them to the ledger
+      ledgertot read export.ofx                  see how a file is understood
+      ledgertot classify --help                  a command's flags and examples
+    """
 
 
 for name in ("classify", "read", "check", "repair", "backtest", "rules", "init"):
@@ -23,8 +58,54 @@ for name in ("classify", "read", "check", "repair", "backtest", "rules", "init")
 
 
 def main() -> None:
+    streams.make_tolerant()
     try:
-        app()
-    except LedgertotError as error:
-        print("error: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        sys.exit(2)
+        code = _run()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = _INTERRUPTED
+    except Exception as error:
+        code = _PIPE_CLOSED if streams.is_closed_pipe(error) else _fail(error)
+    streams.drop_unwritable()
+    sys.exit(code)
+
+
+def _run() -> int | str | None:
+    try:
+        return app(prog_name="ledgertot")  # type: ignore[no-any-return]
+    except SystemExit as leaving:
+        # Typer and rich answer these with exit 1.
+        cause = leaving.__context__
+        if streams.is_closed_pipe(cause):
+            return _PIPE_CLOSED
+        if isinstance(cause, typer.Abort):
+            return _INTERRUPTED if isinstance(cause.__context__, KeyboardInterrupt) else _NO_RESULT
+        return leaving.code
+
+
+def _fail(error: Exception) -> int:
+    message = "error: " + _explained(error)
+    if os.environ.get("LEDGERTOT_DEBUG", "0") not in ("", "0"):
+        message = "".join(traceback.format_exception(error)) + message
+    with suppress(OSError):
+        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return _NO_RESULT
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, LedgertotError):
+        return str(error)
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return (
+            f"{where}{error.strerror or error}\n"
+            "Check that the files and the current folder exist, their permissions, "
+            "and the free space."
+        )
+    if isinstance(error, MemoryError):
+        return "out of memory\nTry fewer statements at a time, or a smaller --budget."
+    summary = f"{type(error).__name__}: {error}".partition("\n")[0]
+    return (
+        f"this is a bug in ledgertot ({summary})\n"
+        "Run again with LEDGERTOT_DEBUG=1 to see the traceback, and please report it."
+    )

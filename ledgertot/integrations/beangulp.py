@@ -1,0 +1,155 @@
+"""A hook and an importer for beangulp, and so for Fava's import page."""
+
+# Fava raises on a hook whose annotations are evaluated.
+from __future__ import annotations
+
+import datetime as dt
+import inspect
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, ClassVar
+from weakref import WeakSet
+
+try:
+    from beangulp import Importer
+    from beangulp.exceptions import Error as ImporterError
+except ModuleNotFoundError as error:
+    if error.name != "beangulp":
+        raise
+    raise ModuleNotFoundError(
+        "this needs beangulp; install it with: pip install 'ledgertot[beangulp]'", name=error.name
+    ) from None
+
+from ledgertot.config import AccountConfig
+from ledgertot.errors import ConfigError, LedgertotError
+from ledgertot.integrations import hosts
+from ledgertot.ledger import snapshot_from_entries
+from ledgertot.ledger.extracted import Directive, without_extracted
+from ledgertot.statements import ReadOptions
+from ledgertot.text import did_you_mean
+from ledgertot.workflows.hook import File, complete, importing, notices
+from ledgertot.workflows.hook.importing import Claim, Reader
+
+__all__ = ["StatementImporter", "hook"]
+
+
+# Fava passes the account only if the word "Importer" stands in these annotations.
+def hook(
+    extracted: Sequence[tuple[str, list[Any], str, Importer] | tuple[str, list[Any]]],
+    existing: Sequence[Any],
+) -> list[Any]:
+    """Complete the transactions of all extracted files in one search.
+
+    Returns tuples of the shape that it was given, with every entry in its place.
+    """
+    host = hosts.current()
+    files = [
+        File(path, entries, rest[0] or "" if rest else "") for path, entries, *rest in extracted
+    ]
+    ledger = without_extracted(existing, (file[:2] for file in files))
+    try:
+        config = host.config(_folders_of(ledger))
+        outcome = complete(files, ledger, config, host.options(), for_fava=host.is_fava)
+    except LedgertotError as error:
+        raise host.refusal(error) from None
+    host.warn(outcome.warnings)
+    return [(old[0], new, *old[2:]) for old, new in zip(extracted, outcome.files, strict=True)]
+
+
+def _folders_of(ledger: Iterable[Directive]) -> list[Path]:
+    names = dict.fromkeys(entry.meta.get("filename") or "" for entry in ledger)
+    return list(dict.fromkeys(path.parent for path in map(Path, names) if path.is_absolute()))
+
+
+class StatementImporter(Importer):  # type: ignore[misc]
+    """Reads one account's statements, in any format that `ledgertot read` takes.
+
+    Its transactions have one leg; `hook` adds the other.
+
+    Args:
+        account: The account in the ledger.
+        files: Patterns for the names of its files. No other file is then taken.
+        number: The account number that its statements give, or its last digits.
+        options: The flags of `ledgertot read`, such as ``date_order="dmy"``.
+    """
+
+    _everyone: ClassVar[WeakSet[StatementImporter]] = WeakSet()
+
+    def __init__(
+        self, account: str, *, files: str | Iterable[str] = (), number: str = "", **options: str
+    ) -> None:
+        known = [field.name for field in fields(ReadOptions)]
+        for name in sorted(options.keys() - known):
+            hint = did_you_mean(name, [*known, "files", "number"])
+            raise ConfigError(f"StatementImporter has no option {name}", hint=hint)
+        patterns = (files,) if isinstance(files, str) else tuple(files)
+        self._own = AccountConfig(account, patterns, str(number))
+        self._options = ReadOptions(**{name: str(value) for name, value in options.items()})
+        self._script = _calling_script()
+        self._everyone.add(self)
+
+    @property
+    def name(self) -> str:
+        """Fava refuses two importers of one name."""
+        told = [self._own.account, *self._own.files, self._own.number]
+        return " ".join(["ledgertot", *filter(None, told)])
+
+    def identify(self, filepath: str) -> bool:
+        host = hosts.current()
+        try:
+            claim = self._reader(host).claim(filepath)
+        except Exception as error:  # In Fava, one failure here would take down the whole page.
+            host.warn([f"{filepath} is passed over: {error}"])
+            return False
+        # Fava lets the user choose among the importers that take a file.
+        if claim is not Claim.MAYBE or host.is_fava or not self._has_rivals():
+            return claim is Claim.YES or claim is Claim.MAYBE
+        advice = 'give its importer files="PATTERN" or number="DIGITS"'
+        host.warn([f"cannot tell whether {filepath} is of {self._own.account}; if so, {advice}"])
+        return False
+
+    def account(self, filepath: str) -> str:
+        return self._own.account
+
+    def date(self, filepath: str) -> dt.date | None:
+        with suppress(LedgertotError):
+            return self._reader(hosts.current()).last_day(filepath)
+        return None
+
+    def extract(self, filepath: str, existing: Sequence[Any] = ()) -> list[Any]:
+        host = hosts.current()
+        snapshot = snapshot_from_entries(existing, host.options()) if existing else None
+        try:
+            statements = self._reader(host).statements(filepath, snapshot)
+        except LedgertotError as error:
+            raise ImporterError(importing.in_importer_terms(error)) from None
+        host.warn(notices.of_statements(statements))
+        return importing.entries_of(statements, snapshot, filepath)
+
+    def sort(self, entries: list[Any], reverse: bool = False) -> None:
+        """By date alone: within a day, line numbers run backwards in many banks' files."""
+        entries.sort(key=lambda entry: entry.date, reverse=reverse)
+
+    def deduplicate(self, entries: list[Any], existing: Sequence[Any]) -> None:
+        importing.mark_duplicates(entries, existing)
+
+    def _reader(self, host: hosts.Host) -> Reader:
+        folder = self._script.parent
+        config = host.config([folder])
+        return Reader(self._own, self._options, config, lambda: host.snapshot(config, folder))
+
+    def _has_rivals(self) -> bool:
+        return any(
+            other._script == self._script and other._own.account != self._own.account
+            for other in self._everyone
+        )
+
+
+def _calling_script() -> Path:
+    """The file that makes an importer. It usually lies beside the ledger."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name in ("_calling_script", "__init__"):
+        frame = frame.f_back
+    return Path(frame.f_code.co_filename if frame else "script").absolute()
