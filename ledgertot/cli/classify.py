@@ -53,6 +53,9 @@ def classify(
             help='An assertion, "DATE ACCOUNT AMOUNT CURRENCY"; written if it holds.',
         ),
     ] = None,
+    review: Annotated[
+        bool, typer.Option("--review", help="Ask about doubtful rows, then offer to write.")
+    ] = False,
     write: Annotated[bool, typer.Option("--write", help="Apply the diff.")] = False,
     allow_unexplained: Annotated[
         bool, typer.Option("--allow-unexplained", help="Write although an oracle objects.")
@@ -78,18 +81,19 @@ def classify(
         int | None, typer.Option(min=1, metavar="N", help="Stop the search after N nodes.")
     ] = None,
 ) -> None:
-    """Book statements into the ledger. Changes nothing without --write.
+    """Book statements into the ledger. Changes nothing without --write or --review.
 
     Exits 0 with a result, 1 if an oracle still objects to it, and 2 on bad input.
 
     \b
     Examples:
       ledgertot classify checking.csv
+      ledgertot classify checking.csv --review
       ledgertot classify checking.csv card.ofx savings.xlsx --write
       ledgertot classify checking.csv \\
           --balance "2026-02-01 Liabilities:Loans -4000.00 USD"
     """
-    from ledgertot.cli.classify_run import run
+    from ledgertot.cli.classify_run import run, run_review
     from ledgertot.workflows.classify import Request, search_settings
 
     request = Request(
@@ -106,4 +110,6 @@ def classify(
         model=model,
         show_prompts=show_prompts,
     )
+    if review:
+        raise typer.Exit(run_review(request, output, allow_unexplained=allow_unexplained))
     raise typer.Exit(run(request, output, write=write, allow_unexplained=allow_unexplained))

@@ -5,6 +5,8 @@ import sys
 
 from ledgertot.cli import classify_text
 from ledgertot.cli.asking import TerminalAsk, offer_profile
+from ledgertot.cli.classify_rows import show_rows
+from ledgertot.cli.lines import say
 from ledgertot.cli.terminal import console, print_diff, progress, warn
 from ledgertot.ledger import render
 from ledgertot.statements import Reading
@@ -15,12 +17,7 @@ from ledgertot.workflows.classify.report import report
 
 def run(request: Request, output: str, *, write: bool, allow_unexplained: bool) -> int:
     """Returns the exit code."""
-    ask = TerminalAsk()
-    with progress() as bar:
-        session = prepare(request, ask, bar)
-    for statement in session.statements:
-        if answers := ask.answers_for(statement.name):
-            offer_profile(Reading((statement,)), answers, request.config(), request.folder)
+    session = _prepared(request)
     with progress() as bar:
         result = session.run(progress=bar)
         written = write and (result.is_clean or allow_unexplained)
@@ -33,8 +30,52 @@ def run(request: Request, output: str, *, write: bool, allow_unexplained: bool) 
     return 0 if result.is_clean else 1
 
 
-def show(session: Session, result: Result, request: Request, output: str, *, written: bool) -> None:
-    assert result.plan
+def run_review(request: Request, output: str, *, allow_unexplained: bool) -> int:
+    """Returns the exit code. The review is on stderr, so stdout can still take any format."""
+    from ledgertot.cli.review import require_terminal, sit_down
+
+    require_terminal()
+    session = _prepared(request)
+    sitting = sit_down(session, request.folder, request.ledger, request.rules)
+    confirmed = sitting.confirmed(_preview, allow_unexplained=allow_unexplained)
+    with progress() as bar:
+        if confirmed:
+            bar.stage("Verifying and writing")
+            session.write(confirmed, allow_unexplained=allow_unexplained)
+        elif output == "text":
+            return 1 if sitting.review.outcome.objections else 0
+        result = confirmed or sitting.review.verified(bar)
+    if confirmed:
+        sitting.finish()
+    if output != "text":
+        show(session, result, request, output, written=bool(confirmed))
+    elif request.search.trace:
+        classify_text.show(console(), result, explain=True, written=True)
+    else:
+        classify_text.show_briefly(console(), result, written=True)
+    return 0 if result.is_clean else 1
+
+
+def _prepared(request: Request) -> Session:
+    ask = TerminalAsk()
+    with progress() as bar:
+        session = prepare(request, ask, bar)
+    for statement in session.statements:
+        if answers := ask.answers_for(statement.name):
+            offer_profile(Reading((statement,)), answers, request.config(), request.folder)
+    return session
+
+
+def _preview(result: Result) -> None:
+    """What the user should know besides the diff before saying yes."""
+    screen = console(stderr=True)
+    show_rows(screen, result, every_reason=False)
+    _warn_of(result)
+    for note in result.notes:
+        say(screen, note)
+
+
+def _warn_of(result: Result) -> None:
     for prompt in result.prompts:
         print("\n".join(map(printable, prompt.split("\n"))), end="\n\n", file=sys.stderr)
     for warning in result.warnings:
@@ -42,6 +83,11 @@ def show(session: Session, result: Result, request: Request, output: str, *, wri
     for statement in result.statements:
         for warning in statement.warnings:
             warn(f"{statement.name}: {warning}")
+
+
+def show(session: Session, result: Result, request: Request, output: str, *, written: bool) -> None:
+    assert result.plan
+    _warn_of(result)
     if output == "json":
         print(json.dumps(report(result, request.folder, written=written), indent=1))
         return

@@ -1,0 +1,260 @@
+"""The course of a review: one question after another, until none is left."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ledgertot.candidate import Action, Label
+from ledgertot.cli.lines import say
+from ledgertot.cli.review import drawing, keys
+from ledgertot.cli.review.drawing import Note
+from ledgertot.cli.review.news import booking, consequences
+from ledgertot.cli.review.picking import SEARCH_KEYS, Picker, ask_split, ask_text
+from ledgertot.cli.review.screen import ENTER, ESCAPE, UNDO, Dialog, Page, Reply, View
+from ledgertot.errors import LedgertotError
+from ledgertot.text import plural
+from ledgertot.workflows.review import Answer, Effect, Outcome, Question, Review
+from ledgertot.workflows.review.always import exceptions_to, text_to_match
+from ledgertot.workflows.review.effects import objections_to
+
+_SKIP, _DUPLICATE = Label(Action.SKIPPED), Label(Action.DUPLICATE)
+# Enough of the saved answers to recognise them by.
+_SAVED_SHOWN = 8
+
+
+@dataclass
+class _Draft:
+    """What has been said about a question short of answering it."""
+
+    question: Question
+    payee: str | None = None
+    always: bool = False
+    text: str = ""
+
+
+class Conversation:
+    def __init__(self, review: Review[Any], *, is_repair: bool) -> None:
+        self._review: Review[Outcome] = review
+        self._is_repair = is_repair
+        self.news: list[Note] = []
+        """What the last key did."""
+
+    def begin(self) -> Dialog[bool]:
+        """Like `carry_on`, after offering the answers of an earlier review."""
+        if saved := self._review.saved.load():
+            reply = yield from self._offer(saved)
+            if reply == keys.QUIT:
+                return False
+            if reply == ENTER:
+                effect = self._review.restore(saved)
+                done = Note(f"Took up {plural(len(saved), 'earlier answer')}.", "green", "✓")
+                self.news = [done, *consequences(effect)]
+            else:
+                self._review.saved.store([])
+        return (yield from self.carry_on())
+
+    def carry_on(self) -> Dialog[bool]:
+        """False when the user quits."""
+        draft = None
+        while self._review.questions:
+            if draft is None or draft.question is not self._review.questions[0]:
+                draft = _Draft(self._review.questions[0])
+            picker = Picker(self._review.accounts, draft.question.rows, self._review.opened)
+            reply = yield self._page(draft, picker)
+            if reply.key == keys.QUIT:
+                return False
+            self.news, draft.text = [], ""
+            try:
+                yield from self._act(reply, draft, picker)
+            except LedgertotError as error:
+                self.news = [Note(error.problem, "red", "✗")]
+        return True
+
+    def undo(self) -> None:
+        if not self._review.answers:
+            self.news = [Note("There is nothing to undo.")]
+            return
+        last = self._review.answers[-1]
+        decisions = [self._review.outcome.decisions[p] for p in (*last.pins, *last.postponed)]
+        self._review.undo()
+        self.news = [Note(f"Took back your answer for {drawing.subject_of(decisions)}.", "", "↩")]
+
+    def _act(self, reply: Reply, draft: _Draft, picker: Picker) -> Dialog[None]:
+        review, question, key = self._review, draft.question, reply.key
+
+        def head(view: View) -> None:
+            self._head(view, draft)
+
+        if key == keys.SEARCH or (key == ENTER and reply.text):
+            asked = picker.chosen(reply, head) if reply.text else picker.ask(head, "Account: ")
+            if account := (yield from asked):
+                yield from self._book(draft, Label(Action.NEW, (account,)))
+            else:
+                draft.text = reply.text
+        elif key == ENTER or key.isdigit():
+            label = question.choices[reply.selected if key == ENTER else int(key) - 1].label
+            if review.is_placeholder(label):
+                self._postpone([question])
+            else:
+                yield from self._book(draft, label)
+        elif key in (keys.SKIP, keys.DUPLICATE):
+            yield from self._book(draft, _SKIP if key == keys.SKIP else _DUPLICATE)
+        elif key == keys.SPLIT:
+            yield from self._split(draft)
+        elif key == keys.PAYEE:
+            now = question.decisions[0].payee if draft.payee is None else draft.payee
+            payee = yield from ask_text(head, "Who is the other party?", "Payee: ", now)
+            draft.payee = draft.payee if payee is None else payee
+        elif key == keys.ALWAYS:
+            draft.always = not draft.always
+        elif key == keys.APART:
+            review.ask_apart(question)
+        elif key in (keys.LATER, keys.FINISH):
+            self._postpone([question] if key == keys.LATER else review.questions)
+        elif key == keys.ACCEPT_REST:
+            yield from self._report([], review.accept_the_rest())
+        elif key == UNDO:
+            self.undo()
+        elif key == keys.HELP:
+            yield keys.help_page(is_repair=self._is_repair)
+
+    def _book(self, draft: _Draft, label: Label) -> Dialog[None]:
+        review, question = self._review, draft.question
+        if self._is_repair and draft.always and not label.accounts:
+            raise LedgertotError('"Always" takes one account.')
+        effect = review.answer(question, label, draft.payee, always=draft.always)
+        decisions = [review.outcome.decisions[place] for place in question.places]
+        said = [Note(booking(decisions), "green", "✓")]
+        if self._is_repair and not label.accounts:
+            said = [Note(f"{drawing.subject_of(question.decisions)} stays as it is.")]
+        elif habit := review.answers[-1].habit:
+            said = [said[0]._replace(text=f"{said[0].text}, always")]
+            if count := exceptions_to(habit.text, habit.account, review.subject.snapshot):
+                past = plural(count, "past entry is", "past entries are")
+                said.append(Note(f'With "{habit.text}", {past} booked otherwise.', "yellow", "!"))
+        elif label == _SKIP:
+            again = "The ledger does not remember a skipped row, so it will come up again. "
+            said.append(Note(again + f"For a rule, undo and press {keys.ALWAYS} first."))
+        elif label == _DUPLICATE and not all(decision.entry for decision in decisions):
+            said.append(Note("No entry matches, so the ledger will not remember this answer."))
+        yield from self._report(said, effect)
+
+    def _split(self, draft: _Draft) -> Dialog[None]:
+        review, question = self._review, draft.question
+        if draft.always:
+            raise LedgertotError(f'"Always" takes one account. Press {keys.ALWAYS} to drop it.')
+        split = review.start_split(question)
+
+        def head(view: View) -> None:
+            drawing.title(view, "Split")
+            view.console.print()
+            drawing.rows(view, [split.row])
+            view.console.print()
+
+        labels = [each.label for each in question.choices if not review.is_placeholder(each.label)]
+        names = [name for label in labels if label.action is Action.NEW for name in label.accounts]
+        picker = Picker(review.accounts, [split.row], review.opened)
+        if (yield from ask_split(split, picker, head, names)):
+            effect = review.split(question, split, draft.payee)
+            decision = review.outcome.decisions[question.places[0]]
+            yield from self._report([Note(booking([decision]), "green", "✓")], effect)
+
+    def _postpone(self, questions: Sequence[Question]) -> None:
+        decisions = [decision for each in questions for decision in each.decisions]
+        self._review.postpone(questions)
+        self.news = [Note(f"Left flagged: {drawing.subject_of(decisions)}", "yellow", "!")]
+
+    def _report(self, said: Sequence[Note], effect: Effect) -> Dialog[None]:
+        self.news = [*said, *consequences(effect)]
+        if not effect.broken:
+            return
+
+        def draw(view: View) -> None:
+            drawing.title(view, "That answer does not fit the books")
+            drawing.notes(view, [Note(each.text) for each in said[:1]])
+            for sentence in effect.broken:
+                say(view.console, sentence, "bold red", mark="✗")
+
+        # Not Enter, which the user may be pressing once for each question.
+        legend = (UNDO, "undo it"), (keys.KEEP, "keep it all the same")
+        while True:
+            reply = yield Page(draw, lambda _: legend, UNDO + keys.KEEP)
+            if reply.key in (UNDO, ESCAPE):
+                return self.undo()
+            if reply.key == keys.KEEP:
+                return None
+
+    def _page(self, draft: _Draft, picker: Picker) -> Page:
+        question = draft.question
+        similar = self._review.precedents(question)
+        names = [self._name(choice.label) for choice in question.choices]
+        accounts = ["".join(choice.label.accounts[:1]) for choice in question.choices]
+        match = None if self._is_repair else question.decisions[0].entry
+
+        def draw(view: View) -> None:
+            self._head(view, draft)
+            if view.text:
+                picker.draw(view)
+            else:
+                drawing.choices(view, question, names)
+            if match:
+                drawing.entries(view, "The entry that it may be", [match], question.rows[0])
+            else:
+                drawing.entries(view, "Similar entries", similar, question.rows[0])
+            view.console.print()
+
+        commands = keys.legend(question, is_repair=self._is_repair)
+        digits = "".join(str(number + 1) for number in range(len(names)))
+        return Page(
+            draw,
+            lambda text: SEARCH_KEYS if text else commands,
+            keys.COMMANDS + digits,
+            "Type to find or open an account: ",
+            draft.text,
+            lambda text: picker.options(text) if text else accounts,
+        )
+
+    def _name(self, label: Label) -> str:
+        if self._review.is_placeholder(label):
+            return f"{label} (stays flagged)"
+        if self._is_repair and not label.accounts:
+            return "leave it as it is"
+        return drawing.words_for(label)
+
+    def _head(self, view: View, draft: _Draft) -> None:
+        review, rows = self._review, draft.question.rows
+        number = len(review.answers) + 1
+        together = f"{len(rows):,} rows of one merchant" if len(rows) > 1 else ""
+        drawing.title(view, f"Question {number} of {number + len(review.questions) - 1}", together)
+        drawing.notes(view, [*self.news, *self._standing()])
+        drawing.rows(view, rows)
+        if draft.payee is not None:
+            say(view.console, f"Payee: {draft.payee or '(none)'}", "cyan", indent=2)
+        if draft.always:
+            rule = f'Always: your answer becomes a rule for "{text_to_match(draft.question)}".'
+            say(view.console, rule, "cyan", indent=2)
+        view.console.print()
+
+    def _standing(self) -> Iterator[Note]:
+        if objections := objections_to(self._review.outcome):
+            more = f" (and {len(objections) - 1:,} more)" if objections[1:] else ""
+            yield Note(objections[0] + more, "red", "✗")
+
+    def _offer(self, saved: Sequence[Answer]) -> Dialog[str]:
+        decisions = self._review.outcome.decisions
+
+        def draw(view: View) -> None:
+            drawing.title(view, "You have answered some of this before")
+            view.console.print()
+            for answer in saved[:_SAVED_SHOWN]:
+                labels = {pin.label for pin in answer.pins.values()}
+                said = "as proposed" if len(labels) > 1 else self._name(*labels)
+                subject = drawing.subject_of([decisions[place] for place in answer.pins])
+                say(view.console, f"{subject} → {said}{', always' * bool(answer.habit)}", indent=2)
+            if more := len(saved[_SAVED_SHOWN:]):
+                say(view.console, f"and {more:,} more", indent=2)
+
+        legend = ("Enter", "use these answers"), ("n", "start afresh"), (keys.QUIT, "quit")
+        while (reply := (yield Page(draw, lambda _: legend, "n" + keys.QUIT))).key == ESCAPE:
+            pass
+        return reply.key

@@ -1,0 +1,31 @@
+"""What an answer did, in words."""
+
+from collections.abc import Iterator, Sequence
+
+from ledgertot.cli.review.drawing import Note, subject_of, words_for
+from ledgertot.text import plural
+from ledgertot.workflows.classify import Decision
+from ledgertot.workflows.review import Effect
+
+
+def consequences(effect: Effect) -> Iterator[Note]:
+    for verdict in effect.mended:
+        check = verdict.check
+        yield Note(f"The balance of {check.account} on {check.date} holds now.", "green", "✓")
+    if effect.settled:
+        yield Note(f"That settled {_bookings(effect.settled)}.", "green", "✓")
+    if effect.unsettled:
+        yield Note(f"That puts in doubt {_bookings(effect.unsettled)}.", "yellow", "!")
+    if effect.moved:
+        yield Note(f"That moved {_bookings(effect.moved)}.", "cyan", "↩")
+
+
+def booking(decisions: Sequence[Decision]) -> str:
+    labels = {decision.label for decision in decisions}
+    return f"{subject_of(decisions)} → {'as proposed' if len(labels) > 1 else words_for(*labels)}"
+
+
+def _bookings(decisions: Sequence[Decision]) -> str:
+    if len(decisions) == 1:
+        return f"another row: {booking(decisions)}"
+    return plural(len(decisions), "other row")

@@ -1,0 +1,28 @@
+"""What the user says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ledgertot.workflows.classify import Pin
+
+
+@dataclass(frozen=True)
+class Habit:
+    """An answer of "always": a rule that is yet to be written."""
+
+    text: str
+    account: str | None
+    """None to skip the rows."""
+    statement_account: str | None = None
+    payee: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One step of a review, which one undo takes back."""
+
+    pins: Mapping[int, Pin] = field(default_factory=dict)
+    """By the row's place."""
+    postponed: tuple[int, ...] = ()
+    """The rows that stay flagged, and are not asked about again."""
+    habit: Habit | None = None

@@ -1,0 +1,69 @@
+"""What an answer did beyond its own rows."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass
+
+from ledgertot.oracles.balances import Status, Verdict
+from ledgertot.workflows.classify import Decision
+from ledgertot.workflows.review.subject import Outcome
+
+
+@dataclass(frozen=True)
+class Effect:
+    settled: tuple[Decision, ...]
+    """Other rows that are no longer in doubt."""
+    unsettled: tuple[Decision, ...]
+    """Other rows that are in doubt only now."""
+    moved: tuple[Decision, ...]
+    """The rest of the other rows whose booking changed."""
+    mended: tuple[Verdict, ...]
+    broken: tuple[str, ...]
+    """A sentence for each assertion that fails only now, and each new objection."""
+
+
+def effect_of(before: Outcome, after: Outcome, answered: Collection[int]) -> Effect:
+    pairs = zip(before.decisions, after.decisions, strict=True)
+    others = [pair for place, pair in enumerate(pairs) if place not in answered]
+    was = {_key(verdict): verdict for verdict in before.verdicts}
+    verdicts = [(was[_key(new)], new) for new in after.verdicts if _key(new) in was]
+    return Effect(
+        tuple(new for old, new in others if old.review and not new.review),
+        tuple(new for old, new in others if new.review and not old.review),
+        tuple(new for old, new in others if new.review == old.review and new.label != old.label),
+        tuple(new for old, new in verdicts if new.is_met and not old.is_met),
+        (
+            *(gap_sentence(new) for old, new in verdicts if _is_worse(old, new)),
+            *(text for text in _other_objections(after) if text not in _other_objections(before)),
+        ),
+    )
+
+
+def objections_to(outcome: Outcome) -> list[str]:
+    """A sentence for everything that keeps the result from being written."""
+    unexplained = [each for each in outcome.verdicts if each.status is Status.UNEXPLAINED]
+    balances = [each.message for each in outcome.objections if each.oracle == "balance"]
+    return [*([*map(gap_sentence, unexplained)] or balances), *_other_objections(outcome)]
+
+
+def gap_sentence(verdict: Verdict) -> str:
+    check, way = verdict.check, "lower" if verdict.difference > 0 else "higher"
+    return (
+        f"The balance of {check.account} on {check.date} is {abs(verdict.difference):,f} "
+        f"{check.currency} {way} than the asserted {check.assertion.amount.number:,f}."
+    )
+
+
+def _other_objections(outcome: Outcome) -> Iterator[str]:
+    for each in outcome.objections:
+        if each.oracle != "balance":
+            yield f"The {each.oracle} oracle objects: {each.message}"
+
+
+def _key(verdict: Verdict) -> Hashable:
+    return verdict.check.assertion, verdict.check.origin
+
+
+def _is_worse(old: Verdict, new: Verdict) -> bool:
+    if old.is_met:
+        return not new.is_met
+    return new.status is Status.UNEXPLAINED and old.status is not Status.UNEXPLAINED

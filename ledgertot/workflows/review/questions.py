@@ -1,0 +1,130 @@
+"""Which rows to ask about together, and in which order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from ledgertot.candidate import Action, Label
+from ledgertot.model import Row, is_under
+from ledgertot.oracles.balances import Check, Status
+from ledgertot.text import fold
+from ledgertot.workflows.classify import Decision
+from ledgertot.workflows.classify.result import Alternative
+from ledgertot.workflows.review.subject import Outcome
+from ledgertot.workflows.rule_suggestions import merchant_text
+
+# With their reasons, no more fit on a terminal of 24 lines.
+_MOST_CHOICES = 5
+# What would show as 0% is no candidate, except that a runner-up is always worth a look.
+_LEAST_PROBABILITY = 0.01
+_FEWEST_CHOICES = 2
+
+
+@dataclass(frozen=True)
+class Question:
+    places: tuple[int, ...]
+    decisions: tuple[Decision, ...]
+    choices: tuple[Alternative, ...]
+    """The search's own first."""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [decision.row for decision in self.decisions]
+
+    @property
+    def merchant(self) -> str:
+        return _merchant(self.decisions[0].row)
+
+
+class Agenda:
+    """The questions that a result leaves open."""
+
+    def __init__(self) -> None:
+        self.apart: set[int] = set()
+        """The rows that the user wants to be asked about one by one."""
+        self._merchants: dict[int, str] = {}
+
+    def questions(self, outcome: Outcome, settled: Collection[int]) -> list[Question]:
+        """The most informative first.
+
+        An answer about a row that an open assertion hangs on can settle other rows. After
+        those, a question is worth the number of wrong rows that it is expected to put right.
+        """
+        statuses = Status.AMBIGUOUS, Status.UNEXPLAINED
+        checks = [verdict.check for verdict in outcome.verdicts if verdict.status in statuses]
+        groups: defaultdict[Hashable, list[int]] = defaultdict(list)
+        pivotal = set()
+        for place, decision in enumerate(outcome.decisions):
+            if decision.review and place not in settled:
+                if any(_bears_on(decision, check) for check in checks):
+                    pivotal.add(place)
+                groups[place if place in pivotal else self._group(place, decision)].append(place)
+
+        def worth(question: Question) -> tuple[bool, float, Decimal]:
+            doubt = sum(1 - decision.confidence for decision in question.decisions)
+            # Doubts that read the same on the screen are ordered by the money at stake.
+            size = sum((abs(row.amount) for row in question.rows), Decimal())
+            return question.places[0] in pivotal, round(doubt, 2), size
+
+        questions = (_question(places, outcome.decisions) for places in groups.values())
+        return sorted(questions, key=worth, reverse=True)
+
+    def _group(self, place: int, decision: Decision) -> Hashable:
+        """A match, a split or an overturned choice is about the one row, not its merchant."""
+        is_plain = decision.action is Action.NEW and len(decision.label.accounts) == 1
+        if place in self.apart or not is_plain or decision.label != decision.first_choice:
+            return place
+        row = decision.row
+        if place not in self._merchants:
+            self._merchants[place] = fold(_merchant(row))
+        return (self._merchants[place], row.amount > 0) if self._merchants[place] else place
+
+
+def _merchant(row: Row) -> str:
+    return merchant_text(row) or row.description.strip()
+
+
+def _bears_on(decision: Decision, check: Check) -> bool:
+    row = decision.row
+    if not check.since <= row.date < check.date:
+        return False
+    labels = [decision.label, *(each.label for each in _worthwhile(decision.alternatives))]
+    if is_under(row.account, check.account):
+        return any(label.action is Action.DUPLICATE for label in labels)
+    return any(is_under(name, check.account) for label in labels for name in label.accounts)
+
+
+def _question(places: Sequence[int], decisions: Sequence[Decision]) -> Question:
+    places = sorted(places, key=lambda place: decisions[place].row.date)
+    own = tuple(decisions[place] for place in places)
+    choices = _alone(own[0]) if len(own) == 1 else _shared(own)
+    return Question(tuple(places), own, _worthwhile(choices))
+
+
+def _alone(decision: Decision) -> list[Alternative]:
+    chosen = Alternative(decision.label, decision.confidence, decision.reason)
+    return [chosen, *(each for each in decision.alternatives if each.label != decision.label)]
+
+
+def _shared(decisions: Sequence[Decision]) -> list[Alternative]:
+    """The single accounts that any of the rows may go to, by their mean probability."""
+    statements = {(decision.row.account,) for decision in decisions}
+    shared: dict[Label, Alternative] = {}
+    for each in (each for decision in decisions for each in _alone(decision)):
+        action, accounts = each.label
+        if action is Action.NEW and len(accounts) == 1 and accounts not in statements:
+            known = shared.get(each.label, replace(each, probability=0.0))
+            mean = known.probability + each.probability / len(decisions)
+            shared[each.label] = replace(known, probability=mean)
+    chosen = {decision.label for decision in decisions}
+    ranked = sorted(shared.values(), key=lambda e: (e.label not in chosen, -e.probability))
+    return ranked or _alone(decisions[0])[:1]
+
+
+def _worthwhile(choices: Sequence[Alternative]) -> tuple[Alternative, ...]:
+    return tuple(
+        choice
+        for rank, choice in enumerate(choices[:_MOST_CHOICES])
+        if rank < _FEWEST_CHOICES or choice.probability >= _LEAST_PROBABILITY
+    )

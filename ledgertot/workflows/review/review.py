@@ -1,0 +1,125 @@
+"""The state of a review: the answers so far, and the result that follows from them."""
+
+import re
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from ledgertot.books import Books
+from ledgertot.candidate import Action, Label, currency_of
+from ledgertot.model import Entry
+from ledgertot.progress import SILENT, Progress
+from ledgertot.text import fold
+from ledgertot.workflows.classify import Pin
+from ledgertot.workflows.review.accounts import Accounts
+from ledgertot.workflows.review.always import all_text, habit_of, is_distinctive
+from ledgertot.workflows.review.answers import Answer, Habit
+from ledgertot.workflows.review.effects import Effect, effect_of
+from ledgertot.workflows.review.questions import Agenda, Question
+from ledgertot.workflows.review.saved import SavedAnswers
+from ledgertot.workflows.review.splitting import Split
+from ledgertot.workflows.review.subject import Outcome, Subject
+
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+_WORD = re.compile(r"\w+")
+
+
+class Review(Generic[AnyOutcome]):
+    def __init__(
+        self,
+        subject: Subject[AnyOutcome],
+        command: str,
+        placeholder: str | None = None,
+        progress: Progress = SILENT,
+    ) -> None:
+        """`command` keeps an import's saved answers apart from a repair's."""
+        self.subject = subject
+        self.outcome = subject.run({}, progress, verify=False)
+        self.accounts = Accounts(subject.snapshot, placeholder)
+        self.answers: list[Answer] = []
+        self.saved = SavedAnswers(subject, command, self.outcome.decisions, self.accounts)
+        self._books = Books(subject.snapshot)
+        self._agenda = Agenda()
+        self.questions = self._open_questions()
+        """The next one first."""
+
+    @property
+    def pins(self) -> dict[int, Pin]:
+        return {place: pin for answer in self.answers for place, pin in answer.pins.items()}
+
+    @property
+    def habits(self) -> list[Habit]:
+        return list(dict.fromkeys(answer.habit for answer in self.answers if answer.habit))
+
+    @property
+    def opened(self) -> list[str]:
+        """The accounts that the answers will open."""
+        names = (name for pin in self.pins.values() for name in pin.label.accounts)
+        return sorted(set(filter(self.accounts.is_new, names)))
+
+    def answer(
+        self, question: Question, label: Label, payee: str | None = None, *, always: bool = False
+    ) -> Effect:
+        """Raises `LedgertotError` if `always` is asked of an answer that no rule can give."""
+        habit = habit_of(question, label, payee) if always else None
+        pins = dict.fromkeys(question.places, Pin(label, payee=payee))
+        return self._take([Answer(pins, habit=habit)])
+
+    def start_split(self, question: Question) -> Split:
+        """Of the question's first row: each row has parts of its own."""
+        row = question.rows[0]
+        return Split(row, self._books.places(row.amount, currency_of(row)))
+
+    def split(self, question: Question, split: Split, payee: str | None = None) -> Effect:
+        return self._take([Answer({question.places[0]: split.pin(payee)})])
+
+    def postpone(self, questions: Sequence[Question]) -> None:
+        self._take([Answer(postponed=tuple(p for each in questions for p in each.places))])
+
+    def accept_the_rest(self) -> Effect:
+        """Each row as it is booked now. A placeholder is no booking, and so stays flagged."""
+        labels = {p: self.outcome.decisions[p].label for q in self.questions for p in q.places}
+        pins = {p: Pin(label) for p, label in labels.items() if not self.is_placeholder(label)}
+        return self._take([Answer(pins, tuple(p for p in labels if p not in pins))])
+
+    def is_placeholder(self, label: Label) -> bool:
+        return label.action is Action.NEW and any(map(self.accounts.is_placeholder, label.accounts))
+
+    def precedents(self, question: Question) -> list[Entry]:
+        """For a new merchant even the nearest entries are unlike it, and would only mislead."""
+        words = _WORD.findall(fold(question.merchant))
+        words = list(filter(is_distinctive, words)) or words
+        similar = self.subject.similar(question.places[0])
+        return [entry for entry in similar if any(word in fold(all_text(entry)) for word in words)]
+
+    def ask_apart(self, question: Question) -> None:
+        self._agenda.apart.update(question.places)
+        self.questions = self._open_questions()
+
+    def restore(self, answers: Sequence[Answer]) -> Effect:
+        return self._take(answers)
+
+    def undo(self) -> None:
+        self._update(search=bool(self.answers.pop().pins))
+
+    def verified(self, progress: Progress = SILENT) -> AnyOutcome:
+        """The result with its edits, as Beancount judges it."""
+        return self.subject.run(self.pins, progress, verify=True)
+
+    def _take(self, answers: Sequence[Answer]) -> Effect:
+        before, answered = self.outcome, {place for each in answers for place in each.pins}
+        self.answers += answers
+        self._update(search=bool(answered))
+        return effect_of(before, self.outcome, answered)
+
+    def _update(self, *, search: bool) -> None:
+        if search:
+            # At once, because a closed terminal gives no time to do it later.
+            self.saved.store(self.answers)
+            self.outcome = self.subject.run(self.pins, verify=False)
+        self.questions = self._open_questions()
+
+    def _open_questions(self) -> list[Question]:
+        settled = {place for each in self.answers for place in (*each.pins, *each.postponed)}
+        questions = self._agenda.questions(self.outcome, settled)
+        # Who asked to see a merchant's rows one by one expects them next.
+        return sorted(questions, key=lambda question: question.places[0] not in self._agenda.apart)

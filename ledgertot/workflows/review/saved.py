@@ -1,0 +1,159 @@
+"""Answers that wait in the user's cache folder until the ledger is written."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ledgertot.candidate import Action, Label
+from ledgertot.errors import LedgertotError, WriteError
+from ledgertot.proposers.llm.cache import ReplyCache, content_key
+from ledgertot.rules.toml.files import replace_file
+from ledgertot.workflows.classify import Decision, Pin
+from ledgertot.workflows.review.accounts import Accounts
+from ledgertot.workflows.review.answers import Answer, Habit
+from ledgertot.workflows.review.subject import Outcome, Subject
+
+FORMAT_VERSION = 1
+# A review that was left for a quarter of a year has been given up.
+_KEPT_SECONDS = 92 * 24 * 3600
+# The names of the files that Beancount decrypts.
+_ENCRYPTED = (".gpg", ".asc")
+_UNSOUND = (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, RecursionError)
+
+
+class SavedAnswers:
+    """One file for each ledger. Answers about other statements' rows stay in it untouched."""
+
+    def __init__(
+        self,
+        subject: Subject[Outcome],
+        command: str,
+        decisions: Sequence[Decision],
+        accounts: Accounts,
+    ) -> None:
+        assert subject.ledger, "a review ends in a write"
+        ledger = os.path.realpath(subject.ledger.path)
+        folder = ReplyCache().folder.with_name("reviews")
+        self.path: Path = folder / f"{content_key(command, ledger)}.json"
+        files = {str(subject.ledger.path), *(entry.file for entry in subject.snapshot.entries)}
+        self._is_secret = any(name.endswith(_ENCRYPTED) for name in files)
+        self.problem = "the ledger is encrypted" if self._is_secret else ""
+        """Why answers are not being kept."""
+        self._decisions = decisions
+        self._accounts = accounts
+        self._keys = _keys(decisions)
+        self._places = {key: place for place, key in enumerate(self._keys)}
+
+    def load(self) -> list[Answer]:
+        """The earlier answers that still make sense for these rows and this ledger."""
+        answers = []
+        for record in self._records():
+            with suppress(*_UNSOUND):
+                if pins := self._pins(record):
+                    answers.append(Answer(pins, habit=_habit(record["habit"], pins)))
+        return answers
+
+    def store(self, answers: Sequence[Answer]) -> None:
+        """In the place of all earlier answers about these rows. A failure only sets `problem`."""
+        if self._is_secret:
+            return
+        others = [r for r in self._records() if self._places.keys().isdisjoint(r["rows"])]
+        records = [*others, *(self._record(answer) for answer in answers if answer.pins)]
+        try:
+            if records:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)  # The file that replaces it takes on its mode.
+                text = json.dumps({"version": FORMAT_VERSION, "answers": records})
+                replace_file(self.path, text.encode(), WriteError)
+            else:
+                self.path.unlink(missing_ok=True)
+            self.problem = ""
+        except (OSError, LedgertotError):
+            self.problem = f"{self.path.parent} cannot be written"
+
+    def _records(self) -> list[dict[str, Any]]:
+        try:
+            stored = json.loads(self.path.read_bytes())
+            records = stored["answers"] if stored["version"] == FORMAT_VERSION else []
+            oldest = time.time() - _KEPT_SECONDS
+            return [r for r in records if r["saved"] > oldest and isinstance(r["rows"], dict)]
+        except (OSError, *_UNSOUND):
+            return []
+
+    def _record(self, answer: Answer) -> dict[str, Any]:
+        rows = {
+            self._keys[place]: {
+                "action": pin.label.action,
+                "accounts": pin.label.accounts,
+                "opens": list(filter(self._accounts.is_new, pin.label.accounts)),
+                "amounts": pin.amounts and [f"{amount:f}" for amount in pin.amounts],
+                "payee": pin.payee,
+            }
+            for place, pin in answer.pins.items()
+        }
+        habit = answer.habit and asdict(answer.habit)
+        return {"saved": int(time.time()), "rows": rows, "habit": habit}
+
+    def _pins(self, record: dict[str, Any]) -> dict[int, Pin]:
+        pins = {}
+        for key, said in record["rows"].items():
+            if (place := self._places.get(key)) is not None:
+                label = Label(Action(said["action"]), tuple(map(_text, said["accounts"])))
+                amounts = tuple(Decimal(_text(each)) for each in said["amounts"] or ()) or None
+                pin = Pin(label, amounts, _optional_text(said["payee"]))
+                if self._still_fits(pin, self._decisions[place], said["opens"]):
+                    pins[place] = pin
+        return pins
+
+    def _still_fits(self, pin: Pin, decision: Decision, opens: Sequence[str]) -> bool:
+        (action, accounts), row = pin.label, decision.row
+        if not decision.review and not decision.label.accounts:
+            return False  # It has been booked since, or a rule skips it.
+        if action in (Action.DUPLICATE, Action.SKIPPED):
+            return not accounts and not pin.amounts
+        # An account that has been renamed must not come back under its old name.
+        is_gone = any(self._accounts.is_new(name) and name not in opens for name in accounts)
+        if is_gone or not accounts:
+            return False
+        if not pin.amounts and (action is Action.TRANSFER or len(accounts) > 1):
+            return any(each.label == pin.label for each in decision.alternatives)
+        if pin.amounts and (len(pin.amounts) != len(accounts) or sum(pin.amounts) != -row.amount):
+            return False
+        return not any(self._accounts.refusal(name, [row]) for name in accounts)
+
+
+def _keys(decisions: Sequence[Decision]) -> list[str]:
+    """Rows of two statements that overlap have the same id."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for decision in decisions:
+        keys.append(f"{decision.id}#{seen[decision.id]}" if seen[decision.id] else decision.id)
+        seen[decision.id] += 1
+    return keys
+
+
+def _habit(said: dict[str, Any] | None, pins: dict[int, Pin]) -> Habit | None:
+    if said is None:
+        return None
+    others = (_optional_text(said[key]) for key in ("account", "statement_account", "payee"))
+    habit = Habit(_text(said["text"]), *others)
+    label = Label(Action.NEW, (habit.account,)) if habit.account else Label(Action.SKIPPED)
+    return habit if all(pin.label == label for pin in pins.values()) else None
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    value.encode()  # JSON can hold half a character, and a ledger cannot.
+    return value
+
+
+def _optional_text(value: object) -> str | None:
+    return None if value is None else _text(value)
