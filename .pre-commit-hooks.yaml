@@ -1,0 +1,13 @@
+- id: ledgertot-check
+  name: ledgertot check
+  description: Check the Beancount ledgers of the changed files, and explain failing assertions.
+  entry: ledgertot check
+  language: python
+  files: (?i)\.(beancount|bean)$
+  # Symbolic links to ledger files count too.
+  types: []
+  types_or: [file, symlink]
+  # One process sees all the files, so that a ledger is loaded once.
+  require_serial: true
+  # pre-commit hides the output of a hook that passes, and with it the warnings.
+  verbose: true

@@ -1,0 +1,47 @@
+"""`ledgertot check`: the pre-commit hook."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def check(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Ledgers, or files that a ledger includes."),
+    ] = None,
+    ledger: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check this ledger, whatever the files.")
+    ] = None,
+    rules: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="A rule file, or a folder of them.")
+    ] = None,
+    fail_on_flagged: Annotated[
+        bool, typer.Option("--fail-on-flagged", help="An entry flagged ! is an error.")
+    ] = False,
+    fail_on_placeholders: Annotated[
+        bool,
+        typer.Option("--fail-on-placeholders", help="So is one in Expenses:FIXME or the like."),
+    ] = False,
+) -> None:
+    """Check ledgers, and name the likely cause of a failing assertion. Never writes.
+
+    Reports all that bean-check does, breaches of your hard rules and limits, and, as warnings,
+    likely doubled imports. Exits 0 without errors, 1 with errors, and 2 on bad input.
+
+    \b
+    Examples:
+      ledgertot check
+      ledgertot check 2026.bean accounts.bean
+      ledgertot check --ledger main.beancount --fail-on-flagged
+    """
+    from ledgertot.cli.check_report import show
+    from ledgertot.workflows.check import Strictness, check_files
+
+    strictness = Strictness(fail_on_flagged, fail_on_placeholders)
+    failed = False
+    for report in check_files(files or (), ledger, Path.cwd(), rules or (), strictness):
+        show(report)
+        failed |= report.fails
+    raise typer.Exit(int(failed))

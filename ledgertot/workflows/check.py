@@ -1,0 +1,186 @@
+"""Check ledgers before a commit. It never writes, and a sound ledger costs only its load."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ledgertot.changes import NewOpen
+from ledgertot.config import Config, config_for, load_config
+from ledgertot.errors import LedgerError
+from ledgertot.ledger import Ledger, find_ledger, load_ledger, roots_of
+from ledgertot.ledger.files import shown
+from ledgertot.ledger.finding import SUFFIXES
+from ledgertot.model import Fault
+from ledgertot.stored import is_placeholder
+from ledgertot.workflows.doubles import likely_doubles
+
+if TYPE_CHECKING:
+    from ledgertot.rules import RuleSet
+
+# After these, entries or accounts may be missing, and any further finding could be false.
+_INCOMPLETE = frozenset({"LexerError", "ParserSyntaxError", "LoadError", "MissingPlugin"})
+_PLUGIN_HINT = (
+    "the hook runs in an environment of its own: list the plugin's package under "
+    "additional_dependencies in .pre-commit-config.yaml (elsewhere, install it beside ledgertot)"
+)
+
+
+class Level(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+    """Explains the error before it."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    file: str
+    line: int
+    message: str
+    level: Level = Level.ERROR
+
+    def __str__(self) -> str:
+        level = "" if self.level is Level.ERROR else f"{self.level}: "
+        return f"{shown(self.file)}:{self.line}: {level}{self.message}"
+
+
+@dataclass
+class Report:
+    ledger: Path
+    findings: list[Finding] = field(default_factory=list)
+    diff: bytes = b""
+    """What `repair` would change for the failing assertions."""
+    is_repairable: bool = False
+    """Whether that leaves no assertion unexplained."""
+
+    @property
+    def fails(self) -> bool:
+        return any(finding.level is Level.ERROR for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Strictness:
+    flagged: bool = False
+    """Whether an entry flagged `!` is an error."""
+    placeholders: bool = False
+
+
+def check_files(
+    files: Sequence[Path],
+    ledger: Path | None,
+    folder: Path,
+    rules: Sequence[Path] = (),
+    strictness: Strictness = Strictness(),
+) -> Iterator[Report]:
+    """One report for each ledger that the files are part of. A named `ledger` is the only one."""
+    for root in _roots(files, ledger, folder):
+        config = _config_of(root, folder)
+        paths = [*config.rules, *(folder / path for path in rules)]
+        yield _check(load_ledger(root, strict=False), config, paths, strictness, folder)
+
+
+def _roots(files: Sequence[Path], ledger: Path | None, folder: Path) -> list[Path]:
+    configured = config_for(ledger, folder).ledger
+    if ledger or not files:
+        return [find_ledger(ledger, configured, folder)]
+    paths = []
+    for file in files:
+        if os.path.isdir(folder / file):  # noqa: PTH112 (unlike Path's, it never raises)
+            file = find_ledger(None, None, folder / file)
+        elif not os.path.lexists(folder / file):
+            raise LedgerError("no such file", where=str(file), hint="Check the name.")
+        paths.append(file)
+    roots = roots_of(paths, folder)
+    if configured and configured.suffix.lower() not in SUFFIXES:
+        # Only its name in the configuration tells that such a file is a ledger.
+        wider = roots_of([*paths, configured], folder)
+        return roots if set(roots) <= set(wider) else wider
+    return roots
+
+
+def _config_of(root: Path, folder: Path) -> Config:
+    """A repository may hold several ledgers, and one's rules say nothing about another."""
+    for config in (load_config(root.parent), load_config(folder)):
+        named = config.ledger and os.path.realpath(config.ledger)
+        here = os.path.realpath(root)
+        if config.path and named in (None, here, os.path.dirname(here)):  # noqa: PTH120
+            return config
+    return Config()
+
+
+def _check(
+    ledger: Ledger, config: Config, rule_paths: Sequence[Path], strict: Strictness, folder: Path
+) -> Report:
+    report = Report(ledger.path)
+    if ledger.interrupted:
+        message = "a write was cut off; run `ledgertot repair` to finish or undo it"
+        report.findings.append(Finding(str(ledger.path), 0, message))
+    if ledger.interrupted or any(fault.kind in _INCOMPLETE for fault in ledger.faults):
+        report.findings += (each for fault in ledger.faults for each in _told(fault, ledger))
+        return report
+    rules = _rules(rule_paths, ledger) if rule_paths else None
+    notes: dict[tuple[str, int], list[Finding]] = {}
+    if any(fault.kind == "BalanceError" for fault in ledger.faults):
+        notes = _search(ledger, config, rules, folder, report)
+    for fault in ledger.faults:
+        report.findings += [*_told(fault, ledger), *notes.pop((fault.file, fault.line), ())]
+    for breach in rules.breaches(ledger.snapshot) if rules else ():
+        report.findings.append(Finding(breach.entry.file, breach.entry.line, breach.message))
+    report.findings += _leftovers(ledger, config, strict)
+    for first, second, why, _ in likely_doubles(ledger.snapshot):
+        message = f"this may double the entry at {shown(first.file, first.line)}: {why}"
+        report.findings.append(Finding(second.file, second.line, message, Level.WARNING))
+    return report
+
+
+def _told(fault: Fault, ledger: Ledger) -> Iterator[Finding]:
+    file = fault.file or str(ledger.path)
+    yield Finding(file, fault.line, " ".join(fault.message.split()))
+    if fault.kind == "MissingPlugin":
+        yield Finding(file, fault.line, _PLUGIN_HINT, Level.NOTE)
+
+
+def _rules(paths: Sequence[Path], ledger: Ledger) -> "RuleSet":
+    from ledgertot.rules import load_rules
+
+    return load_rules(paths, ledger.snapshot)
+
+
+def _leftovers(ledger: Ledger, config: Config, strict: Strictness) -> Iterator[Finding]:
+    for entry in ledger.snapshot.entries if strict.flagged or strict.placeholders else ():
+        if strict.flagged and entry.flag == "!":
+            yield Finding(entry.file, entry.line, "the entry is still flagged !")
+        for name in dict.fromkeys(p.account for p in entry.postings) if strict.placeholders else ():
+            if name == config.placeholder or is_placeholder(name):
+                yield Finding(entry.file, entry.line, f"the entry is still in {name}")
+
+
+def _search(
+    ledger: Ledger, config: Config, rules: "RuleSet | None", folder: Path, report: Report
+) -> dict[tuple[str, int], list[Finding]]:
+    """The likely causes, by the place of their assertion. Gives the report its diff."""
+    # These load numpy and the proposers, which take longer than a sound ledger's whole check.
+    from ledgertot.rules import RuleSet
+    from ledgertot.workflows.classify import Settings
+    from ledgertot.workflows.repair import Repair
+
+    session = Repair(
+        ledger.snapshot, rules or RuleSet(), Settings.of(config), ledger=ledger, placeholders=False
+    )
+    result = session.run()
+    fixes = [fix for fix in result.fixes if fix.checks]
+    notes: dict[tuple[str, int], list[Finding]] = {}
+    for verdict in result.verdicts:
+        place = verdict.assertion.file, verdict.assertion.line
+        said = [f"{verdict.status}: {note}" for note in verdict.notes]
+        for fix in (fix for fix in fixes if verdict.check is fix.checks[0]):
+            said += [fix.sentence, *(f"or: {rival}" for rival in fix.rivals)]
+        notes[place] = [Finding(*place, text, Level.NOTE) for text in said]
+    used = {name for fix in fixes for name in result.decisions[fix.place].label.accounts}
+    opens = [c for c in result.changes if isinstance(c, NewOpen) and c.account in used]
+    report.diff = ledger.plan([*opens, *(c for fix in fixes for c in fix.changes)]).diff(folder)
+    report.is_repairable = result.is_clean
+    return notes

@@ -1,0 +1,121 @@
+"""Faults other than a wrong account: a doubled entry, a sign, swapped digits, a date.
+
+They are never mended here, as each changes what happened and not where it is filed. They take
+part in the search all the same: otherwise a doubled entry would be "repaired" by moving a copy.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+
+from ledgertot.candidate import Move
+from ledgertot.model import Entry, Posting, Row, is_under
+from ledgertot.oracles.balances import Check
+from ledgertot.stored import bank_text, row_ids, stored_id
+from ledgertot.workflows.doubles import Double
+from ledgertot.workflows.repair.doubts import NEAR_DAYS, Doubt
+from ledgertot.workflows.repair.options import Option, name_of, place_of
+from ledgertot.workflows.repair.precedents import Precedents
+
+# Costs are on the scale of a move's: 1 for an entry that is plainly misfiled, 11 for a sure one.
+_DOUBLE_COST = 2.0
+_SIGN_COST = 6.0
+_DIGITS_COST = 7.0
+_DATE_COST = 3.0
+# A card payment is booked some days after the purchase, so each further day counts against it.
+_COST_PER_DAY = 0.3
+_DAY = dt.timedelta(1)
+
+
+def is_as_imported(entry: Entry, posting: Posting) -> bool:
+    """Whether the stored id shows that account, date and amount are still the bank's."""
+    if not (known := stored_id(posting)):
+        return False
+    text, account = bank_text(entry, posting), posting.account
+    row = Row("", 0, 0, entry.date, text, posting.number, posting.currency, account=account)
+    return known in row_ids([row, row])
+
+
+def slips(doubt: Doubt, precedents: Precedents, double: Double | None) -> Iterator[Option]:
+    """Each of these but a double is only made when it closes a gap alone."""
+    entry = doubt.entry
+
+    def slip(cost: float, text: str, moves: list[Move]) -> Option:
+        text = f"{name_of(entry)} {text}"
+        return Option(doubt.main, math.exp(-cost), 0.0, text, slip=text, mending=tuple(moves))
+
+    if double and doubt.checks:
+        text = f"repeats the one at {place_of(double.first)}; without it the balance holds"
+        yield slip(_DOUBLE_COST, text, _scaled(entry, Decimal(-1)))
+    if any(is_as_imported(entry, posting) for posting in entry.postings):
+        return
+    for check in (*doubt.checks, *doubt.after):
+        inside = [
+            p
+            for p in entry.postings
+            if p.currency == check.currency and is_under(p.account, check.account)
+        ]
+        if not (total := sum(posting.number for posting in inside)):
+            continue
+        if day := _other_day(entry, check, Decimal(total)):
+            way = "on or after" if day > entry.date else "before"
+            text = f"is dated {entry.date}; dated {way} {check.date} the balance holds"
+            if entry.date == check.date:
+                text += " (an assertion applies at the start of its day)"
+            moves = [move._replace(date=day) for move in _scaled(entry, Decimal(1))]
+            cost = _DATE_COST + _COST_PER_DAY * abs((day - entry.date).days)
+            yield slip(cost, text, [*_scaled(entry, Decimal(-1)), *moves])
+        if check in doubt.after:
+            continue
+        if check.need == -2 * total:
+            cost = _SIGN_COST + _habit(entry, inside[0], precedents)
+            text = "may have its signs flipped; the other way round the balance holds"
+            yield slip(max(cost, 1.0), text, _scaled(entry, Decimal(-2)))
+        right = total + check.need
+        if len(inside) == 1 and are_swapped(inside[0].number, right):
+            text = (
+                f"may have swapped digits; with {abs(right):f} for {abs(total):f} {check.currency} "
+                "the balance holds"
+            )
+            moves = _corrected(entry, inside[0], check.need)
+            yield slip(_DIGITS_COST, text, moves)
+
+
+def are_swapped(one: Decimal, other: Decimal) -> bool:
+    """Whether two neighbouring digits of one number are the other way round in the other."""
+    places = -min(int(one.as_tuple().exponent), int(other.normalize().as_tuple().exponent), 0)
+    ours, theirs = (str(abs(int(number.scaleb(places)))) for number in (one, other))
+    if one * other <= 0 or len(ours) != len(theirs):
+        return False
+    at = next((at for at, digit in enumerate(ours) if digit != theirs[at]), len(ours))
+    return ours != theirs and theirs == ours[:at] + ours[at : at + 2][::-1] + ours[at + 2 :]
+
+
+def _habit(entry: Entry, posting: Posting, precedents: Precedents) -> float:
+    """The log-odds that this payee's money goes the way that it is booked."""
+    turned = posting._replace(number=-posting.number)
+    same, other = (precedents.support(entry, each) for each in (posting, turned))
+    return 2 * math.log((1 + same) / (1 + other))
+
+
+def _other_day(entry: Entry, check: Check, total: Decimal) -> dt.date | None:
+    """The nearest day on the assertion's other side, if moving there closes its gap."""
+    if abs((check.date - entry.date).days) > NEAR_DAYS:
+        return None
+    if entry.date < check.date:
+        return check.date if check.need == -total else None
+    return check.date - _DAY if check.need == total else None
+
+
+def _scaled(entry: Entry, factor: Decimal) -> list[Move]:
+    return [Move(p.account, entry.date, p.number * factor, p.currency) for p in entry.postings]
+
+
+def _corrected(entry: Entry, posting: Posting, change: Decimal) -> list[Move]:
+    """The largest other posting takes up the difference."""
+    other = max((p for p in entry.postings if p is not posting), key=lambda p: abs(p.number))
+    return [
+        Move(posting.account, entry.date, change, posting.currency),
+        Move(other.account, entry.date, -change, posting.currency),
+    ]

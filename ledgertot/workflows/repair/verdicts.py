@@ -1,0 +1,111 @@
+"""What becomes of each failing assertion, and the likely causes of the gaps that stay."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from ledgertot.candidate import Move
+from ledgertot.oracles.balances import Check, Status, Verdict
+from ledgertot.oracles.base import Refusal
+from ledgertot.workflows.repair.decisions import sentence
+from ledgertot.workflows.repair.options import Option, name_of
+from ledgertot.workflows.repair.slips import are_swapped
+from ledgertot.workflows.repair.solving import Solution
+
+# More than a handful of hints is a list that nobody reads.
+_MOST_NAMED = 4
+
+
+class Judge:
+    def __init__(
+        self, solution: Solution, moves: Sequence[Move], refused: Mapping[Option, Refusal]
+    ) -> None:
+        """`moves` are the ones that get written."""
+        self._solution = solution
+        self._gaps = solution.gaps
+        self._refused = refused
+        self._left = self._gaps.periods.remaining(moves)
+        self._chosen = set(solution.chosen)
+        self._moving: defaultdict[Check, list[Option]] = defaultdict(list)
+        for option, shifts in solution.shifts.items():
+            for check in shifts:
+                self._moving[check].append(option)
+
+    def verdicts(self, ambiguous: Collection[Check]) -> Iterator[Verdict]:
+        for check in self._gaps.checks:
+            if check.pad or not (check.failed_before or self._fails(check)):
+                continue
+            difference = self._gaps.books.written(self._left[check], check.currency)
+            notes: tuple[str, ...] = ()
+            if not self._fails(check):
+                status = Status.AMBIGUOUS if check in ambiguous else Status.REPAIRED
+            elif check.failed_before and abs(self._lack(check)) <= check.assertion.tolerance:
+                status, notes = Status.INHERITED, (f"the gap was there on {check.since} already",)
+            elif not self._found(check) and (why := self._gaps.waiting(check)):
+                status, notes = Status.PENDING, (why,)
+            else:
+                status, notes = Status.UNEXPLAINED, tuple(self._causes(check))
+            yield Verdict(check, status, difference, notes)
+
+    def broken(self) -> Iterator[Check]:
+        """The assertions that hold only while the gaps before them cancel, and now would not."""
+        checks = self._gaps.checks
+        return (c for c in checks if not (c.pad or c.failed_before) and self._fails(c))
+
+    def conflicts(self, check: Check) -> Iterator[tuple[Option, Refusal]]:
+        """The moves that would close the gap, if only a hard rule let them."""
+        pairs = ((option, self._refused.get(option)) for option in self._closing(check))
+        return ((option, why) for option, why in pairs if why and why.oracle == "rule")
+
+    def _fails(self, check: Check) -> bool:
+        return abs(self._left[check]) > check.assertion.tolerance
+
+    def _lack(self, check: Check) -> Decimal:
+        before = check.previous
+        return self._left[check] - (self._left[before] if before and self._fails(before) else 0)
+
+    def _found(self, check: Check) -> list[Option]:
+        """The slips that the search holds to be the cause."""
+        return [option for option in self._moving[check] if option.slip and option in self._chosen]
+
+    def _closing(self, check: Check) -> list[Option]:
+        span = (self._lack(check),) * 2
+        closing = (o for o in self._moving[check] if self._solution.shifts[o][check] == span)
+        return sorted(closing, key=lambda option: (not option.slip, -option.weight))
+
+    def _causes(self, check: Check) -> Iterator[str]:
+        found = self._found(check)
+        hints: dict[int, str] = {id(option.side.entry): option.slip for option in found}
+        for option in self._closing(check):
+            refusal = self._refused.get(option)
+            if option.slip and not refusal:
+                hint = option.slip
+            elif found or option.slip or (refusal and refusal.oracle in ("schema", "balance")):
+                continue
+            elif refusal:
+                hint = f"{sentence(option, 1)}, but {refusal.message}"
+            else:
+                hint = f"{name_of(option.side.entry)} has this amount, which may well be chance"
+            hints.setdefault(id(option.side.entry), hint)
+        yield from list(hints.values())[: max(_MOST_NAMED, len(found))]
+        if not found:
+            yield from self._guesses(check)
+
+    def _guesses(self, check: Check) -> Iterator[str]:
+        lack, asserted = self._lack(check), check.assertion.amount.number
+        actual = self._gaps.books.written(asserted - self._left[check], check.currency)
+        later = self._gaps.following.get(check)
+        if are_swapped(asserted, actual):
+            yield f"the assertion may have swapped digits: the ledger has {actual:f}"
+        elif actual == -asserted:
+            yield f"the assertion may have the wrong sign: the ledger has {actual:f}"
+        elif later and not later.pad and not self._fails(later):
+            yield f"the assertion of {later.date} holds, so this one's amount or date may be wrong"
+        else:
+            amount = f"{self._gaps.books.written(abs(lack), check.currency):,f} {check.currency}"
+            way = "into" if lack > 0 else "out of"
+            since = f"from {check.since} on" if check.previous else f"before {check.date}"
+            yield (
+                f"a transaction of {amount} {way} the account is missing {since}, "
+                "or the asserted amount is mistyped"
+            )
