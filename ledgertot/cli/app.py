@@ -4,13 +4,19 @@ import os
 import sys
 import traceback
 from contextlib import suppress
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+import ledgertot
 from ledgertot.cli import streams
+from ledgertot.cli.backtest import backtest
+from ledgertot.cli.check import check
+from ledgertot.cli.classify import classify
+from ledgertot.cli.init import init
+from ledgertot.cli.read import read
+from ledgertot.cli.repair import repair
+from ledgertot.cli.rules import rules
 from ledgertot.errors import LedgertotError
 from ledgertot.text import printable
 
@@ -30,7 +36,7 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print("ledgertot", import_module("importlib.metadata").version("ledgertot"))
+        print("ledgertot", ledgertot.__version__)
         raise typer.Exit
 
 
@@ -52,12 +58,13 @@ def options(
     """
 
 
-for name in ("classify", "read", "check", "repair", "backtest", "rules", "init"):
-    if find_spec(f"ledgertot.cli.{name}"):
-        app.command(name)(getattr(import_module(f"ledgertot.cli.{name}"), name))
+for command in classify, read, check, repair, backtest, rules, init:
+    app.command()(command)
 
 
 def main() -> None:
+    # numpy would start a thread for each core as it loads, for arrays too small to share out.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams.make_tolerant()
     try:
         code = _run()

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakSet
+from typing import Any
 
 try:
     from beangulp import Importer
@@ -75,8 +74,6 @@ class StatementImporter(Importer):  # type: ignore[misc]
         options: The flags of `ledgertot read`, such as ``date_order="dmy"``.
     """
 
-    _everyone: ClassVar[WeakSet[StatementImporter]] = WeakSet()
-
     def __init__(
         self, account: str, *, files: str | Iterable[str] = (), number: str = "", **options: str
     ) -> None:
@@ -87,8 +84,7 @@ class StatementImporter(Importer):  # type: ignore[misc]
         patterns = (files,) if isinstance(files, str) else tuple(files)
         self._own = AccountConfig(account, patterns, str(number))
         self._options = ReadOptions(**{name: str(value) for name, value in options.items()})
-        self._script = _calling_script()
-        self._everyone.add(self)
+        self._folder = _calling_script().parent
 
     @property
     def name(self) -> str:
@@ -100,15 +96,10 @@ class StatementImporter(Importer):  # type: ignore[misc]
         host = hosts.current()
         try:
             claim = self._reader(host).claim(filepath)
+            return claim is Claim.YES or (claim is Claim.MAYBE and self._may_take(filepath, host))
         except Exception as error:  # In Fava, one failure here would take down the whole page.
             host.warn([f"{filepath} is passed over: {error}"])
             return False
-        # Fava lets the user choose among the importers that take a file.
-        if claim is not Claim.MAYBE or host.is_fava or not self._has_rivals():
-            return claim is Claim.YES or claim is Claim.MAYBE
-        advice = 'give its importer files="PATTERN" or number="DIGITS"'
-        host.warn([f"cannot tell whether {filepath} is of {self._own.account}; if so, {advice}"])
-        return False
 
     def account(self, filepath: str) -> str:
         return self._own.account
@@ -124,7 +115,7 @@ class StatementImporter(Importer):  # type: ignore[misc]
         try:
             statements = self._reader(host).statements(filepath, snapshot)
         except LedgertotError as error:
-            raise ImporterError(importing.in_importer_terms(error)) from None
+            raise ImporterError(notices.in_importer_terms(str(error))) from None
         host.warn(notices.of_statements(statements))
         return importing.entries_of(statements, snapshot, filepath)
 
@@ -136,15 +127,22 @@ class StatementImporter(Importer):  # type: ignore[misc]
         importing.mark_duplicates(entries, existing)
 
     def _reader(self, host: hosts.Host) -> Reader:
-        folder = self._script.parent
-        config = host.config([folder])
-        return Reader(self._own, self._options, config, lambda: host.snapshot(config, folder))
+        config = host.config([self._folder])
+        return Reader(self._own, self._options, config, lambda: host.snapshot(config, self._folder))
 
-    def _has_rivals(self) -> bool:
-        return any(
-            other._script == self._script and other._own.account != self._own.account
-            for other in self._everyone
-        )
+    def _may_take(self, filepath: str, host: hosts.Host) -> bool:
+        """A statement that nothing ties to an account is ours only if it can be no one else's."""
+        others = [each for each in host.importers() if each is not self]
+        if others and not any(_takes(other, filepath, host) for other in others):
+            advice = 'if so, give its importer files="PATTERN" or number="DIGITS"'
+            host.warn([f"cannot tell whether {filepath} is of {self._own.account}; {advice}"])
+        return not others
+
+
+def _takes(importer: Importer, filepath: str, host: hosts.Host) -> bool:
+    if isinstance(importer, StatementImporter):
+        return importer._reader(host).claim(filepath) is Claim.YES
+    return bool(importer.identify(filepath))
 
 
 def _calling_script() -> Path:

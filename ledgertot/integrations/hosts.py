@@ -1,5 +1,6 @@
 """Which program is calling, and what it knows of the ledger. Neither tells a hook or importer."""
 
+import inspect
 import os
 import sys
 import traceback
@@ -30,6 +31,10 @@ class Host:
     def ledger_path(self) -> Path | None:
         return None
 
+    def importers(self) -> Sequence[Any]:
+        """The importers of which only one may take a file. Fava lets the user choose instead."""
+        return ()
+
     def refusal(self, error: LedgertotError) -> Exception:
         """The exception that the host shows as a message, with no traceback."""
         return error
@@ -59,6 +64,10 @@ class Beangulp(Host):
         context = click.get_current_context(silent=True)
         named = context and context.params.get("existing")
         return Path(named).absolute() if isinstance(named, str | os.PathLike) else None
+
+    def importers(self) -> Sequence[Any]:
+        context = click.get_current_context(silent=True)
+        return getattr(context and context.obj, "importers", ())
 
     def refusal(self, error: LedgertotError) -> Exception:
         return click.ClickException(f"ledgertot: {error}")
@@ -92,7 +101,7 @@ class Fava(Host):
 def current() -> Host:
     """Told by the call stack, because users wrap hooks and Fava's tuples vary with the wrapper."""
     host = Host()
-    for frame, _ in traceback.walk_stack(None):
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
         module = frame.f_globals.get("__name__")
         if module == "beangulp":
             host = Beangulp()

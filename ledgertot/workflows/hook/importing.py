@@ -10,15 +10,15 @@ from itertools import compress
 from ledgertot.books import Books
 from ledgertot.changes import NewBalance
 from ledgertot.config import AccountConfig, Config
-from ledgertot.errors import AmbiguityError, ConfigError, LedgertotError, cannot_ask
+from ledgertot.errors import ConfigError, LedgertotError, cannot_ask
 from ledgertot.ledger import extracted, to_directives
 from ledgertot.ledger.extracted import DUPLICATE, Directive
 from ledgertot.model import Snapshot, Statement
 from ledgertot.oracles.balances import Origin, gather_checks
 from ledgertot.statements import Readings, ReadOptions, load_bytes, read_bytes, settle
 from ledgertot.stored import ID_KEY, row_ids
-from ledgertot.text import fold
 from ledgertot.workflows.intake import bind, identity, take_in
+from ledgertot.workflows.intake.binding import find_account
 from ledgertot.workflows.intake.history import History
 from ledgertot.workflows.intake.inference import infer_account
 
@@ -114,14 +114,14 @@ class Reader:
         snapshot = self.ledger()
         if snapshot is None:
             return unsure
-        known = snapshot.accounts.get(account)
-        if known and identity.has_other_number(known, statement.account_number, config):
+        known = find_account(account, snapshot, "")
+        if identity.has_other_number(known, statement.account_number, config):
             return Claim.NO
         try:
             found, _ = infer_account(versions, History(snapshot, versions), config, (), cannot_ask)
         except LedgertotError:
             return unsure
-        return Claim.YES if fold(found) == fold(account) else Claim.NO
+        return Claim.YES if found == known.name else Claim.NO
 
     def _without_ledger(self, statement: Statement) -> Statement:
         account = self.own.account
@@ -177,14 +177,3 @@ def mark_duplicates(entries: Sequence[Directive], existing: Sequence[Directive])
             pool.remove(original)
         if original:
             entry.meta[DUPLICATE] = original
-
-
-def in_importer_terms(error: LedgertotError) -> str:
-    """The message, with an importer's arguments in the place of the command line's flags."""
-    if not isinstance(error, AmbiguityError):
-        return str(error)
-    question = error.question
-    argument = question.flag.removeprefix("--").replace("-", "_")
-    choices = [f'  {argument}="{value}"  {meaning}'.rstrip() for value, meaning in question.options]
-    hint = "one of these:" if choices else f'{argument}="..."'
-    return "\n".join([f"{question.where}: {question.text}", f"Give the importer {hint}", *choices])

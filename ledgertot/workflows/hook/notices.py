@@ -1,29 +1,49 @@
 """What a user of beangulp or Fava is told, since neither shows a report."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from ledgertot.candidate import Action
 from ledgertot.changes import NewOpen, RemovePad
-from ledgertot.ledger.extracted import SOURCE, Directive, with_meta
+from ledgertot.ledger.extracted import SOURCE, Directive, is_duplicate, is_transaction, with_meta
 from ledgertot.model import Statement
 from ledgertot.oracles.balances import Origin, Status
+from ledgertot.statements.options import ReadOptions, flag_of, name_of
 from ledgertot.text import printable
 from ledgertot.workflows.classify import Decision, Result
 
-# Fava does not wrap the text, and its dialog holds about this many characters.
-_WIDTH = 76
+# Fava does not wrap the text, and its dialog holds about 90 characters.
+_WIDTH = 88
 _ALTERNATIVES = 3
 _LEAST_WORTH_SHOWING = 0.01
+_FLAG = re.compile(r"(--[a-z-]+)( [\w-]+)?")
 _LEFT_OUT = {Action.DUPLICATE: "Duplicate", Action.SKIPPED: "Skipped"}
+
+
+def in_importer_terms(message: str) -> str:
+    """With an importer's arguments in the place of the command line's flags."""
+    values = {flag_of(each.name): each.metadata["values"] for each in fields(ReadOptions)}
+
+    def argument(found: re.Match[str]) -> str:
+        flag, word = found[1], found[2] or ""
+        if flag not in values:
+            return found[0]
+        if word.strip() in values[flag] or word.isupper():
+            return f'{name_of(flag)}="{word.strip()}"'
+        return f"{name_of(flag)}={word}"
+
+    return _FLAG.sub(argument, message)
 
 
 def of_statements(statements: Sequence[Statement]) -> Iterator[str]:
     """What the reader assumed, doubted or left out."""
     for statement in statements:
         name = Path(statement.name).name
-        yield from (f"{name}: {note}" for note in (*statement.assumptions, *statement.warnings))
+        for note in (*statement.assumptions, *statement.warnings):
+            yield f"{name}: {in_importer_terms(note)}"
         for each in statement.left_out:
             yield f"{name}:{each.line} is left out ({each.reason}): {each.text}"
 
@@ -76,14 +96,25 @@ def of_row(decision: Decision, entry: Directive) -> str:
 
 
 def shown_in_fava(entries: Sequence[Directive], warnings: Sequence[str]) -> list[Directive]:
-    """With the warnings on the entry that Fava opens, and on the one that has its Save button."""
-    entries = list(entries)
-    if warnings and entries:
-        text = _wrapped("\n".join(f"Warning: {warning}" for warning in warnings))
-        for index in {0, len(entries) - 1}:
-            source = _after(str(entries[index].meta.get(SOURCE) or ""), text)
-            entries[index] = with_meta(entries[index], {SOURCE: source})
-    return entries
+    """With a summary on the entry that Fava opens, and on the one that has its Save button."""
+    # Fava shows one entry at a time, and nobody should page through all to find the doubtful.
+    doubtful = [
+        str(number)
+        for number, entry in enumerate(entries, 1)
+        if is_transaction(entry) and entry.flag == "!" and not is_duplicate(entry)
+    ]
+    lines = [f"Warning: {warning}" for warning in warnings]
+    if doubtful:
+        lines.append(
+            f"To check (!): {'entries' if doubtful[1:] else 'entry'} {', '.join(doubtful)}"
+        )
+    text = _wrapped("\n".join(lines or ["Nothing in this file is flagged for review."]))
+    return [
+        with_meta(entry, {SOURCE: _after(str(entry.meta.get(SOURCE) or ""), text)})
+        if index in (0, len(entries) - 1)
+        else entry
+        for index, entry in enumerate(entries)
+    ]
 
 
 def _percent(probability: float) -> str:

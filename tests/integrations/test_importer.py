@@ -1,0 +1,153 @@
+import datetime as dt
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ledgertot
+from ledgertot.integrations.beangulp import StatementImporter
+from tests.integrations.running import (
+    CARD,
+    CHECKING,
+    SAVINGS,
+    Verbatim,
+    append,
+    errors,
+    legs,
+    run,
+    transactions,
+)
+
+pytestmark = pytest.mark.usefixtures("home")
+EXTRACT = "extract", "-e", "main.beancount"
+STRANGE = "Date,Text,Amount\n2026-01-13,ZXQV,-2.51\n2026-01-14,QQQQ,-3.17\n"
+TWO_ACCOUNTS = """Date,Account Number,Description,Amount
+2026-01-13,11112209,COMCAST CABLE,-70.00
+2026-01-14,11112209,GEICO AUTO PREM,-104.33
+2026-01-30,11117730,INTEREST PAID,46.10
+"""
+
+
+def written(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return str(Path(name).absolute())
+
+
+def takers(path, *importers):
+    return [each.account(path) for each in importers if each.identify(path)]
+
+
+def everyone():
+    return [StatementImporter(account) for account in (CHECKING, SAVINGS, CARD)]
+
+
+def gist(entry):
+    postings = [(p.account, p.units, p.meta.get("ledgertot-id")) for p in entry.postings]
+    return str((entry.date, entry.flag, entry.payee, entry.narration, postings))
+
+
+def test_the_manuals_script_books_a_month_as_the_command_line_does(documented):
+    before = Path("main.beancount").read_text()
+    command = [sys.executable, *shlex.split(documented["sh"])[1:]]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "warning" not in done.stderr
+    ledgertot.classify(sorted(Path("downloads").iterdir()), write=True)
+    theirs = transactions(Path("main.beancount").read_text().removeprefix(before))
+    assert sorted(map(gist, transactions(done.stdout))) == sorted(map(gist, theirs))
+    written("main.beancount", before + done.stdout)
+    assert errors() == [] and done.stdout.count(" balance ") == 2
+    again = run(everyone(), *EXTRACT, "downloads").stdout
+    assert transactions(again) == [] and " balance " not in again
+
+
+def test_the_ledger_tells_whose_a_file_is():
+    importers = everyone()
+    for name, account in ("checking", CHECKING), ("savings", SAVINGS), ("card", CARD):
+        path = written("export.csv", Path(f"downloads/{name}.csv").read_text())
+        assert takers(path, *importers) == [account]
+
+
+def test_an_unclear_file_goes_to_a_lone_importer_only():
+    path = written("export.csv", STRANGE)
+    assert CHECKING in run([StatementImporter(CHECKING)], "identify", path).stdout
+    result = run(everyone(), "identify", path)
+    assert "OK" not in result.stdout and 'files="PATTERN"' in result.stderr
+
+
+def test_an_unclear_file_is_left_to_the_importer_that_knows_it():
+    path = written("card.txt", STRANGE)
+    result = run([StatementImporter(CHECKING), Verbatim()], "identify", path)
+    assert (result.exit_code, result.stderr) == (0, "") and "Verbatim" in result.stdout
+
+
+def test_patterns_outrank_the_ledger():
+    importer = StatementImporter(CARD, files=["Visa*.csv"])
+    assert takers(written("visa-jan.CSV", STRANGE), importer) == [CARD]
+    assert takers("downloads/card.csv", importer) == []
+
+
+def test_the_configuration_tells_whose_a_file_is():
+    written("ledgertot.toml", f'[accounts."{SAVINGS}"]\nfiles = ["export*"]\n')
+    assert takers(written("export.csv", STRANGE), *everyone()) == [SAVINGS]
+
+
+def test_a_number_picks_one_account_from_a_file_of_several():
+    path = written("all.csv", TWO_ACCOUNTS)
+    assert takers(path, StatementImporter(CARD, number="4417")) == []
+    result = run([StatementImporter(SAVINGS, number="7730")], *EXTRACT, path)
+    assert [legs(entry)[0] for entry in transactions(result.stdout)] == [(SAVINGS, "46.10")]
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"%PDF-1.7", b"PK\x03\x04", bytes(range(256)), b"Dear customer,\n"]
+)
+def test_other_files_are_passed_over(content):
+    Path("other").write_bytes(content)
+    assert StatementImporter(CHECKING).identify("other") is False
+
+
+def test_identify_never_raises(capsys):
+    importer = StatementImporter(CHECKING)
+    assert not any(map(importer.identify, ["missing.csv", "downloads", "main.beancount", "\0"]))
+    written("ledgertot.toml", "version = [")
+    assert importer.identify("downloads/checking.csv") is False
+    assert "ledgertot.toml" in capsys.readouterr().err
+
+
+def test_a_broken_file_with_the_right_name_is_reported():
+    result = run([StatementImporter(CARD, files="visa*")], *EXTRACT, written("visa.csv", ""))
+    assert result.exit_code == 1
+    assert "the file is empty" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_question_names_the_argument_that_answers_it():
+    path = written("a.csv", "Date,Text,Amount\n03/04/2026,KIOSK,-2.50\n")
+    result = run([StatementImporter(CARD, files="a.csv")], "extract", path)
+    assert result.exit_code == 1 and 'date_order="dmy"' in result.stderr
+    importer = StatementImporter(CARD, files="a.csv", date_order="dmy", currency="USD")
+    (entry,) = transactions(run([importer], "extract", path).stdout)
+    assert entry.date == importer.date(path) == dt.date(2026, 4, 3)
+
+
+def test_a_misspelt_account_is_reported(capsys):
+    assert not StatementImporter("Assets:Bank:Cheking").identify("downloads/checking.csv")
+    assert f"Did you mean {CHECKING}?" in capsys.readouterr().err
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(ledgertot.ConfigError, match="Did you mean date_order"):
+        StatementImporter(CARD, dateorder="dmy")
+
+
+def test_without_the_hook_duplicates_are_exact_and_one_to_one():
+    for amount in "41.00", "6.50":
+        append(f'2026-01-13 * "Shop"\n  {CARD}  -{amount} USD\n  Expenses:Gifts\n')
+    rows = "2026-01-13,DENTIST,-42.00\n" + "2026-01-14,COFFEE,-6.50\n" * 2
+    path = written("a.csv", "Date,Text,Amount\n" + rows)
+    result = run([StatementImporter(CARD, files="a.csv", sign="keep")], *EXTRACT, path, hooks=[])
+    assert [legs(entry) for entry in transactions(result.stdout)] == [
+        [(CARD, "-42.00")],
+        [(CARD, "-6.50")],
+    ]
