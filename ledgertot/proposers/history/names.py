@@ -33,7 +33,7 @@ class Names:
         label = np.minimum(cells.label, len(self._memory.names))
         text = queries.text[cells.row]
         named = leaf[text, label]
-        holds_money = self._memory.kinds[:, _MONEY].any(axis=1)[cells.label]
+        holds_money = self._memory.kinds[:, _MONEY][cells.label].any(axis=1)
         return {
             "name": named,
             "name_squared": named**2,

@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
 
 def neighbours(memory: Memory, queries: Queries) -> Neighbours:
     both = zip(_by_text(memory, queries), _by_amount(memory, queries), strict=True)
-    found = Neighbours(*map(np.concatenate, both))
+    found = Neighbours._make(map(np.concatenate, both))
     row, example, cosine = found.row, found.example, found.cosine
     key = row * memory.count + example
     order = np.lexsort((-cosine, key))

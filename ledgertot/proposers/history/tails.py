@@ -48,4 +48,4 @@ def _for_unseen_payees(batch: Batch, chances: Floats) -> Floats:
     for plausible in (holds_money, columns["kind_fits"]):
         wanted = lacking * plausible
         added += wanted * (_MOST_ADDED / np.maximum(cells.row_sums(wanted), _MOST_ADDED))[cells.row]
-    return added
+    return np.asarray(added)
