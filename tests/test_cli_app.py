@@ -20,6 +20,7 @@ from ledgertot.cli.app import app, main
 
 HOUSEHOLD = Path(__file__).parents[1] / "fixtures/household"
 COMMAND = [sys.executable, "-m", "ledgertot"]
+COMMANDS = "classify", "read", "check", "repair", "backtest", "rules", "init"
 COLOUR = re.compile(r"\x1b\[(\d+;)*(3[0-8]|4[0-8]|9[0-7])(;\d+)*m")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or a pseudo-terminal")
 
@@ -40,7 +41,7 @@ def test_version():
     assert CliRunner().invoke(app, ["--version"]).stdout == f"ledgertot {ledgertot.__version__}\n"
 
 
-@pytest.mark.parametrize("command", [[], *([each.name] for each in app.registered_commands)])
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
 def test_help_has_examples_and_fits_the_screen(command):
     result = CliRunner().invoke(app, [*command, "-h"], terminal_width=78)
     assert result.exit_code == 0 and "Example" in result.stdout

@@ -33,6 +33,10 @@ class _Source(str):
     row: Row
     statement: Statement
 
+    def __deepcopy__(self, memo: object) -> "_Source":
+        """Rows belong together by their statement's identity, also after a hook copied them."""
+        return self
+
 
 def is_transaction(entry: Directive) -> bool:
     return isinstance(entry, data.Transaction)

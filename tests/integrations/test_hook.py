@@ -1,6 +1,8 @@
 import copy
+import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -239,6 +241,52 @@ def test_takes_pairs_and_changes_no_argument():
     assert (path, legs(entry)[1][0]) == ("checking.txt", "Expenses:Food:Groceries")
     assert repr((entries, existing)) == before
     assert hook([], existing) == []
+
+
+def test_a_transfer_between_currencies_balances():
+    append("2025-06-30 open Assets:Bank:Euro EUR\n")
+    rate = f'2025-12-16 * "ONLINE TRANSFER TO EURO"\n  {CHECKING}  -110.00 USD\n'
+    append(f"{rate}  Assets:Bank:Euro  100.00 EUR @@ 110.00 USD\n")
+    append(f'2025-12-16 * "Found"\n  {CHECKING}  110.00 USD\n  Income:Interest\n')
+    result = extract(
+        checking=f'2026-01-16 * "ONLINE TRANSFER TO EURO"\n  {CHECKING}  -333.33 USD\n',
+        savings='2026-01-16 * "TRANSFER FROM CHECKING"\n  Assets:Bank:Euro  301.07 EUR\n',
+    )
+    (entry,) = transactions(result.stdout)
+    assert legs(entry) == [(CHECKING, "-333.33"), ("Assets:Bank:Euro", "301.07")]
+    append(result.stdout)
+    assert errors() == []
+
+
+def test_halves_on_both_sides_of_a_balance_meet_in_transit():
+    result = extract(
+        checking=SENT, savings=f"2026-01-17 balance {SAVINGS} 17843.27 USD\n{RECEIVED}"
+    )
+    assert [legs(each)[1][0] for each in transactions(result.stdout)] == ["Assets:InTransit"] * 2
+    append(result.stdout)
+    assert errors() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_row_is_booked_once_and_a_second_run_adds_nothing(seed):
+    chance = random.Random(seed)
+    texts = "ONLINE TRANSFER", "SUMMIT VISA AUTOPAY", "FRED-MEYER", "김밥천국", 'A \\"B\\"', ""
+    files, rows = {}, Counter()
+    for name, account in ("checking", CHECKING), ("savings", SAVINGS), ("card", CARD):
+        files[name] = ""
+        for _ in range(15):
+            amount = chance.choice(["6.50", "-6.50", "500.00", "-500.00", "0.00"])
+            files[name] += (
+                f'2026-01-{chance.randint(20, 23)} * "{chance.choice(texts)}"\n'
+                f"  {account}  {amount} USD\n{chance.choice(['', '  Expenses:FIXME'])}\n"
+            )
+            rows[account, amount] += 1
+    output = extract(**files).stdout
+    postings = (posting for entry in transactions(output) for posting in entry.postings)
+    stored = Counter((p.account, str(p.units.number)) for p in postings if "ledgertot-id" in p.meta)
+    assert stored == rows
+    append(output)
+    assert errors() == [] and transactions(extract(**files).stdout) == []
 
 
 def test_without_beangulp_the_import_names_the_extra():

@@ -2,12 +2,13 @@ import datetime as dt
 import shlex
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
 import ledgertot
-from ledgertot.integrations.beangulp import StatementImporter
+from ledgertot.integrations.beangulp import StatementImporter, hook
 from tests.integrations.running import (
     CARD,
     CHECKING,
@@ -129,6 +130,16 @@ def test_a_question_names_the_argument_that_answers_it():
     importer = StatementImporter(CARD, files="a.csv", date_order="dmy", currency="USD")
     (entry,) = transactions(run([importer], "extract", path).stdout)
     assert entry.date == importer.date(path) == dt.date(2026, 4, 3)
+
+
+def test_twins_survive_a_hook_that_copies_each_entry():
+    def copying(extracted, existing):
+        return [(path, list(map(deepcopy, entries)), *rest) for path, entries, *rest in extracted]
+
+    path = written("a.csv", "Date,Text,Amount\n" + "2026-01-14,COFFEE,-6.50\n" * 2)
+    importer = StatementImporter(CHECKING, files="a.csv")
+    result = run([importer], *EXTRACT, path, hooks=[copying, hook])
+    assert [len(entry.postings) for entry in transactions(result.stdout)] == [2, 2]
 
 
 def test_a_misspelt_account_is_reported(capsys):

@@ -104,7 +104,8 @@ def _booked(
     far_halves: dict[int, int] = {}
     for change in result.changes:
         if isinstance(change, NewTransaction):
-            first, *rest = (places[str(p.meta[ID_KEY])] for p in change.postings if p.meta)
+            ids = (str(each.meta[ID_KEY]) for each in change.postings if ID_KEY in each.meta)
+            first, *rest = (places[each] for each in ids)
             bookings[first] = change
             far_halves.update((first, place) for place in rest)
     joined = {far: batch.items[near][1].entry.meta for near, far in far_halves.items()}
