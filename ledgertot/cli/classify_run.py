@@ -38,12 +38,13 @@ def run_review(request: Request, output: str, *, allow_unexplained: bool) -> int
     session = _prepared(request)
     sitting = sit_down(session, request.folder, request.ledger, request.rules)
     confirmed = sitting.confirmed(_preview, allow_unexplained=allow_unexplained)
+    if not confirmed and output == "text":
+        print("Nothing was written.", file=sys.stderr)
+        return 1 if sitting.review.outcome.objections else 0
     with progress() as bar:
         if confirmed:
             bar.stage("Verifying and writing")
             session.write(confirmed, allow_unexplained=allow_unexplained)
-        elif output == "text":
-            return 1 if sitting.review.outcome.objections else 0
         result = confirmed or sitting.review.verified(bar)
     if confirmed:
         sitting.finish()

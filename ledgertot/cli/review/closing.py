@@ -75,13 +75,13 @@ class Sitting(Generic[AnyOutcome]):
         self, outcome: AnyOutcome, preview: Callable[[AnyOutcome], None], allow_unexplained: bool
     ) -> str:
         assert outcome.plan
-        diff = outcome.plan.diff(self._folder) + self._rule_diff()
-        if diff:
-            with redirect_stdout(sys.stderr):
-                print_diff(diff)
-            self._console.print()
+        self._print(outcome.plan.diff(self._folder))
         preview(outcome)
-        if not diff and not self.review.answers and not outcome.objections:
+        # Last, so that a month of entries does not push it off the screen.
+        self._print(rules := self._rule_diff())
+        is_change = bool(rules) or not outcome.plan.is_empty
+        may_write = allow_unexplained or not outcome.objections
+        if may_write and not is_change and not self.review.answers:
             return _YES  # There is nothing to ask about, and nothing to write.
         for note in self._conversation.news:
             say(self._console, note.text, note.style, mark=note.mark)
@@ -89,13 +89,21 @@ class Sitting(Generic[AnyOutcome]):
         self._objections(outcome)
         undo = _UNDO_REPLIES if self.review.answers else {}
         keys = "y yes, n no" + (", u undo" if undo else "")
-        if not outcome.objections or allow_unexplained:
-            text = "Write this?" if diff else "Nothing changes. Finish?"
-            return _ask(f"{text} ({keys}) ", _REPLIES | undo)
+        if may_write:
+            text = "Write this all the same?" if outcome.objections else "Write this?"
+            return _ask(
+                f"{text if is_change else 'Nothing changes. Finish?'} ({keys}) ", _REPLIES | undo
+            )
         advice = "Put that right, or run again with --allow-unexplained."
         say(self._console, f"While an oracle objects, nothing is written. {advice}")
         stop = {word: reply for word, reply in _REPLIES.items() if reply == _NO}
         return _ask("Undo or quit? (u undo, q quit) ", stop | undo) if undo else _NO
+
+    def _print(self, diff: bytes) -> None:
+        if diff:
+            with redirect_stdout(sys.stderr):
+                print_diff(diff)
+            self._console.print()
 
     def _rule_diff(self) -> bytes:
         try:
@@ -110,14 +118,14 @@ class Sitting(Generic[AnyOutcome]):
         noun = ("entry", "entries") if self._is_repair else ("row", "rows")
         pins = self.review.pins.values()
         flagged = sum(decision.review for decision in outcome.decisions)
-        if pins or flagged:
+        if pins:
             yield f"You answered for {plural(len(pins), *noun)}"
-        else:
-            yield "Nothing is in doubt"
         if flagged:
-            yield f"{flagged:,} left flagged (!)"
+            yield f"{plural(flagged, *noun)} left for later"
+        if not pins and not flagged:
+            yield "Nothing is in doubt"
         if skipped := sum(pin.label.action is Action.SKIPPED for pin in pins):
-            yield f"{skipped:,} {'left alone' if self._is_repair else 'skipped'}"
+            yield f"{skipped:,} skipped"
         if opened := self.review.opened:
             yield f"opens {', '.join(opened)}"
         if self.review.habits and self._may_add_rules:
@@ -133,12 +141,10 @@ class Sitting(Generic[AnyOutcome]):
             say(self._console, cause, indent=2, mark="-")
 
     def _take_leave(self) -> None:
-        saved, kept = self.review.saved, ""
-        if self.review.pins and saved.problem:
-            kept = f" Your answers are not kept, because {saved.problem}."
+        if self.review.pins and (problem := self.review.saved.problem):
+            say(self._console, f"Your answers are not kept, because {problem}.")
         elif self.review.pins:
-            kept = " Your answers will be offered again next time."
-        say(self._console, f"Nothing was written.{kept}")
+            say(self._console, "Your answers will be offered again next time.")
 
 
 def _ask(prompt: str, replies: dict[str, str]) -> str:

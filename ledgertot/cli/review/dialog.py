@@ -46,9 +46,7 @@ class Conversation:
             if reply == keys.QUIT:
                 return False
             if reply == ENTER:
-                effect = self._review.restore(saved)
-                done = Note(f"Took up {plural(len(saved), 'earlier answer')}.", "green", "✓")
-                self.news = [done, *consequences(effect)]
+                self._restore(saved)
             else:
                 self._review.saved.store([])
         return (yield from self.carry_on())
@@ -67,7 +65,7 @@ class Conversation:
             try:
                 yield from self._act(reply, draft, picker)
             except LedgertotError as error:
-                self.news = [Note(error.problem, "red", "✗")]
+                self.news = [Note(f"{error.problem[:1].upper()}{error.problem[1:]}", "red", "✗")]
         return True
 
     def undo(self) -> None:
@@ -77,7 +75,16 @@ class Conversation:
         last = self._review.answers[-1]
         decisions = [self._review.outcome.decisions[p] for p in (*last.pins, *last.postponed)]
         self._review.undo()
-        self.news = [Note(f"Took back your answer for {drawing.subject_of(decisions)}.", "", "↩")]
+        self.news = [Note(f"Took back your answer for {drawing.subject_of(decisions)}", "", "↩")]
+
+    def _restore(self, saved: Sequence[Answer]) -> None:
+        try:
+            effect = self._review.restore(saved)
+        except LedgertotError as error:
+            self.news = [Note(f"The earlier answers no longer fit: {error.problem}", "red", "✗")]
+        else:
+            done = Note(f"Took up {plural(len(saved), 'earlier answer')}.", "green", "✓")
+            self.news = [done, *consequences(effect)]
 
     def _act(self, reply: Reply, draft: _Draft, picker: Picker) -> Dialog[None]:
         review, question, key = self._review, draft.question, reply.key
@@ -93,10 +100,13 @@ class Conversation:
                 draft.text = reply.text
         elif key == ENTER or key.isdigit():
             label = question.choices[reply.selected if key == ENTER else int(key) - 1].label
-            if review.is_placeholder(label):
+            if review.accounts.is_placeholder(label):
                 self._postpone([question])
             else:
                 yield from self._book(draft, label)
+        elif key in (keys.SKIP, keys.DUPLICATE) and self._is_repair:
+            said = Note(f"Left as booked: {drawing.subject_of(question.decisions)}")
+            yield from self._report([said], review.leave(question))
         elif key in (keys.SKIP, keys.DUPLICATE):
             yield from self._book(draft, _SKIP if key == keys.SKIP else _DUPLICATE)
         elif key == keys.SPLIT:
@@ -120,14 +130,10 @@ class Conversation:
 
     def _book(self, draft: _Draft, label: Label) -> Dialog[None]:
         review, question = self._review, draft.question
-        if self._is_repair and draft.always and not label.accounts:
-            raise LedgertotError('"Always" takes one account.')
         effect = review.answer(question, label, draft.payee, always=draft.always)
         decisions = [review.outcome.decisions[place] for place in question.places]
         said = [Note(booking(decisions), "green", "✓")]
-        if self._is_repair and not label.accounts:
-            said = [Note(f"{drawing.subject_of(question.decisions)} stays as it is.")]
-        elif habit := review.answers[-1].habit:
+        if habit := review.answers[-1].habit:
             said = [said[0]._replace(text=f"{said[0].text}, always")]
             if count := exceptions_to(habit.text, habit.account, review.subject.snapshot):
                 past = plural(count, "past entry is", "past entries are")
@@ -151,7 +157,11 @@ class Conversation:
             drawing.rows(view, [split.row])
             view.console.print()
 
-        labels = [each.label for each in question.choices if not review.is_placeholder(each.label)]
+        labels = [
+            each.label
+            for each in question.choices
+            if not review.accounts.is_placeholder(each.label)
+        ]
         names = [name for label in labels if label.action is Action.NEW for name in label.accounts]
         picker = Picker(review.accounts, [split.row], review.opened)
         if (yield from ask_split(split, picker, head, names)):
@@ -215,10 +225,8 @@ class Conversation:
         )
 
     def _name(self, label: Label) -> str:
-        if self._review.is_placeholder(label):
+        if self._review.accounts.is_placeholder(label):
             return f"{label} (stays flagged)"
-        if self._is_repair and not label.accounts:
-            return "leave it as it is"
         return drawing.words_for(label)
 
     def _head(self, view: View, draft: _Draft) -> None:
@@ -228,6 +236,9 @@ class Conversation:
         drawing.title(view, f"Question {number} of {number + len(review.questions) - 1}", together)
         drawing.notes(view, [*self.news, *self._standing()])
         drawing.rows(view, rows)
+        if self._is_repair:
+            now = dict.fromkeys(str(each.first_choice) for each in draft.question.decisions)
+            say(view.console, f"Now in {', '.join(now)}", indent=2)
         if draft.payee is not None:
             say(view.console, f"Payee: {draft.payee or '(none)'}", "cyan", indent=2)
         if draft.always:

@@ -14,6 +14,7 @@ from ledgertot.model import Entry, Row
 from ledgertot.text import plural, printable
 from ledgertot.workflows.classify import Decision
 from ledgertot.workflows.review import Question, Split
+from ledgertot.workflows.review.questions import merchant_of
 
 # How many of a list's lines are shown at each level of a page.
 _ROWS = (8, 4, 3, 2)
@@ -132,7 +133,7 @@ def words_for(label: Label) -> str:
 
 def subject_of(decisions: Sequence[Decision]) -> str:
     """A few words that bring rows to mind."""
-    names = {decision.payee or decision.row.description for decision in decisions}
+    names = {decision.payee or merchant_of(decision.row) for decision in decisions}
     if len(names) > 1:
         return plural(len(decisions), "row")
     name = fit(names.pop() or str(decisions[0].row.date), 30).rstrip()

@@ -65,5 +65,5 @@ def help_page(*, is_repair: bool) -> Page:
 def _keys(is_repair: bool) -> list[tuple[str, str, str]]:
     if not is_repair:
         return list(_KEYS)
-    leave = SKIP, "leave as it is", "Leave the entry exactly as it is"
+    leave = SKIP, "leave as booked", "Keep the accounts that the entry has now"
     return [leave if each[0] == SKIP else each for each in _KEYS if each[0] != DUPLICATE]

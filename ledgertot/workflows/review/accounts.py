@@ -5,10 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from ledgertot.candidate import Label
 from ledgertot.ledger import is_valid_account
 from ledgertot.model import Kind, Row, Snapshot
 from ledgertot.stored import is_placeholder
 from ledgertot.text import fold
+from ledgertot.workflows.classify.accounts import Fallbacks
 
 # How well one typed word fits an account; each kind of fit beats all those below it.
 _WHOLE, _START, _INSIDE, _MISTYPED, _SCATTERED = 5, 4, 3, 2, 1
@@ -20,14 +22,18 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Accounts:
-    def __init__(self, snapshot: Snapshot, placeholder: str | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, fallbacks: Fallbacks) -> None:
         self._snapshot = snapshot
-        self._placeholder = placeholder
+        self._fallbacks = fallbacks
         self._uses = Counter(p.account for entry in snapshot.entries for p in entry.postings)
         self._words: dict[str, list[str]] = {}
 
-    def is_placeholder(self, name: str) -> bool:
-        return name == self._placeholder or is_placeholder(name)
+    def is_placeholder(self, label: Label) -> bool:
+        own = self._fallbacks.placeholder
+        return any(name == own or is_placeholder(name) for name in label.accounts)
+
+    def is_in_transit(self, label: Label) -> bool:
+        return self._fallbacks.transit in label.accounts
 
     def is_new(self, name: str) -> bool:
         return name not in self._snapshot.accounts
@@ -36,13 +42,7 @@ class Accounts:
         """Why the rows cannot go to this account; empty if they can."""
         account = self._snapshot.accounts.get(name)
         if account is None:
-            if is_valid_account(name, self._snapshot):
-                return ""
-            roots = ", ".join(self._snapshot.roots.values())
-            return (
-                f'"{name}" is no account name. Begin with one of {roots}; then add parts after '
-                "colons, of letters, digits and hyphens."
-            )
+            return "" if is_valid_account(name, self._snapshot) else self._misspelling(name)
         for row in rows:
             currencies = {row.currency, row.foreign.currency if row.foreign else None}
             if name == row.account:
@@ -54,6 +54,17 @@ class Accounts:
             if account.currencies and currencies.isdisjoint(account.currencies):
                 return f"{name} takes only {', '.join(account.currencies)}."
         return ""
+
+    def _misspelling(self, name: str) -> str:
+        root, _, rest = name.partition(":")
+        # Hangul and Chinese have no capitals, so this rule surprises those who write them.
+        if is_valid_account(numbered := f"{root}:1{rest}", self._snapshot) and rest:
+            return (
+                f'Beancount wants a capital or a digit after "{root}:". '
+                f"Try {numbered}, or put it under another account."
+            )
+        example = f"{self._snapshot.roots[Kind.EXPENSE]}:Home:Garden-Tools"
+        return f"That is no account name. Use letters, digits and hyphens, as in {example}."
 
     def search(self, query: str, rows: Sequence[Row], opened: Sequence[str] = ()) -> list[str]:
         """Best fit first, and then the most used. `opened` has accounts of earlier answers."""

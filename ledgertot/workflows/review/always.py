@@ -16,6 +16,7 @@ from ledgertot.ledger import Plan
 from ledgertot.ledger.plan import Edit, FilePlan
 from ledgertot.model import Entry, Snapshot
 from ledgertot.rules import append_rule
+from ledgertot.rules.booked import is_settled
 from ledgertot.rules.conditions import comparable, fragment
 from ledgertot.rules.load import files_at
 from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
@@ -62,7 +63,7 @@ def exceptions_to(text: str, account: str | None, snapshot: Snapshot) -> int:
     """How many reviewed entries have this text, and are booked otherwise."""
     wanted = fragment(text)
     return sum(
-        entry.flag == "*"
+        is_settled(entry)
         and all(posting.account != account for posting in entry.postings)
         and wanted in comparable(all_text(entry))
         for entry in snapshot.entries

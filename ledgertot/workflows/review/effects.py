@@ -17,6 +17,7 @@ class Effect:
     moved: tuple[Decision, ...]
     """The rest of the other rows whose booking changed."""
     mended: tuple[Verdict, ...]
+    """The assertions that hold only now, as they were."""
     broken: tuple[str, ...]
     """A sentence for each assertion that fails only now, and each new objection."""
 
@@ -25,14 +26,15 @@ def effect_of(before: Outcome, after: Outcome, answered: Collection[int]) -> Eff
     pairs = zip(before.decisions, after.decisions, strict=True)
     others = [pair for place, pair in enumerate(pairs) if place not in answered]
     was = {_key(verdict): verdict for verdict in before.verdicts}
-    verdicts = [(was[_key(new)], new) for new in after.verdicts if _key(new) in was]
+    # A repair has no verdict on an assertion that holds both before and after it.
+    failing = {_key(verdict) for verdict in after.verdicts if not verdict.is_met}
     return Effect(
         tuple(new for old, new in others if old.review and not new.review),
         tuple(new for old, new in others if new.review and not old.review),
         tuple(new for old, new in others if new.review == old.review and new.label != old.label),
-        tuple(new for old, new in verdicts if new.is_met and not old.is_met),
+        tuple(old for key, old in was.items() if not old.is_met and key not in failing),
         (
-            *(gap_sentence(new) for old, new in verdicts if _is_worse(old, new)),
+            *(gap_sentence(new) for new in after.verdicts if _is_worse(was.get(_key(new)), new)),
             *(text for text in _other_objections(after) if text not in _other_objections(before)),
         ),
     )
@@ -63,7 +65,7 @@ def _key(verdict: Verdict) -> Hashable:
     return verdict.check.assertion, verdict.check.origin
 
 
-def _is_worse(old: Verdict, new: Verdict) -> bool:
-    if old.is_met:
+def _is_worse(old: Verdict | None, new: Verdict) -> bool:
+    if old is None or old.is_met:
         return not new.is_met
     return new.status is Status.UNEXPLAINED and old.status is not Status.UNEXPLAINED

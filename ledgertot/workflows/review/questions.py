@@ -11,6 +11,7 @@ from ledgertot.oracles.balances import Check, Status
 from ledgertot.text import fold
 from ledgertot.workflows.classify import Decision
 from ledgertot.workflows.classify.result import Alternative
+from ledgertot.workflows.review.accounts import Accounts
 from ledgertot.workflows.review.subject import Outcome
 from ledgertot.workflows.rule_suggestions import merchant_text
 
@@ -34,13 +35,14 @@ class Question:
 
     @property
     def merchant(self) -> str:
-        return _merchant(self.decisions[0].row)
+        return merchant_of(self.decisions[0].row)
 
 
 class Agenda:
     """The questions that a result leaves open."""
 
-    def __init__(self) -> None:
+    def __init__(self, accounts: Accounts) -> None:
+        self._accounts = accounts
         self.apart: set[int] = set()
         """The rows that the user wants to be asked about one by one."""
         self._merchants: dict[int, str] = {}
@@ -71,17 +73,20 @@ class Agenda:
         return sorted(questions, key=worth, reverse=True)
 
     def _group(self, place: int, decision: Decision) -> Hashable:
-        """A match, a split or an overturned choice is about the one row, not its merchant."""
+        """A match, a split, a delay or an overturned choice is about the row, not its merchant."""
         is_plain = decision.action is Action.NEW and len(decision.label.accounts) == 1
-        if place in self.apart or not is_plain or decision.label != decision.first_choice:
+        is_plain &= not self._accounts.is_in_transit(decision.label)
+        first = decision.first_choice
+        is_overturned = first != decision.label and not self._accounts.is_placeholder(first)
+        if place in self.apart or not is_plain or is_overturned:
             return place
         row = decision.row
         if place not in self._merchants:
-            self._merchants[place] = fold(_merchant(row))
+            self._merchants[place] = fold(merchant_of(row))
         return (self._merchants[place], row.amount > 0) if self._merchants[place] else place
 
 
-def _merchant(row: Row) -> str:
+def merchant_of(row: Row) -> str:
     return merchant_text(row) or row.description.strip()
 
 

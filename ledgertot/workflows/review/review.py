@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from ledgertot.books import Books
-from ledgertot.candidate import Action, Label, currency_of
+from ledgertot.candidate import Label, currency_of
+from ledgertot.errors import RuleError
 from ledgertot.model import Entry
 from ledgertot.progress import SILENT, Progress
 from ledgertot.text import fold
 from ledgertot.workflows.classify import Pin
+from ledgertot.workflows.classify.accounts import fallbacks_for
 from ledgertot.workflows.review.accounts import Accounts
 from ledgertot.workflows.review.always import all_text, habit_of, is_distinctive
 from ledgertot.workflows.review.answers import Answer, Habit
@@ -28,23 +30,25 @@ class Review(Generic[AnyOutcome]):
         self,
         subject: Subject[AnyOutcome],
         command: str,
-        placeholder: str | None = None,
         progress: Progress = SILENT,
     ) -> None:
         """`command` keeps an import's saved answers apart from a repair's."""
         self.subject = subject
         self.outcome = subject.run({}, progress, verify=False)
-        self.accounts = Accounts(subject.snapshot, placeholder)
+        rows = [decision.row for decision in self.outcome.decisions]
+        fallbacks = fallbacks_for(subject.snapshot, rows, subject.settings)
+        self.accounts = Accounts(subject.snapshot, fallbacks)
         self.answers: list[Answer] = []
         self.saved = SavedAnswers(subject, command, self.outcome.decisions, self.accounts)
         self._books = Books(subject.snapshot)
-        self._agenda = Agenda()
+        self._agenda = Agenda(self.accounts)
+        self._begun: set[int] = set()
         self.questions = self._open_questions()
         """The next one first."""
 
     @property
     def pins(self) -> dict[int, Pin]:
-        return {place: pin for answer in self.answers for place, pin in answer.pins.items()}
+        return _pins(self.answers)
 
     @property
     def habits(self) -> list[Habit]:
@@ -60,6 +64,8 @@ class Review(Generic[AnyOutcome]):
         self, question: Question, label: Label, payee: str | None = None, *, always: bool = False
     ) -> Effect:
         """Raises `LedgertotError` if `always` is asked of an answer that no rule can give."""
+        if always and self.accounts.is_in_transit(label):
+            raise RuleError("Money is in transit for a few days, not always.")
         habit = habit_of(question, label, payee) if always else None
         pins = dict.fromkeys(question.places, Pin(label, payee=payee))
         return self._take([Answer(pins, habit=habit)])
@@ -70,19 +76,25 @@ class Review(Generic[AnyOutcome]):
         return Split(row, self._books.places(row.amount, currency_of(row)))
 
     def split(self, question: Question, split: Split, payee: str | None = None) -> Effect:
+        self._begun.update(question.places)
         return self._take([Answer({question.places[0]: split.pin(payee)})])
 
     def postpone(self, questions: Sequence[Question]) -> None:
         self._take([Answer(postponed=tuple(p for each in questions for p in each.places))])
 
+    def leave(self, question: Question) -> Effect:
+        """Keep entries that are in the ledger as they are booked there, whatever is proposed."""
+        decided = zip(question.places, question.decisions, strict=True)
+        pins = {p: Pin(each.first_choice) for p, each in decided if each.label != each.first_choice}
+        return self._take([Answer(pins, tuple(p for p in question.places if p not in pins))])
+
     def accept_the_rest(self) -> Effect:
         """Each row as it is booked now. A placeholder is no booking, and so stays flagged."""
         labels = {p: self.outcome.decisions[p].label for q in self.questions for p in q.places}
-        pins = {p: Pin(label) for p, label in labels.items() if not self.is_placeholder(label)}
+        pins = {
+            p: Pin(label) for p, label in labels.items() if not self.accounts.is_placeholder(label)
+        }
         return self._take([Answer(pins, tuple(p for p in labels if p not in pins))])
-
-    def is_placeholder(self, label: Label) -> bool:
-        return label.action is Action.NEW and any(map(self.accounts.is_placeholder, label.accounts))
 
     def precedents(self, question: Question) -> list[Entry]:
         """For a new merchant even the nearest entries are unlike it, and would only mislead."""
@@ -93,13 +105,14 @@ class Review(Generic[AnyOutcome]):
 
     def ask_apart(self, question: Question) -> None:
         self._agenda.apart.update(question.places)
+        self._begun.update(question.places)
         self.questions = self._open_questions()
 
     def restore(self, answers: Sequence[Answer]) -> Effect:
         return self._take(answers)
 
     def undo(self) -> None:
-        self._update(search=bool(self.answers.pop().pins))
+        self._become(self.answers[:-1])
 
     def verified(self, progress: Progress = SILENT) -> AnyOutcome:
         """The result with its edits, as Beancount judges it."""
@@ -107,19 +120,24 @@ class Review(Generic[AnyOutcome]):
 
     def _take(self, answers: Sequence[Answer]) -> Effect:
         before, answered = self.outcome, {place for each in answers for place in each.pins}
-        self.answers += answers
-        self._update(search=bool(answered))
+        self._become([*self.answers, *answers])
         return effect_of(before, self.outcome, answered)
 
-    def _update(self, *, search: bool) -> None:
-        if search:
+    def _become(self, answers: list[Answer]) -> None:
+        """Answers that the search refuses with an error change nothing."""
+        if (pins := _pins(answers)) != self.pins:
+            self.outcome = self.subject.run(pins, verify=False)
             # At once, because a closed terminal gives no time to do it later.
-            self.saved.store(self.answers)
-            self.outcome = self.subject.run(self.pins, verify=False)
+            self.saved.store(answers)
+        self.answers = answers
         self.questions = self._open_questions()
 
     def _open_questions(self) -> list[Question]:
         settled = {place for each in self.answers for place in (*each.pins, *each.postponed)}
         questions = self._agenda.questions(self.outcome, settled)
-        # Who asked to see a merchant's rows one by one expects them next.
-        return sorted(questions, key=lambda question: question.places[0] not in self._agenda.apart)
+        # Who has begun on a merchant's rows expects the rest of them next.
+        return sorted(questions, key=lambda question: question.places[0] not in self._begun)
+
+
+def _pins(answers: Sequence[Answer]) -> dict[int, Pin]:
+    return {place: pin for answer in answers for place, pin in answer.pins.items()}

@@ -15,6 +15,7 @@ from ledgertot.candidate import Action, Label
 from ledgertot.errors import LedgertotError, WriteError
 from ledgertot.proposers.llm.cache import ReplyCache, content_key
 from ledgertot.rules.toml.files import replace_file
+from ledgertot.stored import row_ids
 from ledgertot.workflows.classify import Decision, Pin
 from ledgertot.workflows.review.accounts import Accounts
 from ledgertot.workflows.review.answers import Answer, Habit
@@ -123,19 +124,20 @@ class SavedAnswers:
         if is_gone or not accounts:
             return False
         if not pin.amounts and (action is Action.TRANSFER or len(accounts) > 1):
-            return any(each.label == pin.label for each in decision.alternatives)
+            return pin.label in (decision.first_choice, *(a.label for a in decision.alternatives))
         if pin.amounts and (len(pin.amounts) != len(accounts) or sum(pin.amounts) != -row.amount):
             return False
         return not any(self._accounts.refusal(name, [row]) for name in accounts)
 
 
 def _keys(decisions: Sequence[Decision]) -> list[str]:
-    """Rows of two statements that overlap have the same id."""
+    """An entry that was typed in has no id, and rows of statements that overlap share one."""
     seen: Counter[str] = Counter()
     keys = []
     for decision in decisions:
-        keys.append(f"{decision.id}#{seen[decision.id]}" if seen[decision.id] else decision.id)
-        seen[decision.id] += 1
+        key = decision.id or row_ids([decision.row])[0]
+        keys.append(f"{key}#{seen[key]}" if seen[key] else key)
+        seen[key] += 1
     return keys
 
 

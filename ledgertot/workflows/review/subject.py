@@ -8,7 +8,7 @@ from ledgertot.model import Entry, Snapshot
 from ledgertot.oracles.balances import Verdict
 from ledgertot.oracles.base import Objection
 from ledgertot.progress import Progress
-from ledgertot.workflows.classify import Decision, Pin
+from ledgertot.workflows.classify import Decision, Pin, Settings
 
 
 class Outcome(Protocol):
@@ -32,6 +32,9 @@ Outcome_co = TypeVar("Outcome_co", bound=Outcome, covariant=True)
 class Subject(Protocol[Outcome_co]):
     @property
     def snapshot(self) -> Snapshot: ...
+
+    @property
+    def settings(self) -> Settings: ...
 
     @property
     def ledger(self) -> Ledger | None: ...

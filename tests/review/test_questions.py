@@ -1,0 +1,142 @@
+import pytest
+
+from ledgertot.errors import LedgertotError
+from tests.review.home import (
+    BROKER,
+    CHECKING,
+    COFFEE,
+    FOOD,
+    GIFTS,
+    SAVINGS,
+    SKIP,
+    TWINS,
+    TWINS_BALANCES,
+    entry,
+    to,
+)
+
+
+def asked(review):
+    return [question.places for question in review.questions]
+
+
+def written(home, review):
+    review.subject.write(review.verified())
+    return home.booked()
+
+
+def test_one_question_covers_a_merchant_and_comes_before_a_lone_row(home):
+    review = home.review()
+    assert asked(review) == [(0, 3), (2,)]
+    review.answer(review.questions[0], to(GIFTS), "Zorbix Ltd")
+    assert asked(review) == [(2,)]
+    booked = written(home, review)
+    assert booked["01-03"] == ("*", "Zorbix Ltd", {GIFTS: "10.00"})
+    assert booked["01-12"] == ("*", "Zorbix Ltd", {GIFTS: "20.00"})
+    assert booked["01-09"][0] == "!"
+
+
+def test_money_in_is_not_asked_about_with_money_out(home):
+    home.statement("2026-01-03,ZORBIX,-10.00\n2026-01-04,CORNER CAFE,-4.50\n2026-01-19,ZORBIX,7.00")
+    assert sorted(asked(home.review())) == [(0,), (2,)]
+
+
+def test_rows_asked_about_one_by_one_come_next(home):
+    review = home.review()
+    review.ask_apart(review.questions[0])
+    assert sorted(asked(review)[:2]) == [(0,), (3,)]
+
+
+def test_the_row_that_an_assertion_hangs_on_is_first_and_settles_its_twin(home):
+    home.ledger(TWINS_BALANCES)
+    home.statement(TWINS)
+    review = home.review()
+    assert asked(review) == [(2,), (3,), (0, 1)]
+    for first, second in ((SAVINGS, BROKER), (BROKER, SAVINGS)):
+        effect = review.answer(review.questions[0], to(first))
+        assert [decision.label for decision in effect.settled] == [to(second)]
+        assert not effect.broken
+        assert asked(review) == [(0, 1)]
+        review.undo()
+        assert asked(review) == [(2,), (3,), (0, 1)]
+
+
+def test_an_answer_that_breaks_an_assertion_says_so(home):
+    home.ledger(f"2026-02-01 balance {CHECKING} 6701.50 USD\n")
+    review = home.review()
+    assert review.answer(review.questions[1], SKIP).broken == (
+        f"The balance of {CHECKING} on 2026-02-01 is 90.00 USD higher than the asserted 6,701.50.",
+    )
+    assert not review.answer(review.questions[0], to(FOOD)).broken, "it is said once"
+
+
+def test_an_answer_that_breaks_a_hard_rule_says_so(home):
+    home.write("hard.toml", f'[[rule]]\ncontains = "zorbix"\nforbid = "{GIFTS}"\n')
+    review = home.review(rules=[home.folder / "hard.toml"])
+    assert GIFTS in review.answer(review.questions[0], to(GIFTS)).broken[0]
+
+
+def test_accepting_the_rest_clears_flags_but_not_on_a_placeholder(home):
+    home.write(home.path, f"2025-01-01 open {CHECKING} USD\n2025-01-01 open {COFFEE}\n")
+    home.statement("2026-01-13,STARBUCKS,-4.00\n2026-01-14,ZORBIX,-10.00")
+    review = home.review(threshold=1.0)
+    review.accept_the_rest()
+    assert not review.questions
+    flags = [flag for flag, _, _ in written(home, review).values()]
+    assert flags == ["*", "!"]
+
+
+def test_only_entries_of_the_merchant_are_shown_as_similar(home):
+    review = home.review(threshold=1.0)
+    similar = {q.places[0]: {e.text for e in review.precedents(q)} for q in review.questions}
+    assert similar == {0: set(), 1: {"CORNER CAFE"}, 2: set()}
+
+
+def test_a_split_is_of_one_row_and_the_merchants_other_row_is_next(home):
+    review = home.review()
+    split = review.start_split(review.questions[0])
+    for account, typed in ((GIFTS, "33.33%"), (COFFEE, "1,5"), (GIFTS, "$2"), (FOOD, "")):
+        assert not split.is_complete
+        split.add(account, typed)
+    review.split(review.questions[0], split)
+    assert asked(review) == [(3,), (2,)]
+    assert written(home, review)["01-03"][2] == {GIFTS: "5.33", COFFEE: "1.50", FOOD: "3.17"}
+
+
+def test_a_negative_part_goes_against_the_row(home):
+    home.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-19,ZORBIX,1000.00")
+    review = home.review()
+    split = review.start_split(review.questions[0])
+    split.add("Income:Pay", "1,250")
+    assert split.rest == -250
+    split.add(GIFTS, "")
+    review.split(review.questions[0], split)
+    assert written(home, review)["01-19"][2] == {"Income:Pay": "-1250.00", GIFTS: "250.00"}
+
+
+@pytest.mark.parametrize("typed", ["abc", "0", "1.2345", "5 EUR", "%", "1e9", "NaN", "9" * 40])
+def test_a_part_that_is_no_amount_is_refused(home, typed):
+    review = home.review()
+    split = review.start_split(review.questions[0])
+    with pytest.raises(LedgertotError):
+        split.add(GIFTS, typed)
+    assert not split.parts
+
+
+def test_a_repair_groups_placeholders_and_can_leave_an_entry(home):
+    home.ledger(
+        "2025-01-01 open Expenses:FIXME\n"
+        + entry("2026-01-03", "ZORBIX 41", "-10.00", "Expenses:FIXME")
+        + entry("2026-01-05", "ZORBIX 77", "-20.00", "Expenses:FIXME")
+        + entry("2026-01-09", "QUILLAX", "-90.00", FOOD, "!")
+    )
+    review = home.repair()
+    assert asked(review) == [(0, 1), (2,)]
+    review.answer(review.questions[0], to(GIFTS))
+    review.leave(review.questions[0])
+    assert not review.questions
+    assert written(home, review) == {
+        "01-03": ("*", None, {GIFTS: "10.00"}),
+        "01-05": ("*", None, {GIFTS: "20.00"}),
+        "01-09": ("!", None, {FOOD: "90.00"}),
+    }
