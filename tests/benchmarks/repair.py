@@ -73,6 +73,8 @@ def trial(snapshot, kind, rng, together):
         index
         for index, entry in enumerate(entries)
         if any(p.account in asserted and p.number for p in entry.postings)
+        # On a book's first days, no other account may be open to misfile it in.
+        and sum(a.is_open(entry.date) for a in snapshot.accounts.values()) > len(entry.postings)
     ]
     picked = [rng.choice(pool)]
     if together:

@@ -102,7 +102,7 @@ class Gaps:
         entries = self.books.snapshot.entries
         if entries and (check.date - entries[-1].date).days > FAR_DAYS:
             return f"it is dated more than {FAR_DAYS} days after the last entry"
-        return self._awaiting(check).own(check)
+        return self._awaiting(check).statement(check)
 
     def _is_at_the_end(self, check: Check) -> bool:
         """A later period that agrees shows that the account is at rest, and not behind."""

@@ -55,7 +55,8 @@ class Proposals:
         self._settings = settings
         self._snapshot: Snapshot = gaps.books.snapshot
         self._fallbacks = fallbacks_for(self._snapshot, (), settings)
-        self.bookings = Bookings(gaps.books, self._fallbacks.transit, gaps.periods.straddles)
+        # A booked entry is never put in transit: that would take a second entry for its arrival.
+        self.bookings = Bookings(gaps.books, self._fallbacks.transit, lambda *_: False)
         self._under = cache(self._accounts_under)
         self._holds_money = cache(self._snapshot.holds_money)
         self._counted = cache(self._count)

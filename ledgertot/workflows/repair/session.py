@@ -206,7 +206,8 @@ class Repair:
     def _verified(self, result: RepairResult, solution: Solution) -> tuple[RepairResult, Bans]:
         assert self.ledger
         plan = self.ledger.plan(result.changes)
-        objections, objected = [], {}
+        objections = []
+        objected: Bans = {}
         for fault in self._unsaid(self.ledger.verify(plan, full=False), result):
             places = [p for p, option in enumerate(solution.chosen) if _is_about(fault, option)]
             objections.append(Objection("beancount", fault.message, tuple(places)))

@@ -1,6 +1,7 @@
 """One search over the entries in question."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -102,8 +103,16 @@ def _effects(gaps: Gaps, shifts: Shifts) -> tuple[Effect, ...]:
 
 
 def _typical_amounts(gaps: Gaps, options: Sequence[Sequence[Option]]) -> list[int]:
+    entries = gaps.books.snapshot.entries
+    last = max(check.date for check in gaps.numbers)
+    end = max(bisect_left(entries, last, key=lambda entry: entry.date), _SAMPLE_ENTRIES)
     currencies = {check.currency for check in gaps.numbers}
-    entries = [own[0].side.entry for own in options[-_SAMPLE_ENTRIES:]]
-    entries += gaps.books.snapshot.entries[-_SAMPLE_ENTRIES:]
-    firsts = (entry.postings[0] for entry in entries if entry.postings)
-    return [gaps.units(p.number, p.currency) for p in firsts if p.currency in currencies]
+    doubted = {id(own[0].side.entry) for own in options}
+    amounts: dict[Hashable, int] = {}
+    for entry in entries[end - _SAMPLE_ENTRIES : end]:
+        for posting in (p for p in entry.postings[:1] if p.currency in currencies):
+            size = abs(gaps.units(posting.number, posting.currency))
+            # Two rivals for one gap must not make its amount look like one that comes again.
+            key = (size, entry.date.replace(day=1)) if id(entry) in doubted else id(entry)
+            amounts[key] = size
+    return list(amounts.values())

@@ -39,7 +39,7 @@ class Judge:
             notes: tuple[str, ...] = ()
             if not self._fails(check):
                 status = Status.AMBIGUOUS if check in ambiguous else Status.REPAIRED
-            elif check.failed_before and abs(self._lack(check)) <= check.assertion.tolerance:
+            elif self._only_inherits(check):
                 status, notes = Status.INHERITED, (f"the gap was there on {check.since} already",)
             elif not self._found(check) and (why := self._gaps.waiting(check)):
                 status, notes = Status.PENDING, (why,)
@@ -59,6 +59,13 @@ class Judge:
 
     def _fails(self, check: Check) -> bool:
         return abs(self._left[check]) > check.assertion.tolerance
+
+    def _only_inherits(self, check: Check) -> bool:
+        before = check.previous
+        # An assertion that held in spite of an older gap is broken by the changes, and must say so.
+        if not before or (before.failed_before and not check.failed_before):
+            return False
+        return abs(self._lack(check)) <= check.assertion.tolerance
 
     def _lack(self, check: Check) -> Decimal:
         before = check.previous

@@ -1,0 +1,55 @@
+"""What `check` costs beside a cold ``bean-check``, as whole processes.
+
+python -m tests.benchmarks.check_speed [TRANSACTIONS ...]
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.ledger_speed import ledger_text
+
+REPEATS = 5
+
+
+def cpu_seconds(arguments, folder, expected):
+    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == expected
+    return usage.ru_utime + usage.ru_stime
+
+
+def ledgers(count):
+    """Each ledger's name, text and the exit code of `check`."""
+    sound = ledger_text(count)
+    head, _, tail = sound.rpartition(" balance ")
+    before, _, after = head.rpartition("  Assets:Bank  ")
+    misfiled = f"{before}  Expenses:Kind0  {after} balance {tail}"
+    once = re.sub(r"(?m)^\S+ balance .*\n", "", misfiled, count=misfiled.count(" balance ") - 1)
+    return [("sound", sound, 0), ("misfiled", misfiled, 1), ("one-assertion", once, 1)]
+
+
+def main(counts):
+    for count in counts:
+        with tempfile.TemporaryDirectory() as folder:
+            jobs = {}
+            for name, text, code in ledgers(count):
+                Path(folder, f"{name}.bean").write_text(text)
+                jobs[f"check, {name}"] = ["-m", "ledgertot", "check", f"{name}.bean"], code
+            jobs = {"bean-check": (["-m", "beancount.scripts.check", "-C", "sound.bean"], 0)} | jobs
+            times = {name: [] for name in jobs}
+            # In turns, so that a busy spell of the machine slows both alike.
+            for repeat in range(REPEATS):
+                for name, (arguments, code) in jobs.items():
+                    if not (code and repeat):
+                        times[name].append(cpu_seconds(arguments, folder, code))
+        for name, seconds in times.items():
+            ratio = min(seconds) / min(times["bean-check"])
+            print(f"{count:>8,} {name:<22} {min(seconds):6.2f} s {ratio:5.2f}x", flush=True)
+
+
+if __name__ == "__main__":
+    main([int(count) for count in sys.argv[1:]] or [10_000])
