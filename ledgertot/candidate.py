@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
@@ -94,6 +94,15 @@ class Candidate:
     def awaits_arrival(self) -> bool:
         """Whether it leaves money in transit that no statement has shown to arrive."""
         return bool(self.via and self.suggestion)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a new transaction that owes nothing to any other row or entry."""
+        return self.action is Action.NEW and not self.claims
+
+    def elsewhere(self) -> "Candidate":
+        """The same row in some account that no assertion or limit counts."""
+        return replace(self, legs=(replace(self.legs[0], account=""),), play=None)
 
     def label(self, row: int, rows: Sequence[Row]) -> Label:
         if len(self.rows) > 1:

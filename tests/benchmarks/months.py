@@ -9,6 +9,7 @@ speed   the time from ranked rows to a result, for a large month and for a year
 
 import argparse
 import datetime as dt
+import math
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -31,7 +32,6 @@ from tests.months.household import (
     PARENTS,
     SAVINGS,
     START,
-    cents,
     household,
 )
 from tests.months.scoring import faults, is_right, is_solvable, truths
@@ -84,16 +84,18 @@ def solved(seeds, names, ways):
         print(f"| {way} | {' | '.join(cells)} |")
 
 
-def sizes_of(month, style):
-    """A way to draw amounts, which the rows and the missing transaction share."""
-    usual = [month.money(3, 200) for _ in range(12)]
+def spender(month, style):
+    """A way to draw purchases, which the past, the rows and the missing transaction share."""
+    habits = [month.purchase(START) for _ in range(12)]
 
-    def draw():
+    def draw(day):
+        txn = month.purchase(day)
         if style == "round" and month.rng.random() < 0.5:
-            return cents(5 * month.rng.randint(1, 60))
+            amount = 5 * math.ceil(-txn.amount / 5)
+            return month.simple(day, txn.text, -amount, next(iter(txn.legs)))
         if style == "repeated" and month.rng.random() < 0.5:
-            return month.rng.choice(usual)
-        return -month.purchase(START).amount
+            return replace(month.rng.choice(habits), date=day)
+        return txn
 
     return draw
 
@@ -109,16 +111,18 @@ def false_repairs(seeds):
 
 def _false(size, style, seed):
     month = household(f"{size} {style} {seed}", purchases=0)
-    draw, doubtful = sizes_of(month, style), size // 10
-    month.rows += [month.purchase(month.day(), amount=draw()) for _ in range(size - doubtful - 3)]
-    month.rows += [month.stranger(month.day(), draw()) for _ in range(doubtful)]
+    draw, doubtful = spender(month, style), size // 10
+    for first in month.past_months():
+        month.history += [draw(month.day(month=first)) for _ in range(20)]
+    month.rows += [draw(month.day()) for _ in range(size - doubtful - 3)]
+    month.rows += [month.stranger(month.day(), -draw(START).amount) for _ in range(doubtful)]
     for account in (BROKER, "Assets:Broker") if style == "nested" else (SAVINGS,):
         month.expect(account, "unexplained")
     base = month.session()
     rankings = _rankings(base)
     count = 0
     for _ in range(GAPS):
-        gap = draw()
+        gap = -draw(START).amount
         assertions = tuple(
             replace(each, amount=Amount(each.amount.number + gap, "USD"))
             for each in base.snapshot.assertions

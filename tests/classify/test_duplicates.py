@@ -124,3 +124,18 @@ def test_a_gap_from_before_the_statement_is_inherited_and_not_asserted(desk):
         CHECKING: "inherited"
     }
     assert " balance " not in desk.text
+
+
+def test_a_statement_of_one_day_cannot_be_blamed_for_an_older_gap(desk):
+    rows = desk.statement(f"{COFFEE},95.50\n{COFFEE},91.00", header=WITH_BALANCE)
+    assert actions(desk.write(rows)) == ["new", "new"]
+
+
+def test_a_month_of_daily_fares_typed_a_day_early_is_matched_one_to_one(desk):
+    days = range(2, 28)
+    typed = (entry(f"2026-01-{day - 1:02}", "Coffee", "-4.50", "Expenses:Coffee") for day in days)
+    desk.ledger("".join(typed))
+    rows = "\n".join(f"2026-01-{day:02},CORNER CAFE,-4.50" for day in (*days, 28))
+    result = desk.classify(desk.statement(f"2026-01-01,GREEN GROCER,-61.37\n{rows}"))
+    assert actions(result) == ["new", *["duplicate"] * 26, "new"]
+    assert not any(reviews(result))

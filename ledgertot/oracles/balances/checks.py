@@ -133,6 +133,6 @@ def _statement_balances(books: Books, statement: Statement) -> Iterator[tuple[As
     last, closed = rows[-1].date, statement.closed_through
     day = closed + _DAY if closed and closed >= last else last
     account = books.snapshot.accounts.get(statement.account)
-    if account and account.is_open(day):
+    if account and account.is_open(day) and day > rows[0].date:
         yield at_start_of(day), Origin.STATEMENT
     yield at_start_of(rows[0].date), Origin.OPENING

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from ledgertot.books import Books, decimal_places
 from ledgertot.candidate import TRANSIT_DAYS, Candidate, Move, currency_of
+from ledgertot.errors import ConfigError
 from ledgertot.model import Amount, Row, is_under
 from ledgertot.oracles.balances.awaiting import Awaiting
 from ledgertot.oracles.balances.checks import Check, Origin
@@ -25,6 +27,8 @@ _TOLERATED_COST = 0.01
 _OLD_GAP_COST = 6.0
 # Under the 9.2 that it costs to move a confident row to an account with nothing for it.
 _WEAK_PRICE = 8.5
+# A year of daily assertions on eight accounts.
+MOST_ASSERTIONS = 3000
 
 
 class BalanceOracle:
@@ -47,6 +51,12 @@ class BalanceOracle:
             first, last = self.start - _REACH, max(self._last_rows.values()) + _REACH
             near = (c for c in checks if c.date > first and c.since <= last and not c.pad)
             self._judged = dict.fromkeys(near)
+        if len(self._judged) > MOST_ASSERTIONS:
+            raise ConfigError(
+                f"{len(self._judged):,} assertions fall in the time of these rows; "
+                f"the limit is {MOST_ASSERTIONS:,}",
+                hint="Import a shorter period at a time.",
+            )
         self._places: defaultdict[str, int] = defaultdict(int, books.snapshot.places)
         amounts = [Amount(row.amount, currency_of(row)) for row in rows]
         amounts += [Amount(check.need, check.currency) for check in self._judged]
@@ -54,6 +64,7 @@ class BalanceOracle:
             places = decimal_places(amount.number.normalize())
             self._places[amount.currency] = max(self._places[amount.currency], places)
         self._left_at_first: Mapping[Check, Decimal] = {}
+        self._related: defaultdict[Check, dict[Check, None]] = defaultdict(dict)
 
     def units(self, number: Decimal, currency: str) -> int:
         return int(number.scaleb(self._places[currency]))
@@ -78,7 +89,13 @@ class BalanceOracle:
     def start_from(self, first_choices: Iterable[Candidate]) -> None:
         """What first choices leave of each gap decides what is tolerated and what is related."""
         moves = (move for candidate in first_choices for move in candidate.moves(self.rows))
-        self._left_at_first = self.periods.remaining(moves)
+        left = self._left_at_first = self.periods.remaining(moves)
+        self._related = defaultdict(dict)
+        # Sharing a price matters only beside a period that fails, and there are few of those.
+        for one in self._judged:
+            if left[one] != (left[one.previous] if one.previous else 0):
+                for other in filter(partial(self._are_related, one), self._judged):
+                    self._related[one][other] = self._related[other][one] = None
 
     def standing(self) -> Sequence[Hashable]:
         return list(self._judged)
@@ -114,7 +131,7 @@ class BalanceOracle:
         # Keeping every row out always meets an assertion that holds, so that is no coincidence.
         keeps_out = not need and not self.is_own(key)
         weak = keeps_out or not self.is_listed(key) or bool(self.awaiting.own(key))
-        related = tuple(other for other in self._judged if self._are_related(key, other))
+        related = tuple(self._related[key])
         price = base + (_WEAK_PRICE if weak else PRICE)
         return Demand(tuple(windows), price, related, not keeps_out, weak)
 
@@ -162,7 +179,7 @@ class BalanceOracle:
         if one.since < other.date and other.since < one.date:
             return True
         earlier, later = (one, other) if one.date < other.date else (other, one)
-        if later.previous is not earlier or not self._left_at_first:
+        if later.previous is not earlier:
             return False
         # The same mistake made every month is many mistakes; only a gap that closes again is one.
         before = self._left_at_first[earlier.previous] if earlier.previous else 0

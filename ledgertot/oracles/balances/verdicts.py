@@ -63,13 +63,22 @@ def judge(
             status = Status.REPAIRED if check in repaired else Status.HOLDS
             status = Status.AMBIGUOUS if check in ambiguous else status
         elif _only_inherits(check, left):
-            status, notes = Status.INHERITED, (f"the gap was there on {check.since} already",)
+            status, notes = Status.INHERITED, (_older_gap(check),)
         elif why := oracle.awaiting.own(check) or oracle.awaiting.feeder(check):
             status, notes = Status.PENDING, (why,)
         else:
             status = Status.UNEXPLAINED
         verdicts.append(Verdict(check, status, difference, notes))
     return verdicts
+
+
+def _older_gap(check: Check) -> str:
+    if check.previous and check.previous.origin is Origin.OPENING:
+        return (
+            f"it was so when the statement opened on {check.since}, so an earlier statement or "
+            "an opening balance may be missing"
+        )
+    return f"the gap was there on {check.since} already"
 
 
 def _only_inherits(check: Check, left: Mapping[Check, Decimal]) -> bool:

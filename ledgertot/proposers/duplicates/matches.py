@@ -1,6 +1,7 @@
 """Fuzzy matches: one to one, on exact amounts, and priced so that the search can undo them."""
 
 import datetime as dt
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -24,12 +25,11 @@ from ledgertot.proposers.duplicates.odds import (
     shares_id,
     shares_words,
 )
+from ledgertot.proposers.duplicates.offers import Offer, in_order, nearest
 from ledgertot.proposers.transfers import CanEdit, is_far_half
 from ledgertot.stored import ID_KEY, TEXT_KEY, bank_text, stored_id
 from ledgertot.text import fold
 
-# Farther matches only slow the search.
-_NEAREST = 3
 # Odds below this cost more than giving up on an assertion, so they could never be chosen.
 _HOPELESS = 1e-5
 # Editing an entry is a little less likely than leaving it, so only an assertion brings it about.
@@ -86,45 +86,39 @@ class Duplicates:
         cover = Cover(min(dates), max(dates))
         pool: _Pool = defaultdict(list)
         targets = *self._twins(account, twins, places.start), *self._entries(account, cover)
-        for target in targets:
+        for target in sorted(targets, key=_date):
             pool[target.amount, target.currency].append(target)
-        left: defaultdict[tuple[dt.date, Decimal, str], list[int]] = defaultdict(list)
         pending = yield from self._same_rows(pending, pool, exactly=True)
         pending = yield from self._same_rows(pending, pool, exactly=False)
-        for place in pending:
-            if self._targets(pool, place):
-                row = self._rows[place]
-                left[row.date, row.amount, fold(row.description)].append(place)
-        if not left:
-            return
-        habits, cover = self._habits(account, cover), self._widened(cover, pending, pool)
-        on_the_day = {(day, amount, merchant(text)) for day, amount, text in left}
-        for equals in left.values():
-            row, ranking = self._rows[equals[0]], rankings[equals[0]]
-            scored = [
-                (weight, target)
-                for target in self._targets(pool, equals[0])
-                # Which of two like purchases the entry is makes no difference: take its own day's.
-                if target.date == row.date
-                or (target.date, row.amount, merchant(fold(row.description))) not in on_the_day
-                or habits.amounts[row.amount] > 1
-                if (weight := odds(row, ranking, target, cover, habits,
-                                   cleared=self._cleared(row, target))) > _HOPELESS
-            ]  # fmt: skip
-            scored.sort(key=lambda pair: -pair[0])
-            # Equal rows take their matches in order, or each would be the other's rival.
-            for rank, place in enumerate(equals):
-                for weight, target in scored[rank : rank + _NEAREST]:
-                    yield from self._match(place, target, weight)
+        if pending := [place for place in pending if self._targets(pool, place)]:
+            yield from self._near_rows(pending, pool, cover, rankings)
 
-    def _targets(self, pool: _Pool, place: int) -> list[Target]:
-        row = self._rows[place]
-        reach = dt.timedelta(REFERENCE_DAYS)
-        return [
-            target
-            for target in pool.get((row.amount, currency_of(row)), [])
-            if abs(target.date - row.date) <= reach and self._taken.isdisjoint(target.claims)
-        ]
+    def _near_rows(
+        self, pending: list[int], pool: _Pool, cover: Cover, rankings: Mapping[int, Ranking]
+    ) -> Iterator[Candidate]:
+        habits = self._habits(self._rows[pending[0]].account, cover)
+        cover = self._widened(cover, pending, pool)
+        alike: defaultdict[tuple[Decimal, str], list[int]] = defaultdict(list)
+        for place in sorted(pending, key=lambda place: self._rows[place].date):
+            alike[self._rows[place].amount, merchant(self._rows[place].description)].append(place)
+        for places in alike.values():
+            offers = []
+            for place in places:
+                row, ranking = self._rows[place], rankings[place]
+                for target in self._targets(pool, place):
+                    cleared = self._cleared(row, target)
+                    weight = odds(row, ranking, target, cover, habits, cleared=cleared)
+                    if weight > _HOPELESS:
+                        offers.append(Offer(place, target, weight, (row.date - target.date).days))
+            for offer in nearest(offers) if len(places) == 1 else in_order(offers):
+                yield from self._match(offer.place, offer.target, offer.weight)
+
+    def _targets(self, pool: _Pool, place: int, days: int = REFERENCE_DAYS) -> list[Target]:
+        row, reach = self._rows[place], dt.timedelta(days)
+        equal = pool.get((row.amount, currency_of(row)), [])
+        start = bisect_left(equal, row.date - reach, key=_date)
+        end = bisect_right(equal, row.date + reach, key=_date)
+        return [target for target in equal[start:end] if self._taken.isdisjoint(target.claims)]
 
     def _same_rows(
         self, pending: list[int], pool: _Pool, *, exactly: bool
@@ -133,8 +127,8 @@ class Duplicates:
         others = []
         for place in pending:
             row = self._rows[place]
-            for target in self._targets(pool, place):
-                if target.date == row.date and (
+            for target in self._targets(pool, place, days=0):
+                if (
                     same_words(row, target)
                     if exactly
                     else (target.from_bank or shares_id(row, target)) and shares_words(row, target)
@@ -266,6 +260,10 @@ class Duplicates:
                 edits=(Rebook(entry, posting, self._transit),),
             )
         ]
+
+
+def _date(target: Target) -> dt.date:
+    return target.date
 
 
 def _may_be_an_id(key: str) -> bool:

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ledgertot.candidate import Action, Label
+from ledgertot.candidate import Label
 from ledgertot.model import Row
 from ledgertot.search import Effect
 from ledgertot.workflows.classify.encoding import differences
@@ -71,7 +71,7 @@ class Beliefs:
                 contested |= shifted
             weights[other] += _weight(extra)
             reasons.setdefault(other, candidate.reason)
-            if candidate.action is Action.NEW and not candidate.claims:
+            if candidate.is_plain:
                 unassigned -= candidate.weight
         total = sum(weights.values()) + self._elsewhere(item, unassigned)
         ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:_ALTERNATIVES]
@@ -92,8 +92,7 @@ class Beliefs:
         plain = self._encoding.candidates[self._fallback[item]]
         if probability <= 0 or not plain.legs:
             return 0.0
-        nowhere = replace(plain, legs=(replace(plain.legs[0], account=""),), play=None, edits=())
-        effects = self._encoding.effects_of(nowhere)
+        effects = self._encoding.effects_of(plain.elsewhere())
         cost = self._encoding.cost_at(item, probability)
         return _weight(self._change((item,), (), effects, cost)[0])
 

@@ -1,6 +1,7 @@
 """Turn candidates and oracles into a search problem."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
@@ -84,8 +85,14 @@ class Encoding:
         self.kept = sorted(cheapest.values())
         numbers = {index: number for number, index in enumerate(self.kept)}
         self.choice_of = {index: numbers[cheapest[key]] for index, key in members.items()}
+        surcharges = self._pooled()
         choices = tuple(
-            Choice(self.items[i], self.cost(i), self.effects[i], self.candidates[i].claims)
+            Choice(
+                self.items[i],
+                self.cost(i) + surcharges.get(i, 0.0),
+                self.effects[i],
+                self.candidates[i].claims,
+            )
             for i in self.kept
         )
         return Problem(self.item_count, choices, tuple(map(self._constraint, demands)))
@@ -113,6 +120,33 @@ class Encoding:
             ),
         )
 
+    def _pooled(self) -> dict[int, float]:
+        """What it costs besides to move a doubtful row away from all the accounts that it may be.
+
+        An unknown shop is 20% groceries and 2% savings. The odds against savings are not 10 to 1
+        but 49 to 1, since every other expense would leave the assertion failing too.
+        """
+        pools: defaultdict[int, float] = defaultdict(float)
+        unassigned = [1.0] * self.item_count
+        for index, choice in self.choice_of.items():
+            if (candidate := self.candidates[index]).is_plain:
+                pools[self.kept[choice]] += candidate.weight
+                unassigned[candidate.rows[0]] -= candidate.weight
+        surcharges, rests = {}, {}
+        for index, pool in pools.items():
+            item = self.items[index][0]
+            best = self._best[item]
+            if best in pools and index != best:
+                # What nobody proposed is in no asserted account, and so stays with a like best.
+                if item not in rests:
+                    rests[item] = max(0.0, unassigned[item]) if self._is_untested(best) else 0.0
+                odds = (pools[best] + rests[item]) / pool
+                surcharges[index] = max(0.0, math.log(odds) - self.cost(index))
+        return surcharges
+
+    def _is_untested(self, index: int) -> bool:
+        return self.effects[index] == self.effects_of(self.candidates[index].elsewhere())
+
     def _add(self, candidate: Candidate, items: tuple[int, ...]) -> None:
         # A pair's weight is for both rows together.
         weight = candidate.weight ** (1 / len(items))
@@ -139,7 +173,7 @@ class Encoding:
         """Whether only assertions too weak to overturn the row could ask for this booking."""
         candidate, item = self.candidates[index], self.items[index][0]
         best = self.candidates[self._best[item]]
-        if candidate.action is not Action.NEW or best.action is not Action.NEW or best.claims:
+        if candidate.action is not Action.NEW or not best.is_plain:
             return False
         if candidate.via or not self.is_confident(item):
             return False

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ledgertot.books import Books
 from ledgertot.candidate import Action, Candidate
-from ledgertot.errors import WriteError
+from ledgertot.errors import StatementError, WriteError
 from ledgertot.ledger import Ledger
 from ledgertot.model import Assertion, Entry, Ranking, Snapshot, Statement
 from ledgertot.oracles.balances import BalanceOracle, Status, gather_checks
@@ -37,6 +37,8 @@ from ledgertot.workflows.classify.tree import tree_of
 _BEANCOUNT_ROUNDS = 3
 # Enough to see what a row is like.
 _SIMILAR_ENTRIES = 3
+# Several years of a busy household, and about a minute of work.
+MOST_ROWS = 25_000
 
 
 class Session:
@@ -56,6 +58,11 @@ class Session:
         self.snapshot = snapshot
         self.statements = tuple(statements)
         self.rows = [row for statement in statements for row in statement.rows]
+        if len(self.rows) > MOST_ROWS:
+            raise StatementError(
+                f"{len(self.rows):,} rows are more than one run takes; the limit is {MOST_ROWS:,}",
+                hint="Import a year at a time: each import also teaches the next.",
+            )
         self.ledger = ledger
         self.rules = rules
         self.settings = settings
