@@ -1,6 +1,8 @@
 import pytest
 
 from ledgertot.errors import LedgertotError
+from ledgertot.workflows.classify import Request, prepare
+from ledgertot.workflows.review import Review
 from tests.review.home import (
     BROKER,
     CHECKING,
@@ -140,3 +142,15 @@ def test_a_repair_groups_placeholders_and_can_leave_an_entry(home):
         "01-05": ("*", None, {GIFTS: "20.00"}),
         "01-09": ("!", None, {FOOD: "90.00"}),
     }
+
+
+def test_naming_the_other_account_of_a_transfer_keeps_the_pair(home):
+    home.statement("2026-01-16,ONLINE TRANSFER,-100.00")
+    home.statement("2026-01-16,FROM CHECKING,100.00", "savings.csv")
+    names = [str(home.folder / name) for name in ("bank.csv", "savings.csv")]
+    request = Request(names, home.folder, accounts=[CHECKING, SAVINGS], threshold=1.0)
+    review = Review(prepare(request), "classify")
+    question = next(each for each in review.questions if each.places == (0,))
+    assert question.label_for(GIFTS) == to(GIFTS)
+    review.answer(question, question.label_for(SAVINGS))
+    assert [decision.action for decision in review.outcome.decisions] == ["transfer"] * 2

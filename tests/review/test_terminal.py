@@ -23,6 +23,14 @@ CLASSIFY = "classify", "bank.csv", "--account", CHECKING, "--review"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:3[0-8]|9[0-7])(?:;\d+)*m")
 
 
+@pytest.fixture(autouse=True)
+def compiled_once(monkeypatch, tmp_path_factory):
+    """Where bytecode is switched off, compiling would take most of each command's time."""
+    if sys.dont_write_bytecode:
+        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
+
+
 @pytest.fixture
 def start(home):
     started = []

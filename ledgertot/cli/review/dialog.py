@@ -95,7 +95,7 @@ class Conversation:
         if key == keys.SEARCH or (key == ENTER and reply.text):
             asked = picker.chosen(reply, head) if reply.text else picker.ask(head, "Account: ")
             if account := (yield from asked):
-                yield from self._book(draft, Label(Action.NEW, (account,)))
+                yield from self._book(draft, question.label_for(account))
             else:
                 draft.text = reply.text
         elif key == ENTER or key.isdigit():
@@ -198,7 +198,10 @@ class Conversation:
         question = draft.question
         similar = self._review.precedents(question)
         names = [self._name(choice.label) for choice in question.choices]
-        accounts = ["".join(choice.label.accounts[:1]) for choice in question.choices]
+        for index, (action, accounts) in enumerate(each.label for each in question.choices):
+            if action is Action.NEW and question.label_for(accounts[0]).action is Action.TRANSFER:
+                names[index] += ", apart from that transfer"
+        completions = ["".join(choice.label.accounts[:1]) for choice in question.choices]
         match = None if self._is_repair else question.decisions[0].entry
 
         def draw(view: View) -> None:
@@ -221,7 +224,7 @@ class Conversation:
             keys.COMMANDS + digits,
             "Type to find or open an account: ",
             draft.text,
-            lambda text: picker.options(text) if text else accounts,
+            lambda text: picker.options(text) if text else completions,
         )
 
     def _name(self, label: Label) -> str:

@@ -78,7 +78,7 @@ def choices(view: View, question: Question, names: Sequence[str]) -> None:
     for index, (choice, name) in enumerate(zip(question.choices, names, strict=True)):
         # Rounded down, so that only a fact reads as 100%.
         percent = f"{int(choice.probability * 100) or '<1'}%"
-        _option(view, index, f"{index + 1} {fit_account(name, room)}  {percent:>4}")
+        _option(view, index, f"{index + 1} {_fit_booking(name, room)}  {percent:>4}")
         if index == 0 and len(question.decisions[0].postings) > 1:
             _parts(view, question.decisions[0])
         if index == view.selected and view.level < len(_ROWS) - 1:
@@ -110,7 +110,7 @@ def entries(view: View, heading: str, listed: Sequence[Entry], row: Row) -> None
     account_cells = min(max(cell_len(accounts) for _, accounts in sides), room * 3 // 5)
     text_cells = min(max(cell_len(entry.text) for entry in listed), room - account_cells)
     for entry, (amount, accounts) in zip(listed, sides, strict=True):
-        text, booked = fit(entry.text, max(text_cells, 1)), fit_account(accounts, account_cells)
+        text, booked = fit(entry.text, max(text_cells, 1)), _fit_booking(accounts, account_cells)
         _line(view.console, Text(f"  {entry.date}  {text}  {amount:>{amount_cells}}  {booked}"))
 
 
@@ -138,6 +138,15 @@ def subject_of(decisions: Sequence[Decision]) -> str:
         return plural(len(decisions), "row")
     name = fit(names.pop() or str(decisions[0].row.date), 30).rstrip()
     return name if len(decisions) == 1 else f"{name} ({len(decisions):,} rows)"
+
+
+def _fit_booking(text: str, width: int) -> str:
+    """A split that is too long keeps the last part of each account."""
+    names = text.split(" + ")
+    if len(names) == 1:
+        return fit_account(text, width)
+    leaves = " + ".join(name.rpartition(":")[2] for name in names)
+    return fit(text if cell_len(text) <= width else leaves, width)
 
 
 def _parts(view: View, decision: Decision) -> None:

@@ -15,8 +15,14 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, Layout, Window
-from prompt_toolkit.layout.processors import BeforeInput
+from prompt_toolkit.layout import (
+    BufferControl,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    VSplit,
+    Window,
+)
 from prompt_toolkit.output import ColorDepth, create_output
 from rich.cells import cell_len
 from rich.console import Console
@@ -81,7 +87,8 @@ class _Screen:
         self._selected = 0
         self._is_busy = False
         self._buffer = Buffer(multiline=False, on_text_changed=lambda _: self._move(None))
-        line = BufferControl(self._buffer, input_processors=[BeforeInput(self._prompt)])
+        prompt = Window(FormattedTextControl(self._prompt), dont_extend_width=True)
+        line = BufferControl(self._buffer)
         entry = Window(
             line, height=1, always_hide_cursor=Condition(lambda: self._page.prompt is None)
         )
@@ -90,7 +97,7 @@ class _Screen:
             for text in (self._body, lambda: ANSI(self._legend()))
         )
         self._app: Application[bool] = Application(
-            Layout(HSplit([body, entry, legend, Window()]), entry),
+            Layout(HSplit([body, VSplit([prompt, entry]), legend, Window()]), entry),
             key_bindings=self._bindings(),
             full_screen=True,
             output=create_output(sys.stderr),

@@ -37,6 +37,12 @@ class Question:
     def merchant(self) -> str:
         return merchant_of(self.decisions[0].row)
 
+    def label_for(self, account: str) -> Label:
+        """Naming a transfer's other account means the pair, or the money would move twice."""
+        paired = Label(Action.TRANSFER, (account,))
+        is_offered = any(choice.label == paired for choice in self.choices)
+        return paired if is_offered else Label(Action.NEW, (account,))
+
 
 class Agenda:
     """The questions that a result leaves open."""
