@@ -46,7 +46,7 @@ class TerminalAsk:
 def offer_profile(
     reading: Reading, answers: Mapping[str, str], config: Config, folder: Path
 ) -> Path | None:
-    """Offer to save answers for files with this header; `folder` gets a new ledgertot.toml."""
+    """Offer to save answers for files like this one; `folder` gets a new ledgertot.toml."""
     from ledgertot.config import save_profile
 
     if not is_interactive() or (profile := profile_for(reading, answers)) is None:
@@ -57,7 +57,8 @@ def offer_profile(
         while name in config.profiles:
             number += 1
             name = f"{stem}-{number}"
-    reply = _prompt("Use these answers for every file with this header? [y/N] ")
+    scope = "with this header" if "header" in table else f"like it named {printable(table['file'])}"
+    reply = _prompt(f"Use these answers for every file {scope}? [y/N] ")
     if (reply or "").lower() not in ("y", "yes"):
         return None
     path = save_profile(config, folder, name, table)

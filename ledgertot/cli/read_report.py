@@ -12,7 +12,7 @@ from ledgertot.text import plural, printable
 
 _SCHEMA = 1
 # In JSON only: the columns that are used say more than the whole header.
-_UNSHOWN = ("header", "profile_choices")
+_UNSHOWN = ("header", "width", "profile_choices")
 
 
 def print_json(reading: Reading) -> None:

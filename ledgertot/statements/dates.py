@@ -3,7 +3,9 @@
 import datetime as dt
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from ledgertot.statements import vocabulary
@@ -77,8 +79,7 @@ def shape_of(cell: str, *, surely: bool = False) -> Shape | None:
     """With `surely`, the cell's header says "date", so spellings like numbers count too."""
     if not 3 <= len(cell) <= _MAX_CHARACTERS:
         return None
-    if usual := _USUAL_TIMESTAMP.fullmatch(cell):
-        return _shape(usual[1], surely)
+    cell = " ".join(cell.split())
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).strip("\u200e\u200f\ufeff")
     if ":" in cell and (time := _TIME.search(cell, 5)):
@@ -86,19 +87,37 @@ def shape_of(cell: str, *, surely: bool = False) -> Shape | None:
     return _shape(cell, surely)
 
 
+def shapes_of(cells: Sequence[str], *, surely: bool) -> list[Shape | None]:
+    """`shape_of` for a column, which has far fewer days than cells."""
+    days = [usual[1] if (usual := _USUAL_TIMESTAMP.fullmatch(cell)) else cell for cell in cells]
+    shapes = {day: shape_of(day, surely=surely) for day in set(days)}
+    return [*map(shapes.get, days)]
+
+
 def is_date(cell: str, *, surely: bool = False) -> bool:
     shape = shape_of(cell, surely=surely)
     return shape is not None and _is_possible(shape)
 
 
+def may_mean_date(cell: str) -> bool:
+    """Neither words, nor the zeros that some banks write for no date."""
+    return any(character.isdigit() and character != "0" for character in cell)
+
+
 def time_of(cell: str) -> tuple[int, int, int] | None:
-    if not (found := _TIME.search(cell[-_MAX_CHARACTERS:])):
+    if not (found := _TIME.search(" ".join(cell.split())[-_MAX_CHARACTERS:])):
         return None
     half = (found[1] or found[5] or "").lower()
     hour = int(found[2])
     if half:
         hour = hour % 12 + (12 if half[0] == "p" or half in ("오후", "下午") else 0)
     return hour, int(found[3]), int(found[4] or 0)
+
+
+def trend_of(moments: Sequence[dt.date] | Sequence[tuple[int, int, int]]) -> int:
+    """Positive when most steps go forward in time, negative when backward."""
+    steps = pairwise(moments)
+    return sum((after > before) - (after < before) for before, after in steps)  # type: ignore[operator]
 
 
 @lru_cache(maxsize=16384)

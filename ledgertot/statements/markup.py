@@ -14,10 +14,6 @@ _BREAKS = ("br", "p", "div", "h1", "h2", "h3", "h4", "caption", "table")
 _HIDDEN = ("script", "style", "title", "documentproperties", "excelworkbook", "worksheetoptions")
 
 
-def is_markup(text: str) -> bool:
-    return text.lstrip().startswith(("<", "MIME-Version:")) and ">" in text
-
-
 def read_tables(text: str, name: str) -> list[Line]:
     """Every table's rows and the text between tables, numbered as a spreadsheet shows them."""
     if not _TABLE.search(text):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from operator import attrgetter
@@ -18,6 +18,9 @@ BLANKS = frozenset({"", "-", "--", "---", "–", "—", "/", "N/A", "n/a", "null
 
 _BARE = re.compile(r"-?[0-9](?:[0-9.,]{0,40}[0-9])?")
 _PARTS = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?:--?|$))?)([^0-9]*)")
+_EXPONENT = re.compile(r"-?[0-9](?:[.,][0-9]{1,16}[Ee][-+]?|[Ee][-+])[0-9]{1,2}")
+# From twelve digits on, a spreadsheet rounds whatever it shows; these are account numbers.
+_EXPONENTS = range(-4, 11)
 _AFFIX = re.compile(r"[-+()]|[^-+()\s]+")
 _TIDY = str.maketrans(
     dict.fromkeys("−–—‐‑‒△▲", "-")
@@ -82,10 +85,42 @@ def written(cell: str) -> Written | None:
     marks = _marks(digits[0] == "0", digits.encode().translate(_TO_ONES))
     if type(cell) is Exact and "point" in marks:
         return Written(digits, MARKS, cell[0] == "-", True)
-    if not marks:
-        return None
-    # Takes half the time of calling the class, and most cells of most files end here.
-    return tuple.__new__(Written, (digits, marks, cell[0] == "-", False, None, 0, False))
+    return Written(digits, marks, cell[0] == "-") if marks else None
+
+
+def written_column(cells: Sequence[str]) -> list[Written | None]:
+    """`written` for each cell, several times as fast; the column decides what "--5" means."""
+    text = "\x1f".join(["", *cells])
+    # A leading zero changes how digits may be grouped, so such cells get a pattern of no number.
+    telling = text.replace("\x1f0", "\x1f?").replace("-0", "?").encode(errors="replace")
+    patterns = telling.translate(_TO_ONES).split(b"\x1f")[1:]
+    if len(patterns) != len(cells) or Exact in map(type, cells):
+        patterns = [b""] * len(cells)
+    marks = {
+        pattern: _BARE.fullmatch(pattern.decode()) and _marks(False, pattern.lstrip(b"-"))
+        for pattern in set(patterns)
+    }
+    new = tuple.__new__  # Takes half the time of calling the class.
+    amounts = [
+        new(Written, (cell.lstrip("-"), fitting, cell[0] == "-", False, None, 0, False))
+        if fitting
+        else (NOUGHT if cell == "0" else written(cell) if cell else None)
+        for cell, fitting in zip(cells, map(marks.get, patterns), strict=True)
+    ]
+    return _with_doubled_minus(cells, amounts) if "--" in text else amounts
+
+
+def _with_doubled_minus(
+    cells: Sequence[str], amounts: list[Written | None]
+) -> list[Written | None]:
+    """Beside plain numbers "--5" is negative. Beside "-5" it is a negated debit, so positive."""
+    doubled = {i: each for i, each in enumerate(amounts) if each and cells[i].startswith("--")}
+    others = [each for i, each in enumerate(amounts) if each and i not in doubled]
+    negative = {each.negative for each in others if each.digits.strip("0.,")}
+    if negative != {False}:
+        for i, each in doubled.items():
+            amounts[i] = None if False in negative else each._replace(negative=False)
+    return amounts
 
 
 @lru_cache(maxsize=1024)
@@ -95,7 +130,20 @@ def _marks(leading_zero: bool, pattern: bytes) -> tuple[str, ...]:
     return tuple(mark for mark in MARKS if _GRAMMARS[mark].fullmatch(digits))
 
 
+def has_exponent(cell: str) -> bool:
+    return bool(_EXPONENT.fullmatch(cell))
+
+
+def _scientific(cell: str) -> Written | None:
+    number = Decimal(cell.replace(",", "."))
+    if number.adjusted() not in _EXPONENTS:
+        return None
+    return Written(f"{abs(number):f}", MARKS, number < 0, exact=True)
+
+
 def _decorated(cell: str) -> Written | None:
+    if has_exponent(cell):
+        return _scientific(cell)
     if len(cell) > _MAX_CHARACTERS:
         cell = " ".join(cell.split())
     if not cell.isascii() or "\\" in cell:
@@ -118,7 +166,6 @@ def _decorated(cell: str) -> Written | None:
     enclosed = "(" in before and ")" in after
     if signs.count("(") != signs.count(")") or ("+" in signs and "-" in signs):
         return None
-    # Spreadsheet guards double a minus, and no bank means a plus by that.
     negative = "-" in signs or enclosed
     digits = digits.rstrip("-")
     if not (marks := _marks(digits[0] == "0", digits.encode().translate(_TO_ONES))):

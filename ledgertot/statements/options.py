@@ -75,6 +75,10 @@ class ReadOptions:
             if (value := getattr(self, choice.name)) is not None:
                 object.__setattr__(self, choice.name, _checked(choice.name, value, choice.metadata))
 
+    @property
+    def skipped_lines(self) -> set[int]:
+        return {int(number) for number in (self.skip_lines or "").split(",") if number}
+
     def answered(self, flag: str, value: str) -> "ReadOptions":
         return replace(self, **{name_of(flag): value})
 

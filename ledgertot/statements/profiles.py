@@ -1,10 +1,12 @@
-"""Saved answers for one bank's layout, recognised by the file's header."""
+"""Saved answers for one bank's layout, recognised by the file's header or else by its name."""
 
+import glob
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from fnmatch import fnmatchcase
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from ledgertot.errors import ConfigError
 from ledgertot.statements.base import Reading
@@ -14,51 +16,82 @@ from ledgertot.text import did_you_mean, fold
 Profiles = Mapping[str, Mapping[str, Any]]
 
 _CHOICES = frozenset(choice.name for choice in fields(ReadOptions))
+_MARKS = ("header", "file", "width")
 # These describe one download, and would misread the bank's next one.
 _NOT_SAVED = frozenset({"year", "skip_lines"})
 
 
+class Profile(NamedTuple):
+    name: str
+    choices: dict[str, str]
+    header: list[str]
+    """In its comparable form; empty in a profile for files that have none."""
+    file: str
+    width: int | None
+
+    def is_for(self, path: str, width: int | None) -> bool:
+        """Whether it is for this file without a header. QIF has no `width`."""
+        is_named = bool(self.file) and fnmatchcase(fold(PurePath(path).name), fold(self.file))
+        return is_named and self.width in (None, width)
+
+
 def profile_for(reading: Reading, answers: Mapping[str, str]) -> tuple[str, dict[str, Any]] | None:
-    """A name and a ``[profiles.NAME]`` table that gives `answers` to files with this header."""
+    """A name and a ``[profiles.NAME]`` table that gives `answers` to files like this one."""
     statement = reading.statements[0]
-    header = statement.layout.get("header")
+    layout, path = statement.layout, PurePath(statement.name)
     choices = {
         name: value
         for flag, value in answers.items()
         if (name := name_of(flag)) in _CHOICES - _NOT_SAVED
     }
-    if not header or not choices:
+    words = re.findall(r"[^\W\d_]+", path.stem.lower())
+    marks: dict[str, Any] = {}
+    if layout.get("header"):
+        marks = {"header": list(layout["header"])}
+    elif words and ("width" in layout or layout.get("format") == "qif"):
+        marks = {"file": _pattern(path)} | {key: layout[key] for key in layout.keys() & {"width"}}
+    if not marks or not choices:
         return None
-    known = statement.layout.get("profile")
-    words = re.findall(r"[^\W\d_]+", PurePath(statement.name).stem.lower())
-    saved = statement.layout.get("profile_choices", {})
-    return known or "-".join(words) or "bank", {"header": list(header), **saved, **choices}
+    name = layout.get("profile") or "-".join(words) or "bank"
+    return name, {**marks, **layout.get("profile_choices", {}), **choices}
 
 
-def checked(profiles: Profiles) -> dict[str, tuple[list[str], dict[str, str]]]:
-    """Each profile's comparable header and its choices."""
-    return {name: _checked(name, table) for name, table in profiles.items()}
+def _pattern(path: PurePath) -> str:
+    """For the next download too, which has other dates or a "(2)" in its name."""
+    stem = re.sub(r"[ (_.-]*\d[\d ()_.-]*", "*", glob.escape(path.stem))
+    return f"{stem.rstrip('*')}*{glob.escape(path.suffix)}"
+
+
+def checked(profiles: Profiles) -> list[Profile]:
+    return [_checked(name, table) for name, table in profiles.items()]
 
 
 def comparable(header: Sequence[str]) -> list[str]:
     return [name for cell in header if (name := fold(cell))]
 
 
-def _checked(name: str, table: Mapping[str, Any]) -> tuple[list[str], dict[str, str]]:
+def _checked(name: str, table: Mapping[str, Any]) -> Profile:
     where = f"ledgertot.toml [profiles.{name}]"
-    header = table.get("header")
-    if not (isinstance(header, list | tuple) and all(isinstance(cell, str) for cell in header)):
+    header, file, width = table.get("header", []), table.get("file", ""), table.get("width")
+    is_header = isinstance(header, list | tuple) and all(isinstance(cell, str) for cell in header)
+    if not (is_header and isinstance(file, str) and bool(header) != bool(file)):
         raise ConfigError(
-            "a profile needs the header that it is recognised by",
+            "a profile needs the header that it is recognised by, or else the file's name",
             where=where,
-            hint='Add the file\'s column names, as in: header = ["Date", "Text", "Amount"]',
+            hint='Give the column names, as in: header = ["Date", "Text", "Amount"]\n'
+            'For files without a header, give instead: file = "mybank*.csv"',
         )
+    if width is not None and type(width) is not int:
+        raise ConfigError("width must be a number", where=where, hint="Count the file's columns.")
     choices = {}
     for key, value in table.items():
-        if key == "header":
+        if key in _MARKS:
             continue
         if name_of(key) not in _CHOICES:
-            hint = did_you_mean(key, sorted(_CHOICES)) or "The keys are the flags of `read`."
+            hint = (
+                did_you_mean(key, sorted([*_CHOICES, *_MARKS]))
+                or "The keys are the flags of `read`."
+            )
             raise ConfigError(f"unknown key {key}", where=where, hint=hint)
         if isinstance(value, bool) or not isinstance(value, str | int):
             raise ConfigError(f"{key} must be a string", where=where, hint="Put it in quotes.")
@@ -67,4 +100,4 @@ def _checked(name: str, table: Mapping[str, Any]) -> tuple[list[str], dict[str, 
         ReadOptions().merged(choices)
     except ConfigError as error:
         raise ConfigError(error.problem, where=where, hint=error.hint) from None
-    return comparable(header), choices
+    return Profile(name, choices, comparable(header), file, width)

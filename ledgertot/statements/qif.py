@@ -11,17 +11,15 @@ from ledgertot.model import LeftOut, Row, Statement
 from ledgertot.statements import limits
 from ledgertot.statements.base import Readings
 from ledgertot.statements.choices import Choices, explore
-from ledgertot.statements.dates import shape_of
+from ledgertot.statements.dates import shape_of, trend_of
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.grid import Grid, Line
 from ledgertot.statements.numbers import BLANKS
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables import calendar
-from ledgertot.statements.tables.balances import trend_of
 from ledgertot.statements.tables.decimals import Decimals
 from ledgertot.statements.tables.table import Table
 
-_START = re.compile(r"\s*!(?:type:|account|option:|clear:)", re.I)
 _CASH_TYPES = ("bank", "cash", "ccard", "oth")
 _FIELDS = {"D": "Date", "T": "Amount", "P": "Payee", "M": "Memo", "L": "Category", "N": "Number"}
 
@@ -41,14 +39,10 @@ class _Record:
         return self["P"].lower() == "opening balance" and self["L"].startswith("[")
 
 
-def is_qif(text: str) -> bool:
-    return bool(_START.match(text))
-
-
 def read_qif(text: str, grid: Grid, options: ReadOptions) -> Readings:
     """`grid` has no lines; it carries the name, the encoding and its warnings."""
     name, faults = grid.name, Faults(grid.name)
-    skipped = {int(n) for n in (options.skip_lines or "").split(",") if n}
+    skipped = options.skipped_lines
     records, left_out = [], []
     for record in _records(text, name):
         if record.is_opening or record.line in skipped:
@@ -79,7 +73,12 @@ def read_qif(text: str, grid: Grid, options: ReadOptions) -> Readings:
                 row = Row(name, index, record.line, day, "", amount, options.currency)
                 by_account[record.account].append(_filled(row, record, options.sign == "flip"))
         faults.check()
-        layout: dict[str, Any] = {**grid.layout, "date_order": order, "decimal": mark}
+        layout: dict[str, Any] = {
+            "format": "qif",
+            **grid.layout,
+            "date_order": order,
+            "decimal": mark,
+        }
         return tuple(
             Statement(
                 name,
@@ -89,7 +88,7 @@ def read_qif(text: str, grid: Grid, options: ReadOptions) -> Readings:
                 currency=options.currency,
                 left_out=() if position else tuple(left_out),
                 layout=layout,
-                warnings=grid.warnings,
+                warnings=(*grid.warnings, *choices.warnings),
             )
             for position, (account, rows) in enumerate(by_account.items() or [("", [])])
         )

@@ -4,11 +4,13 @@ import re
 import string
 import tomllib
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+_SIGN = re.compile(r"[-+−]$|[\[(][-+−][\])]")
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _NOT_LETTERS = (string.punctuation + string.digits + string.whitespace).encode()
@@ -69,7 +71,12 @@ class Vocabulary:
 
     def has_term_starting(self, text: str) -> bool:
         start = letters(text)
-        return any(term.startswith(start) for term in self._whole)
+        following = bisect_left(self._in_order, start)
+        return any(term.startswith(start) for term in self._in_order[following : following + 1])
+
+    @cached_property
+    def _in_order(self) -> list[str]:
+        return sorted(self._whole)
 
     def within(self, text: str) -> frozenset[str]:
         """The meanings of `text` as one term, or else of the terms in it."""
@@ -108,8 +115,8 @@ def cells(topic: str) -> Vocabulary:
 @lru_cache(maxsize=4096)
 def direction_of(cell: str) -> int:
     """1 for a cell that says "money in", -1 for "money out", and 0 for any other."""
-    if cell in ("+", "-", "−"):
-        return 1 if cell == "+" else -1
+    if sign := _SIGN.match(cell):
+        return 1 if "+" in sign[0] else -1
     if any(map(str.isdigit, cell)):
         return 0
     meanings = cells("direction").whole(cell)

@@ -7,35 +7,27 @@ import unicodedata
 import zipfile
 from decimal import Decimal
 
+from python_calamine import CalamineWorkbook
+
 from ledgertot.errors import StatementError
 from ledgertot.statements import limits
 from ledgertot.statements.grid import Exact, Grid, Line
 
-_ZIP = b"PK\x03\x04"
-_COMPOUND = b"\xd0\xcf\x11\xe0"
 _CELL_ADDRESS = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,9})["']""")
 # Sums in a spreadsheet leave binary noise far below any currency's smallest unit.
 _PLACES = 8
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((_ZIP, _COMPOUND))
-
-
 def read_sheets(data: bytes, name: str) -> list[Grid]:
-    from python_calamine import CalamineWorkbook
-
-    kind = "xlsx" if data.startswith(_ZIP) else "xls"
     grids = []
     try:
-        if kind == "xlsx":
-            _check_archive(data, name)
+        kind = _checked_archive(data, name) if data.startswith(b"PK") else "xls"
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(title)
             last_row, last_column = sheet.end or (0, 0)
             limits.check_shape(name, last_row + 1, last_column + 1)
-            rows = ([*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False))
+            rows = ([*map(_cell_text, row)] for row in sheet.to_python(skip_empty_area=False))
             lines = [Line(number, cells) for number, cells in enumerate(rows, 1) if any(cells)]
             grids.append(Grid(name, lines, {"format": kind, "sheet": title}))
     except (StatementError, KeyboardInterrupt):
@@ -49,7 +41,7 @@ def read_sheets(data: bytes, name: str) -> list[Grid]:
     return grids
 
 
-def cell_text(value: object) -> str:
+def _cell_text(value: object) -> str:
     if isinstance(value, float | int) and not isinstance(value, bool):
         # Fifteen digits are all that a spreadsheet keeps of what was typed.
         return Exact(f"{Decimal(f'{round(value, _PLACES):.15g}'):f}")
@@ -58,7 +50,8 @@ def cell_text(value: object) -> str:
     return unicodedata.normalize("NFC", str(value)).strip()
 
 
-def _check_archive(data: bytes, name: str) -> None:
+def _checked_archive(data: bytes, name: str) -> str:
+    """Its format, if it is a workbook within the limits."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
         if not any(m.filename.startswith(("xl/", "content.xml")) for m in members):
@@ -75,6 +68,7 @@ def _check_archive(data: bytes, name: str) -> None:
                     rows = max(rows, int(found[2]))
                     columns = max(columns, _column_number(found[1]))
                 limits.check_shape(name, rows, columns)
+        return "ods" if "content.xml" in archive.namelist() else "xlsx"
 
 
 def _column_number(letters: bytes) -> int:

@@ -37,7 +37,7 @@ def test_an_amount_is_read(cell, mark, number):
 
 @pytest.mark.parametrize(
     "cell",
-    ["", "NaN", "1e5", "1.2E+07", "12..5", "1,23,4", "5 apples", "(5", "+-5", "9" * 30, "5%"],
+    ["", "NaN", "1e5", "1.23457E+11", "12..5", "1,23,4", "5 apples", "(5", "+-5", "9" * 30, "5%"],
 )
 def test_what_is_no_amount_is_not_read(cell):
     assert written(cell) is None

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from ledgertot.errors import StatementError
 from ledgertot.model import LeftOut, Row, Statement
-from ledgertot.statements.limits import MAX_FIELD_CHARACTERS, check_shape
+from ledgertot.statements import limits
+from ledgertot.statements.dates import trend_of
 from ledgertot.text import fold, plural, printable
 
 _PROBLEMS_TO_LIST = 20
@@ -59,7 +60,8 @@ class Document:
 
     def next_index(self) -> int:
         self.row_count += 1
-        check_shape(self.name, self.row_count, 1)
+        if self.row_count > limits.MAX_ROWS:
+            limits.check_shape(self.name, self.row_count, 1)
         return self.row_count - 1
 
     def cut_short(self, sign: str) -> StatementError:
@@ -77,6 +79,10 @@ def make_date(year: int, month: int, day: int) -> dt.date | None:
         return None
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def join_texts(texts: Iterable[str]) -> str:
     """The texts in order, each once, on one line."""
     return " ".join(" ".join(dict.fromkeys(texts)).split())
@@ -86,15 +92,17 @@ def describe(payee: str, memo: str) -> str:
     """The payee, then the rest. Banks often repeat the payee, cut short, in the memo."""
     if not payee or not memo:
         return payee or memo
+    if payee[0].lower() != memo[0].lower() and (payee[0] + memo[0]).isascii():
+        return f"{payee} {memo}"  # The usual case, without the cost of folding.
     return memo if fold(memo).startswith(fold(payee)) else f"{payee} {memo}"
 
 
 def assemble(document: Document, encoding: str, warnings: Iterable[str]) -> tuple[Statement, ...]:
     document.problems += [
-        (row.line, f"the text has more than {MAX_FIELD_CHARACTERS:,} characters")
+        (row.line, f"the text has more than {limits.MAX_FIELD_CHARACTERS:,} characters")
         for part in document.parts
         for row in part.rows
-        if len(row.description) > MAX_FIELD_CHARACTERS
+        if len(row.description) > limits.MAX_FIELD_CHARACTERS
     ]
     if document.problems:
         raise _unreadable(document)
@@ -139,12 +147,12 @@ def _join(parts: list[Part], name: str, layout: dict[str, str]) -> Statement:
     through = last.closed_through if closing else None
     if through and _splits_days(in_time):
         through -= dt.timedelta(1)
-    falls = sum((a.date > b.date) - (a.date < b.date) for a, b in pairwise(rows))
+    is_falling = len(parts) == 1 and bool(rows) and rows[0].date > rows[-1].date
     currencies = {row.currency for row in rows} or {last.currency}
     return Statement(
         name,
         rows,
-        newest_first=falls > 0 and rows[0].date > rows[-1].date and len(parts) == 1,
+        newest_first=is_falling and trend_of([row.date for row in rows]) < 0,
         account_number=parts[0].number,
         currency=currencies.pop() if len(currencies) == 1 else None,
         opening_balance=opening.amount if opening else None,
@@ -174,6 +182,8 @@ def _splits_days(parts: list[Part]) -> bool:
 
 
 def _repeats(parts: list[Part]) -> list[str]:
+    if len(parts) == 1:
+        return []
     seen: Counter[tuple[object, ...]] = Counter()
     for part in parts:
         seen.update({(r.bank_id, r.date, r.amount, r.description) for r in part.rows if r.bank_id})

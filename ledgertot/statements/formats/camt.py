@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from decimal import Decimal
+from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from ledgertot.model import Amount, LeftOut, Row
@@ -50,18 +51,17 @@ class _Reader:
             self.part.left_out.append(LeftOut(line_of(entry), text, _NOT_BOOKED[status]))
             return
         try:
-            self.part.rows += self._rows(entry, text_at(statement, "Acct", "Ccy"))
+            self.part.rows += self._rows(entry, statement)
         except BadValueError as problem:
             self.document.problems.append((line_of(entry), str(problem)))
 
-    def _rows(self, entry: Element, account_currency: str) -> list[Row]:
-        dates = [child(entry, name) for name in ("BookgDt", "ValDt")]
-        written = next(filter(None, map(_date_text, dates)), "")
+    def _rows(self, entry: Element, statement: Element) -> list[Row]:
+        written = _date_text(entry.find("BookgDt")) or _date_text(entry.find("ValDt"))
         if not (date := _date(written)):
             raise BadValueError("BookgDt", written, "a date")
         # A reversal's indicator is the way that the money moves now; RvslInd changes no sign.
-        total = _signed(child(entry, "Amt"), text_at(entry, "CdtDbtInd"))
-        currency = _currency(child(entry, "Amt")) or account_currency or None
+        total = _signed(entry.find("Amt"), text_at(entry, "CdtDbtInd"))
+        currency = _currency(entry.find("Amt")) or text_at(statement, "Acct", "Ccy") or None
         details = _details(entry)
         batch = _batch(entry, details, total, currency)
         pieces = [([each], part) for each, part in batch] or [(details, total)]
@@ -70,9 +70,9 @@ class _Reader:
         for position, (own, amount) in enumerate(pieces, 1):
             payee, memo = _texts(entry, own, amount > 0)
             only = own[0] if len(own) == 1 else None
-            own_id = _reference(only, "Refs", "AcctSvcrRef") or _reference(only, "Refs", "TxId")
-            if batch and own_id in ("", entry_id):
-                own_id = entry_id and f"{entry_id}/{position}"
+            bank_id = _own_id(only) if batch or not entry_id else entry_id
+            if batch and bank_id in ("", entry_id):
+                bank_id = entry_id and f"{entry_id}/{position}"
             sources = [each for each in (only, None if batch else entry) if each is not None]
             columns = _columns(entry, only, amount > 0)
             rows.append(
@@ -87,7 +87,7 @@ class _Reader:
                     payee=payee,
                     memo=memo if payee else "",
                     category=_merchant_category(sources),
-                    bank_id=own_id if batch else entry_id or own_id,
+                    bank_id=bank_id,
                     foreign=_foreign(sources, amount, currency),
                     fee=_fee(sources, currency),
                     columns=columns,
@@ -126,6 +126,7 @@ def _date_text(element: Element | None) -> str:
     return text_at(element, "Dt") or text_at(element, "DtTm") or text_at(element)
 
 
+@lru_cache(maxsize=1024)
 def _date(text: str) -> dt.date | None:
     """The day as the bank wrote it, whatever the time zone."""
     found = _DATE.match(text)
@@ -148,12 +149,10 @@ def _signed(amount: Element | None, indicator: str) -> Decimal:
 
 
 def _amounts(element: Element) -> list[Element]:
-    found = [child(element, "AmtDtls", name, "Amt") for name in _DETAILED_AMOUNTS]
-    return [
-        each
-        for each in (child(element, "Amt"), *found)
-        if each is not None and _NUMBER.fullmatch(text_at(each))
-    ]
+    found = [element.find("Amt")]
+    if (detailed := element.find("AmtDtls")) is not None:
+        found += [child(detailed, name, "Amt") for name in _DETAILED_AMOUNTS]
+    return [each for each in found if each is not None and _NUMBER.fullmatch(text_at(each))]
 
 
 def _batch(
@@ -185,13 +184,14 @@ def _other_role(entry: Element, detail: Element | None, incoming: bool) -> str:
 
 def _texts(entry: Element, details: list[Element], incoming: bool) -> tuple[str, str]:
     """The other party, when there is only one, and the rest of the text."""
-    names, texts = [], []
+    names: list[str] = []
+    texts: list[str] = []
     for detail in details:
         role = _other_role(entry, detail, incoming)
         names.append(_name(detail, role) or _name(detail, f"Ultmt{role}"))
         if (remittance := child(detail, "RmtInf")) is not None:
             for tag in ("Ustrd", "AddtlRmtInf", "Ref", "Nb"):
-                texts += [text_at(each) for each in remittance.iter(tag)]
+                texts += map(text_at, remittance.iter(tag))
         texts += [text_at(detail, "AddtlTxInf"), text_at(detail, "RtrInf", "AddtlInf")]
     texts.append(text_at(entry, "AddtlNtryInf"))
     if len(set(names)) == 1:
@@ -209,7 +209,13 @@ def _reference(element: Element | None, *path: str) -> str:
     return "" if text.upper() in _NO_REFERENCE else text
 
 
+def _own_id(detail: Element | None) -> str:
+    return _reference(detail, "Refs", "AcctSvcrRef") or _reference(detail, "Refs", "TxId")
+
+
 def _account(account: Element | None) -> str:
+    if account is None:
+        return ""
     paths = ("IBAN",), ("Othr", "Id"), ("BBAN",), ("PrtryAcct", "Id")
     return next(filter(None, (text_at(account, "Id", *path) for path in paths)), "")
 
@@ -229,7 +235,10 @@ def _columns(entry: Element, detail: Element | None, incoming: bool) -> dict[str
 
 
 def _merchant_category(sources: list[Element]) -> str:
-    return next((text_at(code) for each in sources for code in each.iter("MrchntCtgyCd")), "")
+    for source in sources:
+        for code in source.iter("MrchntCtgyCd"):
+            return text_at(code)
+    return ""
 
 
 def _foreign(sources: list[Element], amount: Decimal, currency: str | None) -> Amount | None:
@@ -243,6 +252,8 @@ def _foreign(sources: list[Element], amount: Decimal, currency: str | None) -> A
 def _fee(sources: list[Element], currency: str | None) -> Decimal | None:
     """The charges that the file says are a part of the amount."""
     for source in sources:
+        if source.find("Chrgs") is None:
+            continue
         included = [
             abs(Decimal(text_at(record, "Amt")))
             for charges in source.findall("Chrgs")

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder
-from xml.parsers.expat import ErrorString
-
-from defusedxml.ElementTree import DefusedXMLParser
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 from ledgertot.errors import StatementError
 from ledgertot.statements.formats.assembly import Document
@@ -13,6 +11,8 @@ from ledgertot.statements.formats.assembly import Document
 # The deepest path of the standard has under 20 elements.
 MAX_DEPTH = 64
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
+# Beside the handled elements, these are the ones that `line_of` is asked about.
+_LOCATED = ("TxDtls", "Bal")
 _AGAIN = "Download it again from the bank."
 
 Handler = Callable[[Element, Element], None]
@@ -20,8 +20,11 @@ Handler = Callable[[Element, Element], None]
 
 
 def text_at(element: Element | None, *path: str) -> str:
-    found = child(element, *path)
-    return " ".join(found.text.split()) if found is not None and found.text else ""
+    for name in path:  # Not through `child`: an entry needs some twenty of these.
+        if element is None:
+            return ""
+        element = element.find(name)
+    return " ".join(element.text.split()) if element is not None and element.text else ""
 
 
 def child(element: Element | None, *path: str) -> Element | None:
@@ -36,35 +39,35 @@ def line_of(element: Element) -> int:
     return int(element.get("line", 0))
 
 
-class _Target:
-    """Builds elements without namespaces, and lets go of each one that has been handled."""
+def _parser(name: str, handlers: dict[str, Handler]) -> expat.XMLParserType:
+    """Builds elements without prefixes, and lets go of each one that has been handled."""
+    parser, builder = expat.ParserCreate(), TreeBuilder()
+    open_elements: list[Element] = []
+    located = {*handlers, *_LOCATED}
 
-    def __init__(self, name: str, handlers: dict[str, Handler]) -> None:
-        self._name, self._handlers = name, handlers
-        self._builder = TreeBuilder()
-        self._open: list[Element] = []
-        self.data = self._builder.data
-        self.parser = DefusedXMLParser(target=self, forbid_dtd=True)
-        self._expat = self.parser.parser
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        attributes["line"] = line = str(self._expat.CurrentLineNumber)
-        self._open.append(self._builder.start(tag.rpartition("}")[2], attributes))
-        if len(self._open) > MAX_DEPTH:
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if ":" in tag:
+            tag = tag.rpartition(":")[2]
+        if tag in located:
+            attributes["line"] = str(parser.CurrentLineNumber)
+        open_elements.append(builder.start(tag, attributes))
+        if len(open_elements) > MAX_DEPTH:
             raise StatementError(
                 f"XML elements are nested more than {MAX_DEPTH} deep, which no statement needs",
-                where=f"{self._name}:{line}",
+                where=f"{name}:{parser.CurrentLineNumber}",
                 hint=_AGAIN,
             )
 
-    def end(self, _tag: str) -> None:
-        element = self._builder.end(self._open.pop().tag)
-        if handler := self._handlers.get(element.tag):
-            handler(element, self._open[-1])
-            del self._open[-1][-1]
+    def end(_written_tag: str) -> None:
+        element = builder.end(tag := open_elements.pop().tag)
+        if tag in handlers:
+            handlers[tag](element, open_elements[-1])
+            del open_elements[-1][-1]
 
-    def close(self) -> None:
-        self._builder.close()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = builder.data
+    return parser
 
 
 def walk(text: str, document: Document, handlers: dict[str, Handler]) -> None:
@@ -76,18 +79,17 @@ def walk(text: str, document: Document, handlers: dict[str, Handler]) -> None:
             hint=_AGAIN,
         )
     # Banks join the documents of several days into one file, so they get a common root.
+    # Within a root, XML allows no document type, so no entity can be declared or fetched.
     body = _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
-    parser = _Target(document.name, handlers).parser
     try:
-        parser.feed(f"<file>{body}</file>")
-        parser.close()
-    except ParseError as error:
-        line, column = error.position
+        _parser(document.name, handlers).Parse(f"<file>{body}</file>", True)
+    except expat.ExpatError as error:
+        line, column = error.lineno, error.offset
         rest = "\n".join(f"<file>{body}".split("\n")[line - 1 :])[column:]
         if ">" not in rest:
             raise document.cut_short("it ends in the middle of the XML") from None
         raise StatementError(
-            f"the XML is damaged: {ErrorString(error.code)}",
+            f"the XML is damaged: {expat.ErrorString(error.code)}",
             where=f"{document.name}:{line}",
             hint=_AGAIN,
         ) from None

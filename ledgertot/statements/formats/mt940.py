@@ -19,8 +19,8 @@ from ledgertot.statements.formats.assembly import (
     Document,
     Part,
     describe,
-    join_texts,
     make_date,
+    one_line,
 )
 from ledgertot.statements.formats.mt940_details import read_details
 
@@ -157,13 +157,13 @@ def _read_entry(field: _Field, notes: list[_Field], part: Part, document: Docume
     # RC reverses a credit, so the money goes out.
     sign = -1 if found["mark"] in ("D", "RC", "ED") else 1
     amount = _number(found["amount"]) * sign + 0
-    reference, _, bank_id = (each.strip() for each in found["references"].partition("//"))
-    reference, bank_id = (each.removeprefix("NONREF").strip() for each in (reference, bank_id))
+    reference, _, bank_id = found["references"].partition("//")
+    reference, bank_id = _reference(reference), _reference(bank_id)
     lines = [line for each in notes if each.tag == "86" for line in each.lines]
     if not lines:
         lines = [line[2:] + " " for each in notes for line in each.lines]
     details = read_details(lines)
-    extra = join_texts([found["extra"]])
+    extra = one_line(found["extra"])
     payee = details.payee or _padded_name(found["references"])
     description = describe(payee, details.memo) or extra or reference or found["code"] or ""
     if found["mark"].startswith("E"):
@@ -190,15 +190,18 @@ def _read_entry(field: _Field, notes: list[_Field], part: Part, document: Docume
     )
 
 
+def _reference(text: str) -> str:
+    return text.strip().removeprefix("NONREF").strip()
+
+
 def _padded_name(references: str) -> str:
     """Dutch banks pad the reference to its 16 characters, and put the other party after it."""
     reference, name = references[:16], references[16:]
-    return " ".join(name.split()) if reference.endswith("  ") and "//" not in references else ""
+    return one_line(name) if reference.endswith("  ") and "//" not in references else ""
 
 
 def _number(text: str) -> Decimal:
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    return Decimal(f"{whole or 0}.{decimals}")
+    return Decimal(text.replace(",", "."))
 
 
 def _date(digits: str) -> dt.date | None:

@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
-from ledgertot.statements.formats.assembly import join_texts
+from ledgertot.statements.formats.assembly import join_texts, one_line
 
 # SWIFT wraps at 65 characters, in the middle of a word if need be.
 _FULL_LINE = 65
 _NUMBERED = re.compile(r"(?:\d{3})?\s*([?~<>^])\d\d")
+_SUBFIELDS = {mark: re.compile(rf"\{mark}(\d\d)") for mark in "?~<>^"}
 _SUBFIELD_WIDTH = 27
-_PURPOSE = tuple(map(str, (*range(20, 30), *range(60, 66))))
+_PURPOSE = frozenset(map(str, (*range(20, 30), *range(60, 66))))
+_NAME = ("32", "33")
 _SEPA_KEY = re.compile(r"(EREF|KREF|MREF|CRED|DEBT|SVWZ|ABWA|ABWE|IBAN|BIC|COAM|OAMT|PURP)\+")
 _SLASHED = re.compile(
     r"/(ADDR|BBAN|BENM|BIC|CHGS|CNTP|CREF|CSID|EREF|EXCH|IBAN|ID|IREF|ISDT|MARF|NAME|OCMT|ORDP"
@@ -34,28 +36,29 @@ def read_details(lines: list[str]) -> Details:
         payee, memo = "", ""
     # The first line's tag counts towards its width at some banks.
     widths = (_FULL_LINE, _FULL_LINE - len(":86:"))
-    flowing = join_texts(["".join(line if len(line) in widths else line + " " for line in lines)])
-    payee, memo = join_texts([payee]), join_texts([memo])
+    flowing = one_line("".join([line if len(line) in widths else line + " " for line in lines]))
+    payee, memo = one_line(payee), one_line(memo)
     return Details(payee, memo if payee or memo else flowing, {"details": flowing})
 
 
 def _numbered(text: str, separator: str) -> tuple[str, str]:
     """The German and Polish form: ``166?00GUTSCHRIFT?20purpose?32name``."""
-    pieces = re.split(rf"{re.escape(separator)}(\d\d)", text)
+    pieces = _SUBFIELDS[separator].split(text)
     fields: dict[str, str] = {}
     for key, value in zip(pieces[1::2], pieces[2::2], strict=True):
         fields[key] = fields.get(key, "") + value
-
-    def run(*keys: str) -> str:
-        values = [fields[key] for key in keys if key in fields]
-        return "".join(each if len(each) >= _SUBFIELD_WIDTH else each + " " for each in values)
-
-    purpose = run(*_PURPOSE)
+    purpose = name = ""
+    for key, value in sorted(fields.items()):
+        spaced = value if len(value) >= _SUBFIELD_WIDTH else value + " "
+        if key in _PURPOSE:
+            purpose += spaced
+        elif key in _NAME:
+            name += spaced
     start, *rest = _SEPA_KEY.split(purpose)
     sepa = dict(zip(rest[::2], rest[1::2], strict=True))
     if "SVWZ" in sepa:
         purpose = join_texts([start, sepa["SVWZ"], sepa.get("ABWA", ""), sepa.get("ABWE", "")])
-    return run("32", "33"), join_texts([purpose, fields.get("00", "")])
+    return name, join_texts([purpose, fields.get("00", "")])
 
 
 def _slashed(text: str) -> tuple[str, str]:

@@ -2,11 +2,12 @@
 
 import datetime as dt
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.errors import StatementError
 from ledgertot.model import Amount, LeftOut, Row
+from ledgertot.statements.currencies import has_no_cents
 from ledgertot.statements.formats import ofx_values as values
 from ledgertot.statements.formats.assembly import (
     BadValueError,
@@ -16,17 +17,10 @@ from ledgertot.statements.formats.assembly import (
     describe,
     join_texts,
 )
-from ledgertot.statements.formats.ofx_markup import Tag, tags
+from ledgertot.statements.formats.ofx_records import Record, read_records
 from ledgertot.text import printable
 
-_STATEMENTS = frozenset({"STMTRS", "CCSTMTRS", "INVSTMTRS", "LOANSTMTRS"})
 _CARDS = frozenset({"CCSTMTRS", "CCACCTFROM"})
-_TRANSACTIONS = frozenset({"STMTTRN", "CCSTMTTRN", "LOANSTMTTRN", "STMTTRNP"})
-_ACCOUNTS = frozenset({"BANKACCTFROM", "CCACCTFROM"})
-_BALANCES = frozenset({"LEDGERBAL", "AVAILBAL", "BALLIST", "INVBAL"})
-_ENDS_TRANSACTION = _BALANCES | {
-    f"/{name}" for name in (*_TRANSACTIONS, "BANKTRANLIST", "BANKTRANLISTP", "INVBANKTRAN")
-}
 _OUTGOING = frozenset({"DEBIT", "CHECK", "FEE", "SRVCHG", "DIRECTDEBIT", "CASH"})
 _USUALLY_OUTGOING = _OUTGOING | {"POS", "ATM", "REPEATPMT"}
 _INCOMING = frozenset({"CREDIT", "DEP", "DIRECTDEP", "DIV"})
@@ -40,21 +34,6 @@ _END_OF_DAY = "2359"
 _DAY = dt.timedelta(1)
 
 
-@dataclass
-class _Record:
-    """The fields of a statement or a transaction. Empty tags count as absent."""
-
-    start: Tag
-    fields: dict[str, Tag] = field(default_factory=dict)
-    transactions: list["_Record"] = field(default_factory=list)
-
-    def __getitem__(self, name: str) -> str:
-        return self.fields[name].text if name in self.fields else ""
-
-    def line_of(self, name: str) -> int:
-        return self.fields.get(name, self.start).line
-
-
 def parse(text: str, name: str) -> Document:
     document = Document(name, "OFX")
     if re.search(r"<!(?:ENTITY\s|DOCTYPE[^<>\[]*\[)", text):
@@ -63,7 +42,7 @@ def parse(text: str, name: str) -> Document:
             where=name,
             hint="Download it again from the bank.",
         )
-    envelope, statements = _records(text, document)
+    envelope, statements = read_records(text, document)
     if not statements and envelope["ERROR"]:
         reason = printable(envelope["MESSAGE"] or f"code {envelope['CODE']}")
         raise StatementError(
@@ -77,67 +56,16 @@ def parse(text: str, name: str) -> Document:
     return document
 
 
-def _records(text: str, document: Document) -> tuple[_Record, list[_Record]]:
-    envelope = _Record(Tag("OFX", "", 1))
-    statements: list[_Record] = []
-    statement = transaction = None
-    unclosed, section = 0, ""
-    for tag in tags(text):
-        name = tag.name
-        if name in _TRANSACTIONS:
-            if statement is None:
-                statements.append(statement := _Record(tag))
-            statement.transactions.append(transaction := _Record(tag))
-        elif name in _ENDS_TRANSACTION:
-            transaction, section = None, name if name in _BALANCES else ""
-        elif name in _STATEMENTS:
-            statements.append(statement := _Record(tag))
-            transaction, section = None, ""
-        elif name in ("OFX", "/OFX"):
-            if name == "OFX" and unclosed:
-                break
-            unclosed, statement, transaction = name == "OFX", None, None
-            envelope.fields[name] = tag
-        elif name in _ACCOUNTS and statement and statement.transactions and not transaction:
-            # Some banks put all accounts in one STMTRS.
-            shared = {key: each for key, each in statement.fields.items() if key == "CURDEF"}
-            statements.append(statement := _Record(tag, shared))
-            section = ""
-        elif name[0] == "/":
-            section = "" if name[1:] == section else section
-            if name[1:] in _STATEMENTS:
-                statement = transaction = None
-        elif name == "INVTRAN":
-            raise StatementError(
-                "the file holds trades or income of securities, which ledgertot does not book",
-                where=f"{document.name}:{tag.line}",
-                hint="Download the account's cash transactions as CSV.",
-            )
-        elif name == "TRNAMT" and (statement and (not transaction or name in transaction.fields)):
-            document.problems.append((tag.line, "this TRNAMT has no STMTTRN of its own"))
-        elif transaction:
-            if tag.text or name == "ORIGCURRENCY":
-                transaction.fields.setdefault(name, tag)
-        elif tag.text and statement:
-            statement.fields.setdefault(f"{section}.{name}" if section else name, tag)
-        elif tag.text:
-            failed = name == "SEVERITY" and tag.text.upper() == "ERROR"
-            envelope.fields["ERROR" if failed else name] = tag
-    if unclosed or "/OFX" not in envelope.fields or statement:
-        raise document.cut_short("it does not end with </OFX>")
-    return envelope, statements
-
-
-def _part(statement: _Record, envelope: _Record, document: Document) -> Part:
-    part = Part(statement.start.line, statement["ACCTID"] or statement["LOANACCTID"])
+def _part(statement: Record, envelope: Record, document: Document) -> Part:
+    part = Part(statement.line, statement["ACCTID"] or statement["LOANACCTID"])
     part.currency = _currency(statement["CURDEF"])
     texts = [statement["LEDGERBAL.BALAMT"], *(each["TRNAMT"] for each in statement.transactions)]
     mark = values.decimal_mark(texts, part.currency)
-    corrected = {each["CORRECTFITID"] for each in statement.transactions} - {""}
+    corrected = {each["CORRECTFITID"] for each in statement.transactions if "CORRECTFITID" in each}
     for record in statement.transactions:
         if reason := _why_left_out(record, corrected):
             text = join_texts([record["NAME"], record["MEMO"], record["TRNAMT"]])
-            part.left_out.append(LeftOut(record.start.line, text, reason))
+            part.left_out.append(LeftOut(record.line, text, reason))
         elif row := _row(record, part.currency, mark, document):
             part.rows.append(row)
     if part.currency is None and len(currencies := {row.currency for row in part.rows}) == 1:
@@ -151,10 +79,10 @@ def _currency(text: str) -> str | None:
     return text.upper() if _CURRENCY.fullmatch(text.upper()) else None
 
 
-def _why_left_out(record: _Record, corrected: set[str]) -> str:
-    if record.start.name == "STMTTRNP" or record["TRNTYPE"].upper() == "HOLD":
+def _why_left_out(record: Record, corrected: set[str]) -> str:
+    if record.kind == "STMTTRNP" or record["TRNTYPE"].upper() == "HOLD":
         return "pending"
-    if record["CORRECTACTION"].upper() == "DELETE":
+    if "CORRECTACTION" in record and record["CORRECTACTION"].upper() == "DELETE":
         return f"withdraws the transaction {record['CORRECTFITID']}"
     if record["FITID"] in corrected and record["FITID"] != record["CORRECTFITID"]:
         return "corrected by another row"
@@ -165,31 +93,30 @@ def _why_left_out(record: _Record, corrected: set[str]) -> str:
     return ""
 
 
-def _row(record: _Record, currency: str | None, mark: str | None, document: Document) -> Row | None:
-    date_tag = "DTUSER" if record["DTUSER"] and not record["DTPOSTED"] else "DTPOSTED"
-    if not (posted := values.moment(record[date_tag])):
+def _row(record: Record, currency: str | None, mark: str | None, document: Document) -> Row | None:
+    date_tag = "DTUSER" if "DTPOSTED" not in record and "DTUSER" in record else "DTPOSTED"
+    if not (posted := values.day(record[date_tag])):
         problem = BadValueError(date_tag, record[date_tag], "a date")
-        document.problems.append((record.line_of(date_tag), str(problem)))
+        document.problems.append((record.lines.get(date_tag, record.line), str(problem)))
     try:
         amount = values.amount("TRNAMT", record["TRNAMT"], mark)
     except BadValueError as problem:
-        document.problems.append((record.line_of("TRNAMT"), str(problem)))
+        document.problems.append((record.lines.get("TRNAMT", record.line), str(problem)))
         return None
     if not posted:
         return None
     payee, memo = record["NAME"], record["MEMO"]
-    if record["EXTDNAME"]:
+    if "EXTDNAME" in record:
         payee = describe(payee, record["EXTDNAME"])
-    check = record["CHECKNUM"].strip("0") and f"CHECK {record['CHECKNUM']}"
-    other = _currency(record["CURSYM"])
+    other = _currency(record["CURSYM"]) if "CURSYM" in record else None
     # ORIGCURRENCY says that the bank converted the amount; CURRENCY says that it did not.
-    converted = "ORIGCURRENCY" in record.fields
+    converted = "ORIGCURRENCY" in record
     return Row(
         document.name,
         document.next_index(),
-        record.start.line,
-        posted.date,
-        describe(payee, memo) or check or record["TRNTYPE"],
+        record.line,
+        posted,
+        describe(payee, memo) or _last_resort(record),
         amount,
         currency if converted else other or currency,
         payee=payee,
@@ -197,21 +124,25 @@ def _row(record: _Record, currency: str | None, mark: str | None, document: Docu
         category=record["CATEGORY"] or (record["SIC"] if record["SIC"].strip("0") else ""),
         bank_id=record["FITID"],
         foreign=_foreign(record, amount, other) if converted and other != currency else None,
-        columns={name: tag.text for name, tag in record.fields.items()},
+        columns=dict(record),
     )
 
 
-def _foreign(record: _Record, amount: Decimal, currency: str | None) -> Amount | None:
+def _last_resort(record: Record) -> str:
+    return f"CHECK {record['CHECKNUM']}" if record["CHECKNUM"].strip("0") else record["TRNTYPE"]
+
+
+def _foreign(record: Record, amount: Decimal, currency: str | None) -> Amount | None:
     text = record["CURRATE"].replace(",", ".")
     if not currency or not re.fullmatch(r"[0-9]{0,6}\.?[0-9]{1,20}", text):
         return None
     if (rate := Decimal(text)) == 1 or rate < Decimal("1e-6"):
         return None
-    places = 0 if currency in values.WHOLE_CURRENCIES else 2
+    places = 0 if has_no_cents(currency) else 2
     return Amount(round(amount / rate, places), currency)
 
 
-def _check_signs(part: Part, statement: _Record, document: Document) -> None:
+def _check_signs(part: Part, statement: Record, document: Document) -> None:
     """The amount's sign rules, unless the bank plainly wrote none."""
     kinds = [row.columns.get("TRNTYPE", "").upper() for row in part.rows]
     debits = [row.amount for row, kind in zip(part.rows, kinds, strict=True) if kind in _OUTGOING]
@@ -222,7 +153,7 @@ def _check_signs(part: Part, statement: _Record, document: Document) -> None:
             "Every debit has a positive amount. If that is wrong, use --sign flip."
         )
         return
-    outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.start.name not in _CARDS else set())
+    outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.kind not in _CARDS else set())
     for position, (row, kind) in enumerate(zip(part.rows, kinds, strict=True)):
         if kind in outgoing:
             foreign = row.foreign and Amount(-row.foreign.number, row.foreign.currency)
@@ -233,7 +164,7 @@ def _check_signs(part: Part, statement: _Record, document: Document) -> None:
     part.assumptions.append("Amounts have no signs, so TRNTYPE gives their direction.")
 
 
-def _close(part: Part, statement: _Record, mark: str | None, made: values.Moment | None) -> None:
+def _close(part: Part, statement: Record, mark: str | None, made: values.Moment | None) -> None:
     """LEDGERBAL is often the balance on the day of the download, whatever the period."""
     as_of = values.moment(statement["LEDGERBAL.DTASOF"])
     try:
@@ -253,7 +184,7 @@ def _close(part: Part, statement: _Record, mark: str | None, made: values.Moment
             f"The balance of {balance:f} is not used: it is from {as_of.date}, "
             f"and the rows end on {listed_to}."
         )
-    elif balance > 0 and statement.start.name in _CARDS:
+    elif balance > 0 and statement.kind in _CARDS:
         part.assumptions.append(
             f"The balance of {balance:f} is not used: issuers differ on whether that is owed."
         )

@@ -7,11 +7,12 @@ reads it. Nothing here nests or expands, which leaves a hostile file nothing to 
 import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
+# A tag, CDATA, a comment or a stray "<", and then the text up to the next of these.
 _MARKUP = re.compile(
-    r"<(?:(/?)(?:\w{1,20}:)?([A-Za-z][\w.]{0,40})(?:\s+(?:xmlns|xsi:)[^<>]*|\s*)(/?)>"
-    r"|!\[CDATA\[(.*?)(?:\]\]>|\Z)|!--.*?(?:-->|\Z))",
+    r"(<(?:(/?)(?:\w{1,20}+:)?([A-Za-z][\w.]{0,40}+)(?:>|(?:\s+(?:xmlns|xsi:)[^<>]*|\s*)/?>)"
+    r"|!\[CDATA\[(.*?)(?:\]\]>|\Z)|!--.*?(?:-->|\Z))?)([^<]*)",
     re.DOTALL,
 )
 # Only with their semicolon: in "B&Q" and "R&regards" the ampersand is text.
@@ -24,35 +25,29 @@ _AFTER_TEXT = re.compile(
 )
 
 
-class Tag(NamedTuple):
-    name: str
-    """In capitals; an end tag's starts with a slash."""
-    text: str
-    line: int
-
-
-def tags(source: str) -> Iterator[Tag]:
-    name, pieces, tag_line = "", [""], 1
-    position, line = 0, 1
-    for found in _MARKUP.finditer(source):
-        before = source[position : found.start()]
-        position = found.end()
-        line += before.count("\n")
-        pieces.append(_ENTITY.sub(_character, before) if "&" in before else before)
-        closes, word, _, verbatim = found.groups()
+def tags(source: str) -> Iterator[tuple[str, str, int]]:
+    """Each tag's name in capitals, its text and its line. An end tag's name starts with a slash."""
+    name, text, tag_line = "", "", 1
+    start = max(source.find("<"), 0)
+    line = 1 + source.count("\n", 0, start)
+    for found in _MARKUP.finditer(source, start):
+        markup, closes, word, verbatim, after = found.groups()
+        if "&" in after:
+            after = _ENTITY.sub(_character, after)
         if word is None:
-            pieces.append(verbatim or "")
-        elif name in _FREE_TEXT and line == tag_line and not closes and _is_prose(word):
-            pieces.append(found[0])
+            text += (markup if markup == "<" else verbatim or "") + after
+        elif line == tag_line and name in _FREE_TEXT and not closes and _is_prose(word):
+            text += markup + after
         else:
             if name:
-                yield Tag(name, " ".join("".join(pieces).split()), tag_line)
-            name, pieces, tag_line = closes + word.upper(), [], line
+                yield name, " ".join(text.split()), tag_line
+            name, text, tag_line = closes + word.upper(), after, line
         line += found[0].count("\n")
     if name:
-        yield Tag(name, " ".join(source[position:].split()), tag_line)
+        yield name, " ".join(text.split()), tag_line
 
 
+@lru_cache(maxsize=256)
 def _is_prose(word: str) -> bool:
     """Whether a word in angle brackets, inside a name or a memo, is a part of that text."""
     return not _AFTER_TEXT.fullmatch(word.upper())

@@ -4,9 +4,9 @@ import datetime as dt
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
+from ledgertot.statements.currencies import has_no_cents, has_thousandths
 from ledgertot.statements.formats.assembly import BadValueError, make_date
 
 _MOMENT = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ]?(\d\d):?(\d\d)[\d:.]*)?(?!\d).*", re.ASCII)
@@ -19,9 +19,8 @@ _NUMBERS = {
     for mark, group in (".,", ",.")
 }
 _LARGEST = Decimal(10) ** 18
-# These have no cents, so their three digits after a comma are thousands.
-WHOLE_CURRENCIES = frozenset({"JPY", "KRW", "VND", "CLP", "ISK", "PYG"})
-_MILL_CURRENCIES = frozenset({"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"})
+# As the standard writes nearly every amount; no other reading of it is possible.
+_USUAL = re.compile(r"-?[0-9]{1,15}\.[0-9]{2}")
 
 
 class Moment(NamedTuple):
@@ -30,11 +29,14 @@ class Moment(NamedTuple):
     """HHMM, or empty."""
 
 
-@lru_cache(maxsize=1024)
-def moment(text: str) -> Moment | None:
+def day(text: str) -> dt.date | None:
     """The day as the bank wrote it. Applying the time zone would move rows to another day."""
     found = _MOMENT.fullmatch(text)
-    date = found and make_date(int(found[1]), int(found[2]), int(found[3]))
+    return found and make_date(int(found[1]), int(found[2]), int(found[3]))
+
+
+def moment(text: str) -> Moment | None:
+    found, date = _MOMENT.fullmatch(text), day(text)
     return Moment(date, (found[4] or "") + (found[5] or "")) if found and date else None
 
 
@@ -43,21 +45,25 @@ def decimal_mark(texts: Iterable[str], currency: str | None) -> str | None:
     votes = {".": 0, ",": 0}
     has_comma = False
     for text in texts:
-        if found := _SIGNED.fullmatch(text.translate(_SPACING)):
+        if _USUAL.fullmatch(text):
+            votes["."] += 1
+        elif found := _SIGNED.fullmatch(text.translate(_SPACING)):
             fits = [mark for mark, number in _NUMBERS.items() if number.fullmatch(found[3])]
             has_comma |= "," in text
             if len(fits) == 1:
                 votes[fits[0]] += 1
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
-    if currency in WHOLE_CURRENCIES:
+    if has_no_cents(currency or ""):
         return "." if has_comma else None
     if not has_comma:
         return "."
-    return "," if currency in _MILL_CURRENCIES else None
+    return "," if has_thousandths(currency or "") else None
 
 
 def amount(label: str, text: str, mark: str | None) -> Decimal:
+    if _USUAL.fullmatch(text):
+        return Decimal(text) + 0  # No "-0.00".
     found = _SIGNED.fullmatch(text.translate(_SPACING))
     signs = found[1] + found[2] + found[4] if found else ""
     if not found or len(signs) > 1 or not found[3].strip(".,"):

@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
+from ledgertot.statements.dates import trend_of
 from ledgertot.statements.tables.table import SAMPLE
 
 # Two steps of a balance never match their amounts by chance; a few may fail from missing rows.
@@ -93,9 +94,3 @@ class Chain(NamedTuple):
             else:
                 return found if len(sizes) > 1 else []
         return []
-
-
-def trend_of(moments: Sequence[dt.date] | Sequence[tuple[int, int, int]]) -> int:
-    """Positive when most steps go forward in time, negative when backward."""
-    steps = pairwise(moments)
-    return sum((after > before) - (after < before) for before, after in steps)  # type: ignore[operator]

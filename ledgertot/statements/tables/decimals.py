@@ -6,7 +6,8 @@ from decimal import Decimal
 from ledgertot.statements import currencies
 from ledgertot.statements.choices import Choices
 from ledgertot.statements.faults import Faults, excerpt
-from ledgertot.statements.numbers import BLANKS, MARKS, Written, marks_shown
+from ledgertot.statements.grid import Exact
+from ledgertot.statements.numbers import BLANKS, MARKS, Written, has_exponent, marks_shown
 from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
 
@@ -61,6 +62,8 @@ class Decimals:
         """None for an empty cell, and for an unreadable one, which `faults` is told of."""
         if not choices.options.decimal and len(shown := self._marks(column)) == 1:
             mark = shown[0]
+        if faults:
+            self._warn_of_exponents(column, choices)
         if (column, mark) in self._values:
             return self._values[column, mark]
         values = self._values[column, mark] = [
@@ -75,6 +78,16 @@ class Decimals:
                         hint = "A column has one decimal mark; --decimal says which."
                     faults.add(self._table.lines[i].number, column.label, problem, hint)
         return values
+
+    def _warn_of_exponents(self, column: Column, choices: Choices) -> None:
+        if "E" not in "".join(column.cells).upper():
+            return
+        i = next((i for i in self._rows if has_exponent(column.cells[i])), None)
+        if i is not None and not isinstance(column.cells[i], Exact):
+            choices.warnings.append(
+                f"{self._table.name}:{self._table.lines[i].number}: {column.cells[i]} has an "
+                "exponent; if a spreadsheet saved it so, it may have rounded the amount"
+            )
 
     def _marks(self, column: Column) -> tuple[str, ...]:
         if column not in self._shown:

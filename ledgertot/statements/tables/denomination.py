@@ -65,7 +65,10 @@ class Denomination:
 
         def is_own(column: Column) -> bool:
             nearer = [c for c in self._others if _distance(column, c) < _distance(column, amount)]
-            return "billed" in column.tags or not any(_differs(c, amount) for c in nearer)
+            is_of_other = any(_differs(c, amount) for c in nearer) or any(
+                _explains_difference(column, c, amount) for c in self._others
+            )
+            return "billed" in column.tags or not is_of_other
 
         own = [c for c in self._coded if not c.tags & {"foreign", "fee"} and is_own(c)]
         return sorted(own, key=lambda c: ("billed" not in c.tags, _distance(c, amount)))
@@ -74,6 +77,15 @@ class Denomination:
 def _differs(other: Column, amount: Column) -> bool:
     pairs = zip(other.amounts[:SAMPLE], amount.amounts, strict=False)
     return any(a and b and a.digits.strip("0.,") and a.digits != b.digits for a, b in pairs)
+
+
+def _explains_difference(currency: Column, other: Column, amount: Column) -> bool:
+    """Whether two amounts are equal in one currency's rows, and in no other's."""
+    codes: dict[bool, set[str]] = {True: set(), False: set()}
+    for code, a, b in zip(currency.cells[:SAMPLE], other.amounts, amount.amounts, strict=False):
+        if code and a and b and a.digits.strip("0.,"):
+            codes[a.digits == b.digits].add(code)
+    return len(codes[True]) == 1 and bool(codes[False]) and codes[True].isdisjoint(codes[False])
 
 
 def _distance(currency: Column, amount: Column) -> float:

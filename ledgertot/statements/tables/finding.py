@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ledgertot.errors import ConfigError
 from ledgertot.statements import limits, vocabulary
-from ledgertot.statements.dates import is_date
+from ledgertot.statements.currencies import code_of
+from ledgertot.statements.dates import is_date, shape_of
 from ledgertot.statements.grid import Grid, Line
 from ledgertot.statements.numbers import written
 from ledgertot.statements.profiles import comparable
@@ -19,6 +20,9 @@ _DATA = re.compile(r"\x1f[-+]?\d+(?:[-./,:]\d|\x1f|[ -][^\W\d]{3,9}[ -]\d)")
 _SPLIT_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 # Looking up words is slow, and a file with this many lines of words alone is no statement.
 _MAX_WORDY_LINES = 5000
+_WORD = re.compile(r"[^\W\d_]{2}")
+# A transaction may differ from all the others in one way.
+_TELLING_ODDITIES = 2
 
 
 class _Section(NamedTuple):
@@ -27,9 +31,7 @@ class _Section(NamedTuple):
     lines: Sequence[Line]
 
 
-def find_table(
-    grid: Grid, header_line: str | None, known_headers: Collection[Sequence[str]] = ()
-) -> Table | None:
+def find_table(grid: Grid, header_line: str | None, known_header: Sequence[str]) -> Table | None:
     """None when no header is found, and no line has both a date and a number."""
     lines = grid.lines
     if header_line is not None and int(header_line) == 0:
@@ -43,11 +45,13 @@ def find_table(
                 hint="Count from 1, blank lines included.",
             )
         return Table(grid, lines[start], lines[:start], lines[start + 1 :])
-    wordy = (i for i, (_, cells) in enumerate(lines) if _may_be_header(cells))
+    undated = (i for i, line in enumerate(lines) if not line.cells[0][:2].isdecimal())
+    wordy = (i for i in undated if _may_be_header(lines[i].cells))
     starts = [
         i
         for i in islice(wordy, _MAX_WORDY_LINES)
-        if _is_header(lines[i].cells) or comparable(lines[i].cells) in known_headers
+        if _is_header(lines[i].cells)
+        or (known_header and comparable(lines[i].cells) == known_header)
     ]
     return _by_headers(grid, starts) if starts else _by_content(grid, may_have_header=True)
 
@@ -58,8 +62,6 @@ def is_transaction_like(cells: Sequence[str]) -> bool:
 
 
 def _may_be_header(cells: Sequence[str]) -> bool:
-    if cells[0][:2].isdecimal():
-        return False
     return len(cells) - cells.count("") > 1 and not _DATA.search("\x1f".join(["", *cells, ""]))
 
 
@@ -181,11 +183,42 @@ def _by_content(grid: Grid, *, may_have_header: bool) -> Table | None:
         start -= 1
     if may_have_header and start and _names_columns(lines[start - 1], usual, numeric):
         return Table(grid, lines[start - 1], lines[: start - 1], lines[start:])
-    return Table(grid, None, lines[:start], lines[start:])
+    return Table(
+        grid, None, lines[:start], lines[start:], summaries=_odd_ends(lines[start:], usual)
+    )
+
+
+def _odd_ends(lines: Sequence[Line], date: int) -> frozenset[int]:
+    """Some banks put a dated balance first or last, with nothing but its form to tell it by."""
+    inner = [line.cells for line in lines[1:-1][:SAMPLE] if is_transaction_like(line.cells)]
+    if not inner:
+        return frozenset()
+
+    def spelling(cells: Sequence[str]) -> tuple[str, str] | None:
+        shape = shape_of("".join(cells[date : date + 1]))
+        return shape and (shape.separator, shape.order)
+
+    def has_word(cells: Sequence[str]) -> bool:
+        return any(_WORD.search(cell) for cell in cells)
+
+    def names_currency(cells: Sequence[str]) -> bool:
+        return any(len(cell) == 3 and cell.isupper() and code_of(cell) for cell in cells)
+
+    def oddities(cells: Sequence[str]) -> int:
+        return (
+            all(len(cells) < len(row) for row in inner)
+            + (not has_word(cells) and all(map(has_word, inner)))
+            + (spelling(cells) not in map(spelling, inner))
+            + (names_currency(cells) and not any(map(names_currency, inner)))
+        )
+
+    ends = (line for line in (lines[0], lines[-1]) if spelling(line.cells))
+    return frozenset(line.number for line in ends if oddities(line.cells) >= _TELLING_ODDITIES)
 
 
 def _has_number_in(line: Line, positions: set[int], width: int) -> bool:
-    return len(line.cells) >= width and any(written(line.cells[p]) for p in positions if p < width)
+    cells = [line.cells[p] for p in positions if p < width <= len(line.cells)]
+    return any(written(cell) and cell.strip("0") for cell in cells)
 
 
 def _names_columns(line: Line, date: int, numeric: set[int]) -> bool:

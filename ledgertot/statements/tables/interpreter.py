@@ -1,7 +1,7 @@
 """One table, read along one path through its doubts."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -11,16 +11,17 @@ from typing import Any
 from ledgertot.model import Amount, LeftOut, Row, Statement
 from ledgertot.statements import vocabulary
 from ledgertot.statements.choices import Choices
-from ledgertot.statements.dates import Shape, time_of
+from ledgertot.statements.dates import Shape, time_of, trend_of
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables import accounts, calendar
-from ledgertot.statements.tables.balances import Chain, Fit, trend_of
+from ledgertot.statements.tables.balances import Chain, Fit
 from ledgertot.statements.tables.decimals import Decimals
 from ledgertot.statements.tables.denomination import Denomination
 from ledgertot.statements.tables.directions import usual_sign
 from ledgertot.statements.tables.money import Cells, Money, find_money
 from ledgertot.statements.tables.roles import Roles, find_roles
+from ledgertot.statements.tables.rows import build_rows
 from ledgertot.statements.tables.sorting import Sorter
 from ledgertot.statements.tables.sources import Source, Sources
 from ledgertot.statements.tables.table import SAMPLE, Column, Table
@@ -91,6 +92,7 @@ class _Body:
             is_plain=self._is_plain(order),
             is_card=self.is_card,
             has_decimal_comma=mark == "comma",
+            is_east_asian=self.is_east_asian,
         )
         money = find_money(cells, choices)
         fit = self._check_balance(chain, money, choices)
@@ -146,8 +148,7 @@ class _Body:
         order = calendar.choose_order(shapes, locale, choices)
         near = max(filter(None, (shape.date(order) for shape in title.dates)), default=None)
         near = near or (title.month and dt.date(*title.month, 1))
-        resolved = calendar.resolve(shapes, order, near, choices)
-        days = [resolved[shape] for shape in shapes]
+        days = [*map(calendar.resolve(shapes, order, near, choices).get, shapes)]
         for i, shape, day in zip(self.rows, shapes, days, strict=True):
             if day is None:
                 column = next((c for c in self.roles.dates if c.cells[i]), self.roles.dates[0])
@@ -204,13 +205,12 @@ class _Body:
 
     @cached_property
     def _by_header(self) -> list[dict[str, str]]:
-        keys: dict[str, None] = {}
+        keys: list[str] = []
         for column in self.table.columns:
-            keys[
-                f"{column.label} {column.position + 1}" if column.label in keys else column.label
-            ] = None
+            is_taken = column.label in keys
+            keys.append(f"{column.label} {column.position + 1}" if is_taken else column.label)
         rows = [*zip(*(column.cells for column in self.table.columns), strict=True)]
-        return [dict(zip(keys, rows[i], strict=False)) for i in self.rows]
+        return [*map(dict, map(zip, repeat(keys), map(rows.__getitem__, self.rows)))]
 
     def _rows(
         self, days: list[dt.date], money: Money, balances: Sequence[Decimal | None]
@@ -222,28 +222,27 @@ class _Body:
             for n, each in self.foreign.items()
         }
         lines = self.table.lines
-        # In the order of `Row`'s fields.
-        rows: Iterable[Row] = map(
-            Row,
-            repeat(self.table.name),
-            count(),
-            [lines[i].number for i in self.rows],
-            days,
-            descriptions,
-            amounts,
-            self.currencies,
-            payees,
-            memos,
-            self._cells(self.roles.category),
-            self._cells(self.roles.bank_id),
-            balances,
-            map(foreign.get, count()),
-            [fee if fee > 0 else None for fee in money.fees] or repeat(None),
-            self._by_header,
+        rows = build_rows(
+            len(self.rows),
+            statement=repeat(self.table.name),
+            index=count(),
+            line=[lines[i].number for i in self.rows],
+            date=days,
+            description=descriptions,
+            amount=amounts,
+            currency=self.currencies,
+            payee=payees,
+            memo=memos,
+            category=self._cells(self.roles.category),
+            bank_id=self._cells(self.roles.bank_id),
+            balance=balances,
+            foreign=map(foreign.get, count()),
+            fee=[fee if fee > 0 else None for fee in money.fees] or repeat(None),
+            columns=self._by_header,
         )
         if money.skipped:
             kept = (row for row in rows if row.index not in money.skipped)
-            rows = (replace(row, index=index) for index, row in enumerate(kept))
+            rows = [replace(row, index=index) for index, row in enumerate(kept)]
         return tuple(rows)
 
     def _left_out(self, money: Money) -> tuple[LeftOut, ...]:
@@ -273,6 +272,7 @@ class _Body:
             **self.table.grid.layout,
             "header_line": header and header.number,
             "header": header and [cell for cell in header.cells if cell],
+            **({} if header else {"width": self.table.width}),
             "columns": {role: label for role, label in labels.items() if label},
             "date_order": order,
             "decimal": mark,

@@ -36,6 +36,7 @@ class Cells:
     is_plain: bool
     is_card: bool
     has_decimal_comma: bool
+    is_east_asian: bool
 
 
 @dataclass
@@ -92,7 +93,7 @@ def _by_column(cells: Cells, choices: Choices) -> Money:
             stated = [a or b for a, b in zip(stated, shown, strict=True)]
         how = f"by column {column.label}" if column else "by CR and DR"
         return Money(directions.applied(values, stated), how, column)
-    if {1, -1} <= set(shown):
+    if {1, -1} <= set(shown) or (0 in shown and _oldest_may_differ(cells, shown, choices)):
         factor = -1 if choices.options.sign == "flip" else 1
         found = [each * factor for each in shown]
         return Money(directions.applied(values, found), "by the running balance")
@@ -120,6 +121,25 @@ def _with_oldest(cells: Cells, shown: list[int]) -> list[int]:
     return shown
 
 
+def _oldest_may_differ(cells: Cells, shown: list[int], choices: Choices) -> bool:
+    """Rows that all go one way prove nothing of the oldest: a wallet is filled, then spent."""
+    if choices.options.sign or cells.is_card or not cells.chain:
+        return False
+    oldest = shown.index(0)
+    flows = vocabulary.cells("flow").within(cells.text_of(oldest))
+    if 1 in shown:
+        later = (cells.text_of(n) for n in range(min(len(shown), SAMPLE)) if n != oldest)
+        return flows == {"out"} and not any(
+            "out" in vocabulary.cells("flow").within(t) for t in later
+        )
+    types = [[c.cells[i] for i in cells.rows] for c in cells.table.tagged("type")]
+    return (
+        "in" in flows
+        or cells.chain.balances[oldest] == cells.values[0][oldest]
+        or any(kinds.count(kinds[oldest]) == 1 for kinds in types)
+    )
+
+
 def _texts(cells: Cells) -> list[str]:
     return [cells.text_of(n) for n in range(min(len(cells.rows), SAMPLE))]
 
@@ -132,16 +152,25 @@ def _setting(cells: Cells, amounts: Sequence[Decimal]) -> Setting:
     fit = max(fits, key=lambda each: each.matched, default=None)
     factor = fit.walk.factor if fit and fit.convinces else 0
     codes = [c for c in table.columns if c.sample and c.tags <= {"type", "direction", "ignored"}]
+    is_debit_card = _has_card_only_on_negatives(cells, amounts)
     return Setting(
         is_plain=cells.is_plain,
-        is_card=cells.is_card,
+        is_card=cells.is_card and not is_debit_card,
         lists_charges="usage" in source.columns[0].tags,
-        is_bank=bool(table.tagged(*_BANK_TAGS) or (source.balance and not factor)),
+        is_bank=is_debit_card or bool(table.tagged(*_BANK_TAGS) or (source.balance and not factor)),
         has_plus_signs=any(each.plus for each in cells.written[:SAMPLE] if each),
         has_decimal_comma=cells.has_decimal_comma,
+        is_east_asian=cells.is_east_asian,
         has_unknown_codes=any(1 <= len(vocabulary.letters(c.sample[0])) <= 2 for c in codes),
         balance_factor=factor,
     )
+
+
+def _has_card_only_on_negatives(cells: Cells, amounts: Sequence[Decimal]) -> bool:
+    """Then the negative rows are the purchases, as on an account with a debit card."""
+    rows = list(zip(cells.rows[:SAMPLE], amounts, strict=False))
+    with_card = {a > 0 for c in cells.table.tagged("card") for i, a in rows if a and c.cells[i]}
+    return with_card == {False} and any(amount > 0 for _, amount in rows)
 
 
 def _with_fees(cells: Cells, amounts: Sequence[Decimal]) -> list[Sequence[Decimal]]:

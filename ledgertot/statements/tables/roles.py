@@ -8,6 +8,7 @@ from ledgertot.statements import vocabulary
 from ledgertot.statements.currencies import code_of
 from ledgertot.statements.options import ReadOptions
 from ledgertot.statements.tables.table import MONEY_TAGS, Column, Table
+from ledgertot.statements.tables.titles import IBAN
 
 _TEXT_TAGS = frozenset({"description", "payee", "recipient", "payer", "name"})
 # "Merchant category" and "Beneficiary account" are no payees.
@@ -62,9 +63,12 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     payees = pick(table, options, "payee_column", _payees(texts))
     named = [c for c in texts if "description" in c.tags and c not in payees]
     spare = [c for c in texts if c.holds_text and c.tags <= {"type", "id", "name", "direction"}]
-    spare = [c for c in spare if c not in payees and not _holds_codes(c)]
+    spare = [c for c in spare if c not in payees and not (_holds_codes(c) or _holds_statuses(c))]
+    if not (named or payees or spare):
+        spare = [c for c in table.columns if c.holds_text and not _holds_statuses(c)]
+        spare = [column for column in spare if not _holds_codes(column)]
     unnamed = [] if named or payees else [c for c in spare if not c.tags]
-    descriptions = pick(table, options, "description_column", named or unnamed)
+    descriptions = pick(table, options, "description_column", _continued(named, spare) or unnamed)
     return Roles(
         dates=dates,
         time=next((c for c in table.tagged("time") if not c.holds_dates), None),
@@ -73,7 +77,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         spare_texts=[column for column in spare if column not in descriptions],
         category=first("category_column", "category"),
         bank_id=first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates),
-        statuses=pick(table, options, "status_column", _statuses(table)),
+        statuses=pick(table, options, "status_column", _statuses(table, descriptions)),
         fee=first("fee_column", "fee", _is_fee),
         account=first("account_column", "account", _is_own_account),
     )
@@ -81,8 +85,10 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
 
 def _date_columns(table: Table) -> list[Column]:
     found = [column for column in table.columns if column.holds_dates]
-    named = [c for c in found if c.is_named_date and "other_date" not in c.tags]
-    unnamed = [c for c in found if c.tags <= {"time"}]
+    named = [
+        c for c in found if (c.is_named_date and "other_date" not in c.tags) or c.tags == {"time"}
+    ]
+    unnamed = [c for c in found if not c.tags]
     candidates = named or unnamed or found or table.tagged("date", "booked", "value_date")
     # A running balance moves on the day of booking, so that day must be the row's.
     best = "booked" if table.tagged("balance") else "date"
@@ -92,7 +98,8 @@ def _date_columns(table: Table) -> list[Column]:
         is_number = not column.is_named_date and column.holds_numbers
         is_value_date = "value_date" in column.tags
         is_complete = filled[column] == max(filled.values())
-        return is_value_date, is_number, best not in column.tags, not is_complete
+        tags = {"date"} if column.tags == {"time"} else column.tags
+        return is_value_date, is_number, best not in tags, not is_complete
 
     return sorted(candidates, key=rank)
 
@@ -104,10 +111,21 @@ def _may_be_text(column: Column) -> bool:
     return not (is_amount or column.tags & _NOT_TEXT_TAGS or column.holds_dates)
 
 
+def _continued(named: list[Column], spare: list[Column]) -> list[Column]:
+    """With the columns that follow one of them under no header of their own."""
+    found = list(named)
+    for column in spare:
+        if not column.header and any(c.position == column.position - 1 for c in found):
+            found.append(column)
+    return found
+
+
 def _payees(texts: list[Column]) -> list[Column]:
     parties = [c for c in texts if c.tags & {"payee", "recipient", "payer"}]
     parties = [c for c in parties if not c.tags & {"ignored", "type", "id"}]
     names = [column for column in texts if "name" in column.tags]
+    if names:  # Then a "Counterparty" may be the other party's account.
+        parties = [c for c in parties if not all(map(IBAN.fullmatch, c.sample))]
     if any("payee" in column.tags for column in parties):
         return sorted(parties, key=lambda column: "payee" not in column.tags)
     return [*parties, *names]
@@ -115,15 +133,37 @@ def _payees(texts: list[Column]) -> list[Column]:
 
 def _holds_codes(column: Column) -> bool:
     """Directions, currencies, times or masked numbers, which describe nothing."""
-    return all(
-        vocabulary.direction_of(cell) or code_of(cell) or len(vocabulary.letters(cell)) < 3
-        for cell in column.sample
-    )
+
+    def is_code(cell: str) -> bool:
+        shortest_word = 2 if vocabulary.is_unspaced(cell) else 3
+        is_short = len(vocabulary.letters(cell)) < shortest_word
+        return is_short or bool(vocabulary.direction_of(cell) or code_of(cell))
+
+    return all(map(is_code, column.sample))
 
 
-def _statuses(table: Table) -> list[Column]:
-    """A type column may say "cancelled" too, but beside a balance that is a booked reversal."""
-    return table.tagged("status") if table.tagged("balance") else table.tagged("status", "type")
+def _statuses(table: Table, descriptions: list[Column]) -> list[Column]:
+    # A type column may say "cancelled" too, but beside a balance that is a booked reversal.
+    named = table.tagged("status") if table.tagged("balance") else table.tagged("status", "type")
+    unknown = [c for c in table.columns if c.tags <= {"held"} and c not in descriptions]
+    return named + [c for c in unknown if any(status_of(c, cell) for cell in set(c.sample))]
+
+
+def _holds_statuses(column: Column) -> bool:
+    return all(map(vocabulary.cells("plain_status").whole, column.sample))
+
+
+def status_of(column: Column, cell: str) -> frozenset[str]:
+    """Whether a cell says "pending" or "reverted"; the surer the header, the more spellings do."""
+    plain = vocabulary.cells("plain_status")
+    meanings = plain.whole(cell)
+    if "yes" in meanings:
+        meanings = plain.within(column.header)
+    elif column.tags and not meanings:
+        meanings = vocabulary.cells("status").whole(cell)
+        if not meanings and column.tags == {"status"}:
+            meanings = plain.within(cell)
+    return meanings & {"pending", "reverted"}
 
 
 def _is_fee(column: Column) -> bool:

@@ -31,6 +31,7 @@ class Setting:
     is_bank: bool = False
     has_plus_signs: bool = False
     has_decimal_comma: bool = False
+    is_east_asian: bool = False
     has_unknown_codes: bool = False
     """A column of letters that may be directions."""
     balance_factor: int = 0
@@ -127,7 +128,9 @@ def _default(votes: _Votes, setting: Setting) -> str | None:
     if votes.for_keep > votes.for_flip and (votes.negative or votes.for_keep >= votes.silent):
         return "keep"
     if is_card:
-        is_clear = votes.positive > max(votes.negative, 1) and not setting.has_plus_signs
+        # One row may be a repayment, but East Asian cards all write charges as positive.
+        chance = 0 if setting.is_east_asian else 1
+        is_clear = votes.positive > max(votes.negative, chance) and not setting.has_plus_signs
         return "flip" if is_clear and not setting.balance_factor else None
     if setting.has_plus_signs:
         return "keep"

@@ -5,14 +5,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
+from itertools import compress, count
 
 from ledgertot.model import LeftOut
 from ledgertot.statements import vocabulary
-from ledgertot.statements.dates import Shape
+from ledgertot.statements.dates import Shape, may_mean_date
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.numbers import BLANKS, Written, marks_shown, written
 from ledgertot.statements.options import ReadOptions
-from ledgertot.statements.tables.roles import Roles
+from ledgertot.statements.tables.roles import Roles, status_of
 from ledgertot.statements.tables.sources import Source
 from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
@@ -50,11 +51,11 @@ class Sorter:
         self, table: Table, roles: Roles, source: Source, options: ReadOptions, faults: Faults
     ) -> None:
         self._table, self._roles, self._source, self._faults = table, roles, source, faults
-        self._skipped = {int(n) for n in (options.skip_lines or "").split(",") if n}
+        self._skipped = options.skipped_lines
         self._money = [*source.columns, *filter(None, [roles.fee])]
         self._labelled = [column.cells for column in (*roles.payees, *roles.descriptions)]
         self._labelled = self._labelled or [column.cells for column in roles.spare_texts]
-        self._status = cache(vocabulary.cells("status").whole)
+        self._status = cache(status_of)
         self._label = cache(vocabulary.cells("summary").whole)
         self._may_be_label = cache(vocabulary.cells("summary").has_term_starting)
         money = zip(*(column.cells for column in self._money), strict=True)
@@ -72,9 +73,14 @@ class Sorter:
         last = max((i for i, shape in enumerate(shapes) if shape), default=-1)
         width = len(table.header.cells) if table.header else len(table.columns)
         cancelled = []
+        unusual = self._unusual(width)
         for i, ((number, cells), shape) in enumerate(zip(table.lines, shapes, strict=True)):
-            if number in self._skipped:
+            if shape and i not in unusual:
+                self._take(i, shape)
+            elif number in self._skipped:
                 self._leave_out(i, "named by --skip-lines")
+            elif number in table.summaries:
+                self._leave_out(i, "a summary of the account", warn=True)
             elif number in table.pending or (status := self._status_of(i, shape)) == "pending":
                 self._leave_out(i, "pending")
             elif status and shape:
@@ -90,11 +96,25 @@ class Sorter:
         result.left_out.sort(key=lambda line: line.line)
         return result
 
+    def _unusual(self, width: int) -> set[int]:
+        """The lines that a date alone does not make transactions, found a column at a time."""
+        table = self._table
+        named = self._skipped | table.summaries | table.pending
+        found = {i for i, (n, cells) in enumerate(table.lines) if len(cells) > width or n in named}
+        found.update(compress(count(), self._is_blank))
+        for column in self._roles.statuses:
+            telling = {cell for cell in set(column.cells) if self._status(column, cell)}
+            found.update(compress(count(), map(telling.__contains__, column.cells)))
+        for cells in self._labelled[:1]:
+            starts = [cell[:_TELLING_CHARACTERS] for cell in cells]
+            found.update(compress(count(), map(self._may_be_label, starts)))
+        return found
+
     def _status_of(self, i: int, shape: Shape | None) -> str:
         for column in (
             self._roles.statuses if shape else [*self._roles.statuses, *self._roles.dates]
         ):
-            if meanings := self._status(column.cells[i]):
+            if meanings := self._status(column, column.cells[i]):
                 return "" if shape and self._is_in_balance(i) else min(meanings)
         return ""
 
@@ -104,7 +124,7 @@ class Sorter:
         if not balance or not self._sorted.rows or not 0 < i < len(balance.cells) - 1:
             return False
         before, own, after = balance.cells[i - 1 : i + 2]
-        is_followed = not any(self._status(c.cells[i + 1]) for c in self._roles.statuses)
+        is_followed = not any(self._status(c, c.cells[i + 1]) for c in self._roles.statuses)
         return is_followed and all((before, own, after)) and own not in (before, after)
 
     def _sort_dated(self, i: int, shape: Shape) -> None:
@@ -131,10 +151,12 @@ class Sorter:
         date, result = self._roles.dates[0], self._sorted
         cell = date.cells[i]
         has_amount = any(column.amounts[i] for column in self._money)
-        has_digits = any(map(str.isdigit, cell))
+        has_digits = may_mean_date(cell)
         label = self._mentioned_summary(i)
         is_continuation = cell in BLANKS and self._continued == i - 1 and self._is_adjacent(i)
         if not has_amount:
+            # Below the last row, a line outside the columns of text is the bank's small print.
+            is_continuation &= not is_footer or self._has_text(i)
             has_number = any(map(written, self._table.lines[i].cells))
             if is_continuation and result.rows and not (label and has_number):
                 result.more_text[result.rows[-1]] += filter(None, self._table.lines[i].cells)

@@ -1,7 +1,7 @@
 """Which columns hold the amount, and which the running balance."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice, pairwise, product
@@ -40,7 +40,8 @@ class Sources:
 
     def __init__(self, table: Table, roles: Roles) -> None:
         self._table, self._roles = table, roles
-        dated = (i for i, shape in enumerate(roles.dates[0].shapes) if shape)
+        shapes = enumerate(roles.dates[0].shapes)
+        dated = (i for i, shape in shapes if shape and table.lines[i].number not in table.summaries)
         self._rows = list(islice(dated, SAMPLE))
         self._values: dict[Column, list[Decimal | None]] = {}
 
@@ -48,11 +49,10 @@ class Sources:
         table, options = self._table, choices.options
         ranked = self._given(choices) or self._by_header() or self._by_content()
         if not ranked:
-            raise StatementError(
-                "no column holds amounts",
-                where=table.name,
-                hint="Name it with --amount-column, or use --debit-column and --credit-column.",
-            )
+            hint = "Name it with --amount-column, or use --debit-column and --credit-column."
+            if numeric := [column.label for column in table.columns if column.holds_numbers]:
+                hint += f"\nThese hold numbers: {', '.join(numeric)}."
+            raise StatementError("no column is known to hold amounts", where=table.name, hint=hint)
         named = [c for c in table.tagged("balance") if c.holds_numbers and not c.holds_dates]
         named = [c for c in named if not c.tags & {"other_number", "usage"}]
         balances = pick(table, options, "balance_column", named or self._unnamed_numbers())
@@ -126,7 +126,9 @@ class Sources:
             if self._alternate(column, other):
                 return Source((column, other)[::-side], (-1, 1))
         has_both_signs = len({value > 0 for value in self._numbers(column) if value}) > 1
-        return Source((column,), () if has_both_signs else (side,))
+        # No card's export lists only money in; its "to be paid in" is what was spent.
+        is_due = side > 0 and self._table.tagged("card", "usage")
+        return Source((column,), () if has_both_signs or is_due else (side,))
 
     def _rank(self, source: Source, fullest: int) -> tuple[bool, ...]:
         first = source.columns[0]
@@ -192,17 +194,18 @@ class Sources:
 
     def _filled(self, source: Source) -> int:
         rows = zip(*map(self._numbers, source.columns), strict=True)
-        return sum(any(value is not None for value in row) for row in rows)
+        return sum(map(any, rows))
 
     def _alternate(self, one: Column, other: Column) -> bool:
         rows = zip(self._numbers(one), self._numbers(other), strict=True)
         return not any(left and right for left, right in rows)
 
     def _counts(self, column: Column) -> bool:
-        """Whether it is a constant, or numbers the rows."""
+        """Whether it is a constant, such as "1 instalment", or numbers the rows."""
         values = [value for value in self._numbers(column) if value is not None]
         steps = {after - before for before, after in pairwise(values)}
-        return steps in ({0}, {1}, {-1}) and len(values) > 2
+        is_one = set(values) == {1} and len(self._unnamed_numbers()) > 1
+        return is_one or (steps in ({0}, {1}, {-1}) and len(values) > 2)
 
     def _amounts(self, source: Source) -> list[Decimal]:
         columns = [[value or Decimal(0) for value in self._numbers(c)] for c in source.columns]
@@ -234,7 +237,7 @@ class Sources:
                 where=self._table.name,
                 hint="Name them with --debit-column and --credit-column.",
             )
-        by_value = dict(self._options(rivals))
+        by_value = {str(source.columns[0].position + 1): source for source in rivals}
         meanings = [
             (
                 value,
@@ -243,10 +246,6 @@ class Sources:
             for value, source in by_value.items()
         ]
         return by_value[choices.choose("--amount-column", "Which column is the amount?", meanings)]
-
-    @staticmethod
-    def _options(rivals: list[Source]) -> Iterator[tuple[str, Source]]:
-        return ((str(source.columns[0].position + 1), source) for source in rivals)
 
 
 def _looks_like_money(column: Column) -> bool:

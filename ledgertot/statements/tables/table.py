@@ -1,5 +1,6 @@
 """A table of transactions and its columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +8,9 @@ from itertools import islice, zip_longest
 
 from ledgertot.errors import ConfigError
 from ledgertot.statements import currencies, vocabulary
-from ledgertot.statements.dates import Shape, is_date, shape_of
+from ledgertot.statements.dates import Shape, is_date, may_mean_date, shapes_of
 from ledgertot.statements.grid import Grid, Line
-from ledgertot.statements.numbers import BLANKS, NOUGHT, Written, written
+from ledgertot.statements.numbers import BLANKS, Written, written, written_column
 from ledgertot.statements.options import NO_COLUMN, flag_of
 from ledgertot.text import did_you_mean, fold
 
@@ -51,15 +52,12 @@ class Column:
 
     @cached_property
     def amounts(self) -> list[Written | None]:
-        return [
-            None if not cell else NOUGHT if cell == "0" else written(cell) for cell in self.cells
-        ]
+        return written_column(self.cells)
 
     @cached_property
     def shapes(self) -> list[Shape | None]:
         surely = self.is_named_date or not self.holds_dates
-        shapes = {cell: shape_of(cell, surely=surely) for cell in set(self.cells)}
-        return [*map(shapes.get, self.cells)]
+        return shapes_of(self.cells, surely=surely)
 
     @property
     def is_named_date(self) -> bool:
@@ -67,7 +65,7 @@ class Column:
 
     @cached_property
     def holds_dates(self) -> bool:
-        digits = [cell for cell in self.sample if any(map(str.isdigit, cell))]
+        digits = [*filter(may_mean_date, self.sample)]
         dates = sum(is_date(cell, surely=self.is_named_date) for cell in digits)
         return dates > 0 and (self.is_named_date or 2 * dates > len(digits))
 
@@ -92,10 +90,18 @@ class Table:
     """The lines below it, each as wide as the file made it."""
     pending: frozenset[int] = frozenset()
     """The numbers of the lines under a heading such as "Pending"."""
+    summaries: frozenset[int] = frozenset()
+    """The numbers of the dated lines that are about the account, in a table with no header."""
 
     @property
     def name(self) -> str:
         return self.grid.name
+
+    @property
+    def width(self) -> int:
+        """The usual number of cells in a line."""
+        widths = Counter(len(line.cells) for line in self.lines[:SAMPLE])
+        return max(widths, key=widths.__getitem__, default=0)
 
     @cached_property
     def columns(self) -> list[Column]:

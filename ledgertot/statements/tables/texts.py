@@ -54,7 +54,7 @@ class Texts:
 
     def _tidied(self, column: Column) -> list[str]:
         cells = column.cells
-        return [_tidy(cells[i]) for i in self._rows]
+        return [*map(_tidy, map(cells.__getitem__, self._rows))]
 
     def _joined(self, columns: Sequence[Column]) -> list[str]:
         if len(columns) < 2:

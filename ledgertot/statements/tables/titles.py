@@ -8,13 +8,13 @@ from ledgertot.statements import currencies, vocabulary
 from ledgertot.statements.dates import Shape, is_date, shape_of
 from ledgertot.statements.grid import Line
 from ledgertot.statements.numbers import Written, written
-from ledgertot.statements.tables.table import SAMPLE
+from ledgertot.statements.tables.table import SAMPLE, tags_of
 
 _DATE = re.compile(
     r"(?<!\d)(?:\d{4} ?[-./年년] ?\d\d? ?[-./月월] ?\d\d?|\d\d?[-./]\d\d?[-./]\d{4}|20\d{6})(?!\d)"
 )
 _MONTH = re.compile(r"(?<!\d)(20\d\d) ?[-./年년] ?(0?[1-9]|1[0-2])(?!\d)")
-_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d{1,3})?\b")
+IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d{1,3})?\b")
 _ACCOUNT = re.compile(r"[\d*][\d*xX -]{4,40}\d")
 _LABEL_END = re.compile("[:：]")
 
@@ -59,7 +59,7 @@ def _note(title: Title, label: str, text: str) -> None:
     dates = [shape for each in _DATE.findall(text) if is_date(each) and (shape := shape_of(each))]
     values = [part.strip() for part in re.split("[:：\t]", text)]
     title.dates += dates
-    title.is_card |= "card" in meanings
+    title.is_card |= "card" in meanings or ("kind" in meanings and "card" in tags_of(values[-1]))
     if dates and "exported" in meanings:
         title.exported = dates[-1]
     elif len(dates) == 2 and "period" in meanings:
@@ -70,5 +70,5 @@ def _note(title: Title, label: str, text: str) -> None:
     if len(kinds) == 1 and (amounts := [*filter(None, map(written, values))]):
         title.balances[min(kinds)] = amounts[-1]
     elif "account" in meanings and not dates and not title.account_number:
-        number = _IBAN.search(text) or _ACCOUNT.search(text)
+        number = IBAN.search(text) or _ACCOUNT.search(text)
         title.account_number = number[0] if number else ""

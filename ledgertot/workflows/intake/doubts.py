@@ -66,7 +66,8 @@ def judge(
 def _evidence(doubt: Doubt, choices: _Choices, history: History) -> Iterator[Verdict | None]:
     flag = doubt.question.flag
     if flag == DATE_ORDER:
-        yield _only(choices, _has_happened, "the other way some rows are in the future")
+        reason = "the other way some rows are in the future, by this computer's clock"
+        yield _only(choices, _has_happened, reason)
     booked = {a: _booked(each, history, signed=flag == SIGN) for a, each in choices.items()}
     if (verdict := _vote(booked, "that way rows match entries of the ledger")) and verdict.strong:
         yield verdict
@@ -86,11 +87,9 @@ def _vote(witnesses: Mapping[str, int], reason: str) -> Verdict | None:
     return Verdict(answer, reason, strong=most >= _STRONG_WITNESSES)
 
 
-def _only(
-    choices: _Choices, test: Callable[[Statement], bool], reason: str, *, strong: bool = True
-) -> Verdict | None:
+def _only(choices: _Choices, test: Callable[[Statement], bool], reason: str) -> Verdict | None:
     passing = [answer for answer, statements in choices.items() if all(map(test, statements))]
-    return Verdict(passing[0], reason, strong) if len(passing) == 1 else None
+    return Verdict(passing[0], reason) if len(passing) == 1 else None
 
 
 def _has_happened(statement: Statement) -> bool:
