@@ -13,8 +13,8 @@ ID_VERSION = 1
 # 64 bits: two of a million rows share an id about once in forty million ledgers.
 _ID_DIGITS = 16
 
-# Where other importers keep the bank's text.
-_FOREIGN_TEXT_KEYS = ("source_desc",)
+# The second is where other importers keep the bank's text.
+_TEXT_KEYS = (TEXT_KEY, "source_desc")
 _PLACEHOLDER_NAMES = frozenset({"fixme", "uncategorized", "uncategorised", "unknown", "todo"})
 
 
@@ -40,7 +40,7 @@ def stored_id(posting: Posting) -> str:
 
 def bank_text(entry: Entry, posting: Posting) -> str:
     """The bank's own words for a posting, or "" when no importer kept them."""
-    for key in (TEXT_KEY, *_FOREIGN_TEXT_KEYS):
+    for key in _TEXT_KEYS:
         if isinstance(text := posting.meta.get(key) or entry.meta.get(key), str):
             return text
     return ""

@@ -1,5 +1,6 @@
 """The `ledgertot` command, and how each kind of failure ends it."""
 
+import gc
 import os
 import sys
 import traceback
@@ -25,6 +26,8 @@ _NO_RESULT = 2
 # As a shell reports SIGINT and SIGPIPE.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+# A run makes millions of objects and hardly a cycle; Python's 700 has it search them for nothing.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -65,6 +68,7 @@ for command in classify, read, check, repair, backtest, rules, init:
 def main() -> None:
     # numpy would start a thread for each core as it loads, for arrays too small to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     streams.make_tolerant()
     try:
         code = _run()

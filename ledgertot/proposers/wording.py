@@ -19,6 +19,8 @@ _ENTRIES_SEARCHED = 20_000
 _HITS_EXAMINED = 120
 # Enough of a merchant's entries to see a habit, and few enough to follow a change in it.
 _RECENT = 6
+# Leaves that many when half of a merchant's entries are booked otherwise than the row.
+_ENOUGH = 2 * _RECENT
 _STYLE_SAMPLE = 100
 # Shorter names are the start of too many unrelated ones.
 _SHORTEST_PARTIAL_NAME = 4
@@ -53,10 +55,18 @@ class Wording:
     def __init__(self, snapshot: Snapshot) -> None:
         self._entries = snapshot.entries[-_ENTRIES_SEARCHED:]
         self._hits: dict[str, list[Entry]] = {}
+        # A review searches again after every answer, and most rows keep their accounts.
+        self._worded: dict[tuple[Row, tuple[str, ...] | None], tuple[str, str]] = {}
         self._styles: dict[str, Sequence[Entry]] = {}
 
     def of(self, row: Row, suggestion: Suggestion | None) -> tuple[str, str]:
         """The payee, which may be empty, and the narration."""
+        key = row, suggestion and suggestion.accounts
+        if key not in self._worded:
+            self._worded[key] = self._word(row, suggestion)
+        return self._worded[key]
+
+    def _word(self, row: Row, suggestion: Suggestion | None) -> tuple[str, str]:
         earlier = self._earlier(row, suggestion)
         models = earlier[:_RECENT] or self._style_sample(row.account)
         raw = " ".join(printable(row.description).split())
@@ -76,18 +86,21 @@ class Wording:
     def _earlier(self, row: Row, suggestion: Suggestion | None) -> list[Entry]:
         """The merchant's entries, newest first, those that the user has reviewed if any."""
         candidates = [*self._search(row), *(suggestion.like if suggestion else ())]
-        unique = {id(entry): entry for entry in candidates}.values()
-        found = [entry for entry in unique if same_merchant(row, entry)] or [
+        unique = list({id(entry): entry for entry in candidates}.values())
+        if names_nobody(_party_text(row)):
+            unique = [e for e in unique if any(p.number == row.amount for p in e.postings)]
+        # Cleaning names is slow, so only as many are compared as can count.
+        unique.sort(key=lambda entry: (entry.flag != "!", entry.date), reverse=True)
+        exactly = (entry for entry in unique if same_merchant(row, entry))
+        loosely = (
             entry
             for entry in unique
             if suggestion
             and _booked_alike(entry, row, suggestion)
             and same_merchant(row, entry, loosely=True)
-        ]
-        if names_nobody(_party_text(row)):
-            found = [e for e in found if any(p.number == row.amount for p in e.postings)]
-        found = [entry for entry in found if entry.flag != "!"] or found
-        return sorted(found, key=lambda entry: entry.date, reverse=True)
+        )
+        found = list(islice(exactly, _ENOUGH)) or list(islice(loosely, _ENOUGH))
+        return [entry for entry in found if entry.flag != "!"] or found
 
     def _search(self, row: Row) -> list[Entry]:
         """Entries that hold the row's name or its first word: a scan is cheaper than an index."""

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -19,7 +19,6 @@ from ledgertot.proposers.duplicates.odds import (
     Cover,
     Habits,
     Target,
-    merchant,
     odds,
     same_words,
     shares_id,
@@ -27,8 +26,8 @@ from ledgertot.proposers.duplicates.odds import (
 )
 from ledgertot.proposers.duplicates.offers import Offer, in_order, nearest
 from ledgertot.proposers.transfers import CanEdit, is_far_half
+from ledgertot.proposers.wording import merchant_key
 from ledgertot.stored import ID_KEY, TEXT_KEY, bank_text, stored_id
-from ledgertot.text import fold
 
 # Odds below this cost more than giving up on an assertion, so they could never be chosen.
 _HOPELESS = 1e-5
@@ -100,7 +99,9 @@ class Duplicates:
         cover = self._widened(cover, pending, pool)
         alike: defaultdict[tuple[Decimal, str], list[int]] = defaultdict(list)
         for place in sorted(pending, key=lambda place: self._rows[place].date):
-            alike[self._rows[place].amount, merchant(self._rows[place].description)].append(place)
+            alike[self._rows[place].amount, merchant_key(self._rows[place].description)].append(
+                place
+            )
         for places in alike.values():
             offers = []
             for place in places:
@@ -185,12 +186,8 @@ class Duplicates:
                 yield replace(target, amount=total, claims=tuple(claim_on(entry, p) for p in legs))
 
     def _habits(self, account: str, cover: Cover) -> Habits:
-        before = cover.first
-        recent = self._books.postings(account, before - _HABIT_SPAN, before)
-        recent = recent[-_HABIT_POSTINGS:]
-        texts = [bank_text(*booked) or booked.entry.text for booked in recent]
-        amounts = Counter(booked.posting.number for booked in recent)
-        return Habits(amounts, Counter(map(fold, texts)), Counter(map(merchant, texts)))
+        recent = self._books.postings(account, cover.first - _HABIT_SPAN, cover.first)
+        return Habits(recent[-_HABIT_POSTINGS:])
 
     def _widened(self, cover: Cover, pending: list[int], pool: _Pool) -> Cover:
         """One format may give the day of purchase and another the day of posting."""

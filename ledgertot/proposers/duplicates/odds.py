@@ -7,10 +7,10 @@ one of its rows. If it does not, and the other came from a bank too, it is anoth
 import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property
 
 from rapidfuzz import fuzz
 
@@ -19,6 +19,7 @@ from ledgertot.model import Ranking, Row
 from ledgertot.proposers.bookings import chance
 from ledgertot.proposers.transfers import is_round
 from ledgertot.proposers.wording import merchant_key
+from ledgertot.stored import bank_text
 from ledgertot.text import fold
 
 # The same day, amount and words: as sure as anything short of a stored id.
@@ -68,13 +69,17 @@ class Target:
     twin: int | None = None
 
 
-@dataclass(frozen=True)
 class Habits:
     """What is usual on the account."""
 
-    amounts: Counter[Decimal]
-    texts: Counter[str]
-    merchants: Counter[str]
+    def __init__(self, recent: Sequence[Booked]) -> None:
+        self._texts = [bank_text(*booked) or booked.entry.text for booked in recent]
+        self.amounts = Counter(booked.posting.number for booked in recent)
+        self.texts = Counter(map(fold, self._texts))
+
+    @cached_property
+    def merchants(self) -> Counter[str]:
+        return Counter(map(merchant_key, self._texts))
 
 
 @dataclass(frozen=True)
@@ -85,15 +90,12 @@ class Cover:
     last: dt.date
 
 
-merchant = lru_cache(maxsize=4096)(merchant_key)
-
-
 def same_words(row: Row, target: Target) -> bool:
     return fold(row.description) == fold(target.text)
 
 
 def shares_words(row: Row, target: Target) -> bool:
-    ours, theirs = merchant(row.description), merchant(target.text)
+    ours, theirs = merchant_key(row.description), merchant_key(target.text)
     return bool(ours and theirs) and fuzz.token_set_ratio(ours, theirs) >= _SHARED_WORDS
 
 
@@ -143,7 +145,7 @@ def _reads_like_a_row(row: Row, target: Target, habits: Habits) -> bool:
     ours, theirs = (_NUMBERED.sub("", fold(text)) for text in (row.description, target.text))
     if fuzz.ratio(ours, theirs) >= _SAME_STYLE:
         return True
-    ours, theirs = merchant(row.description), merchant(target.text)
+    ours, theirs = merchant_key(row.description), merchant_key(target.text)
     both_known = habits.merchants[ours] > 0 and habits.merchants[theirs] > 1
     return both_known and not target.is_transfer and not shares_words(row, target)
 
@@ -156,7 +158,7 @@ def _posted_late(row: Row, target: Target, habits: Habits, *, common: bool, simi
         differ = _REFERENCE.findall(text) != _REFERENCE.findall(fold(target.text))
         return _RARE_AMOUNT_ODDS if similar and not (common or differ) else _ANOTHER_PURCHASE_ODDS
     # A number is a reference, and no shop or phone number, if the merchant's other rows lack it.
-    varies = habits.texts[text] <= 1 < habits.merchants[merchant(row.description)] - 1
+    varies = habits.texts[text] <= 1 < habits.merchants[merchant_key(row.description)] - 1
     if varies and _REFERENCE.search(text):
         return _SAME_REFERENCE_ODDS
     return _ANOTHER_PURCHASE_ODDS if common else _RARE_AMOUNT_ODDS
