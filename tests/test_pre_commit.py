@@ -20,6 +20,7 @@ def test_a_bad_commit_is_refused_with_the_cause_and_accepted_after_repair(tmp_pa
         "GIT_CONFIG_GLOBAL": os.devnull,
         "PRE_COMMIT_HOME": str(tmp_path / "pre-commit"),
         # Compiling numpy and the rest ahead would double the time of the install.
+        # pip reads this as the value of `compile`, so 0 turns it off.
         "PIP_NO_COMPILE": "0",
     }
 

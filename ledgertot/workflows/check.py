@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ledgertot.changes import NewOpen
 from ledgertot.config import Config, config_for, load_config
-from ledgertot.errors import LedgerError
+from ledgertot.errors import LedgerError, LedgertotError
 from ledgertot.ledger import Ledger, find_ledger, load_ledger, roots_of
 from ledgertot.ledger.files import shown
 from ledgertot.ledger.finding import SUFFIXES
@@ -124,7 +124,12 @@ def _check(
     rules = _rules(rule_paths, ledger) if rule_paths else None
     notes: dict[tuple[str, int], list[Finding]] = {}
     if any(fault.kind == "BalanceError" for fault in ledger.faults):
-        notes = _search(ledger, config, rules, folder, report)
+        try:
+            notes = _search(ledger, config, rules, folder, report)
+        except LedgertotError as error:
+            # The ledger's own errors are worth more than the reason why none can be explained.
+            message = f"no cause was sought: {' '.join(str(error).split())}"
+            report.findings.append(Finding(str(ledger.path), 0, message, Level.WARNING))
     for fault in ledger.faults:
         report.findings += [*_told(fault, ledger), *notes.pop((fault.file, fault.line), ())]
     for breach in rules.breaches(ledger.snapshot) if rules else ():

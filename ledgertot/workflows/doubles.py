@@ -15,9 +15,12 @@ from ledgertot.text import fold
 _TRANSFER_DAYS = 5
 # This many different entries, each doubled, with no undoubled one between, are a doubled import.
 _RUN = 3
-# A payee that is paid on average once in this many days is paid twice on some.
+# A payee that is usually paid once in this many days is paid twice on some.
 _FREQUENT_DAYS = 14
+# Fewer visits than this show no habit.
 _FREQUENT_ENTRIES = 4
+# Keeps the work linear when a day has thousands of equal fees.
+_MOST_COMPARED = 50
 _NOT_THE_USERS = frozenset({"filename", "lineno", ID_KEY, TEXT_KEY})
 
 
@@ -34,14 +37,14 @@ def likely_doubles(snapshot: Snapshot) -> list[Double]:
     if not found:
         return []
     books = Books(snapshot)
-    open_ = [d for d in found if d.is_certain or not _is_reconciled(d, books)]
-    in_runs = _in_runs(open_, snapshot.entries)
+    suspects = [d for d in found if d.is_certain or not _is_reconciled(d.second, books)]
+    in_runs = _in_runs(suspects, snapshot.entries)
     days: defaultdict[str, list[dt.date]] = defaultdict(list)
-    for entry in snapshot.entries if open_ else ():
+    for entry in snapshot.entries if suspects else ():
         days[entry.payee or entry.narration].append(entry.date)
     return [
         double
-        for double in open_
+        for double in suspects
         if double.is_certain
         or id(double.second) in in_runs
         or not _is_habit(days[double.second.payee or double.second.narration])
@@ -50,37 +53,38 @@ def likely_doubles(snapshot: Snapshot) -> list[Double]:
 
 def repeats(snapshot: Snapshot) -> Iterator[Double]:
     """Every entry that repeats an earlier one, unless something in them tells the two apart."""
+    money = {name for name in snapshot.accounts if snapshot.holds_money(name)}
     imported: dict[str, Entry] = {}
     latest: dict[Hashable, list[Entry]] = {}
     for entry in snapshot.entries:
-        known = None
+        original, held = entry, []
         for posting in entry.postings:
-            if ID_KEY in posting.meta:
-                first = imported.setdefault(stored_id(posting), entry)
-                known = known if first is entry else first
+            if ID_KEY in posting.meta and original is entry:
+                original = imported.setdefault(stored_id(posting), entry)
+            # The money alone, as a second import may have been booked to other categories.
+            if posting.account in money:
+                held.append(posting[:3])
         # A plugin that spreads one entry over several days copies its id too.
-        if known and (known.file, known.line) != (entry.file, entry.line):
-            yield Double(known, entry, "both have the same stored id", is_certain=True)
-            continue
-        # The money alone, as a second import may have been booked to other categories.
-        held = [p[:3] for p in entry.postings if snapshot.holds_money(p.account)]
-        if not held:
-            continue
-        near = latest.setdefault(frozenset(held), [])
-        if near:
-            near[:] = [e for e in near[-_RUN * 8 :] if (entry.date - e.date).days <= _TRANSFER_DAYS]
+        if original is not entry and _place(original) != _place(entry):
+            yield Double(original, entry, "both have the same stored id", is_certain=True)
+        elif held:
+            near = latest.setdefault(held[0] if len(held) == 1 else frozenset(held), [])
             is_transfer = len(held) == len(entry.postings)
-            for earlier in reversed(near):
+            for earlier in near[: -_MOST_COMPARED - 1 : -1]:
+                if (entry.date - earlier.date).days > (_TRANSFER_DAYS if is_transfer else 0):
+                    break
                 if why := _likeness(earlier, entry, is_transfer=is_transfer):
                     yield Double(earlier, entry, why)
                     break
-        near.append(entry)
+            near.append(entry)
+
+
+def _place(entry: Entry) -> tuple[str, int]:
+    return entry.file, entry.line
 
 
 def _likeness(first: Entry, second: Entry, *, is_transfer: bool) -> str:
-    if not (is_transfer or first.date == second.date):
-        return ""
-    if (first.file, first.line) == (second.file, second.line) or _are_told_apart(first, second):
+    if _place(first) == _place(second) or _are_told_apart(first, second):
         return ""
     ours, theirs = ({p.account for p in e.postings if stored_id(p)} for e in (first, second))
     if ours & theirs:
@@ -118,32 +122,19 @@ def _notes(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _is_reconciled(double: Double, books: Books) -> bool:
-    """Whether an assertion that counts both entries holds, with no pad to help it."""
-    snapshot, entry = books.snapshot, double.second
+def _is_reconciled(entry: Entry, books: Books) -> bool:
+    """Whether an assertion that counts the entry holds, with no pad to help it."""
     for posting in entry.postings:
-        parts = posting.account.split(":")
+        parts, currency = posting.account.split(":"), posting.currency
         for account in (":".join(parts[:end]) for end in range(len(parts), 1, -1)):
-            pads = (pad for pad in snapshot.pads if is_under(pad.account, account))
-            later = [pad.date for pad in pads]
-            if not later and books.is_reconciled(
-                account, posting.currency, entry.date, dt.date.max
-            ):
-                return True
-            if later and _is_asserted_without_pad(books, account, posting.currency, entry, later):
+            pads = [pad.date for pad in books.snapshot.pads if is_under(pad.account, account)]
+            # A pad is spent by the first assertion after it.
+            before = max((day for day in pads if day <= entry.date), default=None)
+            is_spent = not before or books.is_reconciled(account, currency, before, entry.date)
+            until = min((day for day in pads if day > entry.date), default=dt.date.max)
+            if is_spent and books.is_reconciled(account, currency, entry.date, until):
                 return True
     return False
-
-
-def _is_asserted_without_pad(
-    books: Books, account: str, currency: str, entry: Entry, pads: Sequence[dt.date]
-) -> bool:
-    """A pad is spent by the first assertion after it."""
-    before = max((day for day in pads if day <= entry.date), default=None)
-    if before and not books.is_reconciled(account, currency, before, entry.date):
-        return False
-    until = min((day for day in pads if day > entry.date), default=dt.date.max)
-    return books.is_reconciled(account, currency, entry.date, until)
 
 
 def _in_runs(doubles: Sequence[Double], entries: Sequence[Entry]) -> set[int]:

@@ -16,7 +16,11 @@ REPEATS = 5
 
 
 def cpu_seconds(arguments, folder, expected):
-    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    # Both programs run from compiled modules, as they do once pip has installed them.
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(Path(folder, "bytecode"))}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = [sys.executable, *arguments]
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) == expected
     return usage.ru_utime + usage.ru_stime
@@ -44,7 +48,7 @@ def main(counts):
             # In turns, so that a busy spell of the machine slows both alike.
             for repeat in range(REPEATS):
                 for name, (arguments, code) in jobs.items():
-                    if not (code and repeat):
+                    if repeat < 2 or not code:
                         times[name].append(cpu_seconds(arguments, folder, code))
         for name, seconds in times.items():
             ratio = min(seconds) / min(times["bean-check"])

@@ -189,6 +189,30 @@ def test_slips_are_pointed_out_and_not_applied(words, said):
     assert said in causes(result)[0]
 
 
+def test_a_transfer_booked_from_both_statements_is_not_made_an_expense():
+    home = Home(asserted=(CARD,))
+    bad = home.text() + "\n" + entry("2025-03-22", "THANK YOU", CARD, "203.00", BANK)
+    result, after = repaired(bad)
+    assert after == bad and "repeats the one at" in causes(result)[0]
+
+
+def test_a_purchase_from_two_exports_is_pointed_out():
+    home = Home()
+    home.add("2025-03-08", "Green Grocer", CARD, "-17.45", FOOD)
+    bad = home.text() + "\n" + entry("2025-03-10", "POS 0193 GRN GROC", CARD, "-17.45", FOOD)
+    result, after = repaired(bad)
+    assert after == bad and "may repeat the one at" in causes(result)[0]
+
+
+def test_a_month_imported_twice_is_told_as_one_cause():
+    home = Home(asserted=(BANK,))
+    again = [entry(*row) for row in home.rows if row[0].startswith("2025-03") and row[2] == BANK]
+    bad = "\n".join([home.text(), *again])
+    result, after = repaired(bad)
+    (cause,) = causes(result)
+    assert after == bad and cause.startswith("7 entries from") and "imported twice" in cause
+
+
 def test_an_entry_dated_too_early_is_pointed_out():
     home = Home()
     rent = home.find("2025-04-02", "Oak Street Homes")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from ledgertot.changes import Change, Rehead
+from ledgertot.model import is_under
 from ledgertot.oracles.balances import Check
 from ledgertot.stored import is_placeholder, stored_id
 from ledgertot.workflows.classify.result import Alternative, Decision, Pin
@@ -53,13 +54,15 @@ class Narrator:
             if option.edits:
                 checks = self._solution.meets(self._solution.chosen[place])
                 rivals = (
-                    rival.slip or sentence(rival, 1)
+                    rival.slip or sentence(rival, alone=self._is_enough(rival))
                     for check in (checks if self._is_contested(place) else ())
                     for _, rival in self._rivals[check]
                 )
                 named = tuple(dict.fromkeys(rivals))[:_RIVALS_NAMED]
-                said = sentence(option, self._company(checks))
-                yield Fix(place, said, tuple(checks), named, tuple(self.changes(place)))
+                said = sentence(option, alone=self._is_enough(self._solution.chosen[place]))
+                yield Fix(
+                    place, said if checks else "", tuple(checks), named, tuple(self.changes(place))
+                )
 
     def changes(self, place: int) -> Iterator[Change]:
         entry, pin = self._doubts[place].entry, self._pins.get(place)
@@ -73,10 +76,13 @@ class Narrator:
         elif self.chosen[place].edits and self.decisions[place].review and entry.flag != "!":
             yield Rehead(entry, flag="!")
 
-    def _company(self, checks: Sequence[Check]) -> int:
-        """How many entries move together for these assertions."""
-        solution = self._solution
-        return sum(any(c in solution.shifts[o] for c in checks) for o in solution.chosen if checks)
+    def _is_enough(self, option: Option) -> bool:
+        """Whether the option meets its assertions with no other entry moved."""
+        shifts = self._solution.shifts[option]
+        return all(
+            shifts[c][0] - c.assertion.tolerance <= c.need <= shifts[c][1] + c.assertion.tolerance
+            for c in self._solution.meets(option)
+        )
 
     def _is_contested(self, place: int) -> bool:
         solution = self._solution
@@ -91,7 +97,8 @@ class Narrator:
         if option.edits:
             review = confidence < self._threshold or self._is_unsettled(place)
         else:
-            review = doubt.is_placeholder or (self._flagged and entry.flag == "!")
+            review = doubt.is_placeholder
+        review |= self._flagged and entry.flag == "!"
         return Decision(
             row=side.row,
             id=next(filter(None, map(stored_id, entry.postings)), ""),
@@ -144,7 +151,7 @@ class Narrator:
         weights = {option: option.chance for option in own if tested(option) == tested(chosen)}
         mass = sum(weights.values())
         names = chosen.label.accounts
-        if not any(n.startswith(check.account) for check in tested(chosen) for n in names):
+        if not any(is_under(n, check.account) for check in tested(chosen) for n in names):
             # Any account that no assertion watches would do as well, proposed or not.
             mass = max(mass, 1 - sum(option.chance for option in own if option not in weights))
         rivals = self._own_rivals.get(place, {}) if tested(chosen) else {}
@@ -156,16 +163,18 @@ class Narrator:
         checks = self._solution.meets(self._solution.chosen[place])
         if place in self._pins or not (checks and option.edits):
             return option.reason
+        checks.sort(key=lambda c: not any(is_under(n, c.account) for n in option.label.accounts))
         met = f"the balance of {checks[0].account} on {checks[0].date}"
         if self._is_contested(place):
             return f"a guess: {met} is met as well in another way"
-        return f"meets {met}; {option.reason}"
+        verb = "meets" if self._is_enough(self._solution.chosen[place]) else "helps to meet"
+        # What history thought of the account is beside the point once an assertion vouches for it.
+        entered = any(is_under(name, checks[0].account) for name in option.label.accounts)
+        is_split = len(option.legs) > 1
+        return f"{verb} {met}" if entered and not is_split else f"{verb} {met}; {option.reason}"
 
 
-def sentence(option: Option, company: int) -> str:
-    """`company` counts the entries that meet an assertion together, this one among them."""
+def sentence(option: Option, *, alone: bool = True) -> str:
+    together = "" if alone else ", with other entries moved too,"
     start = f"{name_of(option.side.entry)} is in {option.side.label}"
-    if not company:
-        return f"{start}; it goes to {option.label}"
-    together = f", with {company - 1} more moved," if company > 1 else ""
     return f"{start}; in {option.label}{together} the balance holds"

@@ -20,6 +20,8 @@ _INEXACT_COST = 4.0
 # A missing statement explains the gap already. At this price only an entry moves whose own
 # history prefers the asserted account to the one that it is in.
 _WAITING_PRICE = 2.5
+# An account with entries this near its assertion may as well have had a quiet week.
+_QUIET_DAYS = 14
 
 Shifts = Mapping[Check, tuple[Decimal, Decimal]]
 """The least and the most that some moves add to each period."""
@@ -74,17 +76,20 @@ class Gaps:
         return tuple(
             Constraint(
                 self._windows(check),
-                _WAITING_PRICE if self._awaits_own(check) else PRICE,
+                _WAITING_PRICE if self._surely_waits(check) else PRICE,
                 frozenset(related[check] - {number}),
             )
             for check, number in self.numbers.items()
         )
 
     def waiting(self, check: Check) -> str:
-        """Which statement the assertion is waiting for, or ""."""
-        if not self._is_at_the_end(check):
+        """Which statement the assertion may be waiting for, or ""."""
+        later = self._after_the_gaps(check)
+        untouched = not any(self.books.postings(a, check.since) for a in self._under(check))
+        if later and not (later.failed_before and untouched):
             return ""
-        return self._awaits_own(check) or self._awaiting(check).feeder(check)
+        awaiting = self._awaiting(check)
+        return self._far(check) or awaiting.statement(check) or awaiting.feeder(check)
 
     def _windows(self, check: Check) -> tuple[Window, ...]:
         targets = [check.need]
@@ -96,23 +101,32 @@ class Gaps:
             windows.append(Window(exact[-1] - reach, exact[-1] + reach, _INEXACT_COST))
         return tuple(windows)
 
-    def _awaits_own(self, check: Check) -> str:
-        if not self._is_at_the_end(check):
-            return ""
+    def _surely_waits(self, check: Check) -> bool:
+        # A later period that agrees shows that the account is at rest, and not behind.
+        if self._after_the_gaps(check):
+            return False
+        last = max((self._last_own.get(a, dt.date.min) for a in self._under(check)), default=None)
+        is_silent = last is None or (check.date - last).days > _QUIET_DAYS
+        return bool(self._far(check) or (is_silent and self._awaiting(check).statement(check)))
+
+    def _far(self, check: Check) -> str:
         entries = self.books.snapshot.entries
         if entries and (check.date - entries[-1].date).days > FAR_DAYS:
             return f"it is dated more than {FAR_DAYS} days after the last entry"
-        return self._awaiting(check).statement(check)
+        return ""
 
-    def _is_at_the_end(self, check: Check) -> bool:
-        """A later period that agrees shows that the account is at rest, and not behind."""
-        later: Check | None = check
-        while later and later in self.numbers and later.failed_before:
-            later = self.following.get(later)
-        return later is None or (
-            later.failed_before
-            and not any(self.books.postings(a, check.since) for a in self._under(check))
-        )
+    def _after_the_gaps(self, check: Check) -> Check | None:
+        """The account's first later period that agrees, or whose assertion holds."""
+        return self._ends.get(check, check)
+
+    @cached_property
+    def _ends(self) -> dict[Check, Check | None]:
+        ends: dict[Check, Check | None] = {}
+        for check in reversed(self.numbers):
+            if check.failed_before:
+                later = self.following.get(check)
+                ends[check] = ends.get(later, later) if later else None
+        return ends
 
     def _under(self, check: Check) -> list[str]:
         return [name for name in self.books.snapshot.accounts if is_under(name, check.account)]

@@ -19,7 +19,7 @@ from ledgertot.workflows.repair.options import Option
 from ledgertot.workflows.repair.proposing import Proposals
 from ledgertot.workflows.repair.slips import slips
 
-_NOT_EDITABLE = "a plugin made or rewrote it, so it must be edited by hand"
+_NOT_EDITABLE = "a plugin rewrote it or its file is encrypted, so it must be edited by hand"
 
 
 class Menu:
@@ -82,7 +82,7 @@ class Menu:
         return found
 
     def _by_hand(self, option: Option) -> Option:
-        slip = f"{sentence(option, 1)}, but {_NOT_EDITABLE}"
+        slip = f"{sentence(option)}, but {_NOT_EDITABLE}"
         unapplied = replace(option, edits=(), slip=slip, mending=tuple(option.moves()))
         self.shifts[unapplied] = self.shifts.pop(option)
         if option in self.refused:
@@ -99,7 +99,8 @@ class Menu:
             options = self.proposals.options(doubt)
             if doubt.checks or doubt.after:
                 best = max(option.weight for option in options)
-                found = slips(doubt, self.proposals.precedents, self._doubles.get(id(doubt.entry)))
+                double = self._doubles.get(id(doubt.entry))
+                found = slips(doubt, self._gaps.books, self.proposals.precedents, double)
                 options += (replace(slip, weight=slip.weight * best) for slip in found)
             for option in options:
                 self.shifts[option] = self._gaps.shifts(option.moves())

@@ -26,6 +26,7 @@ class Option:
     needs_review: bool = False
     slip: str = ""
     """A fault that is only pointed out, for a person to mend."""
+    is_double: bool = False
     mending: tuple[Move, ...] = ()
     """What mending the slip would do to the balances."""
 

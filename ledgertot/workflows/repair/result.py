@@ -17,6 +17,7 @@ class Fix:
     place: int
     """In the result's decisions."""
     sentence: str
+    """How it meets the assertions; empty when it meets none."""
     checks: tuple[Check, ...]
     """The failing assertions that it helps to meet; none for a mere placeholder."""
     rivals: tuple[str, ...]

@@ -8,7 +8,7 @@ from ledgertot.changes import Change, NewOpen, RemovePad
 from ledgertot.errors import WriteError
 from ledgertot.ledger import Ledger
 from ledgertot.ledger.files import shown
-from ledgertot.model import Entry, Fault, Row, Snapshot
+from ledgertot.model import Entry, Fault, Row, Snapshot, is_under
 from ledgertot.oracles.balances import Status
 from ledgertot.oracles.balances.verdicts import needless_pads
 from ledgertot.oracles.base import Objection, Refusal
@@ -136,9 +136,7 @@ class Repair:
             said = gaps.oracle.sentence(verdict.check, verdict.difference)
             objections.append(Objection("balance", said))
             for option, refusal in list(judge.conflicts(verdict.check))[:1]:
-                objections.append(
-                    Objection("rule", f"{sentence(option, 1)}, but {refusal.message}")
-                )
+                objections.append(Objection("rule", f"{sentence(option)}, but {refusal.message}"))
         objected = {**dict(self._breaking(judge, solution)), **dict(self._over_limits(solution))}
         for place, option in enumerate(solution.chosen):
             why = menu.refusal(option) if place in answers else None
@@ -199,7 +197,7 @@ class Repair:
             for limit in breach.rule.limits:
                 period = limit.period_of(breach.entry.date)
                 for option in edited.values():
-                    inside = any(n.startswith(limit.account) for n in option.label.accounts)
+                    inside = any(is_under(n, limit.account) for n in option.label.accounts)
                     if inside and limit.period_of(option.side.entry.date) == period:
                         yield option, Refusal("rule", breach.message)
 

@@ -7,8 +7,10 @@ part in the search all the same: otherwise a doubled entry would be "repaired" b
 import datetime as dt
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 
+from ledgertot.books import Books
 from ledgertot.candidate import Move
 from ledgertot.model import Entry, Posting, Row, is_under
 from ledgertot.oracles.balances import Check
@@ -20,11 +22,14 @@ from ledgertot.workflows.repair.precedents import Precedents
 
 # Costs are on the scale of a move's: 1 for an entry that is plainly misfiled, 11 for a sure one.
 _DOUBLE_COST = 2.0
+_TWIN_COST = 5.0
 _SIGN_COST = 6.0
 _DIGITS_COST = 7.0
 _DATE_COST = 3.0
 # A card payment is booked some days after the purchase, so each further day counts against it.
 _COST_PER_DAY = 0.3
+# Two exports of one transaction may date it by the purchase and by the booking.
+_TWIN_DAYS = dt.timedelta(5)
 _DAY = dt.timedelta(1)
 
 
@@ -37,7 +42,9 @@ def is_as_imported(entry: Entry, posting: Posting) -> bool:
     return known in row_ids([row, row])
 
 
-def slips(doubt: Doubt, precedents: Precedents, double: Double | None) -> Iterator[Option]:
+def slips(
+    doubt: Doubt, books: Books, precedents: Precedents, double: Double | None
+) -> Iterator[Option]:
     """Each of these but a double is only made when it closes a gap alone."""
     entry = doubt.entry
 
@@ -47,9 +54,8 @@ def slips(doubt: Doubt, precedents: Precedents, double: Double | None) -> Iterat
 
     if double and doubt.checks:
         text = f"repeats the one at {place_of(double.first)}; without it the balance holds"
-        yield slip(_DOUBLE_COST, text, _scaled(entry, Decimal(-1)))
-    if any(is_as_imported(entry, posting) for posting in entry.postings):
-        return
+        yield replace(slip(_DOUBLE_COST, text, _scaled(entry, Decimal(-1))), is_double=True)
+    is_exact = any(is_as_imported(entry, posting) for posting in entry.postings)
     for check in (*doubt.checks, *doubt.after):
         inside = [
             p
@@ -57,6 +63,12 @@ def slips(doubt: Doubt, precedents: Precedents, double: Double | None) -> Iterat
             if p.currency == check.currency and is_under(p.account, check.account)
         ]
         if not (total := sum(posting.number for posting in inside)):
+            continue
+        is_surplus = check.need == -total and check in doubt.checks
+        if is_surplus and not double and (twin := _twin(entry, inside[0], books)):
+            text = f"may repeat the one at {place_of(twin)}; without it the balance holds"
+            yield slip(_TWIN_COST, text, _scaled(entry, Decimal(-1)))
+        if is_exact:
             continue
         if day := _other_day(entry, check, Decimal(total)):
             way = "on or after" if day > entry.date else "before"
@@ -90,6 +102,19 @@ def are_swapped(one: Decimal, other: Decimal) -> bool:
         return False
     at = next((at for at, digit in enumerate(ours) if digit != theirs[at]), len(ours))
     return ours != theirs and theirs == ours[:at] + ours[at : at + 2][::-1] + ours[at + 2 :]
+
+
+def _twin(entry: Entry, posting: Posting, books: Books) -> Entry | None:
+    """An entry just before with the same accounts and amounts, however it is worded."""
+    parts = sorted(p[:3] for p in entry.postings)
+    imported = {p.account for p in entry.postings if stored_id(p)}
+    for other, _ in books.postings(posting.account, entry.date - _TWIN_DAYS, entry.date + _DAY):
+        if other is entry:
+            break
+        on_one_statement = any(stored_id(p) and p.account in imported for p in other.postings)
+        if not on_one_statement and sorted(p[:3] for p in other.postings) == parts:
+            return other
+    return None
 
 
 def _habit(entry: Entry, posting: Posting, precedents: Precedents) -> float:

@@ -8,7 +8,7 @@ from ledgertot.candidate import Move
 from ledgertot.oracles.balances import Check, Status, Verdict
 from ledgertot.oracles.base import Refusal
 from ledgertot.workflows.repair.decisions import sentence
-from ledgertot.workflows.repair.options import Option, name_of
+from ledgertot.workflows.repair.options import Option, name_of, place_of
 from ledgertot.workflows.repair.slips import are_swapped
 from ledgertot.workflows.repair.solving import Solution
 
@@ -82,6 +82,15 @@ class Judge:
 
     def _causes(self, check: Check) -> Iterator[str]:
         found = self._found(check)
+        doubles = [option for option in self._moving[check] if option.is_double]
+        surplus = sum(self._solution.shifts[option][check][0] for option in doubles)
+        if len(doubles) > 1 and surplus == self._lack(check):
+            first, last = (place_of(doubles[at].side.entry) for at in (0, -1))
+            yield (
+                f"{len(doubles):,} entries from {first} to {last} repeat earlier ones, "
+                "as if imported twice; without them the balance holds"
+            )
+            return
         hints: dict[int, str] = {id(option.side.entry): option.slip for option in found}
         for option in self._closing(check):
             refusal = self._refused.get(option)
@@ -90,7 +99,7 @@ class Judge:
             elif found or option.slip or (refusal and refusal.oracle in ("schema", "balance")):
                 continue
             elif refusal:
-                hint = f"{sentence(option, 1)}, but {refusal.message}"
+                hint = f"{sentence(option)}, but {refusal.message}"
             else:
                 hint = f"{name_of(option.side.entry)} has this amount, which may well be chance"
             hints.setdefault(id(option.side.entry), hint)
