@@ -82,7 +82,7 @@ def shape_of(cell: str, *, surely: bool = False) -> Shape | None:
     cell = " ".join(cell.split())
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).strip("\u200e\u200f\ufeff")
-    if ":" in cell and (time := _TIME.search(cell, 5)):
+    if ":" in cell and (time := _TIME.search(_unbracketed(cell), 5)):
         cell = cell[: time.start()]
     return _shape(cell, surely)
 
@@ -105,7 +105,7 @@ def may_mean_date(cell: str) -> bool:
 
 
 def time_of(cell: str) -> tuple[int, int, int] | None:
-    if not (found := _TIME.search(" ".join(cell.split())[-_MAX_CHARACTERS:])):
+    if not (found := _TIME.search(_unbracketed(" ".join(cell.split())[-_MAX_CHARACTERS:]))):
         return None
     half = (found[1] or found[5] or "").lower()
     hour = int(found[2])
@@ -118,6 +118,12 @@ def trend_of(moments: Sequence[dt.date] | Sequence[tuple[int, int, int]]) -> int
     """Positive when most steps go forward in time, negative when backward."""
     steps = pairwise(moments)
     return sum((after > before) - (after < before) for before, after in steps)  # type: ignore[operator]
+
+
+def _unbracketed(cell: str) -> str:
+    """With a space for the last opening bracket, as in "2026-08-01 (09:10)"."""
+    before, _, inside = cell.rpartition("(")
+    return f"{before} {inside[:-1]}" if before and inside.endswith(")") and ":" in inside else cell
 
 
 @lru_cache(maxsize=16384)

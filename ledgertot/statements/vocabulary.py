@@ -17,8 +17,6 @@ _NOT_LETTERS = (string.punctuation + string.digits + string.whitespace).encode()
 # Letters that Unicode does not split into a base and an accent.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "ı": "i"})
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Thai and the East Asian scripts, which put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7a3]")
 # Headers and labels are short, and a transaction's telling words come early.
 _SEARCHED_CHARACTERS = 80
 
@@ -44,7 +42,11 @@ def letters(text: str) -> str:
 
 
 def is_unspaced(text: str) -> bool:
-    return bool(_UNSPACED.search(text))
+    """Whether it has Thai or an East Asian script, which put no spaces between words."""
+    return not text.isascii() and any(
+        "\u0e00" <= c <= "\u0e7f" or "\u3040" <= c <= "\u9fff" or "\uac00" <= c <= "\ud7a3"
+        for c in text
+    )
 
 
 class Vocabulary:

@@ -1,10 +1,11 @@
 import datetime as dt
+import random
 from decimal import Decimal
 
 import pytest
 
 from ledgertot.statements.dates import is_date, shape_of
-from ledgertot.statements.numbers import written
+from ledgertot.statements.numbers import written, written_column
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,10 @@ def test_a_date_is_read_as_written(cell, order):
 @pytest.mark.parametrize("cell", ["2024-02-30", "12.50", "1.234.567", "2013011702", "45365", "May"])
 def test_what_is_no_date_is_not_read(cell):
     assert not is_date(cell)
+
+
+def test_a_column_is_read_as_its_cells_are():
+    rng = random.Random(0)
+    cells = ["".join(rng.choices("00159.,- €", k=rng.randint(0, 8))) for _ in range(5000)]
+    cells = [cell for cell in cells if "--" not in cell]
+    assert written_column(cells) == [*map(written, cells)]

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -6,7 +7,7 @@ from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
 from ledgertot.errors import AmbiguityError, ConfigError
-from ledgertot.statements import profile_for, settle
+from ledgertot.statements import profile_for, read_bytes, settle
 from tests.statements.reading import days, readings, statement
 
 DOUBTFUL = "Date,Description,Amount\n01/02/2024,Cafe [bold]\x1b[2J,-3.50\n"
@@ -73,9 +74,37 @@ def test_a_profile_is_for_its_header_only_and_yields_to_flags():
 
 
 @pytest.mark.parametrize(
+    "text", ["01/02/2024,Cafe,-3.50\n", "!Type:Bank\nD01/02/2024\nT-3.50\nPCafe\n^\n"]
+)
+def test_a_profile_knows_a_file_without_a_header_by_its_name(text):
+    def doubts(name, content=text):
+        found = read_bytes(content.encode(), name, profiles={"giro": table})
+        return "--date-order" in [doubt.question.flag for doubt in found.doubts]
+
+    reading = settle(read_bytes(text.encode(), "in/Giro_2024-02.txt"), {}, lambda question: "dmy")
+    _, table = profile_for(reading, {"--date-order": "dmy"})
+    assert (table["file"], table["date_order"]) == ("Giro*.txt", "dmy")
+    assert not doubts("giro_2024-03 (1).txt")
+    assert doubts("card.txt")
+    if "width" in table:
+        assert doubts("giro.txt", "01/02/2024,Cafe,Town,-3.50\n")
+    assert doubts("giro.txt", DOUBTFUL)
+
+
+def test_a_csv_file_loads_no_other_formats_reader():
+    code = (
+        "import sys; from ledgertot.statements import read_bytes; "
+        f"read_bytes({DOUBTFUL.encode()!r}, 'bank.csv'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"chardet", "python_calamine", "html.parser", "pyexpat"} & {*loaded}
+
+
+@pytest.mark.parametrize(
     ("table", "complaint"),
     [
         ({"sign": "flip"}, "needs the header"),
+        ({"file": "a*.csv", "width": "3"}, "must be a number"),
         ({"header": HEADER, "date_ordre": "dmy"}, "Did you mean date_order"),
         ({"header": HEADER, "sign": "upside"}, "keep, flip"),
         ({"header": HEADER, "sign": True}, "must be a string"),

@@ -1,16 +1,21 @@
 import datetime as dt
 import io
+import random
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
+import chardet
 import openpyxl
 import pytest
 
-from ledgertot.errors import StatementError
-from ledgertot.statements import limits, load_bytes
-from tests.statements.reading import amounts, days, statement, statements
+from ledgertot.errors import LedgertotError, StatementError
+from ledgertot.statements import decoding, limits, load_bytes
+from tests.statements.formats import samples
+from tests.statements.reading import amounts, days, readings, statement, statements
 
 TEXT = "Date,Description,Amount\n2024-03-14,Café Müller,-3.50\n"
+XLS = Path(__file__).with_name("account.xls").read_bytes()
 
 
 def workbook(**sheets):
@@ -64,6 +69,58 @@ def test_a_sheet_that_is_not_read_is_named():
     assert amounts(data, sheet="June") == ["-2"]
 
 
+def test_a_binary_workbook_is_read():
+    found = statement(XLS)
+    assert [(str(row.date), row.description, row.amount) for row in found.rows] == [
+        ("2026-08-01", "편의점", -4500),
+        ("2026-08-02", "용돈", 30000),
+    ]
+    assert (found.layout["format"], found.closing_balance) == ("xls", 125500)
+
+
+def test_an_open_document_sheet_is_read_without_its_empty_expanse():
+    def cell(kind, attribute="", text=""):
+        opening = f'<table:table-cell office:value-type="{kind}" {attribute}>'
+        return f"{opening}<text:p>{text}</text:p></table:table-cell>"
+
+    def row(*cells, times=1):
+        rest = '<table:table-cell table:number-columns-repeated="1021"/>'
+        opening = f'<table:table-row table:number-rows-repeated="{times}">'
+        return f"{opening}{''.join(cells)}{rest}</table:table-row>"
+
+    rows = row(*(cell("string", text=name) for name in ("Datum", "Text", "Betrag")))
+    rows += row(
+        cell("date", 'office:date-value="2024-02-01"', "01.02.24"),
+        cell("string", text="Miete"),
+        cell("currency", 'office:value="-1234.5"', "-1.234,50 €"),
+    )
+    sheet = f'<table:table table:name="Konto">{rows}{row(times=1_048_574)}</table:table>'
+    data = archive(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f"<office:spreadsheet>{sheet}</office:spreadsheet>",
+        }
+    )
+    assert (days(data), amounts(data)) == (["2024-02-01"], ["-1234.5"])
+    assert statement(data).layout["format"] == "ods"
+
+
+def test_a_damaged_workbook_gives_rows_or_a_clean_error():
+    xlsx = workbook(Sheet=[line.split(",") for line in TEXT.splitlines()])
+    refused = 0
+    for seed in range(200):
+        rng = random.Random(seed)
+        data = bytearray(rng.choice([XLS, xlsx]))
+        for _ in range(rng.randint(1, 8)):
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            readings(bytes(data))
+        except LedgertotError:
+            refused += 1
+    assert 0 < refused < 200
+
+
 def test_an_html_table_is_read():
     page = (
         "<html><style>td {}</style><p>계좌번호: 123-456-789</p><table>"
@@ -109,6 +166,24 @@ def test_qif_with_decimal_commas():
     assert (amounts(text), days(text)) == (["-1000.50"], ["2024-02-01"])
 
 
+def test_chardet_knows_every_encoding_that_it_may_be_given():
+    for name in decoding._LEGACY:
+        assert "encoding" in chardet.detect(b"caf\xe9", include_encodings=[name, "cp1252"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        samples.ofx(samples.transaction(more="<NAME>Żabka")),
+        samples.mt940(":61:260105D10,00NTRFNONREF", ":86:Żabka"),
+        samples.camt(samples.entry(more="<AddtlNtryInf>Żabka</AddtlNtryInf>")),
+    ],
+    ids=["OFX", "MT940", "CAMT"],
+)
+def test_a_given_encoding_overrules_a_standard_formats_own(text):
+    assert statement(text.encode("cp852"), encoding="cp852").rows[0].description == "Żabka"
+
+
 def test_flags_apply_to_a_standard_format():
     text = (
         "<OFX><BANKMSGSRSV1><STMTTRNRS><STMTRS><BANKTRANLIST><STMTTRN><DTPOSTED>20240314"
@@ -119,9 +194,10 @@ def test_flags_apply_to_a_standard_format():
     assert (row.amount, row.currency) == (-5, "EUR")
 
 
-def archive(name, content):
+def archive(members):
     with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr(name, content)
+        for name, content in members.items():
+            file.writestr(name, content)
     return saved.getvalue()
 
 
@@ -136,8 +212,8 @@ def archive(name, content):
         (b"!Type:Invst\nD1/13/24\nNBuy\n^\n", "investment"),
         (b"!Type:Bank\nD1/13/24\nT-\n^\n", "the amount is empty"),
         (b"\xd0\xcf\x11\xe0" + b"\0" * 600, "cannot be opened"),
-        (archive("statement.csv", TEXT), "Unpack it"),
-        (archive("xl/worksheets/sheet1.xml", '<c r="A1"/><c r="XFD1048576"/>'), "more than"),
+        (archive({"statement.csv": TEXT}), "Unpack it"),
+        (archive({"xl/worksheets/sheet1.xml": '<c r="A1"/><c r="XFD1048576"/>'}), "more than"),
         (b"a," * 600, "more than 500 columns"),
         (TEXT.encode() + b'2024-03-15,"' + b"x" * 140_000, "longer than"),
     ],

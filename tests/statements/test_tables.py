@@ -1,10 +1,11 @@
 import datetime as dt
+from dataclasses import asdict
 from decimal import Decimal
 
 import pytest
 
 from ledgertot.errors import AmbiguityError, ConfigError, StatementError, cannot_ask
-from ledgertot.model import Amount
+from ledgertot.model import Amount, Row
 from ledgertot.statements import settle
 from tests.statements.reading import amounts, days, readings, statement, statements
 
@@ -200,3 +201,28 @@ def test_rows_without_a_direction_are_as_the_user_says(answer, expected):
 )
 def test_a_currency_column_belongs_to_its_own_amount(header, row, currency):
     assert statement(f"Date,Text,{header}\n2024-03-14,A,{row}\n").currency == currency
+
+
+def test_an_exponent_is_read_with_a_warning():
+    found = statement("Date;Text;Amount\n2025-03-03;Rent;-1,8E+02\n2025-03-04;Tea;-4,50\n")
+    assert [f"{row.amount:f}" for row in found.rows] == ["-180", "-4.50"]
+    assert "bank.csv:2: -1,8E+02 has an exponent" in found.warnings[0]
+
+
+def test_a_doubled_minus_beside_both_signs_is_an_error():
+    with pytest.raises(StatementError, match="'--7' is not an amount"):
+        statement("Date,Text,Amount\n2025-03-03,A,-5\n2025-03-04,B,6\n2025-03-05,C,--7\n")
+
+
+def test_a_currency_column_that_explains_another_amount_is_not_the_accounts():
+    found = statement(
+        "Date,Text,Currency Amount,Rate,Currency,Amount\n"
+        "2025-03-14,Books,-10,11.05,USD,-110.5\n2025-03-17,Tea,-50,1,NOK,-50\n"
+    )
+    assert (found.rows[0].currency, str(found.rows[0].foreign)) == (None, "-10 USD")
+
+
+def test_a_tables_row_is_as_its_class_would_make_it():
+    (row,) = statement("Date,Text,Amount\n2025-03-03,Tea,-5\n").rows
+    cells = {"Date": "2025-03-03", "Text": "Tea", "Amount": "-5"}
+    assert asdict(row) == asdict(Row("bank.csv", 0, 2, row.date, "Tea", -5, columns=cells))

@@ -12,6 +12,7 @@ _MARKS = {
     "camt": r"\A(?=<)(?s:.*?)<([\w.-]+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)[\s>]",
     "mt940": r"\A(?=(?s:.*?)(^[ \t\x01]*|\{4:|@@):(20|25):)(?s:.*?)(^[ \t]*|@@):(60[FM]?|61|34F):",
 }
+_ANY_MARK = re.compile("(?i:OFX)|BkToCstmr|:2[05]:")
 
 
 def read_structured(
@@ -19,6 +20,8 @@ def read_structured(
 ) -> tuple[Statement, ...] | None:
     """One statement for each account in the file, or None when it is in none of these formats."""
     head = peek(data)
+    if not _ANY_MARK.search(head):  # Spares most tables the compiling of the marks.
+        return None
     for module, mark in _MARKS.items():
         if re.search(mark, head, re.MULTILINE):
             from ledgertot.statements.formats.assembly import assemble

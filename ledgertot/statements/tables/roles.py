@@ -7,6 +7,7 @@ from ledgertot.errors import StatementError
 from ledgertot.statements import vocabulary
 from ledgertot.statements.currencies import code_of
 from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables.statuses import holds_statuses, status_columns
 from ledgertot.statements.tables.table import MONEY_TAGS, Column, Table
 from ledgertot.statements.tables.titles import IBAN
 
@@ -62,11 +63,10 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     texts = [column for column in table.columns if _may_be_text(column) and column not in dates]
     payees = pick(table, options, "payee_column", _payees(texts))
     named = [c for c in texts if "description" in c.tags and c not in payees]
-    spare = [c for c in texts if c.holds_text and c.tags <= {"type", "id", "name", "direction"}]
-    spare = [c for c in spare if c not in payees and not (_holds_codes(c) or _holds_statuses(c))]
+    spare = [c for c in texts if c.tags <= {"type", "id", "name", "direction"}]
+    spare = [c for c in spare if c not in payees and _holds_words(c)]
     if not (named or payees or spare):
-        spare = [c for c in table.columns if c.holds_text and not _holds_statuses(c)]
-        spare = [column for column in spare if not _holds_codes(column)]
+        spare = [column for column in table.columns if _holds_words(column)]
     unnamed = [] if named or payees else [c for c in spare if not c.tags]
     descriptions = pick(table, options, "description_column", _continued(named, spare) or unnamed)
     return Roles(
@@ -77,7 +77,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         spare_texts=[column for column in spare if column not in descriptions],
         category=first("category_column", "category"),
         bank_id=first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates),
-        statuses=pick(table, options, "status_column", _statuses(table, descriptions)),
+        statuses=pick(table, options, "status_column", status_columns(table, descriptions)),
         fee=first("fee_column", "fee", _is_fee),
         account=first("account_column", "account", _is_own_account),
     )
@@ -125,45 +125,21 @@ def _payees(texts: list[Column]) -> list[Column]:
     parties = [c for c in parties if not c.tags & {"ignored", "type", "id"}]
     names = [column for column in texts if "name" in column.tags]
     if names:  # Then a "Counterparty" may be the other party's account.
-        parties = [c for c in parties if not all(map(IBAN.fullmatch, c.sample))]
+        parties = [c for c in parties if not (c.sample and all(map(IBAN.fullmatch, c.sample)))]
     if any("payee" in column.tags for column in parties):
         return sorted(parties, key=lambda column: "payee" not in column.tags)
     return [*parties, *names]
 
 
-def _holds_codes(column: Column) -> bool:
-    """Directions, currencies, times or masked numbers, which describe nothing."""
+def _holds_words(column: Column) -> bool:
+    """Not directions, statuses, currencies, times or masked numbers, which describe nothing."""
 
     def is_code(cell: str) -> bool:
         shortest_word = 2 if vocabulary.is_unspaced(cell) else 3
         is_short = len(vocabulary.letters(cell)) < shortest_word
         return is_short or bool(vocabulary.direction_of(cell) or code_of(cell))
 
-    return all(map(is_code, column.sample))
-
-
-def _statuses(table: Table, descriptions: list[Column]) -> list[Column]:
-    # A type column may say "cancelled" too, but beside a balance that is a booked reversal.
-    named = table.tagged("status") if table.tagged("balance") else table.tagged("status", "type")
-    unknown = [c for c in table.columns if c.tags <= {"held"} and c not in descriptions]
-    return named + [c for c in unknown if any(status_of(c, cell) for cell in set(c.sample))]
-
-
-def _holds_statuses(column: Column) -> bool:
-    return all(map(vocabulary.cells("plain_status").whole, column.sample))
-
-
-def status_of(column: Column, cell: str) -> frozenset[str]:
-    """Whether a cell says "pending" or "reverted"; the surer the header, the more spellings do."""
-    plain = vocabulary.cells("plain_status")
-    meanings = plain.whole(cell)
-    if "yes" in meanings:
-        meanings = plain.within(column.header)
-    elif column.tags and not meanings:
-        meanings = vocabulary.cells("status").whole(cell)
-        if not meanings and column.tags == {"status"}:
-            meanings = plain.within(cell)
-    return meanings & {"pending", "reverted"}
+    return column.holds_text and not (all(map(is_code, column.sample)) or holds_statuses(column))
 
 
 def _is_fee(column: Column) -> bool:

@@ -13,8 +13,9 @@ from ledgertot.statements.dates import Shape, may_mean_date
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.numbers import BLANKS, Written, marks_shown, written
 from ledgertot.statements.options import ReadOptions
-from ledgertot.statements.tables.roles import Roles, status_of
+from ledgertot.statements.tables.roles import Roles
 from ledgertot.statements.tables.sources import Source
+from ledgertot.statements.tables.statuses import status_of, unbooked_lines
 from ledgertot.statements.tables.table import SAMPLE, Column, Table
 
 _REASONS = {
@@ -73,7 +74,8 @@ class Sorter:
         last = max((i for i, shape in enumerate(shapes) if shape), default=-1)
         width = len(table.header.cells) if table.header else len(table.columns)
         cancelled = []
-        unusual = self._unusual(width)
+        pending = table.pending | unbooked_lines(table, self._source.balance)
+        unusual = self._unusual(width, self._skipped | table.summaries | pending)
         for i, ((number, cells), shape) in enumerate(zip(table.lines, shapes, strict=True)):
             if shape and i not in unusual:
                 self._take(i, shape)
@@ -81,7 +83,7 @@ class Sorter:
                 self._leave_out(i, "named by --skip-lines")
             elif number in table.summaries:
                 self._leave_out(i, "a summary of the account", warn=True)
-            elif number in table.pending or (status := self._status_of(i, shape)) == "pending":
+            elif number in pending or (status := self._status_of(i, shape)) == "pending":
                 self._leave_out(i, "pending")
             elif status and shape:
                 cancelled.append((i, shape))
@@ -96,10 +98,9 @@ class Sorter:
         result.left_out.sort(key=lambda line: line.line)
         return result
 
-    def _unusual(self, width: int) -> set[int]:
+    def _unusual(self, width: int, named: set[int]) -> set[int]:
         """The lines that a date alone does not make transactions, found a column at a time."""
         table = self._table
-        named = self._skipped | table.summaries | table.pending
         found = {i for i, (n, cells) in enumerate(table.lines) if len(cells) > width or n in named}
         found.update(compress(count(), self._is_blank))
         for column in self._roles.statuses:
