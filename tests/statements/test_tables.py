@@ -226,3 +226,10 @@ def test_a_tables_row_is_as_its_class_would_make_it():
     (row,) = statement("Date,Text,Amount\n2025-03-03,Tea,-5\n").rows
     cells = {"Date": "2025-03-03", "Text": "Tea", "Amount": "-5"}
     assert asdict(row) == asdict(Row("bank.csv", 0, 2, row.date, "Tea", -5, columns=cells))
+
+
+def test_an_empty_amount_that_moves_the_balance_is_an_error():
+    with pytest.raises(StatementError, match="line 3, column Amount: the amount is empty, but"):
+        statement(
+            "Date,Text,Amount,Balance\n2025-03-03,A,-5,95\n2025-03-04,B,,80\n2025-03-05,C,-7,73\n"
+        )

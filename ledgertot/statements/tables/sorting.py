@@ -121,12 +121,16 @@ class Sorter:
 
     def _is_in_balance(self, i: int) -> bool:
         """Whatever its status, a row is real if the balances of booked rows include it."""
+        return self._moves_balance(i) and not any(
+            self._status(column, column.cells[i + 1]) for column in self._roles.statuses
+        )
+
+    def _moves_balance(self, i: int) -> bool:
         balance = self._source.balance
         if not balance or not self._sorted.rows or not 0 < i < len(balance.cells) - 1:
             return False
         before, own, after = balance.cells[i - 1 : i + 2]
-        is_followed = not any(self._status(c, c.cells[i + 1]) for c in self._roles.statuses)
-        return is_followed and all((before, own, after)) and own not in (before, after)
+        return all((before, own, after)) and own not in (before, after)
 
     def _sort_dated(self, i: int, shape: Shape) -> None:
         if not self._is_blank[i]:
@@ -145,6 +149,8 @@ class Sorter:
             self._fault(i, self._source.columns[0], problem)
         elif len(self._source.columns) == 1 and not self._source.balance:
             self._fault(i, self._source.columns[0], "the amount is empty")
+        elif self._moves_balance(i):
+            self._fault(i, self._source.columns[0], "the amount is empty, but the balance moves")
         else:
             self._leave_out(i, "no amount", warn=True)
 
