@@ -25,6 +25,8 @@ class RuleOracle:
         if candidate.action not in (Action.NEW, Action.TRANSFER):
             return None
         for place in candidate.rows:
+            if not self._rulings[place].hard:
+                continue
             # Money in transit is judged by where it is going.
             bound_for = candidate.bound_for
             accounts = (bound_for,) if bound_for else candidate.label(place, self._rows).accounts

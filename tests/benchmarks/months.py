@@ -9,6 +9,7 @@ speed   the time from ranked rows to a result, for a large month and for a year
 
 import argparse
 import datetime as dt
+import gc
 import math
 import time
 from collections import Counter, defaultdict
@@ -18,7 +19,7 @@ from unittest import mock
 from ledgertot import search
 from ledgertot.model import Amount
 from ledgertot.search import Strategy
-from ledgertot.workflows.classify import Session, Settings
+from ledgertot.workflows.classify import Session, Settings, encoding
 from ledgertot.workflows.classify.ranking import Ranker
 from tests.months import kinds
 from tests.months.household import (
@@ -176,20 +177,36 @@ def year(seed):
     return month
 
 
+def _timed(module, name, seconds):
+    function = getattr(module, name)
+
+    def timed(*arguments):
+        began = time.process_time()
+        value = function(*arguments)
+        seconds[name] += time.process_time() - began
+        return value
+
+    return mock.patch.object(module, name, timed)
+
+
 def speed(seeds):
+    gc.set_threshold(100_000)  # As the command does.
     for name, build in (("large month", large_month), ("year", year)):
         for seed in seeds:
             month = build(seed)
             session = month.session()
             session.run(verify=False)
-            began = time.process_time()
-            result = session.run(verify=False)
-            took = time.process_time() - began
+            searching = Counter()
+            with _timed(search, "solve", searching), _timed(encoding, "fair_prices", searching):
+                began = time.process_time()
+                result = session.run(verify=False)
+                took = time.process_time() - began
             right = sum(map(is_right, truths(month), result.decisions))
             print(
                 f"{name}: {len(result.decisions):,} rows, {len(result.verdicts)} assertions "
                 f"({sum(v.is_met for v in result.verdicts)} met), {right:,} right, "
-                f"{result.stats.nodes:,} nodes, complete={result.stats.complete}: {took:.2f} s"
+                f"{result.stats.nodes:,} nodes, complete={result.stats.complete}: "
+                f"search and prices {searching.total():.2f} s, rankings to result {took:.2f} s"
             )
 
 

@@ -106,10 +106,11 @@ class BalanceOracle:
             for check in self.periods.of(move):
                 if check in self._judged:
                     low, high = found.get(check, (0, 0))
-                    found[check] = (
-                        low + self.units(move.number - move.less, move.currency),
-                        high + self.units(move.number + move.more, move.currency),
-                    )
+                    least = most = self.units(move.number, move.currency)
+                    if move.less or move.more:
+                        least -= self.units(move.less, move.currency)
+                        most += self.units(move.more, move.currency)
+                    found[check] = low + least, high + most
         return found
 
     def demand(self, key: Hashable) -> Demand:
@@ -157,19 +158,25 @@ class BalanceOracle:
                 for check in self.periods.of(move) if move.less or move.more else ():
                     if check in self._judged:
                         free[check].append(place)
+        if not free:
+            return result
+        distinct = {id(candidate): candidate for candidate in chosen}.values()
+        estimated = self.periods.remaining(m for c in distinct for m in c.moves(self.rows))
+        shifts: list[Move] = []
         # An account's own assertion knows more than its parent's.
         for check in sorted(free, key=lambda c: (-c.account.count(":"), c.date)):
             places = [place for place in free[check] if result[place].play]
-            distinct = {id(candidate): candidate for candidate in result}.values()
-            left = self.periods.remaining(m for c in distinct for m in c.moves(self.rows))
-            for lack in (
-                left[check],
-                left[check] - (left[check.previous] if check.previous else 0),
-            ):
-                if shares := _shares(lack, [result[place] for place in places]):
-                    for place, share in zip(places, shares, strict=True):
-                        result[place] = _shifted(result[place], share, check)
-                    break
+            shifted = self.periods.remaining(shifts)
+            whole, older = (
+                estimated[c] - c.gap + shifted[c] if c else Decimal()
+                for c in (check, check.previous)
+            )
+            splits = [result[place] for place in places]
+            shares = _shares(whole, splits) or _shares(whole - older, splits)
+            for place, split, share in zip(places, splits, shares, strict=False):
+                result[place] = _shifted(split, share, check)
+                shifts += (move._replace(number=-move.number) for move in split.moves(self.rows))
+                shifts += result[place].moves(self.rows)
         return result
 
     def _are_related(self, one: Check, other: Check) -> bool:

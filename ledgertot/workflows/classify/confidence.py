@@ -16,6 +16,8 @@ from ledgertot.workflows.classify.solving import Solution, Sums
 _ALTERNATIVES = 6
 # Keeps `exp` in range when an answer is far cheaper or dearer than the chosen one.
 _EXTREME = 50.0
+# An answer this much dearer takes under 0.04% of the confidence, whatever else it would break.
+_NEGLIGIBLE = 8.0
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,16 @@ class Beliefs:
         weights: defaultdict[Label, float] = defaultdict(float)
         reasons = {label: encoding.candidates[chosen].reason}
         contested: set[int] = set()
-        unassigned = 1.0
+        unassigned, paid = 1.0, encoding.cost(chosen)
+        is_routine = not paid and encoding.candidates[chosen].is_plain
         for index in self._of_item[item]:
             candidate = encoding.candidates[index]
             if candidate.awaits_arrival and index != chosen:
                 continue  # That money may still be under way is no doubt about its account.
             other = candidate.label(item, self._rows)
-            extra, shifted = (0.0, set()) if index == chosen else self._swap(index)
+            extra, shifted = encoding.cost(index) - paid, set[int]()
+            if index != chosen and not (is_routine and extra > _NEGLIGIBLE and candidate.is_plain):
+                extra, shifted = self._swap(index)
             if (rival := self._rival_cost(index)) is not None and other != label:
                 extra = min(extra, rival)
                 contested |= shifted

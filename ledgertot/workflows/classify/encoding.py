@@ -129,7 +129,8 @@ class Encoding:
         pools: defaultdict[int, float] = defaultdict(float)
         unassigned = [1.0] * self.item_count
         for index, choice in self.choice_of.items():
-            if (candidate := self.candidates[index]).is_plain:
+            candidate = self.candidates[index]
+            if candidate.is_plain and not self.is_confident(candidate.rows[0]):
                 pools[self.kept[choice]] += candidate.weight
                 unassigned[candidate.rows[0]] -= candidate.weight
         surcharges, rests = {}, {}
@@ -177,7 +178,10 @@ class Encoding:
             return False
         if candidate.via or not self.is_confident(item):
             return False
-        differing = differences(self.effects[index], self.effects[self._best[item]])
+        ours, theirs = self.effects[index], self.effects[self._best[item]]
+        if not any(effect.constraint in weak for effect in (*ours, *theirs)):
+            return False
+        differing = differences(ours, theirs)
         return bool(differing) and differing <= weak
 
 

@@ -89,8 +89,8 @@ def solve(
     if failing := [encoding.sums[number][1] for number in Sums(problem, first).failing()]:
         checks = [key for key in failing if isinstance(key, Check)]
         asked = thoughts.on_demand(checks, pins)
-        made = {(c.rows, c.legs) for c in allowed}
-        fresh = {(c.rows, c.legs): c for c in asked if (c.rows, c.legs) not in made}
+        made = {(c.rows, c.legs[0].account) for c in allowed if len(c.legs) == 1}
+        fresh = {key: c for c in asked if (key := (c.rows, c.legs[0].account)) not in made}
         encoding.add(c for c in fresh.values() if _refusal(c, gates) is None)
         problem = encoding.problem()
     problem = encoding.priced(problem, _typical_amounts(balances), give_up=settings.priced)
@@ -98,7 +98,10 @@ def solve(
 
 
 def _refusal(candidate: Candidate, gates: Sequence[Gate]) -> Refusal | None:
-    return next((found for gate in gates if (found := gate.refuses(candidate))), None)
+    for gate in gates:
+        if refusal := gate.refuses(candidate):
+            return refusal
+    return None
 
 
 def _gated(

@@ -1,11 +1,13 @@
 """Gather every row's candidates."""
 
+import datetime as dt
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ledgertot.books import Books
-from ledgertot.candidate import Action, Candidate, currency_of
+from ledgertot.candidate import Action, Candidate
 from ledgertot.model import Ranking, Row, Suggestion, is_under
 from ledgertot.oracles.balances import BalanceOracle, Check
 from ledgertot.proposers.base import PROBABILITY_FLOOR
@@ -46,7 +48,8 @@ class Thoughts:
         duplicates = Duplicates(books, rows, facts, fallbacks.transit, straddles, can_edit)
         transfers = Transfers(books, rows, rankings, fallbacks.transit, straddles, can_edit)
         self._proposed = list(facts.values())
-        for place in sorted(rankings, key=lambda place: rows[place].date):
+        self._by_date = sorted(rankings, key=self._date)
+        for place in self._by_date:
             self._proposed += self._new(place)
         self._proposed += duplicates.candidates(statements, rankings)
         self._proposed += transfers.candidates()
@@ -91,10 +94,8 @@ class Thoughts:
             # Among equals, a leaf with no history is likeliest to be a new loan's account.
             names = [name for name in self._books.snapshot.accounts if is_under(name, parent)]
             names.sort(key=lambda n: (n == parent, self._books.is_used(n), n))
-            for place, ranking in self.rankings.items():
-                row = self._rows[place]
-                if place in fixed or not any(_could_meet(row, check) for check in checks):
-                    continue
+            for place in sorted({p for check in checks for p in self._within(check)} - set(fixed)):
+                row, ranking = self._rows[place], self.rankings[place]
                 suggested = {suggestion.accounts for suggestion in ranking.suggestions}
                 options = [
                     (name, chance(ranking, name))
@@ -106,6 +107,19 @@ class Thoughts:
                 options.sort(key=lambda pair: -pair[1])
                 for name, weight in options[:_ACCOUNTS_ON_DEMAND]:
                     yield self._bookings.unsuggested(place, row, name, weight)
+
+    def _within(self, check: Check) -> Iterator[int]:
+        """The open rows that could add to an assertion's period."""
+        start, end = (
+            bisect_left(self._by_date, d, key=self._date) for d in (check.since, check.date)
+        )
+        for place in self._by_date[start:end]:
+            row = self._rows[place]
+            if check.currency in (row.currency, row.foreign and row.foreign.currency):
+                yield place
+
+    def _date(self, place: int) -> dt.date:
+        return self._rows[place].date
 
     def _new(self, place: int) -> list[Candidate]:
         ranking = self.rankings[place]
@@ -130,8 +144,3 @@ class Thoughts:
             return self.last_resort(place)
         assert candidate.action is Action.NEW
         return candidate
-
-
-def _could_meet(row: Row, check: Check) -> bool:
-    currencies = currency_of(row), row.foreign.currency if row.foreign else None
-    return check.since <= row.date < check.date and check.currency in currencies
