@@ -12,6 +12,11 @@ def test_every_kind_of_month_is_solved(kind, tmp_path):
     assert faults(month, month.session(folder=tmp_path).run()) == []
 
 
+def test_a_merchant_that_was_never_reimbursed_can_be_when_others_like_it_are():
+    month = kinds.make("reimbursed_trips", 6)
+    assert faults(month, month.session().run(verify=False)) == []
+
+
 def test_bfs_solves_a_month_and_greedy_only_checks_it():
     month = kinds.make("all_at_once", 0)
     session = month.session(Settings(search=search.Settings(search.Strategy.BFS)))

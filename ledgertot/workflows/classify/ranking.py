@@ -7,6 +7,7 @@ from ledgertot.model import Assertion, Ranking, Row, Snapshot
 from ledgertot.progress import Progress
 from ledgertot.proposers.base import Proposer
 from ledgertot.proposers.history import History
+from ledgertot.proposers.kindred import Kindred
 from ledgertot.proposers.llm import Finding, ModelProposer
 from ledgertot.proposers.packs import Packs, Placeholder
 from ledgertot.proposers.rules import RuleProposer
@@ -58,6 +59,7 @@ class Ranker:
             self._so_far = self._run(self.history, list(rows))
         if rows and self._packs:
             self._so_far = self._run(Packs(self._snapshot), list(rows))
+        self._so_far = self._run(Kindred(self._snapshot), list(rows))
         return self._finished()
 
     def ask_model(self, places: Sequence[int]) -> dict[int, Ranking]:
