@@ -6,13 +6,19 @@ from typing import Annotated
 
 import typer
 
+from ledgertot.cli.model_flags import with_model_flags
+from ledgertot.config.model import ModelConfig
+
 
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
 
 
+@with_model_flags
 def backtest(
+    model: ModelConfig,
+    show_prompts: bool,
     ledger: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The ledger to replay.")
     ] = None,
@@ -43,16 +49,25 @@ def backtest(
       ledgertot backtest
       ledgertot backtest --account Assets:Bank:Checking --months 12
       ledgertot backtest --threshold 0.95 --format json
+      ledgertot backtest --months 6 --model openai/gpt-4o-mini
     """
     from ledgertot.cli.backtest_report import print_json, print_text
-    from ledgertot.cli.terminal import progress
+    from ledgertot.cli.terminal import print_prompts, progress, warn
     from ledgertot.workflows.backtest import backtest_ledger
 
     with progress() as bar:
-        report = backtest_ledger(
-            ledger, Path.cwd(), account or (), threshold=threshold, months=months, progress=bar
+        report, trial = backtest_ledger(
+            ledger,
+            Path.cwd(),
+            account or (),
+            threshold=threshold,
+            months=months,
+            model=model,
+            show_prompts=show_prompts,
+            progress=bar,
         )
-    if output is Format.JSON:
-        print_json(report)
-    else:
-        print_text(report)
+    if trial:
+        print_prompts(trial.previews)
+        for warning in trial.warnings:
+            warn(warning)
+    (print_json if output is Format.JSON else print_text)(report, trial.usage if trial else None)

@@ -7,19 +7,21 @@ from typing import Any
 from rich.console import Console
 
 from ledgertot.cli.terminal import console
+from ledgertot.proposers.llm import Usage
 from ledgertot.text import plural, printable
 from ledgertot.workflows.scorecard import Report, Score
 
 _CONFUSIONS_SHOWN = 5
 
 
-def print_json(report: Report) -> None:
+def print_json(report: Report, usage: Usage | None) -> None:
     document = {
         "schema": 1,
         "first": report.first.isoformat(),
         "last": report.last.isoformat(),
         "threshold": report.threshold,
         **_figures(report.overall),
+        "model": usage and usage.as_json(),
         "unopened": report.unopened,
         "seen_payees": _figures(report.seen_payees),
         "new_payees": _figures(report.new_payees),
@@ -64,7 +66,7 @@ def _round(share: float | None) -> float | None:
     return None if share is None else round(share, 4)
 
 
-def print_text(report: Report) -> None:
+def print_text(report: Report, usage: Usage | None) -> None:
     out, overall = console(), report.overall
     period = f"{report.first:%Y-%m} to {report.last:%Y-%m}"
     out.print(
@@ -78,6 +80,8 @@ def print_text(report: Report) -> None:
         )
     else:
         out.print("Every row needs review.")
+    if usage:
+        out.print(f"Model: {usage}.")
     if report.unopened:
         out.print(
             f"Counted as wrong: {plural(report.unopened, 'row')} whose account "

@@ -7,10 +7,9 @@ from ledgertot.cli import classify_text
 from ledgertot.cli.asking import TerminalAsk, offer_profile
 from ledgertot.cli.classify_rows import show_rows
 from ledgertot.cli.lines import say
-from ledgertot.cli.terminal import console, print_diff, progress, warn
+from ledgertot.cli.terminal import console, print_diff, print_prompts, progress, warn
 from ledgertot.ledger import render
 from ledgertot.statements import Reading
-from ledgertot.text import printable
 from ledgertot.workflows.classify import Request, Result, Session, prepare
 from ledgertot.workflows.classify.report import report
 
@@ -77,8 +76,7 @@ def _preview(result: Result) -> None:
 
 
 def _warn_of(result: Result) -> None:
-    for prompt in result.prompts:
-        print("\n".join(map(printable, prompt.split("\n"))), end="\n\n", file=sys.stderr)
+    print_prompts(result.prompts)
     for warning in result.warnings:
         warn(warning)
     for statement in result.statements:

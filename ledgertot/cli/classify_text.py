@@ -11,7 +11,6 @@ from ledgertot.candidate import Action
 from ledgertot.cli.classify_rows import show_rows
 from ledgertot.cli.lines import say
 from ledgertot.oracles.balances import Status, Verdict
-from ledgertot.proposers.llm import Usage
 from ledgertot.text import plural, printable
 from ledgertot.workflows.classify import Result
 from ledgertot.workflows.classify.result import Node
@@ -150,7 +149,7 @@ def _closing(console: Console, result: Result, *, written: bool) -> None:
     doubtful = sum(each.review for each in result.decisions)
     say(console, f"{summary}; {doubtful:,} to review (!)." if doubtful else f"{summary}.", "bold")
     if result.usage:
-        say(console, _usage(result.usage))
+        say(console, f"Model: {result.usage}.")
     assert result.plan
     if result.plan.is_empty:
         say(console, "Nothing to change.")
@@ -160,11 +159,3 @@ def _closing(console: Console, result: Result, *, written: bool) -> None:
         say(console, "Dry run: nothing was changed. Add --write to apply the diff.")
     else:
         say(console, "Nothing was changed. While an oracle objects, --write writes nothing.")
-
-
-def _usage(usage: Usage) -> str:
-    cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-    return (
-        f"Model: {plural(usage.calls, 'call')}, {usage.cached:,} cached, "
-        f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}."
-    )

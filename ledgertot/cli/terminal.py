@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -29,6 +29,11 @@ def is_interactive() -> bool:
 
 def warn(message: str) -> None:
     print("warning: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def print_prompts(prompts: Iterable[str]) -> None:
+    for prompt in prompts:
+        print("\n".join(map(printable, prompt.split("\n"))), end="\n\n", file=sys.stderr)
 
 
 class _Bar(Progress):

@@ -3,17 +3,21 @@
 import datetime as dt
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ledgertot.config import config_for
+from ledgertot.config import ModelConfig, config_for
 from ledgertot.errors import ConfigError, LedgerError
 from ledgertot.ledger import find_ledger, load_ledger
 from ledgertot.model import Ranking, Snapshot, is_under
 from ledgertot.progress import SILENT, Progress
 from ledgertot.proposers.base import Proposer
 from ledgertot.proposers.history import REVIEW_THRESHOLD, History
+from ledgertot.proposers.kindred import Kindred
 from ledgertot.proposers.packs import Packs
 from ledgertot.text import did_you_mean
+from ledgertot.workflows.classify.settings import model_settings
+from ledgertot.workflows.model_trial import ModelTrial
 from ledgertot.workflows.replay import (
     WARM_UP_MONTHS,
     Booked,
@@ -70,27 +74,34 @@ def backtest_ledger(
     *,
     threshold: float | None = None,
     months: int | None = None,
-    later: Later | None = None,
+    model: ModelConfig | None = None,
+    show_prompts: bool = False,
     progress: Progress = SILENT,
-) -> Report:
-    """`backtest` as the user's configuration has it. `later` runs after the starter packs."""
+) -> tuple[Report, ModelTrial | None]:
+    """`backtest` as the user's configuration has it, but with a model only if `model` names one."""
     config = config_for(ledger, folder)
+    threshold = config.review_threshold if threshold is None else threshold
+    threshold = REVIEW_THRESHOLD if threshold is None else threshold
+    unnamed = replace(config.model, name=None)
+    settings = model_settings(unnamed, model or ModelConfig(), preview=show_prompts)
+    trial = settings and ModelTrial(settings, threshold)
     progress.stage("Loading the ledger")
     snapshot = load_ledger(find_ledger(ledger, config.ledger, folder)).snapshot
 
     def proposers(past: Snapshot) -> list[Proposer]:
         packs: list[Proposer] = [Packs(past)] if config.packs else []
-        return [*packs, *(later(past) if later else ())]
+        return [*packs, Kindred(past), *(trial(past) if trial else ())]
 
-    return backtest(
+    scores = backtest(
         snapshot,
         accounts,
-        threshold=config.review_threshold if threshold is None else threshold,
+        threshold=threshold,
         later=proposers,
         progress=progress,
         ignore=[name for name in (config.placeholder, config.transit_account) if name],
         months=months,
     )
+    return scores, trial
 
 
 def _chosen(snapshot: Snapshot, wanted: Sequence[str]) -> set[str]:

@@ -193,3 +193,20 @@ def test_litellm_is_imported_only_to_make_a_call(server, statement, kind):
     assert "beancount" in imported
     assert ("litellm" in imported, server.requests) == (False, [])
     assert ("[system]" in result.stderr) == (kind == "preview")
+
+
+def test_backtest_measures_a_model_within_one_cap_for_all_months(server, ledger):
+    strangers = {"06": "ZORVANT", "08": "QUILLON", "10": "XEBRATH"}
+    with ledger.open("a") as file:
+        for month, name in strangers.items():
+            file.write(f'2025-{month}-20 * "{name}"\n  {CHECKING} -23.47 USD\n  {BOOKS}\n')
+    server.respond = knows(dict.fromkeys(strangers.values(), BOOKS))
+
+    def backtest(*flags):
+        result = CliRunner().invoke(app, ["backtest", "--format", "json", *flags])
+        return json.loads(result.stdout)
+
+    alone, capped = backtest(), backtest(*using(server), "--max-calls", "1")
+    assert (alone["model"], capped["model"]["calls"], len(server.requests)) == (None, 1, 1)
+    assert "QUILLON" not in json.dumps(server.requests[0].data)
+    assert backtest(*using(server))["accuracy"] > alone["accuracy"]

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
 from ledgertot.errors import ConfigError
 from ledgertot.model import Amount
+from ledgertot.text import plural
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,25 @@ class Usage:
     output_tokens: int = 0
     cost: Decimal | None = Decimal(0)
     """In US dollars; None when calls were made to a model whose price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.cached + other.cached,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost is None else f"${self.cost:.4f}"
+        return (
+            f"{plural(self.calls, 'call')}, {self.cached:,} cached, "
+            f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out, {cost}"
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"cost": None if self.cost is None else f"{self.cost:f}"}
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ def report(result: Result, folder: Path, *, written: bool = False) -> dict[str, 
     search: dict[str, Any] = asdict(result.stats)
     if result.tree:
         search["tree"] = [_node(node) for node in result.tree]
-    usage = result.usage
     return {
         "schema": SCHEMA,
         "rows": [_row(decision) for decision in result.decisions],
@@ -29,8 +28,7 @@ def report(result: Result, folder: Path, *, written: bool = False) -> dict[str, 
         "statements": [_statement(statement) for statement in result.statements],
         "notes": list(result.notes),
         "warnings": list(result.warnings),
-        "model": usage
-        and asdict(usage) | {"cost": None if usage.cost is None else f"{usage.cost:f}"},
+        "model": result.usage and result.usage.as_json(),
         "diff": result.plan.diff(folder).decode(errors="replace") if result.plan else None,
         "written": written and bool(result.changes),
     }
