@@ -1,20 +1,15 @@
 """The two streams: results on stdout, everything else on stderr."""
 
 import sys
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, SpinnerColumn, TaskProgressColumn, TextColumn
-from rich.progress import Progress as Display
 from rich.text import Text
 
 from ledgertot.progress import Progress
 from ledgertot.text import printable
 
-# A bar that flashes up for a quick job is only noise.
-_QUIET_SECONDS = 0.7
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -36,38 +31,15 @@ def print_prompts(prompts: Iterable[str]) -> None:
         print("\n".join(map(printable, prompt.split("\n"))), end="\n\n", file=sys.stderr)
 
 
-class _Bar(Progress):
-    def __init__(self, display: Display) -> None:
-        self._display = display
-        self._task = display.add_task("", total=None)
-        self._timer = threading.Timer(_QUIET_SECONDS, display.start)
-        self._timer.start()
-
-    def hide(self) -> None:
-        self._timer.cancel()
-        self._timer.join()
-        if self._display.live.is_started:
-            self._display.stop()
-
-    def stage(self, label: str, total: int | None = None) -> None:
-        self._display.remove_task(self._task)
-        self._task = self._display.add_task(printable(label), total=total)
-
-    def advance(self, parts: int = 1) -> None:
-        self._display.advance(self._task, parts)
-
-
 @contextmanager
 def progress() -> Iterator[Progress]:
     """Show a bar on stderr once a job has taken a moment. Hide it before prompting."""
     if not sys.stderr.isatty():
         yield Progress()
         return
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False)
-    display = Display(
-        *columns, BarColumn(), TaskProgressColumn(), console=console(stderr=True), transient=True
-    )
-    bar = _Bar(display)
+    from ledgertot.cli.bar import Bar
+
+    bar = Bar(console(stderr=True))
     try:
         yield bar
     finally:

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from rapidfuzz import fuzz
-
 from ledgertot.books import Booked
 from ledgertot.model import Ranking, Row
 from ledgertot.proposers.bookings import chance
@@ -95,6 +93,8 @@ def same_words(row: Row, target: Target) -> bool:
 
 
 def shares_words(row: Row, target: Target) -> bool:
+    from rapidfuzz import fuzz  # Most imports overlap nothing, and need not load it.
+
     ours, theirs = merchant_key(row.description), merchant_key(target.text)
     return bool(ours and theirs) and fuzz.token_set_ratio(ours, theirs) >= _SHARED_WORDS
 
@@ -142,6 +142,8 @@ def _agreement(ranking: Ranking, target: Target) -> float:
 
 def _reads_like_a_row(row: Row, target: Target, habits: Habits) -> bool:
     """Whether an entry without metadata is worded as this account's rows always are."""
+    from rapidfuzz import fuzz
+
     ours, theirs = (_NUMBERED.sub("", fold(text)) for text in (row.description, target.text))
     if fuzz.ratio(ours, theirs) >= _SAME_STYLE:
         return True

@@ -14,6 +14,8 @@ from ledgertot.proposers.history.arrays import Floats
 from ledgertot.proposers.history.features import Batch
 
 BIAS = "bias"
+# Candidates scored in one product; all at once would take a fifth of a run's memory.
+_AT_A_TIME = 1024
 
 
 class Network(NamedTuple):
@@ -28,11 +30,13 @@ class Network(NamedTuple):
 
     def probabilities(self, batch: Batch) -> Floats:
         cells = batch.cells
-        columns, context = matrices(batch, self.columns, self.context)
-        hidden = columns @ self.from_columns
-        hidden += (context @ self.from_context)[cells.row]
-        linear = hidden[:, -1].copy()
-        scores = linear + np.maximum(hidden, 0, out=hidden)[:, :-1] @ self.output
+        context = matrices(batch, [], self.context)[1]
+        of_rows, scores = context @ self.from_context, np.empty(cells.count, np.float32)
+        for start in range(0, cells.count, _AT_A_TIME):
+            part = slice(start, start + _AT_A_TIME)
+            columns = np.array([batch.columns[name][part] for name in self.columns], np.float32)
+            hidden = columns.T @ self.from_columns + of_rows[cells.row[part]]
+            scores[part] = hidden[:, -1] + np.maximum(hidden[:, :-1], 0) @ self.output
         odds = np.exp(np.minimum(scores - (context @ self.none)[cells.row], 300, dtype=np.float64))
         return np.asarray(odds / (1 + cells.row_sums(odds))[cells.row])
 

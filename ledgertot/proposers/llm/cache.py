@@ -6,8 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from ledgertot.folders import cache_folder
 from ledgertot.proposers.llm.prompts import CANDIDATES
 from ledgertot.proposers.llm.records import Answers, Prompt
 
@@ -20,9 +19,7 @@ def content_key(*parts: object) -> str:
 
 class ReplyCache:
     def __init__(self) -> None:
-        override = os.environ.get("LEDGERTOT_CACHE_DIR")
-        root = Path(override) if override else user_cache_path("ledgertot", appauthor=False)
-        self.folder = root.expanduser() / "replies"
+        self.folder = cache_folder() / "replies"
 
     def get(self, key: str, prompt: Prompt) -> Answers | None:
         """None for anything but a sound answer to this prompt."""

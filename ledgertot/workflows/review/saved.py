@@ -13,7 +13,8 @@ from typing import Any
 
 from ledgertot.candidate import Action, Label
 from ledgertot.errors import LedgertotError, WriteError
-from ledgertot.proposers.llm.cache import ReplyCache, content_key
+from ledgertot.folders import cache_folder
+from ledgertot.proposers.llm.cache import content_key
 from ledgertot.rules.toml.files import replace_file
 from ledgertot.stored import row_ids
 from ledgertot.workflows.classify import Decision, Pin
@@ -41,7 +42,7 @@ class SavedAnswers:
     ) -> None:
         assert subject.ledger, "a review ends in a write"
         ledger = os.path.realpath(subject.ledger.path)
-        folder = ReplyCache().folder.with_name("reviews")
+        folder = cache_folder() / "reviews"
         self.path: Path = folder / f"{content_key(command, ledger)}.json"
         files = {str(subject.ledger.path), *(entry.file for entry in subject.snapshot.entries)}
         self._is_secret = any(name.endswith(_ENCRYPTED) for name in files)
