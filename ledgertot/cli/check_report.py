@@ -19,3 +19,5 @@ def show(report: Report) -> None:
     if not report.is_repairable:
         command += " --allow-unexplained"
     print(printable(f"To apply this, run: {command}"))
+    if report.has_placeholders:
+        print("That resolves placeholders too; leave out --write to see all that it changes.")

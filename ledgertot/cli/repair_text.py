@@ -38,6 +38,9 @@ def _title(decision: Decision) -> str:
     assert decision.entry
     row = decision.row
     amount = f"{abs(row.amount):,f} {row.currency}"
+    if len(decision.postings) == 1:
+        only = decision.postings[0].amount
+        amount = f"{abs(only.number):,f} {only.currency}"
     return f"{place_of(decision.entry)}  {row.date}  {decision.entry.text}  {amount}"
 
 

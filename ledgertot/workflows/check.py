@@ -55,6 +55,8 @@ class Report:
     """What `repair` would change for the failing assertions."""
     is_repairable: bool = False
     """Whether that leaves no assertion unexplained."""
+    has_placeholders: bool = False
+    """Whether `repair` may change more than the diff shows."""
 
     @property
     def fails(self) -> bool:
@@ -131,7 +133,9 @@ def _check(
             message = f"no cause was sought: {' '.join(str(error).split())}"
             report.findings.append(Finding(str(ledger.path), 0, message, Level.WARNING))
     for fault in ledger.faults:
-        report.findings += [*_told(fault, ledger), *notes.pop((fault.file, fault.line), ())]
+        report.findings += _told(fault, ledger)
+        if fault.kind == "BalanceError":
+            report.findings += notes.pop((fault.file, fault.line), ())
     for breach in rules.breaches(ledger.snapshot) if rules else ():
         report.findings.append(Finding(breach.entry.file, breach.entry.line, breach.message))
     report.findings += _leftovers(ledger, config, strict)
@@ -188,4 +192,5 @@ def _search(
     opens = [c for c in result.changes if isinstance(c, NewOpen) and c.account in used]
     report.diff = ledger.plan([*opens, *(c for fix in fixes for c in fix.changes)]).diff(folder)
     report.is_repairable = result.is_clean
+    report.has_placeholders = any(_leftovers(ledger, config, Strictness(placeholders=True)))
     return notes

@@ -262,9 +262,7 @@ def test_placeholders_are_resolved_or_left():
     home.add("2025-03-16", "Qwxz 88", CARD, "-7777.13", FIXME)
     result, after = repaired(swapped(home.text(), known, FOOD, FIXME))
     assert known in after and result.is_clean
-    assert entry("2025-03-16", "Qwxz 88", CARD, "-7777.13", FIXME) in after or (
-        '2025-03-16 ! "Qwxz 88"' in after
-    )
+    assert after == home.text() and len(result.left) == 1
 
 
 def test_an_assertion_resolves_a_placeholder():

@@ -21,20 +21,24 @@ from ledgertot.workflows.repair.options import Option, name_of, rebooked, repost
 from ledgertot.workflows.repair.precedents import Precedents
 from ledgertot.workflows.repair.slips import is_as_imported
 
-# The odds that a booking is wrong when history likes another account just as well:
-# one in twenty for the user's own, and one in three for an entry flagged `!`.
-_SLIP_ODDS = 0.05
-_FLAGGED_ODDS = 0.3
+# The odds that a booking is wrong when history likes another account just as well. Higher odds
+# for the user's own would let a missing fare be "repaired" by moving another card's equal fare.
+_SLIP_ODDS = 0.004
+_FLAGGED_ODDS = 0.2
 # That the user chose an account counts for this much probability, whatever history thinks.
-_OWN_SAY = 0.1
+_OWN_SAY = 0.01
 # An entry moves only for an assertion, so its own booking always comes first.
 _MOST_ODDS = 0.8
-# Makes the dearest move cost 10.9: an exact match can overturn one sure entry, and never two.
+# Makes the dearest move cost 10.8: an exact match can overturn one sure entry, and never two.
+_LEAST_ODDS = 2e-5
+# Keeps an entry whose own account is as unheard of as the new one well under that cost.
 _LEAST_CHANCE = 4e-4
 # For a move that nobody makes by accident: of the bank's own posting, or of an entry's only money.
 _UNHEARD_OF = 0.02
 # Guesses below this are wrong too often to be worth more than the placeholder.
 _WORTH_A_GUESS = 0.1
+# Just enough to come first.
+_LEAD = 1.01
 # For one assertion or for none, more accounts than this are all the same to the search.
 _ACCOUNTS = 3
 _ALTERNATIVES = 6
@@ -115,6 +119,13 @@ class Proposals:
         ranked = self.ranker.rank(dict(enumerate(side.row for side in sides))) if sides else {}
         return {sides[place]: ranking for place, ranking in ranked.items()}
 
+    @cached_property
+    def _is_seen(self) -> Mapping[Side, bool]:
+        """Whether history knows each placeholder's payee."""
+        sides = [doubt.main for doubt in self._doubts if doubt.is_placeholder]
+        seen = self.ranker.history.has_seen([side.row for side in sides])
+        return dict(zip(sides, seen, strict=True))
+
     def _count(self, side: Side) -> dict[str, float]:
         return self.precedents.chances(side.entry, side.postings[0])
 
@@ -132,8 +143,7 @@ class Proposals:
         chances = self._chances(side)
         odds = _FLAGGED_ODDS if entry.flag == "!" else _SLIP_ODDS
         odds /= chances.get(posting.account, 0.0) + _OWN_SAY
-        if is_as_imported(entry, posting):
-            odds *= _UNHEARD_OF
+        is_the_banks = is_as_imported(entry, posting)
         targets = self._asked_for(doubt, side, chances)
         leaves = any(is_under(posting.account, check.account) for check in doubt.checks)
         if leaves or (self._is_reviewed(doubt) and side is doubt.main):
@@ -142,8 +152,8 @@ class Proposals:
         reasons = {suggestion.accounts: suggestion.reason for suggestion in ranking.suggestions}
         for account in dict.fromkeys(targets):
             probability = chances.get(account, 0.0)
-            weight = odds * max(probability, _LEAST_CHANCE)
-            if not (self._holds_money(account) or self._holds_money(side.row.account)):
+            weight = max(odds * max(probability, _LEAST_CHANCE), _LEAST_ODDS)
+            if is_the_banks or not any(map(self._holds_money, (account, side.row.account))):
                 weight *= _UNHEARD_OF
             usual = (
                 "as in entries like it" if probability > _LEAST_CHANCE else "by its amount alone"
@@ -159,8 +169,12 @@ class Proposals:
     def _resolved(self, doubt: Doubt) -> Iterator[Option]:
         side = doubt.main
         ranking, posting = self._rankings[side], side.postings[0]
-        fits = ranking.suggestions[0].source != "placeholder"
-        stay = _WORTH_A_GUESS if fits else max(_WORTH_A_GUESS, ranking.suggestions[0].probability)
+        best = ranking.suggestions[0]
+        # "Unknown" is truer than a guess that has only the amount and the date to go by.
+        is_blind = best.source == "history" and best.probability < self._settings.threshold
+        is_blind = is_blind and not (best.like or self._is_seen[side])
+        fits = best.source != "placeholder" and not is_blind
+        stay = _WORTH_A_GUESS if fits else max(_WORTH_A_GUESS, best.probability * _LEAD)
         if half := self._other_half(side, ranking):
             yield Option(side, 1.0, 0.0, half)
             return
