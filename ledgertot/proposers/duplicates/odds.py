@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
 
 from ledgertot.books import Booked
 from ledgertot.model import Ranking, Row
@@ -40,9 +41,11 @@ NEAR_DAYS = 10
 COVERED_DAYS = 21
 REFERENCE_DAYS = 90
 
-# Of 100. Two formats of one row share most words; two rows of one bank differ in numbers only.
-_SHARED_WORDS = 70
-_SAME_STYLE = 88
+# Two formats of one row share most of a name; two rows of one bank differ in numbers only.
+_SHARED_WORDS = 0.7
+_SAME_STYLE = 0.88
+# Shorter names begin too many others. Past the length compared come only terms and references.
+_SHORTEST_NAME, _COMPARED = 4, 120
 _NUMBERED = re.compile(r"\w*\d\w*")
 _REFERENCE = re.compile(r"\d{4,}|\d\d[/.]\d\d")
 _CHEQUE = re.compile(r"\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?0*(\d{2,})")
@@ -93,10 +96,16 @@ def same_words(row: Row, target: Target) -> bool:
 
 
 def shares_words(row: Row, target: Target) -> bool:
-    from rapidfuzz import fuzz  # Most imports overlap nothing, and need not load it.
+    short, long = sorted((merchant_key(row.description), merchant_key(target.text)), key=len)
+    is_cut_short = len(short) >= _SHORTEST_NAME and long.startswith(short)
+    return bool(short) and (is_cut_short or _are_alike(short, long, _SHARED_WORDS))
 
-    ours, theirs = merchant_key(row.description), merchant_key(target.text)
-    return bool(ours and theirs) and fuzz.token_set_ratio(ours, theirs) >= _SHARED_WORDS
+
+# With difflib, because so few texts are compared that loading rapidfuzz would cost more.
+@lru_cache(maxsize=4096)
+def _are_alike(one: str, other: str, least: float) -> bool:
+    matcher = SequenceMatcher(None, one[:_COMPARED], other[:_COMPARED], autojunk=False)
+    return one == other or (matcher.quick_ratio() >= least and matcher.ratio() >= least)
 
 
 def shares_id(row: Row, target: Target) -> bool:
@@ -142,10 +151,8 @@ def _agreement(ranking: Ranking, target: Target) -> float:
 
 def _reads_like_a_row(row: Row, target: Target, habits: Habits) -> bool:
     """Whether an entry without metadata is worded as this account's rows always are."""
-    from rapidfuzz import fuzz
-
     ours, theirs = (_NUMBERED.sub("", fold(text)) for text in (row.description, target.text))
-    if fuzz.ratio(ours, theirs) >= _SAME_STYLE:
+    if _are_alike(ours, theirs, _SAME_STYLE):
         return True
     ours, theirs = merchant_key(row.description), merchant_key(target.text)
     both_known = habits.merchants[ours] > 0 and habits.merchants[theirs] > 1
