@@ -82,8 +82,8 @@ class LimitOracle:
         # What the ledger has exceeded already is not this import's doing.
         if key.counts:
             return Demand((Window(-_NO_BOUND, max(0, (key.limit.max_count or 0) - count)),))
-        most = key.limit.max_total or 0
-        low, high = int(min(0, -most - total) * _UNITS), int(max(0, most - total) * _UNITS)
+        most, used = int((key.limit.max_total or 0) * _UNITS), int(total * _UNITS)
+        low, high = min(0, -most - used), max(0, most - used)
         return Demand((Window(low, high),))
 
     def describe(self, key: Hashable, miss: int) -> str:

@@ -69,7 +69,9 @@ class Bookings:
         if len(suggestion.accounts) == 1:
             return replace(base, legs=(self._leg(row, suggestion.accounts[0]),))
         split = self._splitter.split(row, suggestion, likeliest=likeliest)
-        return split and replace(
+        if split is None:
+            return None
+        return replace(
             base,
             reason=f"{suggestion.reason}; {split.note}",
             legs=split.legs,

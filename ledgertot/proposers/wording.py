@@ -56,12 +56,12 @@ class Wording:
         self._entries = snapshot.entries[-_ENTRIES_SEARCHED:]
         self._hits: dict[str, list[Entry]] = {}
         # A review searches again after every answer, and most rows keep their accounts.
-        self._worded: dict[tuple[Row, tuple[str, ...] | None], tuple[str, str]] = {}
+        self._worded: dict[tuple[Row, tuple[str, ...]], tuple[str, str]] = {}
         self._styles: dict[str, Sequence[Entry]] = {}
 
     def of(self, row: Row, suggestion: Suggestion | None) -> tuple[str, str]:
         """The payee, which may be empty, and the narration."""
-        key = row, suggestion and suggestion.accounts
+        key = row, suggestion.accounts if suggestion else ()
         if key not in self._worded:
             self._worded[key] = self._word(row, suggestion)
         return self._worded[key]

@@ -84,7 +84,7 @@ def backtest_ledger(
     threshold = REVIEW_THRESHOLD if threshold is None else threshold
     unnamed = replace(config.model, name=None)
     settings = model_settings(unnamed, model or ModelConfig(), preview=show_prompts)
-    trial = settings and ModelTrial(settings, threshold)
+    trial = ModelTrial(settings, threshold) if settings else None
     progress.stage("Loading the ledger")
     snapshot = load_ledger(find_ledger(ledger, config.ledger, folder)).snapshot
 
