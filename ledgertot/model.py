@@ -155,6 +155,11 @@ class Entry(NamedTuple):
     def text(self) -> str:
         return f"{self.payee} {self.narration}".strip()
 
+    def renamed(self, accounts: Mapping[str, str]) -> "Entry":
+        """The entry as it would be under the accounts' new names."""
+        postings = (p._replace(account=accounts.get(p.account, p.account)) for p in self.postings)
+        return self._replace(postings=tuple(postings))
+
 
 @dataclass(frozen=True, slots=True)
 class Assertion:

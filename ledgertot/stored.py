@@ -9,6 +9,7 @@ from ledgertot.model import Entry, Posting, Row
 
 ID_KEY = "ledgertot-id"
 TEXT_KEY = "ledgertot-text"
+DOUBT_KEY = "ledgertot-doubt"
 ID_VERSION = 1
 # 64 bits: two of a million rows share an id about once in forty million ledgers.
 _ID_DIGITS = 16

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 # Control characters, line separators, and the marks that reorder text on a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CLOSE_MATCHES = 3
 
 
 def fold(text: str) -> str:
@@ -28,7 +29,15 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {fold(name): name for name in known}
     wanted = fold(word)
     endings = [name for name in by_folded if name.endswith(":" + wanted.rpartition(":")[2])]
-    near = difflib.get_close_matches(wanted, endings, n=1, cutoff=0) or difflib.get_close_matches(
-        wanted, by_folded, n=1
-    )
+    # Accounts are not near each other for sharing a root.
+    similar = [
+        name
+        for name in difflib.get_close_matches(wanted, by_folded, n=_CLOSE_MATCHES)
+        if difflib.get_close_matches(_below_root(wanted), [_below_root(name)])
+    ]
+    near = difflib.get_close_matches(wanted, endings, n=1, cutoff=0) or similar
     return f"Did you mean {by_folded[near[0]]}?" if near else ""
+
+
+def _below_root(name: str) -> str:
+    return name.partition(":")[2] or name

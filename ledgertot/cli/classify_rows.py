@@ -17,6 +17,8 @@ from ledgertot.workflows.classify import Decision, Result
 _FIXED_CELLS = 2 + 5 + 4 + 4 * 2
 _LEAST_TEXT_CELLS = 24
 _REASON_INDENT = 9
+# Enough for a mortgage payment; the diff has all of a pay slip.
+_ACCOUNTS_SHOWN = 3
 
 
 def show_rows(console: Console, result: Result, *, every_reason: bool) -> None:
@@ -43,7 +45,7 @@ def _table(
     amounts = [f"{d.row.amount:,f}" + (f" {d.row.currency}" if mixed else "") for _, d in rows]
     amount_cells = max(len("Amount"), *map(len, amounts))
     room = max(_LEAST_TEXT_CELLS, console.width - _FIXED_CELLS - amount_cells)
-    bookings = [_booking(decision) for _, decision in rows]
+    bookings = [_booking(decision, whole=explain) for _, decision in rows]
     widest = max(len("Booked to"), *(cell_len(line) for lines in bookings for line in lines))
     longest = max(len("Description"), *(cell_len(decision.row.description) for _, decision in rows))
     account_cells = min(widest, max(room - longest, room // 2))
@@ -76,14 +78,17 @@ def _table(
         console.print(Text("\n").join(block), soft_wrap=True)
 
 
-def _booking(decision: Decision) -> list[str]:
+def _booking(decision: Decision, *, whole: bool) -> list[str]:
     if decision.action is Action.DUPLICATE:
         return ["(booked already)"]
     if decision.action is Action.SKIPPED:
         return ["(skipped)"]
     if decision.action is Action.TRANSFER:
         return [f"⇄ {decision.label}"]
-    return [leg.account for leg in decision.postings]
+    accounts = [leg.account for leg in decision.postings]
+    if whole or len(accounts) <= _ACCOUNTS_SHOWN:
+        return accounts
+    return [*accounts[: _ACCOUNTS_SHOWN - 1], f"and {len(accounts) - _ACCOUNTS_SHOWN + 1} more"]
 
 
 def _emphasis(decision: Decision, moved: bool) -> tuple[str, str]:

@@ -86,15 +86,16 @@ def _warn_of(result: Result) -> None:
 
 def show(session: Session, result: Result, request: Request, output: str, *, written: bool) -> None:
     assert result.plan
-    _warn_of(result)
     if output == "json":
         print(json.dumps(report(result, request.folder, written=written), indent=1))
-        return
-    if output == "beancount":
+    elif output == "beancount":
         sys.stdout.buffer.write(render(result.changes, session.ledger).encode())
     else:
         print_diff(result.plan.diff(request.folder))
     if output == "text":
         classify_text.show(console(), result, explain=request.search.trace, written=written)
-    else:
+    elif output != "json":
         classify_text.show_briefly(console(stderr=True), result, written=written)
+    # Last, or a long diff would scroll them away.
+    sys.stdout.flush()
+    _warn_of(result)

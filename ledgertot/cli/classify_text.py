@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console, Group
 from rich.text import Text
@@ -109,8 +110,7 @@ def _assertions(console: Console, verdicts: Sequence[Verdict]) -> None:
         say(console, f"{check.date} {check.account} {amount}: {status}", style, 2, mark)
         if verdict.status is Status.UNEXPLAINED:
             since = check.since if check.previous else "the ledger's start"
-            period = f"in the period from {since} to {check.date}"
-            say(console, f"{_gap(verdict)}, {period}. Likely causes:", indent=4)
+            say(console, f"{_gap(verdict)}. Likely causes, since {since}:", indent=4)
             for note in verdict.notes:
                 say(console, note, indent=4, mark="-")
         elif verdict.notes:
@@ -154,8 +154,12 @@ def _closing(console: Console, result: Result, *, written: bool) -> None:
     if result.plan.is_empty:
         say(console, "Nothing to change.")
     elif written:
-        say(console, f"Wrote {', '.join(path.name for path in result.plan.paths)}.", "green")
+        say(console, f"Wrote {', '.join(_near(path) for path in result.plan.paths)}.", "green")
     elif result.is_clean:
         say(console, "Dry run: nothing was changed. Add --write to apply the diff.")
     else:
         say(console, "Nothing was changed. While an oracle objects, --write writes nothing.")
+
+
+def _near(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -17,10 +17,14 @@ def fit(text: str, width: int) -> str:
 
 def fit_account(name: str, width: int) -> str:
     """An account's end says more than its middle."""
-    parts = name.split(":")
-    while cell_len(":".join(parts)) > width and len(parts) > 2 + ("…" in parts):
-        parts[1 : 2 + ("…" in parts)] = ["…"]
-    return fit(":".join(parts), width)
+    root, *parts = name.split(":")
+    shorter = [f"{root}:…:{':'.join(parts[cut:])}" for cut in range(1, len(parts))]
+    # With no room for the root, the last two parts still tell Dental:Insurance from Car:Insurance.
+    forms = [name, *shorter[:-1], f"…:{':'.join(parts[-2:])}", *shorter[-1:]]
+    return fit(
+        next((form for form in forms if cell_len(form) <= width), shorter[-1] if shorter else name),
+        width,
+    )
 
 
 def say(console: Console, text: str, style: str = "", indent: int = 0, mark: str = "") -> None:

@@ -13,10 +13,10 @@ from ledgertot.model import Ranking, Snapshot, is_under
 from ledgertot.progress import SILENT, Progress
 from ledgertot.proposers.base import Proposer
 from ledgertot.proposers.history import REVIEW_THRESHOLD, History
-from ledgertot.proposers.kindred import Kindred
-from ledgertot.proposers.packs import Packs
+from ledgertot.proposers.refiners import refiners
 from ledgertot.text import did_you_mean
-from ledgertot.workflows.classify.settings import model_settings
+from ledgertot.workflows.classify.accounts import fallbacks_for
+from ledgertot.workflows.classify.settings import Settings, model_settings
 from ledgertot.workflows.model_trial import ModelTrial
 from ledgertot.workflows.replay import (
     WARM_UP_MONTHS,
@@ -89,8 +89,7 @@ def backtest_ledger(
     snapshot = load_ledger(find_ledger(ledger, config.ledger, folder)).snapshot
 
     def proposers(past: Snapshot) -> list[Proposer]:
-        packs: list[Proposer] = [Packs(past)] if config.packs else []
-        return [*packs, Kindred(past), *(trial(past) if trial else ())]
+        return [*refiners(past, packs=config.packs), *(trial(past) if trial else ())]
 
     scores = backtest(
         snapshot,
@@ -98,7 +97,7 @@ def backtest_ledger(
         threshold=threshold,
         later=proposers,
         progress=progress,
-        ignore=[name for name in (config.placeholder, config.transit_account) if name],
+        ignore=fallbacks_for(snapshot, (), Settings.of(config)),
         months=months,
     )
     return scores, trial

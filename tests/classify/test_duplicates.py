@@ -139,3 +139,30 @@ def test_a_month_of_daily_fares_typed_a_day_early_is_matched_one_to_one(desk):
     result = desk.classify(desk.statement(f"2026-01-01,GREEN GROCER,-61.37\n{rows}"))
     assert actions(result) == ["new", *["duplicate"] * 26, "new"]
     assert not any(reviews(result))
+
+
+def test_a_doubtful_duplicate_leaves_a_trace_but_no_id(desk):
+    desk.ledger(entry("2026-01-03", "Present for Oma", "-61.37", "Expenses:Rent"))
+    rows = desk.statement(f"{RENT}\n{FOOD}\n{COFFEE}")
+    result = desk.write(rows)
+    assert (actions(result)[1], reviews(result)[1]) == ("duplicate", True)
+    assert "gets no entry" in result.notes[0]
+    assert 'ledgertot-doubt: "2026-01-04 GREEN GROCER"' in desk.text
+    assert result.decisions[1].id not in desk.text
+    assert desk.classify(rows).plan.is_empty
+
+
+def test_an_entry_with_a_mistyped_amount_is_named_and_its_row_marked(desk):
+    desk.ledger(entry("2026-01-04", "Green Grocer", "-63.17", "Expenses:Food"))
+    result = desk.classify(desk.statement(f"{RENT}\n{FOOD}\n{COFFEE}"))
+    assert (actions(result), reviews(result)) == (["new"] * 3, [False, True, False])
+    assert '"Green Grocer" -63.17 USD is in the ledger, but not' in result.warnings[0]
+
+
+def test_the_lines_for_an_opening_balance_are_given_and_work(desk):
+    desk.ledger(past=False)
+    rows = desk.statement(f"{RENT},8800.00\n{FOOD},8738.63\n{COFFEE},8734.13", header=WITH_BALANCE)
+    lines = desk.classify(rows).verdicts[0].notes[0].split('"')[1::2]
+    desk.ledger("\n".join(lines) + "\n", past=False)
+    assert statuses(desk.write(rows)) == {CHECKING: "holds"}
+    assert desk.errors == []

@@ -65,3 +65,22 @@ def test_thirds_add_up_to_the_cent(desk):
     result = desk.write(desk.statement("2026-01-07,CO-OP DUES,-100.00"))
     assert sorted(parts(result.decisions[0]).values()) == ["33.33", "33.33", "33.34"]
     assert desk.errors == []
+
+
+def pay_slips(*years):
+    opens = "".join(f"2025-01-01 open Expenses:Tax:Y{year}\n" for year in years)
+    legs = {"Income:Freelance": "-3000.00", "Expenses:Tax:Y2025": "600.00"}
+    return opens + "".join(
+        split(f"2025-{n:02}-25", "PAYROLL", "2400.00", legs) for n in range(1, 13)
+    )
+
+
+def test_a_year_in_an_accounts_name_moves_on(desk):
+    desk.ledger(pay_slips(2025, 2026))
+    (slip,) = desk.classify(desk.statement("2026-01-25,PAYROLL,2400.00")).decisions
+    assert parts(slip) == {"Income:Freelance": "-3000.00", "Expenses:Tax:Y2026": "600.00"}
+
+
+def test_last_years_account_is_marked_when_this_year_has_none(desk):
+    desk.ledger(pay_slips(2025))
+    assert reviews(desk.classify(desk.statement("2026-01-25,PAYROLL,2400.00"))) == [True]

@@ -1,12 +1,14 @@
 """What became of each assertion."""
 
+import datetime as dt
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
+from ledgertot.books import Books
 from ledgertot.candidate import Move
-from ledgertot.model import Assertion, Pad
+from ledgertot.model import Assertion, Kind, Pad
 from ledgertot.oracles.balances.checks import Check, Origin
 from ledgertot.oracles.balances.oracle import BalanceOracle
 
@@ -63,7 +65,7 @@ def judge(
             status = Status.REPAIRED if check in repaired else Status.HOLDS
             status = Status.AMBIGUOUS if check in ambiguous else status
         elif _only_inherits(check, left):
-            status, notes = Status.INHERITED, (_older_gap(check),)
+            status, notes = Status.INHERITED, (_older_gap(check, oracle.books),)
         elif why := oracle.awaiting.own(check) or oracle.awaiting.feeder(check):
             status, notes = Status.PENDING, (why,)
         else:
@@ -72,13 +74,20 @@ def judge(
     return verdicts
 
 
-def _older_gap(check: Check) -> str:
-    if check.previous and check.previous.origin is Origin.OPENING:
-        return (
-            f"it was so when the statement opened on {check.since}, so an earlier statement or "
-            "an opening balance may be missing"
-        )
-    return f"the gap was there on {check.since} already"
+def _older_gap(check: Check, books: Books) -> str:
+    opening = check.previous
+    if opening is None or opening.origin is not Origin.OPENING:
+        return f"the gap was there on {check.since} already"
+    if books.postings(check.account, before=opening.date):
+        return f"it was so when the statement opened on {check.since}; a row before may be missing"
+    snapshot = books.snapshot
+    equity = (name for name in snapshot.accounts if snapshot.kind(name) is Kind.EQUITY)
+    source = next(equity, f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances")
+    return (
+        f'the account has no opening balance. To give it one, add "{opening.date - dt.timedelta(1)} '
+        f'pad {check.account} {source}" and "{opening.date} balance {check.account} '
+        f'{opening.assertion.amount}"'
+    )
 
 
 def _only_inherits(check: Check, left: Mapping[Check, Decimal]) -> bool:

@@ -118,10 +118,5 @@ class History:
             if renamed:
                 reason += f"; takes over from {', '.join(sorted(renamed))}"
                 guessed = not memory.unconfirmed.isdisjoint(renamed.values())
-                like = [_with_accounts(entry, renamed) for entry in like]
+                like = [entry.renamed(renamed) for entry in like]
         return Suggestion(accounts, chance, reason, "history", tuple(like), needs_review=guessed)
-
-
-def _with_accounts(entry: Entry, renamed: Mapping[str, str]) -> Entry:
-    postings = (p._replace(account=renamed.get(p.account, p.account)) for p in entry.postings)
-    return entry._replace(postings=tuple(postings))

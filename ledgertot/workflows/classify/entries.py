@@ -18,7 +18,7 @@ from ledgertot.changes import (
 )
 from ledgertot.model import Amount
 from ledgertot.rules import Ruling
-from ledgertot.stored import ID_KEY, TEXT_KEY
+from ledgertot.stored import DOUBT_KEY, ID_KEY, TEXT_KEY
 from ledgertot.workflows.classify.result import Decision
 
 
@@ -54,6 +54,12 @@ class Scribe:
         # A stored id is a fact for every later import, so a doubtful match must not leave one.
         if candidate.entry and candidate.stamp and (edits or not doubtful):
             yield Annotate(candidate.entry, candidate.stamp, self._memory(candidate.rows[0]))
+        elif candidate.entry and candidate.stamp:
+            # The row gets no entry to flag, and must not vanish without a trace.
+            row = self._decisions[candidate.rows[0]].row
+            yield Annotate(
+                candidate.entry, candidate.stamp, {DOUBT_KEY: f"{row.date} {row.description}"}
+            )
 
     def _transfer(self, candidate: Candidate, item: int) -> Iterator[NewTransaction]:
         out, into = candidate.rows

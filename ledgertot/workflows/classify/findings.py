@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ledgertot.candidate import Candidate
+from ledgertot.candidate import Action, Candidate
 from ledgertot.changes import Change, NewBalance, RemovePad
 from ledgertot.model import Statement, is_under
 from ledgertot.oracles.balances import BalanceOracle, Check, Origin, Status, Verdict, judge
@@ -12,6 +12,7 @@ from ledgertot.oracles.balances.verdicts import needless_pads
 from ledgertot.oracles.base import Gate, Objection
 from ledgertot.workflows.classify.decisions import Narrator
 from ledgertot.workflows.classify.encoding import differences
+from ledgertot.workflows.classify.result import Decision
 from ledgertot.workflows.classify.solving import Solution, Sums
 
 
@@ -39,6 +40,8 @@ class Findings:
                 older = left.get(check.previous, check.previous.gap) if check.previous else 0
                 lack = verdict.difference - older or verdict.difference
                 notes = causes(oracle.books, check, lack, statements, oracle.rows, self._chosen)
+                if lack != verdict.difference:
+                    notes.append(f"the rest of the gap was there on {check.since} already")
                 self.verdicts[index] = replace(verdict, notes=tuple(notes))
 
     @property
@@ -106,6 +109,13 @@ class Findings:
     def notes(self) -> Iterator[str]:
         for pad in self._pads:
             yield f"The pad of {pad.account} on {pad.date} has nothing left to fill, so it goes."
+        for place, candidate in enumerate(self._chosen):
+            if candidate.via and candidate.rows[1:] == (place,):
+                sent, received = (self._oracle.rows[each] for each in candidate.rows)
+                yield (
+                    f"The transfer of {sent.date} passes through {candidate.via}, because an "
+                    f"assertion falls between it and its other half on {received.date}."
+                )
         for candidate in self._chosen[len(self._oracle.rows) :]:
             if candidate.entry:
                 yield (
@@ -123,4 +133,13 @@ class Findings:
             yield (
                 "the search was cut short, and this is the best result so far; "
                 "a larger --budget or --beam may find a better one"
+            )
+
+
+def doubtful_duplicates(decisions: Sequence[Decision]) -> Iterator[str]:
+    for decision in decisions:
+        if decision.review and decision.action is Action.DUPLICATE:
+            yield (
+                f'{decision.row.where} "{decision.row.description}" gets no entry, because it is '
+                "probably booked already. If it is not, book it with --review."
             )

@@ -7,9 +7,9 @@ from ledgertot.model import Assertion, Ranking, Row, Snapshot
 from ledgertot.progress import Progress
 from ledgertot.proposers.base import Proposer
 from ledgertot.proposers.history import History
-from ledgertot.proposers.kindred import Kindred
 from ledgertot.proposers.llm import Finding, ModelProposer
-from ledgertot.proposers.packs import Packs, Placeholder
+from ledgertot.proposers.packs import Placeholder
+from ledgertot.proposers.refiners import refiners
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.rules import RuleSet
 from ledgertot.workflows.classify.accounts import Fallbacks
@@ -56,10 +56,8 @@ class Ranker:
     def rank(self, rows: Mapping[int, Row]) -> dict[int, Ranking]:
         self._rows, self._so_far = rows, dict.fromkeys(rows, Ranking())
         if rows:
-            self._so_far = self._run(self.history, list(rows))
-        if rows and self._packs:
-            self._so_far = self._run(Packs(self._snapshot), list(rows))
-        self._so_far = self._run(Kindred(self._snapshot), list(rows))
+            for proposer in (self.history, *refiners(self._snapshot, packs=self._packs)):
+                self._so_far = self._run(proposer, list(rows))
         return self._finished()
 
     def ask_model(self, places: Sequence[int]) -> dict[int, Ranking]:

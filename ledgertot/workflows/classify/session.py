@@ -21,10 +21,11 @@ from ledgertot.proposers.llm import REFLECTION_ROUNDS
 from ledgertot.proposers.wording import Wording
 from ledgertot.rules import RuleSet
 from ledgertot.stored import row_ids
+from ledgertot.workflows.classify import lacking
 from ledgertot.workflows.classify.accounts import fallbacks_for
 from ledgertot.workflows.classify.decisions import Narrator
 from ledgertot.workflows.classify.entries import Scribe
-from ledgertot.workflows.classify.findings import Findings
+from ledgertot.workflows.classify.findings import Findings, doubtful_duplicates
 from ledgertot.workflows.classify.ranking import Ranker
 from ledgertot.workflows.classify.reflection import findings_of
 from ledgertot.workflows.classify.result import Pin, Result
@@ -181,6 +182,12 @@ class Session:
         )
         for place in self._doubted - pins.keys():
             decisions[place] = replace(decisions[place], review=True)
+        facts_too = [*narrator.chosen, *self._facts.values()]
+        unmatched = lacking.unmatched(self._books, self.statements, facts_too)
+        decisions = [
+            decision if place in pins else lacking.with_doubt(decision, unmatched)
+            for place, decision in enumerate(decisions)
+        ]
         findings = Findings(self._balances, self.statements, solution, narrator, self._facts)
         if findings.unexplained and any(ruling.hard for ruling in self._rulings):
             findings.blame(hard_rules, self._solve(pins, [schema, beancount]))
@@ -197,8 +204,14 @@ class Session:
             solution.outcome.stats,
             (*booked, *findings.changes()),
             findings.tested,
-            notes=tuple(findings.notes()),
-            warnings=(*self._warnings, *findings.warnings(), *(model.warnings if model else ())),
+            notes=(*findings.notes(), *doubtful_duplicates(decisions)),
+            warnings=(
+                *self._warnings,
+                *findings.warnings(),
+                # An unexplained assertion lists them among its causes.
+                *(() if findings.unexplained else lacking.warnings(unmatched)),
+                *(model.warnings if model else ()),
+            ),
             tree=tree_of(solution, self.rows) if self.settings.search.trace else (),
             usage=model.usage if model else None,
             prompts=tuple(model.previews) if model else (),

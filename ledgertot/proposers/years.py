@@ -1,0 +1,56 @@
+"""Moves a year in an account's name on, as in Expenses:Taxes:Y2025."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ledgertot.model import Ranking, Row, Snapshot, Suggestion
+
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+# Taxes are paid in their own year or the next. Any other number is a name, such as a car's.
+_YEARS_BEHIND = (0, 1)
+
+
+class Years:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._accounts = snapshot.accounts
+
+    def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
+        return [self._ranking(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+
+    def _ranking(self, row: Row, ranking: Ranking) -> Ranking:
+        merged: dict[tuple[str, ...], Suggestion] = {}
+        for each in (self._moved_on(row, suggestion) for suggestion in ranking.suggestions):
+            if other := merged.get(each.accounts):
+                like = sorted(other.like + each.like, key=lambda entry: entry.date, reverse=True)
+                total = other.probability + each.probability
+                each = replace(other, probability=total, like=tuple(like))
+            merged[each.accounts] = each
+        suggestions = sorted(merged.values(), key=lambda each: -each.probability)
+        others = {name: p for name, p in ranking.others.items() if (name,) not in merged}
+        return Ranking(tuple(suggestions), others)
+
+    def _moved_on(self, row: Row, suggestion: Suggestion) -> Suggestion:
+        then = suggestion.like[0].date.year if suggestion.like else row.date.year
+        if then == row.date.year:
+            return suggestion
+        # An account that is used year after year is not named for the year of its entries.
+        if any(entry.date.year != then for entry in suggestion.like):
+            return suggestion
+
+        def later(year: re.Match[str]) -> str:
+            is_dated = then - int(year[0]) in _YEARS_BEHIND
+            return str(int(year[0]) + row.date.year - then) if is_dated else year[0]
+
+        names = {old: new for old in suggestion.accounts if (new := _YEAR.sub(later, old)) != old}
+        if not names:
+            return suggestion
+        if not all(name in self._accounts for name in names.values()):
+            reason = f"{suggestion.reason}; the account is named for an earlier year"
+            return replace(suggestion, reason=reason, needs_review=True)
+        return replace(
+            suggestion,
+            accounts=tuple(sorted(names.get(name, name) for name in suggestion.accounts)),
+            reason=f"{suggestion.reason}; moved on to the accounts of the row's year",
+            like=tuple(entry.renamed(names) for entry in suggestion.like),
+        )
