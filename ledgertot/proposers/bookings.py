@@ -16,6 +16,8 @@ TRANSIT_SHARE = 0.15
 _LIKELY = 0.2
 # An account with no evidence for it gets this share of what the proposers left unassigned.
 _UNASSIGNED_SHARE = 0.02
+# How often a payment to a lender, of another size than the usual one, carries no interest.
+_EXTRA_REPAYMENT = 0.4
 
 Straddles = Callable[[str, dt.date, dt.date], bool]
 """Whether an assertion on the account tells the two dates apart."""
@@ -40,9 +42,10 @@ class Bookings:
 
     def ranked(self, place: int, row: Row, ranking: Ranking) -> Iterator[Candidate]:
         for rank, suggestion in enumerate(ranking.suggestions):
-            candidate = self.suggested(place, row, suggestion, likeliest=rank == 0)
-            if candidate is None:
+            if len(suggestion.accounts) > 1 and not suggestion.amounts:
+                yield from self._splits(place, row, suggestion, likeliest=rank == 0)
                 continue
+            candidate = self._whole(place, row, suggestion)
             account = suggestion.accounts[0]
             is_transfer = len(candidate.legs) == 1 and self._books.snapshot.holds_money(account)
             if not is_transfer or suggestion.probability < _LIKELY:
@@ -56,28 +59,40 @@ class Bookings:
                     why = f"in transit: not in the balance of {account} yet"
                     yield self._in_transit(row, candidate, candidate.weight * TRANSIT_SHARE, why)
 
-    def suggested(
-        self, place: int, row: Row, suggestion: Suggestion, *, likeliest: bool = False
-    ) -> Candidate | None:
-        weight = max(suggestion.probability, PROBABILITY_FLOOR)
-        base = Candidate((place,), Action.NEW, weight, suggestion.reason, suggestion=suggestion)
-        currency = currency_of(row)
+    def suggested(self, place: int, row: Row, suggestion: Suggestion) -> Candidate | None:
+        """None for a split whose parts no earlier entry shows."""
+        if len(suggestion.accounts) > 1 and not suggestion.amounts:
+            return next(self._splits(place, row, suggestion, likeliest=False), None)
+        return self._whole(place, row, suggestion)
+
+    def _whole(self, place: int, row: Row, suggestion: Suggestion) -> Candidate:
+        """For one account, or a split whose parts are given."""
+        legs = [self._leg(row, suggestion.accounts[0])]
         if suggestion.amounts:
+            currency = currency_of(row)
             parts = zip(suggestion.accounts, suggestion.amounts, strict=True)
-            legs = (Leg(a, Amount(self._books.written(n, currency), currency)) for a, n in parts)
-            return replace(base, legs=tuple(legs))
-        if len(suggestion.accounts) == 1:
-            return replace(base, legs=(self._leg(row, suggestion.accounts[0]),))
-        split = self._splitter.split(row, suggestion, likeliest=likeliest)
-        if split is None:
-            return None
-        return replace(
-            base,
+            legs = [Leg(a, Amount(self._books.written(n, currency), currency)) for a, n in parts]
+        weight = max(suggestion.probability, PROBABILITY_FLOOR)
+        return Candidate((place,), Action.NEW, weight, suggestion.reason, tuple(legs), suggestion)
+
+    def _splits(
+        self, place: int, row: Row, suggestion: Suggestion, *, likeliest: bool
+    ) -> Iterator[Candidate]:
+        if (split := self._splitter.split(row, suggestion, likeliest=likeliest)) is None:
+            return
+        whole = self._whole(place, row, suggestion)
+        extra = whole.weight * _EXTRA_REPAYMENT if split.odd_instalment_of else 0.0
+        yield replace(
+            whole,
+            weight=whole.weight - extra,
             reason=f"{suggestion.reason}; {split.note}",
             legs=split.legs,
             play=split.play,
             estimated=split.estimated,
         )
+        if extra:
+            legs = (self._leg(row, split.odd_instalment_of),)
+            yield replace(whole, weight=extra, reason="an extra repayment", legs=legs)
 
     def unsuggested(self, place: int, row: Row, account: str, weight: float) -> Candidate:
         why = "no history speaks for it"

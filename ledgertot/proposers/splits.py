@@ -28,6 +28,8 @@ class Split:
     note: str
     estimated: bool
     play: Play | None = None
+    odd_instalment_of: str = ""
+    """The loan, when this is an instalment of another size than the usual one."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class Splitter:
         order = list(parts)
         play = Play(order.index(loan), order.index(cost), min(slack, parts[loan]), slack)
         note = "interest by amortisation" if exact else "interest estimated"
-        return Split(_legs(parts, row, last), note, not exact, play)
+        is_usual = any(example.total == total for example in examples)
+        legs = _legs(parts, row, last)
+        return Split(legs, note, not (exact and is_usual), play, "" if is_usual else loan)
 
     def _interest(
         self, row: Row, loan: str, cost: str, examples: Sequence[_Example]

@@ -166,3 +166,9 @@ def test_the_lines_for_an_opening_balance_are_given_and_work(desk):
     desk.ledger("\n".join(lines) + "\n", past=False)
     assert statuses(desk.write(rows)) == {CHECKING: "holds"}
     assert desk.errors == []
+
+
+def test_a_round_amount_at_another_shop_weeks_apart_is_not_a_duplicate(desk):
+    desk.ledger(entry("2026-01-03", "Dinner with Anna", "-20.00", "Expenses:Food"))
+    rows = desk.statement(f"{RENT}\n2026-01-20,ZORVANT 12,-20.00\n2026-01-25,CORNER CAFE,-4.50")
+    assert actions(desk.classify(rows)) == ["new"] * 3

@@ -84,3 +84,11 @@ def test_a_year_in_an_accounts_name_moves_on(desk):
 def test_last_years_account_is_marked_when_this_year_has_none(desk):
     desk.ledger(pay_slips(2025))
     assert reviews(desk.classify(desk.statement("2026-01-25,PAYROLL,2400.00"))) == [True]
+
+
+def test_an_extra_repayment_carries_no_interest(desk):
+    text, owed = loan(wobble="1.10")
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} {Decimal('1467.00') - owed} USD\n")
+    rows = "2026-01-05,LENDER PAYMENT,-500.00\n2026-01-28,LENDER PAYMENT EXTRA,-1000.00"
+    result = desk.write(desk.statement(rows))
+    assert parts(result.decisions[1]) == {LOAN: "1000.00"}

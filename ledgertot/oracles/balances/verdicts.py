@@ -83,11 +83,9 @@ def _older_gap(check: Check, books: Books) -> str:
     snapshot = books.snapshot
     equity = (name for name in snapshot.accounts if snapshot.kind(name) is Kind.EQUITY)
     source = next(equity, f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances")
-    return (
-        f'the account has no opening balance. To give it one, add "{opening.date - dt.timedelta(1)} '
-        f'pad {check.account} {source}" and "{opening.date} balance {check.account} '
-        f'{opening.assertion.amount}"'
-    )
+    pad = f"{opening.date - dt.timedelta(1)} pad {check.account} {source}"
+    balance = f"{opening.date} balance {check.account} {opening.assertion.amount}"
+    return f'the account has no opening balance. To give it one, add "{pad}" and "{balance}"'
 
 
 def _only_inherits(check: Check, left: Mapping[Check, Decimal]) -> bool:

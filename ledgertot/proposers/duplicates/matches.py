@@ -109,6 +109,9 @@ class Duplicates:
                 for target in self._targets(pool, place):
                     cleared = self._cleared(row, target)
                     weight = odds(row, ranking, target, cover, habits, cleared=cleared)
+                    if weight < 1:
+                        # New is likelier, even if no one account is: a lost row is the worst error.
+                        weight *= ranking.suggestions[0].probability
                     if weight > _HOPELESS:
                         offers.append(Offer(place, target, weight, (row.date - target.date).days))
             for offer in nearest(offers) if len(places) == 1 else in_order(offers):

@@ -33,6 +33,8 @@ _ANOTHER_PURCHASE_ODDS = 0.003
 _COMMON_AMOUNT = 0.1
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_AGREEMENT = 0.003
+# A common amount weeks away is a coincidence, unless the row's likely account is the entry's too.
+_FAR_AND_COMMON, _AGREES = 0.01, 0.5
 # An assertion that holds has seen the entry go through the bank before this row did.
 _CLEARED = 0.001
 
@@ -126,11 +128,13 @@ def odds(
     agreement = 1.0 if similar or shares_id(row, target) else _agreement(ranking, target)
     closeness = float((1 + days) ** -1.5)
     from_bank = target.from_bank or _reads_like_a_row(row, target, habits)
+    common = habits.amounts[row.amount] > 1 or is_round(row.amount)
     if covered:
         # A download can begin or end in the middle of a day.
         on_edge = target.date in (cover.first, cover.last) and from_bank and not similar
-        return _COVERED_ODDS * closeness * (_CLEARED * agreement if on_edge else agreement)
-    common = habits.amounts[row.amount] > 1 or is_round(row.amount)
+        by_chance = common and days > NEAR_DAYS and agreement < _AGREES
+        doubt = _CLEARED if on_edge else _FAR_AND_COMMON if by_chance else 1
+        return _COVERED_ODDS * closeness * agreement * doubt
     if from_bank:
         found = _posted_late(row, target, habits, common=common, similar=similar)
     else:
