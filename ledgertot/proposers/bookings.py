@@ -59,10 +59,12 @@ class Bookings:
                     why = f"in transit: not in the balance of {account} yet"
                     yield self._in_transit(row, candidate, candidate.weight * TRANSIT_SHARE, why)
 
-    def suggested(self, place: int, row: Row, suggestion: Suggestion) -> Candidate | None:
+    def suggested(
+        self, place: int, row: Row, suggestion: Suggestion, *, likeliest: bool = False
+    ) -> Candidate | None:
         """None for a split whose parts no earlier entry shows."""
         if len(suggestion.accounts) > 1 and not suggestion.amounts:
-            return next(self._splits(place, row, suggestion, likeliest=False), None)
+            return next(self._splits(place, row, suggestion, likeliest=likeliest), None)
         return self._whole(place, row, suggestion)
 
     def _whole(self, place: int, row: Row, suggestion: Suggestion) -> Candidate:

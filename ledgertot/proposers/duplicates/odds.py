@@ -33,8 +33,8 @@ _ANOTHER_PURCHASE_ODDS = 0.003
 _COMMON_AMOUNT = 0.1
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_AGREEMENT = 0.003
-# A common amount weeks away is a coincidence, unless the row's likely account is the entry's too.
-_FAR_AND_COMMON, _AGREES = 0.01, 0.5
+# A common amount weeks away is a coincidence, unless the row surely has the entry's account.
+_FAR_AND_COMMON, _AGREES = 0.01, 0.9
 # An assertion that holds has seen the entry go through the bank before this row did.
 _CLEARED = 0.001
 
