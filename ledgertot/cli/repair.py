@@ -41,9 +41,9 @@ def repair(
       ledgertot repair --ledger books/main.beancount --write
       ledgertot repair --review
     """
-    from ledgertot.cli.repair_run import run
+    from ledgertot.cli.repair_run import run, run_review
 
-    code = run(
-        ledger, rules or (), output, write=write, allow_unexplained=allow_unexplained, review=review
-    )
+    if review:
+        raise typer.Exit(run_review(ledger, rules or (), output))
+    code = run(ledger, rules or (), output, write=write, allow_unexplained=allow_unexplained)
     raise typer.Exit(code)

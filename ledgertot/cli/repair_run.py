@@ -12,29 +12,14 @@ from ledgertot.workflows.repair.report import report
 
 
 def run(
-    ledger: Path | None,
-    rules: Sequence[Path],
-    output: str,
-    *,
-    write: bool,
-    allow_unexplained: bool,
-    review: bool,
+    ledger: Path | None, rules: Sequence[Path], output: str, *, write: bool, allow_unexplained: bool
 ) -> int:
     """Returns the exit code."""
     folder = Path.cwd()
     with progress() as bar:
-        session = prepare_repair(ledger, folder, rules, flagged=review, progress=bar)
-        result = None if review else session.run(progress=bar)
-    if result is None:
-        from ledgertot.cli.review import review_repair
-
-        if (result := review_repair(session)) is None:
-            print("Nothing was written.", file=sys.stderr)
-            return 0
-        # The user has seen the objections, and said yes.
-        write = allow_unexplained = True
-    if written := write and (result.is_clean or allow_unexplained):
-        with progress() as bar:
+        session = prepare_repair(ledger, folder, rules, progress=bar)
+        result = session.run(progress=bar)
+        if written := write and (result.is_clean or allow_unexplained):
             bar.stage("Verifying and writing")
             session.write(result, allow_unexplained=allow_unexplained)
     _show(result, folder, output, written=written)
@@ -43,10 +28,48 @@ def run(
     return 0 if result.is_clean else 1
 
 
-def _show(result: RepairResult, folder: Path, output: str, *, written: bool) -> None:
-    assert result.plan
+def run_review(ledger: Path | None, rules: Sequence[Path], output: str) -> int:
+    """Returns the exit code. The review is on stderr, so stdout can still take any format."""
+    from ledgertot.cli.review import require_terminal, sit_down
+
+    require_terminal()
+    folder = Path.cwd()
+    with progress() as bar:
+        session = prepare_repair(ledger, folder, rules, flagged=True, progress=bar)
+    sitting = sit_down(session, folder, ledger, rules, is_repair=True)
+    # A ledger under repair may fail already, so the user can confirm over an objection.
+    confirmed = sitting.confirmed(_preview, allow_unexplained=True)
+    if not confirmed and output == "text":
+        print("Nothing was written.", file=sys.stderr)
+        return 1 if sitting.review.outcome.objections else 0
+    with progress() as bar:
+        if confirmed:
+            bar.stage("Verifying and writing")
+            session.write(confirmed, allow_unexplained=True)
+        result = confirmed or sitting.review.verified(bar)
+    if confirmed:
+        sitting.finish()
+    if output == "text":
+        repair_text.show_briefly(console(), result, written=True)
+    else:
+        _show(result, folder, output, written=bool(confirmed))
+    return 0 if result.is_clean else 1
+
+
+def _preview(result: RepairResult) -> None:
+    """What the user should know besides the diff before saying yes."""
+    repair_text.show_findings(console(stderr=True), result)
+    _warn_of(result)
+
+
+def _warn_of(result: RepairResult) -> None:
     for warning in result.warnings:
         warn(warning)
+
+
+def _show(result: RepairResult, folder: Path, output: str, *, written: bool) -> None:
+    assert result.plan
+    _warn_of(result)
     if output == "json":
         print(json.dumps(report(result, folder, written=written), indent=1))
         return

@@ -31,7 +31,14 @@ def show(console: Console, result: RepairResult, *, written: bool) -> None:
         if objection.oracle != "balance":
             text = f"The {objection.oracle} oracle objects: {objection.message}"
             say(console, text, "red", mark="✗")
-    _closing(console, result, written=written)
+    show_briefly(console, result, written=written)
+
+
+def show_findings(console: Console, result: RepairResult) -> None:
+    """The reasons for a diff. A review lists the objections itself."""
+    _fixes(console, result)
+    for note in result.notes:
+        say(console, note)
 
 
 def _title(decision: Decision) -> str:
@@ -100,7 +107,7 @@ def _assertions(console: Console, result: RepairResult) -> None:
     console.print()
 
 
-def _closing(console: Console, result: RepairResult, *, written: bool) -> None:
+def show_briefly(console: Console, result: RepairResult, *, written: bool) -> None:
     assert result.plan
     if result.fixes:
         count = plural(len(result.fixes), "entry", "entries")

@@ -172,6 +172,20 @@ def test_repair_reviews_flags_and_placeholders(home, start):
     assert not list(home.cache.glob("reviews/*"))
 
 
+def test_a_repairs_rule_goes_to_the_given_file_and_its_diff_is_shown_once(home, start):
+    home.ledger(
+        "2025-01-01 open Expenses:FIXME\n"
+        + entry("2026-01-03", "ZORBIX", "-10.00", "Expenses:FIXME")
+    )
+    (home.folder / "rules.toml").write_text("version = 1\n")
+    user = start("repair", "--review", "--rules", "rules.toml").sees("Question 1 of 1")
+    user.press(f"*pets{ENTER}{ENTER}").sees("Write this?")
+    assert user.press("y" + ENTER).exit_code() == 0
+    assert user.raw.count("+++ b/main.beancount") == 1
+    assert 'prefer = "Expenses:Pets"' in home.read("rules.toml")
+    assert not (home.folder / "rules-2.toml").exists()
+
+
 @pytest.mark.parametrize("arguments", [CLASSIFY, ("repair", "--review")], ids=lambda a: a[0])
 def test_without_a_terminal_it_says_so_and_loads_no_prompt_library(home, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "ledgertot", *arguments]

@@ -1,6 +1,5 @@
 """`--review`: go through what is doubtful at a terminal. Importing this loads no prompt library."""
 
-import atexit
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from ledgertot.cli.terminal import is_interactive, progress
 from ledgertot.config import config_for
-from ledgertot.errors import ConfigError, LedgertotError
-from ledgertot.ledger import Plan, find_ledger
+from ledgertot.errors import ConfigError
 from ledgertot.workflows.review import Review, RuleWriter, Subject
 from ledgertot.workflows.review.review import AnyOutcome
 
@@ -43,33 +41,3 @@ def sit_down(
     with progress() as bar:
         review = Review(subject, "repair" if is_repair else "classify", bar)
     return Sitting(review, RuleWriter(config, home, rules), folder, is_repair=is_repair)
-
-
-def review_repair(session: Subject[AnyOutcome]) -> AnyOutcome | None:
-    """The result that the user confirmed, for the caller to write; None if they did not.
-
-    A ledger under repair may fail already, so the user can confirm over an objection.
-    """
-    assert session.ledger
-    folder, ledger = Path.cwd(), session.ledger.path
-    named = None if _is_found_unnamed(ledger, folder) else ledger
-    sitting = sit_down(session, folder, named, is_repair=True)
-    result = sitting.confirmed(lambda _: None, allow_unexplained=True)
-    if result and (plan := result.plan):
-        # Rules follow the ledger, which is written after this returns.
-        atexit.register(lambda: sitting.finish() if _is_written(plan) else None)
-    return result
-
-
-def _is_found_unnamed(ledger: Path, folder: Path) -> bool:
-    try:
-        return find_ledger(None, config_for(None, folder).ledger, folder).samefile(ledger)
-    except (LedgertotError, OSError):
-        return False
-
-
-def _is_written(plan: Plan) -> bool:
-    try:
-        return all(Path(file.name).read_bytes() == file.after for file in plan.files)
-    except OSError:
-        return False
