@@ -28,21 +28,38 @@ def _escape(character: str) -> str:
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
 
 
-def rule_text(keys: Mapping[str, str]) -> str:
-    return "[[rule]]\n" + "".join(f"{key} = {toml_string(text)}\n" for key, text in keys.items())
+def rule_text(keys: Mapping[str, str | bool]) -> str:
+    return "[[rule]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items())
+
+
+def _toml(value: str | bool) -> str:
+    return toml_string(value) if isinstance(value, str) else str(value).lower()
 
 
 def append_rule(
-    path: Path, *, text: str, account: str, statement_account: str | None = None
+    path: Path,
+    *,
+    text: str,
+    account: str | None = None,
+    statement_account: str | None = None,
+    skip: bool = False,
+    payee: str | None = None,
 ) -> None:
-    """Prefer `account` for rows that contain `text`. Being last, the rule beats earlier ones."""
+    """Prefer `account` for rows that contain `text`, or skip them. The last rule wins."""
+    assert bool(account) != skip, "a rule either books its rows or skips them"
     if not comparable(text).strip():
         raise RuleError("a row without text cannot be made into a rule", where=shown(path))
     if path.is_dir():
         path = [path / _FILE_IN_FOLDER, *files_at(path)][-1]
     file = read_text(path, RuleError) if path.exists() else TextFile(path)
-    statement = {"statement": statement_account} if statement_account else {}
-    keys = {"contains": text, **statement, "prefer": account}
+    given: dict[str, str | bool | None] = {
+        "contains": text,
+        "statement": statement_account,
+        "prefer": account,
+        "skip": skip,
+        "payee": payee,
+    }
+    keys = {key: value for key, value in given.items() if value}
     before = parse(file, RuleError)
     rules = before.get("rule", [])
     if isinstance(rules, list) and rules[-1:] == [keys]:

@@ -186,6 +186,20 @@ def test_any_text_survives_being_appended(text):
     assert preferred(loaded(), row(text)) == FEES
 
 
+@pytest.mark.parametrize(
+    ("given", "keys"),
+    [
+        ({"skip": True}, {"skip": True}),
+        ({"account": FEES, "payee": 'The "Shop"'}, {"prefer": FEES, "payee": 'The "Shop"'}),
+    ],
+)
+def test_a_skip_or_a_payee_is_appended_once(given, keys):
+    for _ in range(2):
+        append_rule(FILE, text="shop", **given)
+    assert tomllib.loads(FILE.read_text("utf-8"))["rule"] == [{"contains": "shop", **keys}]
+    assert len(loaded().rules) == 1
+
+
 def test_the_newest_always_wins_and_is_not_repeated():
     Path("all").mkdir()
     Path("all/z.toml").write_bytes(b"# mine\r\n")

@@ -21,7 +21,6 @@ from ledgertot.rules.conditions import comparable, fragment
 from ledgertot.rules.load import files_at
 from ledgertot.rules.toml.files import TextFile, read_text, replace_file, shown
 from ledgertot.rules.toml.syntax import parse
-from ledgertot.rules.writing import toml_string
 from ledgertot.stored import bank_text
 from ledgertot.workflows.init import RULES_FILE
 from ledgertot.workflows.review.answers import Habit
@@ -120,25 +119,18 @@ def _with_rules(file: TextFile, habits: Sequence[Habit]) -> TextFile:
         copy.write_bytes(file.data)
         try:
             for habit in habits:
-                _append(copy, habit)
+                append_rule(
+                    copy,
+                    text=habit.text,
+                    account=habit.account,
+                    statement_account=habit.statement_account,
+                    skip=habit.account is None,
+                    payee=habit.payee,
+                )
         except LedgertotError as error:
             error.where = shown(file.path)
             raise
         return replace(read_text(copy, RuleError), path=file.path)
-
-
-def _append(path: Path, habit: Habit) -> None:
-    account = habit.account or ""
-    before = path.read_bytes()
-    append_rule(path, text=habit.text, account=account, statement_account=habit.statement_account)
-    file = read_text(path, RuleError)
-    # The new rule's `prefer` is the file's last line, so more keys can follow or replace it.
-    if not account:
-        path.write_bytes(
-            file.data.removesuffix(file.encode('prefer = ""\n')) + file.encode("skip = true\n")
-        )
-    elif habit.payee and file.data != before:
-        path.write_bytes(file.data + file.encode(f"payee = {toml_string(habit.payee)}\n"))
 
 
 def _naming(config: TextFile, rules: str) -> TextFile:
