@@ -6,12 +6,16 @@ from typing import Any
 
 from rich.console import Console
 
+from ledgertot.cli.lines import fit_account
 from ledgertot.cli.terminal import console
 from ledgertot.proposers.llm import Usage
 from ledgertot.text import plural, printable
 from ledgertot.workflows.scorecard import Report, Score
 
 _CONFUSIONS_SHOWN = 5
+# Enough to see how two pay slips differ.
+_ACCOUNTS_SHOWN = 3
+_LEAD_WIDTH = len("       proposed  ")
 
 
 def print_json(report: Report, usage: Usage | None) -> None:
@@ -135,14 +139,27 @@ def _print_confusions(out: Console, report: Report) -> None:
     if report.confusions:
         out.print("\nCommonest confusions", style="bold")
     for each in report.confusions[:_CONFUSIONS_SHOWN]:
-        lines = [
-            f"{each.rows:>5,}  booked    {' + '.join(each.booked)}",
-            f"       proposed  {' + '.join(each.proposed) or 'nothing'}",
-        ]
-        for line in lines:
-            out.print(printable(line), soft_wrap=True)
+        shared = set(each.booked) & set(each.proposed)
+        for lead, accounts in (
+            (f"{each.rows:>5,}  booked", each.booked),
+            ("       proposed", each.proposed),
+        ):
+            own = [name for name in accounts if name not in shared]
+            for line in _listed(own, len(shared), out.width - _LEAD_WIDTH):
+                out.print(f"{lead:<{_LEAD_WIDTH}}{line}", soft_wrap=True)
+                lead = ""
         latest = printable(f"       latest    {each.latest.date} {each.latest.description}")
         out.print(latest, style="dim", no_wrap=True, overflow="crop")
+
+
+def _listed(accounts: Sequence[str], shared: int, width: int) -> list[str]:
+    """A line for each account that sets one booking apart from the other."""
+    if not accounts:
+        return [f"only the {plural(shared, 'account')} that both have" if shared else "nothing"]
+    lines = [fit_account(name, max(1, width)).rstrip() for name in accounts[:_ACCOUNTS_SHOWN]]
+    if more := len(accounts[_ACCOUNTS_SHOWN:]):
+        lines.append(f"and {more:,} more")
+    return lines
 
 
 def _print_table(out: Console, header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:

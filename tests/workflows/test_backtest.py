@@ -1,10 +1,12 @@
 import datetime as dt
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
+from ledgertot.cli.backtest_report import print_text
 from ledgertot.errors import LedgertotError
 from ledgertot.model import Ranking, Suggestion
 from ledgertot.workflows.backtest import backtest
@@ -96,6 +98,23 @@ def test_the_command_prints_text(folder):
     shown = CliRunner().invoke(app, ["backtest"], catch_exceptions=False).stdout
     assert shown.startswith("5 rows, 2025-04 to 2025-08: 80.0% right.\n")
     assert "2025-08-03 [red]HILL\ufffdTOP" in shown
+
+
+def test_a_confusion_of_pay_slips_shows_only_what_differs(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    report = backtest(rent().add(dt.date(2025, 12, 9), "MARINA", -5, "Expenses:Boat").snapshot)
+    taxes = [f"Expenses:Taxes:Y2025:{kind}" for kind in "ABCDE"]
+    long = "Expenses:" + "Very:" * 20 + "Long"
+    slips = replace(
+        report.confusions[0],
+        booked=("Income:Salary", *taxes),
+        proposed=("Income:Salary", long),
+    )
+    print_text(replace(report, confusions=(slips,)), None)
+    lines = capsys.readouterr().out.partition("Commonest confusions\n")[2].splitlines()
+    assert [line[17:] for line in lines[:4]] == [*taxes[:3], "and 2 more"]
+    assert lines[4].startswith("       proposed  Expenses:…:") and lines[4].endswith(":Long")
+    assert len(lines) == 6 and max(map(len, lines)) <= 60
 
 
 def test_the_command_prints_json_and_follows_the_configuration(folder):
