@@ -77,6 +77,18 @@ SUFFIX = _pattern(
     |,\ ?pas\ ?\d).*
     """
 )
+_CURRENCY = """(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|RON|BGN|TRY|ILS|AED|SAR|EGP|MAD
+    |ZAR|INR|CNY|HKD|SGD|MYR|THB|PHP|MXN|BRL|ARS|PEN|[$€£])"""
+_CURRENCY_WITHOUT_CENTS = "(?:JPY|KRW|HUF|ISK|TWD|IDR|VND|CLP|COP|[¥₩])"
+_WHOLE = r"\d+(?:[.,']\d{3})*"
+# What a purchase abroad cost there. Cents are asked for, or "AUTO CAD 2024" would be a price.
+FOREIGN_AMOUNT = _pattern(
+    rf"""
+    ,?\ (?: {_CURRENCY}\ *-?{_WHOLE}[.,]\d\d | -?{_WHOLE}[.,]\d\d\ *{_CURRENCY}
+          | {_CURRENCY_WITHOUT_CENTS}\ *-?{_WHOLE} | -?{_WHOLE}\ *{_CURRENCY_WITHOUT_CENTS}
+        ) (?!\w).*
+    """
+)
 # The posting date and the terminal's number often follow the place.
 AFTER_REGION = re.compile(r"(?<= [A-Z]{2})(?: +\S*\d\d\S*)+$")
 WEEKDAY_AND_HOUR = _pattern(r"\ (?:mon|tue|wed|thu|fri|sat|sun)\ \d\d?[ap]m\b.*")

@@ -70,6 +70,7 @@ def _without_region(text: str) -> str:
     """Drops "PORTLAND OR" and "LONDON GB", and whatever follows a name's padding."""
     for ending in (noise.SUFFIX, noise.WEEKDAY_AND_HOUR):
         text = ending.sub("", text)
+    text = noise.FOREIGN_AMOUNT.sub("", text).rstrip()
     if (bare := noise.AFTER_REGION.sub("", text))[-2:] in noise.REGIONS:
         text = bare
     head = noise.FIELD_BREAK.split(text, maxsplit=1)[0]
