@@ -14,21 +14,22 @@ def rows_of(entry: Entry, snapshot: Snapshot) -> list[Row]:
     postings = [p for p in entry.postings if stored_id(p)] or [
         p for p in entry.postings if not p.at_cost and snapshot.holds_money(p.account)
     ]
-    return [
-        Row(
-            statement=entry.file,
-            index=index,
-            line=entry.line,
-            date=entry.date,
-            description=bank_text(entry, posting) or entry.text,
-            amount=posting.number,
-            currency=posting.currency,
-            payee=entry.payee,
-            memo=entry.narration if entry.payee else "",
-            account=posting.account,
-        )
-        for index, posting in enumerate(postings)
-    ]
+    return [row_of(entry, posting, index) for index, posting in enumerate(postings)]
+
+
+def row_of(entry: Entry, posting: Posting, index: int = 0) -> Row:
+    return Row(
+        statement=entry.file,
+        index=index,
+        line=entry.line,
+        date=entry.date,
+        description=bank_text(entry, posting) or entry.text,
+        amount=posting.number,
+        currency=posting.currency,
+        payee=entry.payee,
+        memo=entry.narration if entry.payee else "",
+        account=posting.account,
+    )
 
 
 def counter_postings(entry: Entry, row: Row) -> list[Posting]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from ledgertot.candidate import Action, Label
 from ledgertot.model import Entry, Posting, Row, Snapshot
 from ledgertot.oracles.balances import Check
-from ledgertot.stored import bank_text, is_placeholder, stored_id
+from ledgertot.rules.booked import row_of
+from ledgertot.stored import is_placeholder, stored_id
 from ledgertot.workflows.repair.gaps import Gaps
 
 # An entry on the wrong side of an assertion is off by a weekend or a bank's delay.
@@ -106,13 +107,13 @@ class Viewer:
         anchor = self._anchor([other for other in entry.postings if other is not posting])
         is_part = len(entry.postings) > 2 and anchor.currency == posting.currency
         seen = anchor._replace(number=-posting.number) if is_part else anchor
-        return Side(entry, (posting,), _row(entry, seen))
+        return Side(entry, (posting,), row_of(entry, seen))
 
     def main(self, entry: Entry, sides: Sequence[Side]) -> Side:
         anchor = self._anchor(entry.postings)
         rest = tuple(posting for posting in entry.postings if posting is not anchor)
         same = (side for side in sides if side.postings == rest)
-        return next(same, None) or Side(entry, rest, _row(entry, anchor))
+        return next(same, None) or Side(entry, rest, row_of(entry, anchor))
 
     def _anchor(self, postings: Sequence[Posting]) -> Posting:
         """The posting likeliest to be a statement's: a bank account is busier than a loan."""
@@ -124,18 +125,3 @@ class Viewer:
                 self.activity[p.account],
             ),
         )
-
-
-def _row(entry: Entry, posting: Posting) -> Row:
-    return Row(
-        statement=entry.file,
-        index=0,
-        line=entry.line,
-        date=entry.date,
-        description=bank_text(entry, posting) or entry.text,
-        amount=posting.number,
-        currency=posting.currency,
-        payee=entry.payee,
-        memo=entry.narration if entry.payee else "",
-        account=posting.account,
-    )
