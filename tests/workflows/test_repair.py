@@ -138,6 +138,16 @@ def test_a_deleted_entry_is_not_made_up_for():
     assert "950.00 USD out of the account is missing from 2025-03-01 on" in causes(result)[-1]
 
 
+def test_a_move_that_a_missing_transfer_would_explain_is_flagged():
+    home = Home(asserted=(BANK, LOANS))
+    home.add("2025-03-10", "Xyzzy", LOANS, "-77.31", FOOD)
+    refund = home.add("2025-03-12", "Paid back", BANK, "-77.31", LOANS)
+    result, after = repaired(home.text().replace(refund, ""))
+    (fix,) = result.fixes
+    assert fix.rivals == (f"a transfer of 77.31 USD from {BANK} to {LOANS} is missing",)
+    assert '2025-03-10 ! "Xyzzy"' in after
+
+
 def test_rivals_are_named_and_the_guess_is_flagged():
     home = Home()
     loan = home.add("2025-03-10", "Wire 1", BANK, "5000.00", LOANS)
@@ -263,6 +273,14 @@ def test_placeholders_are_resolved_or_left():
     result, after = repaired(swapped(home.text(), known, FOOD, FIXME))
     assert known in after and result.is_clean
     assert after == home.text() and len(result.left) == 1
+
+
+def test_a_nearly_empty_ledger_gives_no_blind_guess():
+    text = "".join(f"2025-01-01 open {name}\n" for name in (BANK, CARD, FIXME, FOOD))
+    text += entry("2025-03-05", "ZELLE TO JOHN SMITH", BANK, "-900.00", FIXME)
+    text += entry("2025-03-13", "CHASE CREDIT CRD AUTOPAY", BANK, "-310.00", CARD)
+    result, after = repaired(text)
+    assert after == text and len(result.left) == 1
 
 
 def test_an_assertion_resolves_a_placeholder():

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 
 from ledgertot.changes import Change, Rehead
 from ledgertot.model import is_under
@@ -17,6 +18,8 @@ from ledgertot.workflows.repair.solving import Solution
 # A review screen shows no more.
 _ALTERNATIVES = 6
 _RIVALS_NAMED = 4
+# Under this probability, history gives no reason to prefer a move to a missing transfer.
+_PLAUSIBLE = 0.1
 
 
 class Narrator:
@@ -59,6 +62,8 @@ class Narrator:
                     for _, rival in self._rivals[check]
                 )
                 named = tuple(dict.fromkeys(rivals))[:_RIVALS_NAMED]
+                if transfer := self._missing_transfer(place):
+                    named += (transfer,)
                 said = sentence(option, alone=self._is_enough(self._solution.chosen[place]))
                 yield Fix(
                     place, said if checks else "", tuple(checks), named, tuple(self.changes(place))
@@ -88,6 +93,24 @@ class Narrator:
         solution = self._solution
         chosen = solution.chosen[place]
         return bool(solution.meets(chosen) and self._own_rivals.get(place))
+
+    def _missing_transfer(self, place: int) -> str:
+        """A move between two asserted accounts closes the gaps that a lost transfer leaves.
+
+        An equal amount is little evidence then: a transfer often pays back one entry exactly.
+        """
+        chosen = self._solution.chosen[place]
+        if place in self._pins or chosen.chance >= _PLAUSIBLE or not self._is_enough(chosen):
+            return ""
+        # The narrowest accounts come first, as a parent's gap is only its child's.
+        checks = sorted(self._solution.meets(chosen), key=lambda c: -c.account.count(":"))
+        for source, target in permutations(checks, 2):
+            if target.need == -source.need > 0 and source.account != target.account:
+                amount = f"{target.need:,f} {target.currency}"
+                return (
+                    f"a transfer of {amount} from {source.account} to {target.account} is missing"
+                )
+        return ""
 
     def _decision(self, place: int) -> Decision:
         doubt, option, pin = self._doubts[place], self.chosen[place], self._pins.get(place)
@@ -120,6 +143,7 @@ class Narrator:
         unmet = (c for c in solution.shifts[chosen] if c not in solution.met)
         return (
             self._is_contested(place)
+            or bool(self._missing_transfer(place))
             or (chosen.needs_review and not (chosen.play and solution.meets(chosen)))
             or not self._slipped.isdisjoint(solution.shifts[chosen])
             or any(not solution.gaps.waiting(check) for check in unmet)
