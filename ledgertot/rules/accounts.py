@@ -35,7 +35,8 @@ class Chart:
         name = written.strip().removesuffix(SUBTREE_SUFFIX).removesuffix(":")
         found = self._subtrees.get(name) or self._subtrees.get(unicodedata.normalize("NFC", name))
         if found is None and not table.faults.full:
-            hint = did_you_mean(name, self._subtrees.values()) or "Open it in the ledger first."
+            near = did_you_mean(name, self._subtrees.values())
+            hint = f"{near} If not, open it first." if near else "Open it in the ledger first."
             table.fault(key, f"no such account: {name}", hint)
         return found or name
 

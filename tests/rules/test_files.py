@@ -55,6 +55,7 @@ def test_another_encoding_is_not_guessed():
 PART = '{ account = "Expenses:Fees" }'
 FAULTS = [
     ('contains = "a"; prefer = "Expenses:Rent"', 3, "Did you mean Expenses:Home:Rent?"),
+    ('contains = "a"; prefer = "Expenses:Rent"', 3, "If not, open it first."),
     ('contians = "a"; skip = true', 2, "Did you mean contains?"),
     ('contains = "a"; account = "Expenses:Fees"', 3, "Use prefer"),
     ("contains = “a”", 2, "straight quotes"),
