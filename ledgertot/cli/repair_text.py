@@ -80,7 +80,7 @@ def _placeholders(console: Console, left: Sequence[Decision]) -> None:
 def _assertions(console: Console, result: RepairResult) -> None:
     if not result.verdicts:
         return
-    say(console, "Assertions that fail now", "bold")
+    say(console, "Assertions that failed", "bold")
     # One fault fails every later assertion of its account, and is told once.
     causes = {check for fix in result.fixes for check in fix.checks}
     rest: list[Verdict] = []

@@ -166,6 +166,25 @@ def test_a_guessed_destination_is_flagged():
     assert result.is_clean and '2025-03-10 ! "Xyzzy"' in after
 
 
+@pytest.mark.parametrize(("spent", "is_moved"), [(0, True), (3, False)])
+def test_an_exact_misbooking_is_named_although_a_statement_may_be_missing(spent, is_moved):
+    home, savings = Home(), "Assets:Savings"
+    for month in range(1, 5):
+        home.add(f"2025-{month:02}-03", "Interest", savings, f"1.0{month}", SALARY)
+        home.add(f"2025-{month:02}-11", "Put by", BANK, f"-3{month}0.00", savings)
+    for day in range(1, spent + 1):
+        home.add(f"2025-05-0{day}", "Put by", BANK, f"-3{day}5.00", RENT)
+    last = home.add("2025-05-11", "Put by", BANK, "-360.00", savings)
+    good = home.text() + "\n" + home.balance(savings, "2025-09-01")
+    bad = swapped(good, last, savings, RENT)
+    result, after = repaired(bad)
+    assert after == (good if is_moved else bad)
+    if not is_moved:
+        (verdict,) = result.verdicts
+        assert verdict.status == "pending"
+        assert f"main.beancount:{line_of(good, last)} is in {RENT}" in verdict.notes[1]
+
+
 def test_an_assertion_that_awaits_its_statement_gets_no_repair():
     home = Home()
     text = home.text() + "\n" + entry("2025-07-09", "Shell Station", BANK, "-44.10", FUEL)

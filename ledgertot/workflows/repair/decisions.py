@@ -18,8 +18,6 @@ from ledgertot.workflows.repair.solving import Solution
 # A review screen shows no more.
 _ALTERNATIVES = 6
 _RIVALS_NAMED = 4
-# Under this probability, history gives no reason to prefer a move to a missing transfer.
-_PLAUSIBLE = 0.1
 
 
 class Narrator:
@@ -100,7 +98,7 @@ class Narrator:
         An equal amount is little evidence then: a transfer often pays back one entry exactly.
         """
         chosen = self._solution.chosen[place]
-        if place in self._pins or chosen.chance >= _PLAUSIBLE or not self._is_enough(chosen):
+        if place in self._pins or chosen.is_plausible or not self._is_enough(chosen):
             return ""
         # The narrowest accounts come first, as a parent's gap is only its child's.
         checks = sorted(self._solution.meets(chosen), key=lambda c: -c.account.count(":"))

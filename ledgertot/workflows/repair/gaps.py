@@ -18,8 +18,8 @@ from ledgertot.stored import stored_id
 # Banks are exact, so a repair that is only within the tolerance is likelier a coincidence.
 _INEXACT_COST = 4.0
 # A missing statement explains the gap already. At this price only an entry moves whose own
-# history prefers the asserted account to the one that it is in.
-_WAITING_PRICE = 2.5
+# history finds the asserted account ten times as likely as the one that it is in.
+_WAITING_PRICE = 3.2
 # An account with entries this near its assertion may as well have had a quiet week.
 _QUIET_DAYS = 14
 

@@ -10,6 +10,8 @@ from ledgertot.model import Amount, Entry, Posting
 from ledgertot.workflows.repair.doubts import Side
 
 Edit = Rebook | Repost
+# Under this probability, only its amount speaks for a move.
+_PLAUSIBLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,10 @@ class Option:
     is_double: bool = False
     mending: tuple[Move, ...] = ()
     """What mending the slip would do to the balances."""
+
+    @property
+    def is_plausible(self) -> bool:
+        return self.chance >= _PLAUSIBLE
 
     @property
     def legs(self) -> tuple[Leg, ...]:

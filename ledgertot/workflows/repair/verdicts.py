@@ -42,7 +42,7 @@ class Judge:
             elif self._only_inherits(check):
                 status, notes = Status.INHERITED, (f"the gap was there on {check.since} already",)
             elif not self._found(check) and (why := self._gaps.waiting(check)):
-                status, notes = Status.PENDING, (why,)
+                status, notes = Status.PENDING, (why, *self._instead_of_waiting(check))
             else:
                 status, notes = Status.UNEXPLAINED, tuple(self._causes(check))
             yield Verdict(check, status, difference, notes)
@@ -79,6 +79,11 @@ class Judge:
         span = (self._lack(check),) * 2
         closing = (o for o in self._moving[check] if self._solution.shifts[o][check] == span)
         return sorted(closing, key=lambda option: (not option.slip, -option.weight))
+
+    def _instead_of_waiting(self, check: Check) -> list[str]:
+        """The best move that history has seen the like of, though it is too dear to be made."""
+        moves = (o for o in self._closing(check) if o.edits and o not in self._refused)
+        return [f"or {sentence(option)}" for option in moves if option.is_plausible][:1]
 
     def _causes(self, check: Check) -> Iterator[str]:
         found = self._found(check)
