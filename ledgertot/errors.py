@@ -54,17 +54,19 @@ class Question:
     """Each value of the flag with what it means, likeliest first."""
 
 
+def aligned(options: Sequence[tuple[str, str]]) -> list[str]:
+    """Indented lines of values, with their meanings in a column."""
+    width = max((len(value) for value, _ in options), default=0)
+    return [f"  {value:<{width}}  {meaning}".rstrip() for value, meaning in options]
+
+
 class AmbiguityError(LedgertotError):
     """A question came up and nobody is there to answer it."""
 
-    def __init__(self, question: Question) -> None:
-        flags = [f"{question.flag} {value}" for value, _ in question.options]
-        width = max(map(len, flags), default=0)
-        lines = [
-            f"  {flag:<{width}}  {meaning}".rstrip()
-            for flag, (_, meaning) in zip(flags, question.options, strict=True)
-        ]
-        hint = "\n".join(["Run again with one of:", *lines]) if lines else ""
+    def __init__(self, question: Question, hint: str = "") -> None:
+        lines = aligned([(f"{question.flag} {value}", text) for value, text in question.options])
+        if lines and not hint:
+            hint = "\n".join(["Run again with one of:", *lines])
         super().__init__(
             question.text, where=question.where, hint=hint or f"Say which with {question.flag}."
         )

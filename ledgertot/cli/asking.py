@@ -33,7 +33,9 @@ class TerminalAsk:
             reply = _prompt(f"Choose 1-{len(values)}: " if values else f"{question.flag}: ")
             if reply is None:
                 raise AmbiguityError(question)
-            answer = by_reply.get(reply, "") if values else reply
+            # Only the likeliest accounts are listed, so any other may be typed.
+            is_free = not values or (question.flag == "--account" and ":" in reply)
+            answer = by_reply.get(reply, reply if is_free else "")
         self.answers[question.flag] = answer
         self._asked.append((question, answer))
         return answer

@@ -4,11 +4,15 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ledgertot.model import Row, Statement
 from ledgertot.statements import Reading
 from ledgertot.text import plural, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
 
 _SCHEMA = 1
 # In JSON only: the columns that are used say more than the whole header.
@@ -87,7 +91,7 @@ def print_text(reading: Reading, limit: int | None) -> None:
         facts.add_column(overflow="fold")
         for label, fact in _facts(statement):
             facts.add_row(f"  {label}", Text(printable(fact)))
-        out.print(facts)
+        _print_unpadded(out, facts)
         if not statement.rows:
             continue
         table = Table(box=None, header_style="dim")
@@ -99,11 +103,20 @@ def print_text(reading: Reading, limit: int | None) -> None:
             amount = f"{row.amount:+,f} {row.currency or ''}".strip()
             table.add_row(str(row.line), str(row.date), amount, Text(printable(row.description)))
         out.print()
-        out.print(table)
+        _print_unpadded(out, table)
         if limit and len(statement.rows) > limit:
             out.print(f" and {len(statement.rows) - limit:,} more; --rows 0 shows all", style="dim")
     for warning in dict.fromkeys(line for s in reading.statements for line in s.warnings):
         warn(warning)
+
+
+def _print_unpadded(out: "Console", table: "Table") -> None:
+    from rich.text import Text
+
+    for segments in out.render_lines(table, pad=False):
+        line = Text.assemble(*((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
 
 
 def _summary(statement: Statement) -> str:
@@ -118,8 +131,8 @@ def _facts(statement: Statement) -> Iterator[tuple[str, str]]:
     own = {
         "account": statement.account_number,
         "currency": statement.currency,
-        "opening balance": _number(statement.opening_balance),
-        "closing balance": _number(statement.closing_balance),
+        "opening balance": statement.opening_balance,
+        "closing balance": statement.closing_balance,
         "complete through": statement.closed_through,
     }
     for key, value in {**statement.layout, **own}.items():
@@ -127,7 +140,7 @@ def _facts(statement: Statement) -> Iterator[tuple[str, str]]:
             continue
         if isinstance(value, Mapping):
             value = ", ".join(f"{role}: {column}" for role, column in value.items())
-        yield key.replace("_", " "), str(value)
+        yield key.replace("_", " "), f"{value:,f}" if isinstance(value, Decimal) else str(value)
     for assumption in statement.assumptions:
         yield "assumed", assumption
     for line in statement.left_out:

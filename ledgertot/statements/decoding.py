@@ -59,7 +59,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
         text = data.decode(encoding, "replace")
         line = text.count("\n", 0, text.find("\ufffd")) + 1
         warnings = (
-            f"{name}:{line}: some bytes are not {encoding} and show as \ufffd; "
+            f"line {line}: some bytes are not {encoding} and show as \ufffd; "
             "if the text looks wrong, use --encoding",
         )
     # DOS programs end a file with Ctrl-Z, and some servers pad it with NULs.

@@ -37,6 +37,7 @@ def test_text_shows_the_layout_and_cannot_steer_the_terminal():
     text = run("bank-2024.csv", "--date-order", "mdy").stdout
     assert "1 transaction, 2024-01-02" in text
     assert "Cafe [bold]\ufffd[2J" in text
+    assert " \n" not in text
 
 
 def test_without_a_terminal_a_question_names_its_flag():

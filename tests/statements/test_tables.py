@@ -49,7 +49,23 @@ def test_a_balance_that_does_not_add_up_is_not_used():
     broken = statement(WITH_BALANCE + "2024-03-14,A,-5.00,95.00\n2024-03-15,B,-7.00,80.00\n")
     assert broken.closing_balance is None
     assert [row.balance for row in broken.rows] == [None, None]
-    assert "bank.csv:3: the running balance does not add up" in broken.warnings[0]
+    assert broken.warnings[0].startswith("line 3: the running balance does not add up")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("balances", [("95", "88", "", "76"), ("105", "112", "", "124")])
+def test_a_gap_in_the_balance_has_an_amount_and_dates(step, balances):
+    rows = ["2024-03-11,A,-5.00", "2024-03-14,B,-7.00", "2024-03-15,C,-1.00", "2024-03-19,D,-3.00"]
+    lines = [f"{row},{balance}\n" for row, balance in zip(rows, balances, strict=True)]
+    (warning,) = statement(WITH_BALANCE + "".join(lines[::step]), sign="keep").warnings
+    assert "a row of -8.00 may be missing between 2024-03-14 and 2024-03-19" in warning
+
+
+@pytest.mark.parametrize(("status", "warns"), [("부분취소", True), ("정상", False)])
+def test_a_partly_cancelled_row_on_its_own_is_a_purchase_with_a_warning(status, warns):
+    found = statement(f"이용일,가맹점명,이용금액,상태\n2025.03.15,책방,9000,{status}\n")
+    assert found.rows[0].amount == -9000
+    assert any("if it is the refund" in each for each in found.warnings) == warns
 
 
 @pytest.mark.parametrize("order", ["CBA", "CAB", "ABC", "BAC"])
@@ -206,7 +222,7 @@ def test_a_currency_column_belongs_to_its_own_amount(header, row, currency):
 def test_an_exponent_is_read_with_a_warning():
     found = statement("Date;Text;Amount\n2025-03-03;Rent;-1,8E+02\n2025-03-04;Tea;-4,50\n")
     assert [f"{row.amount:f}" for row in found.rows] == ["-180", "-4.50"]
-    assert "bank.csv:2: -1,8E+02 has an exponent" in found.warnings[0]
+    assert "line 2: -1,8E+02 has an exponent" in found.warnings[0]
 
 
 def test_a_doubled_minus_beside_both_signs_is_an_error():

@@ -178,6 +178,9 @@ def test_stored_ids_name_the_account_after_the_user_edited_the_entries():
         for row, id_ in zip(statement.rows[:3], row_ids(statement.rows), strict=False)
     )
     assert accounts_of(text, SHOPPING) == [SAVINGS]
+    assert not take(text, SHOPPING, accounts=[SAVINGS])[0].warnings
+    (again,) = take(text, SHOPPING, accounts=[CARD])
+    assert f"imported into {SAVINGS} already" in again.warnings[0]
 
 
 def test_a_balance_that_continues_the_ledgers():
@@ -273,3 +276,104 @@ def test_a_statement_in_several_currencies_keeps_each_rows():
     rows = replace(ONE_ROW.rows[0], currency="EUR"), replace(ONE_ROW.rows[0], currency="CHF")
     statement = bind(Statement("s", rows), CARD, ledger(f"2020-01-01 open {CARD}\n"), cannot_ask)
     assert (statement.currency, [row.currency for row in statement.rows]) == (None, ["EUR", "CHF"])
+
+
+def typed_books():
+    """Payees and narrations as people type them, beside accounts that get no statements."""
+    text = OPENS + "2020-01-01 open Assets:Shares VEA\n2020-01-01 open Assets:Unused USD\n"
+    for month in (f"2024-{n:02}" for n in range(7, 13)):
+        text += "".join(booked(*row, CHECKING) for row in salary_and_rent(month))
+        text += "".join(booked(f"{month}-05", f"BILL {n}", "-9", CHECKING) for n in "ABCDEFGH")
+        for day, shop, amount in shopping(month, month[-2:]):
+            text += booked(day, f'{shop[:-3].title()}" "With Bill', amount, CARD)
+    return text
+
+
+BANK_MONTH = csv([*salary_and_rent("2025-01"), ("2025-01-05", "BILL A", "-9.00")])
+STRANGERS = [(f"2025-02-1{n}", f"STRANGER {name}", "-5.00") for n, name in enumerate("ABCD", 3)]
+
+
+@pytest.mark.parametrize("form", ["{}", "POS DEBIT {} SPRINGFIELD"])
+def test_a_typed_payee_is_found_in_the_banks_text(form):
+    rows = [(day, form.format(shop), amount) for day, shop, amount in shopping("2025-01", 52)]
+    assert accounts_of(typed_books(), csv(rows)) == [CARD]
+
+
+def test_a_payee_that_is_the_banks_word_for_every_row_names_no_account():
+    text = OPENS + "".join(booked(f"2025-01-0{n}", 'Visa" "', "-9", CHECKING) for n in range(1, 9))
+    rows = [(day, f"VISA {shop}", amount) for day, shop, amount in shopping("2025-01", 52)]
+    assert question(text, csv(rows)).flag == "--account"
+
+
+def test_accounts_are_offered_by_their_rows_and_never_for_shares():
+    asked = question(typed_books(), csv([("2025-01-13", "GROCER", "-5.00"), *STRANGERS]))
+    offered = [name for name, _ in asked.options]
+    assert offered[:2] == [CARD, CHECKING]
+    assert "Assets:Shares" not in offered
+
+
+def test_one_overlapping_row_and_familiar_merchants_name_the_account():
+    rows = [*salary_and_rent("2025-01")[:1], *shopping("2025-01")]
+    (first,) = take(OPENS, csv(rows), accounts=[CHECKING])
+    text = OPENS + "".join(
+        booked(row.date, row.description, row.amount, CHECKING, meta=f'    ledgertot-id: "{id_}"\n')
+        for row, id_ in zip(first.rows, row_ids(first.rows), strict=True)
+    )
+    later = [*salary_and_rent("2025-02")[:1], shopping("2025-02", 52)[0]]
+    assert accounts_of(text, csv([rows[-1], *later])) == [CHECKING]
+
+
+def test_the_advice_for_several_statements_has_every_flag():
+    with pytest.raises(AmbiguityError) as caught:
+        take(typed_books(), BANK_MONTH, csv(STRANGERS), SHOPPING)
+    assert f"--account {CHECKING} --account ACCOUNT2 --account {CARD}\n" in caught.value.hint
+    assert "ACCOUNT2 is for export_.csv (4 rows)" in caught.value.hint
+
+
+def test_one_flag_is_refused_for_a_file_of_another_account():
+    with pytest.raises(ConfigError, match=f"export_.csv seems to be from {CARD}") as caught:
+        take(typed_books(), BANK_MONTH, SHOPPING, accounts=[CHECKING])
+    assert f"--account {CHECKING} --account {CARD}\n" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ((BANK_MONTH, csv(STRANGERS, "Date,Payee,Amount")), "laid out differently"),
+        ((BANK_MONTH, MONTH.replace(".00", ".50")), "different rows for the same days"),
+        ([ofx_file(ofx_statement(transaction(), number=n * 8)) for n in "12"], "account numbers"),
+    ],
+)
+def test_one_flag_is_refused_for_files_that_differ(files, reason):
+    with pytest.raises(ConfigError, match=f"(?s){reason}.*--account ACCOUNT1 --account ACCOUNT2"):
+        take(OPENS, *files, accounts=[CHECKING])
+    assert accounts_of(OPENS, *files, accounts=[CHECKING] * 2) == [CHECKING] * 2
+
+
+def test_one_flag_serves_files_of_one_layout_or_one_history():
+    assert accounts_of(OPENS, SHOPPING, csv(STRANGERS), accounts=[CARD]) == [CARD] * 2
+    later = csv(shopping("2025-02"), "Date,Payee,Amount")
+    assert accounts_of(typed_books(), SHOPPING, later, accounts=[CARD]) == [CARD] * 2
+
+
+@pytest.mark.parametrize(("named", "warns"), [(CHECKING, True), (CARD, False), (SAVINGS, False)])
+def test_a_named_account_whose_history_is_unlike_the_rows(named, warns):
+    (statement,) = take(typed_books(), SHOPPING, accounts=[named])
+    assert any(f"like the history of {CARD}" in each for each in statement.warnings) == warns
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [(OPENS, 2), (OPENS, 4), (OPENS + booked("2025-01-02", "AUTOPAY", "310", CARD, CHECKING), 6)],
+)
+def test_positive_rows_on_a_card_without_history_are_asked_about(text, count):
+    rows = csv([(f"2025-01-1{n}", f"SHOP {'ABCDEF'[n]}", "5.00") for n in range(count)])
+    assert question(text, rows, accounts=[CARD]).flag == "--sign"
+    (statement,) = take(text, rows, accounts=[SAVINGS])
+    assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_a_loans_known_payments_are_not_asked_about():
+    text = OPENS + booked("2024-12-01", "INSTALMENT", "200", CARD, CHECKING)
+    rows = csv([(f"2025-0{n}-01", "INSTALMENT", "200.00") for n in (1, 2, 3)])
+    assert take(text, rows, accounts=[CARD])[0].rows[0].amount == 200

@@ -59,7 +59,7 @@ def with_stated_balances(statement: Statement, stated: Mapping[str, Decimal]) ->
                 statement, opening_balance=first * opening, closing_balance=last * closing
             )
     warning = (
-        f"{statement.name}: the rows add up to {moved:f}, but the balance goes from {opening:f} to "
+        f"the rows add up to {moved:f}, but the balance goes from {opening:f} to "
         f"{closing:f}; rows may be missing, so the balances are not used"
     )
     return replace(statement, warnings=(*statement.warnings, warning))

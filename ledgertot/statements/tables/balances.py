@@ -72,6 +72,16 @@ class Chain(NamedTuple):
                 expected[group] = balance
         return Fit(walk, matched, tuple(broken))
 
+    def first_gap(self, amounts: Sequence[Decimal], fit: Fit) -> tuple[int, Decimal]:
+        """The last row with a balance before the first broken one, and the amount that lacks."""
+        broken, groups = fit.broken[0], self.groups or [None] * len(amounts)
+        order = [i for i in fit.walk.order(len(amounts), self.days) if groups[i] == groups[broken]]
+        end = order.index(broken)
+        start = next(n for n in reversed(range(end)) if self.balances[order[n]] is not None)
+        old, new = (self.balances[order[n]] or Decimal() for n in (start, end))
+        moved = sum(amounts[i] for i in order[start + 1 : end + 1])
+        return order[start], (new - old) * fit.walk.factor - moved
+
     def walks(self) -> Iterator[Walk]:
         """Likeliest first, which settles ties."""
         trend = trend_of(self.days[:SAMPLE])

@@ -85,7 +85,7 @@ class Decimals:
         i = next((i for i in self._rows if has_exponent(column.cells[i])), None)
         if i is not None and not isinstance(column.cells[i], Exact):
             choices.warnings.append(
-                f"{self._table.name}:{self._table.lines[i].number}: {column.cells[i]} has an "
+                f"line {self._table.lines[i].number}: {column.cells[i]} has an "
                 "exponent; if a spreadsheet saved it so, it may have rounded the amount"
             )
 

@@ -27,6 +27,7 @@ from ledgertot.statements.tables.sources import Source, Sources
 from ledgertot.statements.tables.table import SAMPLE, Column, Table
 from ledgertot.statements.tables.texts import Texts
 from ledgertot.statements.tables.titles import read_title
+from ledgertot.text import plural
 
 _ZERO = Decimal(0)
 _PLAIN_TAGS = frozenset({"date", "payee", "description", "amount", "category", "currency"})
@@ -180,16 +181,23 @@ class _Body:
             if fit.adds_up or (len(amounts) == 1 and not self.is_card):
                 return fit
             if fit.broken:
-                line = self.table.lines[self.rows[fit.broken[0]]].number
-                choices.warnings.append(
-                    f"{self.table.name}:{line}: the running balance does not add up here; rows may "
-                    "be missing or out of order, so the balances are not used"
-                )
+                choices.warnings.append(self._gap_warning(chain, amounts, fit))
         for n in self.lines.undated:
             line = self.table.lines[self.rows[n]].number
             self.faults.add(line, self.roles.dates[0].label, "the date is empty")
         self.faults.check()
         return None
+
+    def _gap_warning(self, chain: Chain, amounts: Sequence[Decimal], fit: Fit) -> str:
+        broken, (before, gap) = fit.broken[0], chain.first_gap(amounts, fit)
+        first, last = sorted((chain.days[before], chain.days[broken]))
+        when = f"on {first}" if first == last else f"between {first} and {last}"
+        more = f", nor on {plural(len(fit.broken) - 1, 'other line')}" if fit.broken[1:] else ""
+        return (
+            f"line {self.table.lines[self.rows[broken]].number}: the running balance does not add "
+            f"up here{more}; a row of {gap:+f} may be missing {when}, or rows are out of order, "
+            "so the balances are not used"
+        )
 
     def _is_newest_first(self, days: list[dt.date], fit: Fit | None, choices: Choices) -> bool:
         if choices.options.row_order:

@@ -86,7 +86,7 @@ def _by_column(cells: Cells, choices: Choices) -> Money:
     if stated:
         if choices.options.sign == "flip" and column:
             choices.warnings.append(
-                f"{choices.name}: column {column.label} gives the directions, so --sign is not "
+                f"column {column.label} gives the directions, so --sign is not "
                 "used; --direction-column none would ignore it"
             )
         if shown and 0 in stated and all(a * b >= 0 for a, b in zip(stated, shown, strict=True)):

@@ -25,7 +25,7 @@ def choose_sheet(grids: list[Grid], name: str, options: ReadOptions) -> Grid:
     counts = [sum(is_transaction_like(line.cells) for line in g.lines[:SAMPLE]) for g in grids]
     best = max(range(len(grids)), key=lambda n: (counts[n], bool(grids[n].lines)))
     others = [
-        f"{name}: only sheet {titles[best]} is read, but {title} has dated rows too; see --sheet"
+        f"only sheet {titles[best]} is read, but {title} has dated rows too; see --sheet"
         for n, title in enumerate(titles)
         if counts[n] and n != best
     ]

@@ -13,6 +13,7 @@ from ledgertot.statements.dates import Shape, may_mean_date
 from ledgertot.statements.faults import Faults, excerpt
 from ledgertot.statements.numbers import BLANKS, Written, marks_shown, written
 from ledgertot.statements.options import ReadOptions
+from ledgertot.statements.tables.refunds import unsigned_refunds
 from ledgertot.statements.tables.roles import Roles
 from ledgertot.statements.tables.sources import Source
 from ledgertot.statements.tables.statuses import status_of, unbooked_lines
@@ -95,6 +96,9 @@ class Sorter:
                 self._sort_undated(i, is_footer=i > last)
         self._drop_dated_total()
         self._sort_cancelled(cancelled)
+        refunds, warnings = unsigned_refunds(table, self._roles, self._source, result.rows)
+        result.reversals |= refunds
+        result.warnings += warnings
         result.left_out.sort(key=lambda line: line.line)
         return result
 
@@ -295,8 +299,7 @@ class Sorter:
         line = self._table.lines[i]
         self._sorted.left_out.append(LeftOut(line.number, line.text, reason))
         if warn:
-            where = f"{self._table.name}:{line.number}"
-            self._sorted.warnings.append(f"{where}: left out ({reason}): {line.text}")
+            self._sorted.warnings.append(f"line {line.number}: left out ({reason}): {line.text}")
 
     def _fault(self, i: int, column: Column, problem: str) -> None:
         self._faults.add(self._table.lines[i].number, column.label, problem)

@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ledgertot.config.model import Config
-from ledgertot.errors import Ask, ConfigError, Question
-from ledgertot.model import Snapshot, Statement
+from ledgertot.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask
+from ledgertot.model import Account, Snapshot, Statement
 from ledgertot.statements import ReadOptions, load_bytes, read_bytes, settle
 from ledgertot.statements.base import Readings
 from ledgertot.text import plural
+from ledgertot.workflows.intake import pairing
 from ledgertot.workflows.intake.binding import bind, find_account
-from ledgertot.workflows.intake.doubts import judge
+from ledgertot.workflows.intake.doubts import judge, without_unsafe_default
 from ledgertot.workflows.intake.history import History
-from ledgertot.workflows.intake.identity import configured, has_other_number, same_number
-from ledgertot.workflows.intake.inference import infer_account
+from ledgertot.workflows.intake.identity import (
+    configured,
+    has_number,
+    has_other_number,
+    holds_rows,
+    same_number,
+)
+from ledgertot.workflows.intake.inference import compare, infer_account
 
 __all__ = ["bind", "take_in"]
 
@@ -28,63 +35,90 @@ def take_in(
 ) -> list[Statement]:
     """Read each file, and settle its accounts, its currency and its doubts with the ledger.
 
-    `accounts` pairs with the statements in order; a single one serves every file.
+    `accounts` pairs with the statements in order; a single one serves files of one account.
     """
-    files = [read_bytes(load_bytes(path), path, options, config.profiles) for path in paths]
+    read = (read_bytes(load_bytes(path), path, options, config.profiles) for path in paths)
+    files = [_File(readings, snapshot) for readings in read]
+    paired = pairing.pair([file.statements for file in files], accounts)
+    if paired is None:
+        count = sum(len(file.active) for file in files)
+        raise ConfigError(
+            f"--account is given {plural(len(accounts), 'time')} for {plural(count, 'statement')}",
+            hint=_advice(files, _guesses(files, config)),
+        )
+    if len(accounts) == 1 < len(files):
+        _check_one_account(files, find_account(accounts[0], snapshot, paths[0]), config)
     done: list[Statement] = []
-    for readings, named in zip(files, _pair(files, accounts), strict=True):
-        done += _take_file(readings, named, snapshot, config, done, ask)
+    try:
+        for file, named in zip(files, paired, strict=True):
+            done += _take_file(file, named, config, done, ask)
+    except AmbiguityError as error:
+        if error.question.flag != "--account" or sum(map(len, paired)) == 1:
+            raise
+        # One flag alone would be taken for every statement.
+        raise AmbiguityError(error.question, _advice(files, _guesses(files, config))) from None
     return done
 
 
-def _statements(readings: Readings) -> list[Statement]:
-    return list(readings.candidates[0].statements)
+class _File:
+    def __init__(self, readings: Readings, snapshot: Snapshot) -> None:
+        self.readings = readings
+        self.statements = dict(enumerate(readings.candidates[0].statements))
+        self.active = pairing.active(self.statements)
+        every = (each.statements for each in readings.candidates)
+        self._alike = [each for each in every if len(each) == len(self.statements)]
+        self.history = History(snapshot, [each for alike in self._alike for each in alike])
+
+    def versions(self, position: int) -> list[Statement]:
+        """One statement under every reading, likeliest first."""
+        return [statements[position] for statements in self._alike]
 
 
-def _pair(files: Sequence[Readings], accounts: Sequence[str]) -> list[dict[int, str]]:
-    """For each file, the account given to each statement to take in; "" leaves it to be found."""
-    every = [dict(enumerate(_statements(readings))) for readings in files]
-    # Banks put all of a customer's accounts in one download, the idle ones too.
-    active = [{n: each for n, each in file.items() if each.rows} or file for file in every]
-    for chosen in (every, active):
-        if len(accounts) == sum(map(len, chosen)):
-            names = iter(accounts)
-            return [{position: next(names) for position in file} for file in chosen]
-    one_each = all(len({each.account_number for each in file.values()}) <= 1 for file in active)
-    if not accounts or (len(accounts) == 1 and one_each):
-        return [dict.fromkeys(file, accounts[0] if accounts else "") for file in active]
-    if len(accounts) == len(files) and one_each:
-        return [dict.fromkeys(file, name) for file, name in zip(active, accounts, strict=True)]
-    listed = [f"  {_label(each)}" for file in active for each in file.values()]
-    raise ConfigError(
-        f"--account is given {plural(len(accounts), 'time')} "
-        f"for {plural(len(listed), 'statement')}:\n" + "\n".join(listed),
-        hint="Give one --account for each statement, in this order.",
-    )
+def _guesses(files: Sequence[_File], config: Config) -> list[str | Question]:
+    """Each active statement's account without any flag, or the question about it."""
+    found: list[str | Question] = []
+    known: list[Statement] = []
+    for file in files:
+        for position in file.active:
+            try:
+                known.append(
+                    _owned(file.versions(position), "", file.history, config, known, cannot_ask)
+                )
+                found.append(known[-1].account)
+            except AmbiguityError as error:
+                found.append(error.question)
+    return found
 
 
-def _label(statement: Statement) -> str:
-    number = f"account {statement.account_number}" if statement.account_number else ""
-    parts = statement.name, number, statement.currency, plural(len(statement.rows), "row")
-    return ", ".join(filter(None, parts))
+def _advice(files: Sequence[_File], guesses: Sequence[str | Question]) -> str:
+    return pairing.advice([each for file in files for each in file.active.values()], guesses)
+
+
+def _check_one_account(files: Sequence[_File], account: Account, config: Config) -> None:
+    statements = [each for file in files for each in file.active.values()]
+    compared = [compare(f.versions(n), account, f.history) for f in files for n in f.active]
+    guesses = _guesses(files, config)
+    reason, familiar = "", []
+    for statement, guess, (is_like, likelier) in zip(statements, guesses, compared, strict=True):
+        owner = guess if isinstance(guess, str) else likelier
+        if owner not in ("", account.name):
+            reason = reason or f"{statement.name} seems to be from {owner}"
+        familiar.append(is_like or owner == account.name)
+    if reason := reason or pairing.why_apart(statements, familiar):
+        raise ConfigError(
+            f"--account is given once for {len(files)} files, but {reason}",
+            hint=_advice(files, guesses),
+        )
 
 
 def _take_file(
-    readings: Readings,
-    named: dict[int, str],
-    snapshot: Snapshot,
-    config: Config,
-    earlier: Sequence[Statement],
-    ask: Ask,
+    file: _File, named: dict[int, str], config: Config, earlier: Sequence[Statement], ask: Ask
 ) -> list[Statement]:
-    count = len(_statements(readings))
-    alike = [each.statements for each in readings.candidates if len(each.statements) == count]
-    history = History(snapshot, [each for statements in alike for each in statements])
+    readings, history, count = file.readings, file.history, len(file.statements)
     owners: dict[int, Statement] = {}
     for position, name in named.items():
-        versions = [statements[position] for statements in alike]
         others = [*earlier, *owners.values()]
-        owners[position] = _owned(versions, name, history, config, others, ask)
+        owners[position] = _owned(file.versions(position), name, history, config, others, ask)
 
     def with_accounts(statements: Sequence[Statement]) -> list[Statement]:
         if len(statements) != count:
@@ -103,11 +137,16 @@ def _take_file(
             for position, owner in owners.items()
         ]
 
-    verdicts = judge(readings, history, lambda n: with_accounts(readings.candidates[n].statements))
-    reading = settle(readings, {flag: each.answer for flag, each in verdicts.items()}, ask)
+    def bound(candidate: int) -> list[Statement]:
+        return with_accounts(readings.candidates[candidate].statements)
+
+    verdicts = judge(readings, history, bound)
+    answers = {flag: each.answer for flag, each in verdicts.items()}
+    reading = settle(without_unsafe_default(readings, history, bound), answers, ask)
     notes = tuple(
         f"Read with {flag} {each.answer}, because {each.reason}." for flag, each in verdicts.items()
     )
+    snapshot = history.snapshot
     return [
         bind(replace(each, assumptions=each.assumptions + notes), each.account, snapshot, ask)
         for each in with_accounts(reading.statements)
@@ -142,10 +181,35 @@ def _owned(
         }
         name, reason = infer_account(versions, history, config, taken, ask)
     account = find_account(name, snapshot, where)
-    warning = f"The file is of account number {number}, which is not that of {account.name}."
+    warning = "" if reason else _mismatch(versions, account, history, config)
     return replace(
         statement,
         account=account.name,
         assumptions=(f"The account is {account.name}, because {reason}.",) if reason else (),
-        warnings=(warning,) if has_other_number(account, number, config) else (),
+        warnings=(warning,) if warning else (),
+    )
+
+
+def _mismatch(
+    versions: Sequence[Statement], account: Account, history: History, config: Config
+) -> str:
+    """What speaks against an account that the user named."""
+    number = versions[0].account_number
+    if has_other_number(account, number, config):
+        return f"The file is of account number {number}, which is not that of {account.name}."
+    holders = [name for name in sorted(history.movements) if holds_rows(name, versions, history)]
+    if account.name in holders:
+        return ""
+    if holders:
+        return (
+            f"These rows were imported into {holders[0]} already, and would be booked again in "
+            f"{account.name}. Is the account right?"
+        )
+    # A new account is unlike nothing: it may have taken over from the other.
+    if has_number(account, number, config) or not history.of(account.name):
+        return ""
+    _, likelier = compare(versions, account, history)
+    return likelier and (
+        f"The rows are like the history of {likelier}, and unlike that of {account.name}. "
+        "Is the account right?"
     )

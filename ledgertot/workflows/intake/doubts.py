@@ -3,12 +3,14 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
-from ledgertot.model import Kind, Row, Statement
+from ledgertot.model import Kind, Statement
+from ledgertot.statements import vocabulary
 from ledgertot.statements.base import Doubt, Readings
-from ledgertot.workflows.intake.history import History, merchant, period, sample
+from ledgertot.workflows.intake.history import History, period, sample
 
 SIGN = "--sign"
 DATE_ORDER = "--date-order"
@@ -22,6 +24,8 @@ _USUAL_DIRECTION = 0.8
 # A card's rows are mostly charges; a loan's are not, but a loan has few different texts.
 _CARD_MERCHANTS = 5
 _CARD_CHARGES = 0.75
+# One positive row on a card is as likely a repayment; with several the sign is in doubt.
+_SEVERAL_ROWS = 2
 # The next statement lies within a month and a half of the account's last entry.
 # Swapping day and month throws rows much further than twice that.
 _NEXT_STATEMENT_DAYS = 45
@@ -61,6 +65,38 @@ def judge(
                     verdicts[flag] = verdict
                     break
     return verdicts
+
+
+def without_unsafe_default(
+    readings: Readings, history: History, bound: Callable[[int], Sequence[Statement]]
+) -> Readings:
+    """Have the sign asked for, where the default makes a new card's rows nearly all refunds."""
+
+    def is_unsafe(doubt: Doubt) -> bool:
+        if doubt.question.flag != SIGN or doubt.default != "keep":
+            return False
+        answers = [each.answers.get(SIGN) for each in readings.candidates]
+        return any(_may_be_charges(each, history) for each in bound(answers.index("keep")))
+
+    doubts = (Doubt(each.question) if is_unsafe(each) else each for each in readings.doubts)
+    return replace(readings, doubts=tuple(doubts))
+
+
+def _may_be_charges(statement: Statement, history: History) -> bool:
+    if history.snapshot.kind(statement.account) is not Kind.LIABILITY:
+        return False
+    rows, flows = sample(statement), vocabulary.cells("flow")
+    unexplained = sum(
+        row.amount > 0 and not flows.within(row.description) & {"in", "repayment"} for row in rows
+    )
+    positive = sum(row.amount > 0 for row in rows)
+    return (
+        unexplained >= _SEVERAL_ROWS
+        and positive >= _CARD_CHARGES * len(rows)
+        # Repayments that were booked from the bank's side are no history of the card's own.
+        and sum(each.amount < 0 for each in history.of(statement.account)) < _CARD_MERCHANTS
+        and not _usual_signs([statement], history)
+    )
 
 
 def _evidence(doubt: Doubt, choices: _Choices, history: History) -> Iterator[Verdict | None]:
@@ -137,23 +173,23 @@ def _usual_signs(statements: Sequence[Statement], history: History) -> int:
         past: dict[str, list[bool]] = defaultdict(list)
         for movement in history.of(statement.account):
             past[movement.merchant].append(movement.amount > 0)
-        for name, incoming in _directions(sample(statement)).items():
+        for name, incoming in _directions(statement, history).items():
             if name in past and len(incoming) == 1:
                 agreeing += past[name].count(*incoming) >= _USUAL_DIRECTION * len(past[name])
     return agreeing
 
 
-def _directions(rows: Sequence[Row]) -> dict[str, set[bool]]:
+def _directions(statement: Statement, history: History) -> dict[str, set[bool]]:
     directions = defaultdict(set)
-    for row in rows:
-        if row.amount and (name := merchant(row.description)):
+    for name, row in history.merchants(statement):
+        if row.amount and name:
             directions[name].add(row.amount > 0)
     return directions
 
 
 def _card_like(choices: _Choices, history: History) -> Verdict | None:
     def mostly_charges(statement: Statement) -> bool:
-        directions = list(_directions(sample(statement)).values())
+        directions = list(_directions(statement, history).values())
         charges = directions.count({False})
         past = [each.amount < 0 for each in history.of(statement.account)]
         return (

@@ -15,6 +15,8 @@ from ledgertot.workflows.intake.history import History, is_telling, period, samp
 
 # Banks and people shorten a number to its last four digits, never to fewer.
 _SHORTEST_NUMBER = 4
+# One bank charges the same fee to two accounts on one day, so a single row proves nothing.
+_PROVING_ROWS = 2
 _NUMBER_KEY = re.compile(r"iban|number|acc(oun)?t|card|last.?(4|four)|konto|^(no|nr|num)$", re.I)
 _OTHER_NUMBER_KEY = re.compile(r"routing|phone|sort|branch|customer|member|expir", re.I)
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -85,7 +87,9 @@ def has_other_number(account: Account, number: str, config: Config) -> bool:
     )
 
 
-def holds_rows(account: str, readings: Sequence[Statement], history: History) -> bool:
+def holds_rows(
+    account: str, readings: Sequence[Statement], history: History, at_least: int = _PROVING_ROWS
+) -> bool:
     """Whether an earlier import put these very rows into the account."""
     imported = [each for each in history.of(account) if each.stored_id]
     if not imported:
@@ -98,9 +102,8 @@ def holds_rows(account: str, readings: Sequence[Statement], history: History) ->
             replace(row, account=account, currency=row.currency or currency) for row in rows
         )
         found = len(known.intersection(ids))
-        # One bank charges the same fee to two accounts on one day, so a single row proves nothing.
         covered = sum(imported[0].date <= row.date <= imported[-1].date for row in rows)
-        if found and found >= min(2, len(rows)) and 2 * found > covered:
+        if found and found >= min(at_least, len(rows)) and 2 * found > covered:
             return True
     return False
 

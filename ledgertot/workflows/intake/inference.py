@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from ledgertot.config.model import Config
 from ledgertot.errors import Ask, LedgerError, Question
 from ledgertot.model import Account, Statement
+from ledgertot.statements.currencies import code_of
 from ledgertot.stored import is_placeholder
 from ledgertot.workflows.intake import identity
 from ledgertot.workflows.intake.binding import takes_rows_on
@@ -18,6 +19,9 @@ _CLEAR_MARGIN = math.log(100)
 _FAMILIAR_SHARE = 0.6
 # The reader's first reading is right about nineteen times in twenty.
 _OTHER_READING = math.log(20)
+# Rows are unlike an account that has seen no more than this share, if there are this many.
+_FOREIGN_SHARE = 0.2
+_TELLING_ROWS = 4
 _CHOICES = 6
 
 
@@ -70,11 +74,49 @@ def infer_account(
     if len(money) == 1 and possible:
         return money[0].name, "it is the ledger's only asset or liability"
 
-    ranked = _ranked(readings, possible or money, history)
+    ranked = _plausible(_ranked(readings, possible or money, history), statement, history)
     fitting = [(account, like) for account, like in ranked if _can_take(account, readings)]
     if possible and fitting and _is_clear(*fitting[0], ranked, readings, history):
         return fitting[0][0].name, "the rows are like its history"
-    return ask(_question(statement, fitting or ranked)), ""
+    offered = fitting or [pair for pair in ranked if _takes_currency(pair[0], statement)] or ranked
+    return ask(_question(statement, offered, history)), ""
+
+
+def compare(readings: Sequence[Statement], account: Account, history: History) -> tuple[bool, str]:
+    """Whether the rows are like the account's history, and else whose they are clearly like."""
+    statement, snapshot = readings[0], history.snapshot
+    others = [
+        snapshot.accounts[name]
+        for name in sorted(history.movements)
+        if name != account.name and not is_placeholder(name)
+    ]
+    ranked = _ranked(readings, [account, *others], history)
+    own = next(like for each, like in ranked if each is account)
+    likelier = (
+        other.name
+        for other, like in ranked
+        if like.familiar >= _FAMILIAR_SHARE
+        and like.score - own.score >= _CLEAR_MARGIN
+        and _can_take(other, readings)
+    )
+    is_foreign = own.familiar <= _FOREIGN_SHARE and len(statement.rows) >= _TELLING_ROWS
+    return own.familiar >= _FAMILIAR_SHARE, next(likelier, "") if is_foreign else ""
+
+
+def _plausible(
+    ranked: Sequence[tuple[Account, Likeness]], statement: Statement, history: History
+) -> Sequence[tuple[Account, Likeness]]:
+    """Without the accounts of shares, hours or points, unless the rows are most like one's."""
+    operating = history.snapshot.operating_currencies
+
+    def is_for_money(account: Account) -> bool:
+        held = account.currencies or {each.currency for each in history.of(account.name)}
+        named = {*operating, statement.currency}
+        return not held or any(each in named or code_of(each) for each in held)
+
+    best, like = ranked[0]
+    kept = [p for p in ranked if is_for_money(p[0]) or (p[0] is best and like.familiar)]
+    return kept or ranked
 
 
 def _is_clear(
@@ -126,11 +168,22 @@ def _ranked(
     return sorted(zip(accounts, best, strict=True), key=lambda pair: -pair[1].score)
 
 
-def _question(statement: Statement, ranked: Sequence[tuple[Account, Likeness]]) -> Question:
+def _question(
+    statement: Statement, ranked: Sequence[tuple[Account, Likeness]], history: History
+) -> Question:
+    def merit(pair: tuple[Account, Likeness]) -> tuple[bool, bool, bool, bool]:
+        """Whether it knows the rows well, or at all, has had statements, and is used."""
+        account, like = pair
+        past = history.of(account.name)
+        imported = any(each.stored_id for each in past)
+        return like.familiar >= _FAMILIAR_SHARE, like.familiar > 0, imported, bool(past)
+
     number = statement.account_number
     subject = f"the statement of account number {number}" if number else "this statement"
     options = [
         (account.name, f"has seen {like.familiar:.0%} of such rows" if like.familiar else "")
-        for account, like in ranked[:_CHOICES]
+        for account, like in sorted(ranked, key=merit, reverse=True)[:_CHOICES]
     ]
-    return Question(statement.name, f"which account is {subject} from?", "--account", options)
+    lead = "" if statement.rows else "there are no transactions in it; "
+    text = f"{lead}which account is {subject} from?"
+    return Question(statement.name, text, "--account", options)

@@ -18,10 +18,10 @@ from ledgertot.workflows.intake.history import (
     History,
     Movement,
     is_telling,
-    merchant,
     period,
     sample,
 )
+from ledgertot.workflows.intake.identity import holds_rows
 
 _Key = tuple[str, bool]
 """A merchant, and whether the money comes in: that tells the two ends of a transfer apart."""
@@ -36,6 +36,8 @@ _HABIT_GAP_DAYS = 35
 # A due habit fails to appear about one time in seven. Habits end together, hence the cap.
 _MISSED_HABIT = 2.0
 _MOST_MISSED = 3
+# A download that begins on the last one's final day repeats a row: no proof, but telling.
+_OVERLAP = 3.0
 # An account that has been idle for a quarter seldom has the next statement. A new one may well.
 _IDLE_DAYS = 92
 _IDLE = 3.0
@@ -71,13 +73,14 @@ class Likenesses:
         self._habitual = {key for habits in self._habits.values() for key in habits}
 
     def of(self, statement: Statement, accounts: Sequence[Account]) -> list[Likeness]:
-        rows = Counter((merchant(row.description), row.amount > 0) for row in sample(statement))
+        rows = Counter((name, row.amount > 0) for name, row in self._history.merchants(statement))
         first, last = period(statement)
         found = []
         for account in accounts:
             counts = self._counts.get(account.name, Counter())
             score = self._fit(rows, counts) - self._missed(account.name, rows, first, last)
             score += _BOOKED_ROW * self._booked(statement, account.name)
+            score += _OVERLAP * holds_rows(account.name, [statement], self._history, at_least=1)
             score -= _IDLE * self._is_idle(account, first)
             score += _NAMED_FILE * _is_named_after(statement, account)
             familiar = sum(times for key, times in rows.items() if key in counts) / rows.total()
@@ -136,7 +139,7 @@ def may_have_moved(statement: Statement, old: Account, new: Account, history: Hi
         return False
     # A salary does not move to a card or a loan.
     incomes = {key for key in _habits(history.of(old.name)) if key[1]}
-    earns = any((merchant(row.description), row.amount > 0) in incomes for row in sample(statement))
+    earns = any((name, row.amount > 0) in incomes for name, row in history.merchants(statement))
     return new.opened <= last and not (
         earns and old.kind is Kind.ASSET and new.kind is not old.kind
     )
