@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.console import Console, Group
 from rich.text import Text
@@ -11,6 +10,7 @@ from rich.tree import Tree
 from ledgertot.candidate import Action
 from ledgertot.cli.classify_rows import show_rows
 from ledgertot.cli.lines import say
+from ledgertot.cli.outcome import say_outcome
 from ledgertot.oracles.balances import Status, Verdict
 from ledgertot.text import plural, printable
 from ledgertot.workflows.classify import Result
@@ -151,15 +151,4 @@ def _closing(console: Console, result: Result, *, written: bool) -> None:
     if result.usage:
         say(console, f"Model: {result.usage}.")
     assert result.plan
-    if result.plan.is_empty:
-        say(console, "Nothing to change.")
-    elif written:
-        say(console, f"Wrote {', '.join(_near(path) for path in result.plan.paths)}.", "green")
-    elif result.is_clean:
-        say(console, "Dry run: nothing was changed. Add --write to apply the diff.")
-    else:
-        say(console, "Nothing was changed. While an oracle objects, --write writes nothing.")
-
-
-def _near(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    say_outcome(console, result.plan, written=written, is_clean=result.is_clean)

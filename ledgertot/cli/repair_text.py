@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 
 from ledgertot.cli.lines import say
+from ledgertot.cli.outcome import say_outcome
 from ledgertot.oracles.balances import Status, Verdict
 from ledgertot.text import plural
 from ledgertot.workflows.classify import Decision
@@ -114,12 +115,7 @@ def show_briefly(console: Console, result: RepairResult, *, written: bool) -> No
         doubtful = sum(result.decisions[fix.place].review for fix in result.fixes)
         review = f"; {doubtful:,} to review (!)" if doubtful else ""
         say(console, f"{count} {'re-booked' if written else 'to re-book'}{review}.", "bold")
-    if result.plan.is_empty:
-        sound = not (result.verdicts or result.left)
-        say(console, "Nothing to repair." if sound else "Nothing to change.")
-    elif written:
-        say(console, f"Wrote {', '.join(path.name for path in result.plan.paths)}.", "green")
-    elif result.is_clean:
-        say(console, "Dry run: nothing was changed. Add --write to apply the diff.")
+    if result.plan.is_empty and not (result.verdicts or result.left):
+        say(console, "Nothing to repair.")
     else:
-        say(console, "Nothing was changed. While an oracle objects, --write writes nothing.")
+        say_outcome(console, result.plan, written=written, is_clean=result.is_clean)

@@ -10,7 +10,7 @@ PROBABILITY_FLOOR = 1e-4
 
 
 class Proposer(Protocol):
-    """Proposers run in turn: history, starter packs, the model, the user's rules."""
+    """Proposers run in turn: history, its refiners, the model, the user's rules."""
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         """One ranking a row, which takes the earlier proposers' into account."""

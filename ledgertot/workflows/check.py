@@ -14,7 +14,7 @@ from ledgertot.ledger import Ledger, find_ledger, load_ledger, roots_of
 from ledgertot.ledger.files import shown
 from ledgertot.ledger.finding import SUFFIXES
 from ledgertot.model import Fault
-from ledgertot.stored import is_placeholder
+from ledgertot.stored import DOUBT_KEY, ID_KEY, is_placeholder
 from ledgertot.workflows.doubles import likely_doubles
 
 if TYPE_CHECKING:
@@ -139,6 +139,7 @@ def _check(
     for breach in rules.breaches(ledger.snapshot) if rules else ():
         report.findings.append(Finding(breach.entry.file, breach.entry.line, breach.message))
     report.findings += _leftovers(ledger, config, strict)
+    report.findings += _doubts(ledger, strict)
     for first, second, why, _ in likely_doubles(ledger.snapshot):
         message = f"this may double the entry at {shown(first.file, first.line)}: {why}"
         report.findings.append(Finding(second.file, second.line, message, Level.WARNING))
@@ -165,6 +166,18 @@ def _leftovers(ledger: Ledger, config: Config, strict: Strictness) -> Iterator[F
         for name in dict.fromkeys(p.account for p in entry.postings) if strict.placeholders else ():
             if name == config.placeholder or is_placeholder(name):
                 yield Finding(entry.file, entry.line, f"the entry is still in {name}")
+
+
+def _doubts(ledger: Ledger, strict: Strictness) -> Iterator[Finding]:
+    level = Level.ERROR if strict.flagged else Level.WARNING
+    for entry in ledger.snapshot.entries:
+        for posting in entry.postings:
+            if DOUBT_KEY in posting.meta and ID_KEY not in posting.meta:
+                message = (
+                    f'the row "{posting.meta[DOUBT_KEY]}" was taken for this entry; delete the '
+                    f"{DOUBT_KEY} line if that is right, or import it again with --review"
+                )
+                yield Finding(entry.file, entry.line, message, level)
 
 
 def _search(

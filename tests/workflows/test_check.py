@@ -185,3 +185,11 @@ def test_doubled_imports_are_warnings_and_real_twins_are_not(entries, warnings):
     code, lines = checked(text.replace("RECONCILED", home.balance(BANK, "2025-07-04")))
     assert code == 0 and len(lines) == warnings
     assert all(": warning: this may double the entry at main.beancount:" in line for line in lines)
+
+
+def test_a_doubtful_match_is_pointed_out_until_it_is_settled():
+    doubt = f'  {BANK}  0.00 USD\n    ledgertot-doubt: "2025-06-11 ATM"\n'
+    text = f'{Home().text()}\n2025-06-10 * "Gift"\n{doubt}'
+    code, lines = checked(text)
+    assert code == 0 and 'warning: the row "2025-06-11 ATM" was taken' in lines[0]
+    assert checked(text, "--fail-on-flagged")[0] == 1
