@@ -9,7 +9,7 @@ from ledgertot.proposers.base import PROBABILITY_FLOOR
 from ledgertot.proposers.names import squash
 from ledgertot.stored import is_placeholder
 
-# In replays of real books, guesses from 0.05 to 0.1 were right one time in six, which beats none.
+# In replays of real books, no guess under this was right, and some just above it were.
 _SHOT_IN_THE_DARK = 0.05
 # An account that was never used, and that the row does not name, is a guess by its kind alone.
 _BLIND_GUESS = 0.5
