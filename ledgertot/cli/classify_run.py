@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 
 from ledgertot.cli import classify_text
 from ledgertot.cli.asking import TerminalAsk, offer_profile
@@ -40,13 +41,9 @@ def run_review(request: Request, output: str, *, allow_unexplained: bool) -> int
     if not confirmed and output == "text":
         print("Nothing was written.", file=sys.stderr)
         return 1 if sitting.review.outcome.objections else 0
-    with progress() as bar:
-        if confirmed:
-            bar.stage("Verifying and writing")
-            session.write(confirmed, allow_unexplained=allow_unexplained)
-        result = confirmed or sitting.review.verified(bar)
-    if confirmed:
-        sitting.finish()
+    result = sitting.conclude(
+        confirmed, partial(session.write, allow_unexplained=allow_unexplained)
+    )
     if output != "text":
         show(session, result, request, output, written=bool(confirmed))
     elif request.search.trace:

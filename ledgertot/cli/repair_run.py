@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from ledgertot.cli import repair_text
@@ -42,13 +43,7 @@ def run_review(ledger: Path | None, rules: Sequence[Path], output: str) -> int:
     if not confirmed and output == "text":
         print("Nothing was written.", file=sys.stderr)
         return 1 if sitting.review.outcome.objections else 0
-    with progress() as bar:
-        if confirmed:
-            bar.stage("Verifying and writing")
-            session.write(confirmed, allow_unexplained=True)
-        result = confirmed or sitting.review.verified(bar)
-    if confirmed:
-        sitting.finish()
+    result = sitting.conclude(confirmed, partial(session.write, allow_unexplained=True))
     if output == "text":
         repair_text.show_briefly(console(), result, written=True)
     else:

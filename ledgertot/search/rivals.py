@@ -24,7 +24,6 @@ def covering(space: Space, moves: Iterable[int]) -> dict[int, int]:
 class Rivals:
     def __init__(self, space: Space, groups: list[Group]) -> None:
         self._space = space
-        self._groups = groups
         self._extras: dict[int, int] = {}
         self.contested: set[int] = set()
         self.complete = True

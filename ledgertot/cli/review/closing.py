@@ -58,8 +58,20 @@ class Sitting(Generic[AnyOutcome]):
         self._take_leave()
         return None
 
-    def finish(self) -> None:
-        """Call this once the ledger is written: a rule may name an account that is new."""
+    def conclude(
+        self, confirmed: AnyOutcome | None, write: Callable[[AnyOutcome], None]
+    ) -> AnyOutcome:
+        """Write what the user confirmed, if anything, and return the result to report."""
+        with progress() as bar:
+            if confirmed is None:
+                return self.review.verified(bar)
+            bar.stage("Verifying and writing")
+            write(confirmed)
+        self._finish()
+        return confirmed
+
+    def _finish(self) -> None:
+        """Rules follow the ledger, because one may name an account that is new."""
         self.review.saved.store([])
         try:
             paths = self._rules.write(self.review.habits) if self._may_add_rules else []

@@ -9,11 +9,9 @@ from ledgertot.candidate import Label
 from ledgertot.model import Row
 from ledgertot.search import Effect
 from ledgertot.workflows.classify.encoding import differences
-from ledgertot.workflows.classify.result import Alternative
+from ledgertot.workflows.classify.result import ALTERNATIVES, Alternative
 from ledgertot.workflows.classify.solving import Solution, Sums
 
-# A review screen shows no more.
-_ALTERNATIVES = 6
 # Keeps `exp` in range when an answer is far cheaper or dearer than the chosen one.
 _EXTREME = 50.0
 # An answer this much dearer takes under 0.04% of the confidence, whatever else it would break.
@@ -79,7 +77,7 @@ class Beliefs:
             if candidate.is_plain:
                 unassigned -= candidate.weight
         total = sum(weights.values()) + self._elsewhere(item, unassigned)
-        ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:_ALTERNATIVES]
+        ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:ALTERNATIVES]
         alternatives = (Alternative(each, weights[each] / total, reasons[each]) for each in ranked)
         met = frozenset(contested - self._solution.outcome.unmet)
         return Belief(weights[label] / total, tuple(alternatives), met)

@@ -12,6 +12,10 @@ from ledgertot.oracles.base import Objection
 from ledgertot.proposers.llm import Usage
 from ledgertot.search import Stats
 
+# A review screen shows no more answers, and needs no more entries to show what a row is like.
+ALTERNATIVES = 6
+SIMILAR_ENTRIES = 3
+
 
 @dataclass(frozen=True)
 class Pin:

@@ -28,7 +28,7 @@ from ledgertot.workflows.classify.entries import Scribe
 from ledgertot.workflows.classify.findings import Findings, doubtful_duplicates
 from ledgertot.workflows.classify.ranking import Ranker
 from ledgertot.workflows.classify.reflection import findings_of
-from ledgertot.workflows.classify.result import Pin, Result
+from ledgertot.workflows.classify.result import SIMILAR_ENTRIES, Pin, Result
 from ledgertot.workflows.classify.settings import Settings
 from ledgertot.workflows.classify.solving import Solution, solve
 from ledgertot.workflows.classify.thoughts import Thoughts
@@ -36,8 +36,6 @@ from ledgertot.workflows.classify.tree import tree_of
 
 # Each round may cost a full load of the ledger.
 _BEANCOUNT_ROUNDS = 3
-# Enough to see what a row is like.
-_SIMILAR_ENTRIES = 3
 # Several years of a busy household, and about a minute of work.
 MOST_ROWS = 25_000
 
@@ -131,7 +129,7 @@ class Session:
     def similar(self, place: int) -> list[Entry]:
         """The past entries that are most like a row."""
         assert self._ranker, "call `run` first"
-        return self._ranker.history.similar(self.rows[place], _SIMILAR_ENTRIES)
+        return self._ranker.history.similar(self.rows[place], SIMILAR_ENTRIES)
 
     def _skipped(self) -> Iterator[tuple[int, Candidate]]:
         for place, ruling in enumerate(self._rulings):

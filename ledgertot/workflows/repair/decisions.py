@@ -9,14 +9,12 @@ from ledgertot.changes import Change, Rehead
 from ledgertot.model import is_under
 from ledgertot.oracles.balances import Check
 from ledgertot.stored import is_placeholder, stored_id
-from ledgertot.workflows.classify.result import Alternative, Decision, Pin
+from ledgertot.workflows.classify.result import ALTERNATIVES, Alternative, Decision, Pin
 from ledgertot.workflows.repair.doubts import Doubt
 from ledgertot.workflows.repair.options import Option, name_of
 from ledgertot.workflows.repair.result import Fix
 from ledgertot.workflows.repair.solving import Solution
 
-# A review screen shows no more.
-_ALTERNATIVES = 6
 _RIVALS_NAMED = 4
 
 
@@ -160,7 +158,7 @@ class Narrator:
         ranked = sorted((o for o in own if o is not chosen), key=lambda o: -weights.get(o, 0.0))
         others = (Alternative(o.label, weights.get(o, 0.0) / total, o.reason) for o in ranked)
         first = Alternative(final.label, weights[chosen] / total, final.reason)
-        return (first, *others)[:_ALTERNATIVES]
+        return (first, *others)[:ALTERNATIVES]
 
     def _weights(self, place: int, own: Sequence[Option]) -> tuple[dict[Option, float], float]:
         """The assertions vouch for what an option does to them, and history for the rest."""

@@ -13,6 +13,7 @@ from ledgertot.rules import RuleSet
 from ledgertot.stored import is_placeholder
 from ledgertot.workflows.classify.accounts import fallbacks_for
 from ledgertot.workflows.classify.ranking import Ranker
+from ledgertot.workflows.classify.result import ALTERNATIVES
 from ledgertot.workflows.classify.settings import Settings
 from ledgertot.workflows.repair.doubts import Doubt, Side
 from ledgertot.workflows.repair.gaps import Gaps
@@ -41,7 +42,6 @@ _WORTH_A_GUESS = 0.1
 _LEAD = 1.01
 # For one assertion or for none, more accounts than this are all the same to the search.
 _ACCOUNTS = 3
-_ALTERNATIVES = 6
 # Ranking takes a millisecond a row, and every ranked entry is one that history cannot learn from.
 _MOST_RANKED = 400
 # A transfer between banks takes up to a week.
@@ -232,7 +232,7 @@ class Proposals:
         names = [name for name in names if self._can_go(side, name)]
         free = (name for name in names if not self._gates.is_watched(side, name))
         first_free = [name for name, _ in zip(free, range(_ACCOUNTS), strict=False)]
-        return [*names[:_ALTERNATIVES], *(first_free or [self._fallbacks.placeholder])]
+        return [*names[:ALTERNATIVES], *(first_free or [self._fallbacks.placeholder])]
 
     def _can_go(self, side: Side, name: str) -> bool:
         account, number = self._snapshot.accounts.get(name), side.postings[0].number

@@ -14,7 +14,7 @@ from ledgertot.oracles.balances.verdicts import needless_pads
 from ledgertot.oracles.base import Objection, Refusal
 from ledgertot.progress import SILENT, Progress
 from ledgertot.rules import RuleSet
-from ledgertot.workflows.classify.result import Pin
+from ledgertot.workflows.classify.result import SIMILAR_ENTRIES, Pin
 from ledgertot.workflows.classify.settings import Settings
 from ledgertot.workflows.repair.decisions import Narrator, sentence
 from ledgertot.workflows.repair.doubts import find_doubts
@@ -27,8 +27,6 @@ from ledgertot.workflows.repair.verdicts import Judge
 
 # Each round may cost a full load of the ledger.
 _ROUNDS = 3
-# Enough to see what an entry is like.
-_SIMILAR_ENTRIES = 3
 
 Bans = dict[Option, Refusal]
 
@@ -110,8 +108,8 @@ class Repair:
     def similar(self, place: int) -> list[Entry]:
         """The other entries that are most like one in question."""
         history = self._menu.proposals.ranker.history
-        found = history.similar(self._shown[place].row, _SIMILAR_ENTRIES + 1)
-        return [e for e in found if e is not self._doubts[place].entry][:_SIMILAR_ENTRIES]
+        found = history.similar(self._shown[place].row, SIMILAR_ENTRIES + 1)
+        return [e for e in found if e is not self._doubts[place].entry][:SIMILAR_ENTRIES]
 
     def _attempt(
         self, pins: Mapping[int, Pin], answers: Mapping[int, Option], bans: Bans
