@@ -79,9 +79,6 @@ class ReadOptions:
     def skipped_lines(self) -> set[int]:
         return {int(number) for number in (self.skip_lines or "").split(",") if number}
 
-    def answered(self, flag: str, value: str) -> "ReadOptions":
-        return replace(self, **{name_of(flag): value})
-
     def merged(self, profile: Mapping[str, Any]) -> "ReadOptions":
         """With a profile's choices, by field name, wherever none is given here."""
         return replace(self, **{k: v for k, v in profile.items() if getattr(self, k) is None})
