@@ -150,7 +150,7 @@ def _transaction(job: Job, decisions: Sequence[Decision], *counter: NewPosting) 
     tags, meta = job.wording.marks(first.row, first.candidate.suggestion)
     ruled = {key: value for ruling in rulings[::-1] for key, value in ruling.meta.items()}
     return NewTransaction(
-        first.row.date,
+        first.candidate.posted or first.row.date,
         "!" if any(decision.review for decision in decisions) else "*",
         first.payee,
         first.narration,

@@ -2,14 +2,14 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
 from ledgertot.model import Assertion, Kind, Snapshot, is_under
+from ledgertot.model.candidate import BalanceChange
 from ledgertot.model.changes import NewPad
-from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection, Status
+from ledgertot.oracles.balances import AssertionPeriod, Selection
 from ledgertot.oracles.balances.periods import Origin
 
 
@@ -19,6 +19,12 @@ class Opening(NamedTuple):
     pad: NewPad
     assertion: Assertion
     gap: Decimal
+
+    def balance_changes(self) -> Iterator[BalanceChange]:
+        """What the pad adds to its account, and takes from its source."""
+        pad, currency = self.pad, self.assertion.amount.currency
+        yield BalanceChange(pad.account, pad.date, self.gap, currency)
+        yield BalanceChange(pad.source, pad.date, -self.gap, currency)
 
 
 def openings(job: Job, selection: Selection) -> Iterator[Opening]:
@@ -37,16 +43,6 @@ def openings(job: Job, selection: Selection) -> Iterator[Opening]:
             and (source := _source(snapshot, day, period.currency))
         ):
             yield Opening(NewPad(day, period.account, source), period.assertion, gaps[period])
-
-
-def after_openings(verdict: AssertionResult, added: Sequence[Opening]) -> AssertionResult:
-    """An assertion that lacked only the opening balance no longer has a gap to report."""
-    lacked = verdict.period.account, verdict.period.currency, verdict.difference
-    if verdict.status is Status.INHERITED and any(
-        lacked == (each.pad.account, each.assertion.amount.currency, each.gap) for each in added
-    ):
-        return replace(verdict, status=Status.PADDED, difference=0 * verdict.difference, causes=())
-    return verdict
 
 
 def _is_unopened(

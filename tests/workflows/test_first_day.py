@@ -48,6 +48,9 @@ def test_each_account_is_one_flag_and_gets_one_opening_balance(folder):
     text = (folder / "main.beancount").read_text(encoding="utf-8")
     assert not loader.load_string(text)[1]
     assert (text.count(" pad "), text.count("5000.00 USD"), text.count("-300.00 USD")) == (2, 1, 1)
+    lines = {" ".join(line.split()) for line in text.splitlines()}
+    assert f"2026-03-21 balance {CHECKING} -1983.00 USD" in lines
+    assert f"2026-03-21 balance {CARD} -13183.00 USD" in lines
     assert report.count("Zorbix") == 1 and report.index("To review") < report.index("3 statements")
     assert len(report.splitlines()) < 40
     assert run(*words).exit_code == 0

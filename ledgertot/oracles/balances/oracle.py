@@ -235,9 +235,14 @@ class BalanceOracle(ABC):
                 changes += fitted[split].balance_changes()
         return fitted
 
-    def results(self, selection: Selection) -> list[AssertionResult]:
-        """Judge by the whole balance, as Beancount does, whatever the search made of it."""
-        gaps = self.periods.remaining(selection.balance_changes)
+    def results(
+        self, selection: Selection, opened: Iterable[BalanceChange] = ()
+    ) -> list[AssertionResult]:
+        """Judge by the whole balance, as Beancount does, whatever the search made of it.
+
+        `opened` has the opening balances that the result adds.
+        """
+        gaps = self.periods.remaining([*selection.balance_changes, *opened])
         results = []
         for period in self._reported(gaps):
             difference = self.index.quantize(gaps[period], period.currency)
