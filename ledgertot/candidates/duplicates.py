@@ -51,7 +51,7 @@ class Duplicates:
         amounts = {row.amount for row in rows if row.key in self._rankings}
         if not any(record.amount in amounts for record in free):
             return []
-        odds = MatchOdds(self._context.index, rows, records)
+        odds = MatchOdds(self._context.index, rows, records, self._can_edit)
         pairs: list[Match] = []
         for key, equal in odds.overlap.rows_of.items():
             left = [row for row in equal if row.key in self._rankings]
@@ -62,6 +62,9 @@ class Duplicates:
                 for match in (*paired, *doubts(matches, paired)):
                     yield from self._candidates(match)
         return pairs
+
+    def _can_edit(self, record: Record) -> bool:
+        return record.booked is not None and self._context.can_edit(*record.booked)
 
     def _paired(
         self, odds: MatchOdds, rows: Sequence[Row], records: Sequence[Record]

@@ -61,6 +61,14 @@ class RowSource:
             if not (each.stated_balance or each.wallet)
             and (dates := [row.date for row in each.rows])
         ]
+        # A file that gives a balance dates its rows as that balance counts them.
+        self._by_purchase = {
+            row.key
+            for each in known.statements
+            if each.closing_balance is None
+            for row in each.rows
+            if row.key in rankings
+        }
         self._new = {row.key: self._ranked(row) for row in self._undecided}
         self._proposed = [
             *facts.values(),
@@ -85,7 +93,11 @@ class RowSource:
             if row.key in pins and row.key not in free:
                 weight = PROBABILITY_FLOOR if row.key in answered else 1.0
                 kept.append(replace(self._answer(row, pins[row.key]), weight=weight))
-        return kept
+        # An answer names an account. When the money got there is still for the balances to say.
+        for each in [c for c in kept if c.is_plain and c.rows and c.rows[0].key in pins]:
+            kept += self._bookings.under_way(each)
+        undated = (c for c in kept if c.rows and c.rows[0].key in self._by_purchase)
+        return [*kept, *(late for each in undated for late in self._bookings.posted_later(each))]
 
     def last_resort(self, row: Row) -> Candidate:
         why = "the oracles refuse every other account"

@@ -14,6 +14,8 @@ from ledgertot.oracles.balances.prices import HIGHEST_PRICE
 
 # How often money sent just before has not arrived by an assertion.
 TRANSIT_SHARE = 0.15
+# How often a row that is dated just before a card's balance was only made then, and posted after.
+POSTED_LATER = 0.2
 # Below this an account is not a likely enough destination to call money in transit to it.
 _LIKELY = 0.2
 # How often a payment to a lender, of another size than the usual one, carries no interest.
@@ -41,9 +43,16 @@ class NewBookings:
                 yield self._in_transit(candidate, candidate.weight, why)
             else:
                 yield candidate
-                if self._context.balances.may_be_under_way(account, row):
-                    why = f"in transit: not in the balance of {account} yet"
-                    yield self._in_transit(candidate, candidate.weight * TRANSIT_SHARE, why)
+                yield from self.under_way(candidate)
+
+    def under_way(self, direct: Candidate) -> Iterator[Candidate]:
+        """The same money in transit, if an assertion of its account may not have seen it yet."""
+        if len(direct.postings) == 1 and not direct.transit_account:
+            account, row = direct.postings[0].account, direct.rows[0]
+            is_own = self._index.snapshot.holds_money(account)
+            if is_own and self._context.balances.may_be_under_way(account, row):
+                why = f"in transit: not in the balance of {account} yet"
+                yield self._in_transit(direct, direct.weight * TRANSIT_SHARE, why)
 
     def suggested(
         self, row: Row, suggestion: Suggestion, *, likeliest: bool = False
@@ -78,6 +87,16 @@ class NewBookings:
             yield Candidate(
                 (row,), Action.NEW, weight, found.reason, found.postings, estimated=True
             )
+
+    def posted_later(self, candidate: Candidate) -> Iterator[Candidate]:
+        """The same booking on the day of a balance that holds without the row, if one is near.
+
+        Cards date a row by its purchase, and count it in their balance once it is posted.
+        """
+        row = candidate.rows[0]
+        if candidate.is_plain and (day := self._context.balances.closed_soon_after(row)):
+            why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
+            yield replace(candidate, weight=candidate.weight * POSTED_LATER, reason=why, posted=day)
 
     def _posting(self, row: Row, account: str) -> NewPosting:
         own, foreign = self._context.counter_amount(row), row.foreign

@@ -6,8 +6,9 @@ An answer's probability falls with how much more the solution would cost with it
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ledgertot.candidates.new import POSTED_LATER
 from ledgertot.candidates.source import ALTERNATIVES
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative
@@ -49,7 +50,7 @@ class Confidences:
         weights: defaultdict[Label, float] = defaultdict(float)
         reasons = {label: chosen.reason}
         contested: set[int] = set()
-        unproposed, paid = 1.0, encoding.cost(chosen)
+        paid = encoding.cost(chosen)
         is_routine = not paid and chosen.is_plain and not self._found.solution.unmet
         for each in encoding.of_item[item]:
             if each.awaits_arrival and each is not chosen:
@@ -64,9 +65,7 @@ class Confidences:
                 contested |= shifted
             weights[other] += _weight(extra)
             reasons.setdefault(other, each.reason)
-            if each.is_plain:
-                unproposed -= each.weight
-        total = sum(weights.values()) + self._elsewhere(item, unproposed)
+        total = sum(weights.values()) + self._elsewhere(item)
         ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:ALTERNATIVES]
         alternatives = (Alternative(each, weights[each] / total, reasons[each]) for each in ranked)
         return Confidence(tuple(alternatives), frozenset(contested - self._found.solution.unmet))
@@ -83,12 +82,15 @@ class Confidences:
         free = (c for c in own if c.stands_alone or not (c.rows or c.claims))
         return max(free, key=lambda candidate: candidate.weight)
 
-    def _elsewhere(self, item: int, probability: float) -> float:
+    def _elsewhere(self, item: int) -> float:
         """The weight of the accounts that nobody proposed."""
+        chosen = self._found.chosen[item]
+        offered = (c for c in self._encoding.of_item[item] if c.is_plain and not c.posted)
+        probability = 1 - sum(c.weight for c in offered if c is chosen or not c.awaits_arrival)
         if probability <= 0 or not (plain := self._fallback(item)).postings:
             return 0.0
-        effects = self._encoding.effects_of(plain.elsewhere())
-        cost = self._encoding.cost_at(item, probability)
+        effects = self._encoding.effects_of(replace(plain.elsewhere(), posted=chosen.posted))
+        cost = self._encoding.cost_at(item, probability * (POSTED_LATER if chosen.posted else 1))
         return _weight(self._swap((item,), (), effects, cost)[0])
 
     def _swap(

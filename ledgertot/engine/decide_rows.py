@@ -86,6 +86,7 @@ class RowDecider:
             or overturned
             or chosen.awaits_arrival
             or chosen.estimated
+            or bool(chosen.posted)
             or bool(chosen.suggestion and chosen.suggestion.needs_review)
             or cause.kind is Why.LOOKS_MISTYPED
             or row.key in self._job.source.flagged

@@ -2,6 +2,8 @@
 
 # A card posts within days of the purchase.
 NEAR_DAYS = 10
+# A shop that is slow to settle takes up to two weeks.
+SLOWEST_POSTING_DAYS = 14
 # An entry typed by hand can be weeks off.
 COVERED_DAYS = 21
 # A cheque lies about for months before it is cashed.

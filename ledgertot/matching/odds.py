@@ -13,7 +13,7 @@ bank is expected only where the statement overlaps that download.
 """
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, WAIT_DAYS
@@ -55,8 +55,16 @@ _NEIGHBOURS = 12
 class MatchOdds:
     """Compares the rows of one statement with the records of their account."""
 
-    def __init__(self, index: LedgerIndex, rows: Sequence[Row], records: Sequence[Record]) -> None:
+    def __init__(
+        self,
+        index: LedgerIndex,
+        rows: Sequence[Row],
+        records: Sequence[Record],
+        is_marked_when_matched: Callable[[Record], bool] = lambda _: True,
+    ) -> None:
+        """A typed entry gets its row's id, unless it cannot be edited, as under beangulp."""
         self._index = index
+        self._is_marked_when_matched = is_marked_when_matched
         self._habits = AccountHabits(index, rows)
         self.overlap = Overlap(rows, records, self._habits)
         self._cover = cover = self.overlap.cover
@@ -133,7 +141,8 @@ class MatchOdds:
         lags = EITHER_WAY if record.is_transfer else LATER
         first, last = ((day - record.date).days for day in (self._cover.first, self._cover.last))
         # If the statement before this one was imported, it would have claimed the record.
-        past = lags.below(first) if first > 0 and not self._follows_import else 0.0
+        is_unclaimed = self._follows_import and self._is_marked_when_matched(record)
+        past = lags.below(first) if first > 0 and not is_unclaimed else 0.0
         if first >= -POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))

@@ -115,6 +115,8 @@ class Candidate:
     """A trade's payee and narration."""
     obstacle: str = ""
     """What keeps the row from being booked at all. The schema oracle objects with it."""
+    posted: dt.date | None = None
+    """The new entry's date, if the bank posted the row later than the statement dates it."""
 
     @property
     def awaits_arrival(self) -> bool:
@@ -153,9 +155,10 @@ class Candidate:
         """What it does to each account. A transfer moves each account on its own row's date."""
         if (self.postings and not self.is_cashless) or len(self.rows) > 1:
             for row in self.rows:
-                yield BalanceChange(row.account, row.date, row.amount, currency_of(row))
+                day = self.posted or row.date
+                yield BalanceChange(row.account, day, row.amount, currency_of(row))
         if self.postings:
-            yield from self._added(self.postings, self.rows[0].date)
+            yield from self._added(self.postings, self.posted or self.rows[0].date)
         if self.transit_account and len(self.rows) > 1:
             sent, received = self.rows
             yield BalanceChange(self.transit_account, sent.date, -sent.amount, currency_of(sent))

@@ -19,6 +19,9 @@ _HALF_DAYS = 14
 _UNREVIEWED = 0.6
 # A refund that equals one part of a split is that part, unless the amounts agree by chance.
 _EQUAL_PART_WEIGHT = 10
+# History offers a purchase's account for money back because that is mostly a refund, which is
+# counted already. What is no refund may be a share of a bill or a gift, so this much goes there.
+_BACK_ANYWAY = 0.5
 
 
 class Refunds:
@@ -74,7 +77,8 @@ class Refunds:
             best, before = max(found, key=lambda each: each[0])[1], earlier.get(accounts)
             probability = sum(share for share, _ in found)
             had = ranking.others.get(accounts[0], 0) if len(accounts) == 1 else 0
-            probability = min(probability + rest * (before.probability if before else had), surest)
+            anyway = _BACK_ANYWAY * (before.probability if before else had)
+            probability = min(probability + rest * anyway, surest)
             is_doubtful = len(first_choices) > 1 or any(
                 each.needs_review or each.amounts != best.amounts for _, each in found
             )

@@ -8,8 +8,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from ledgertot.matching.days import NEAR_DAYS, TRANSIT_DAYS
-from ledgertot.model import Amount, LedgerIndex, Row, Statement, TxnPosting, is_under
+from ledgertot.matching.days import NEAR_DAYS, SLOWEST_POSTING_DAYS, TRANSIT_DAYS
+from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.oracles.balances import prices
@@ -103,6 +103,19 @@ class ImportBalanceOracle(BalanceOracle):
         # A card that is paid in full is at nil every month, but only once both sides are in.
         periods = self.periods.of(BalanceChange(account, row.date, row.amount, currency_of(row)))
         return any(not p.failed_before and self._pending.statement(p) for p in periods if not p.pad)
+
+    def closed_soon_after(self, row: Row) -> dt.date | None:
+        """The day of a balance of the row's account that the bank may have struck without it."""
+        own = BalanceChange(row.account, row.date, row.amount, currency_of(row))
+        for period in self.periods.of(own):
+            is_near = (period.date - row.date).days <= SLOWEST_POSTING_DAYS
+            if period.account == row.account and is_near and not (period.pad or period.gap):
+                # An opening balance holds without the rows before it too, but it has their money.
+                earlier = self.index.postings(row.account, period.since, period.date)
+                kinds = (self.index.snapshot.kind(p.account) for b in earlier for p in b.others)
+                if any(kind is not Kind.EQUITY for kind in kinds):
+                    return period.date
+        return None
 
     def awaited(self, period: AssertionPeriod) -> Cause | None:
         return self._pending.own(period) or self._pending.feeder(period)
