@@ -173,3 +173,15 @@ def test_an_account_that_opens_at_first_use_takes_an_earlier_row(desk, plugin):
     desk.ledger(later, head=f'plugin "beancount.plugins.{plugin}"\n')
     assert labels(desk.write(desk.statement("2026-01-05,HILL BOOKS,-10.00"))) == ["Expenses:Books"]
     assert not desk.errors
+
+
+@pytest.mark.parametrize(("bought", "is_late"), [("2026-01-29", True), ("2026-01-10", False)])
+def test_a_purchase_that_posted_after_a_balance_gets_that_balances_day(desk, bought, is_late):
+    desk.ledger("2026-02-01 balance Liabilities:Card 0.00 USD")
+    card = desk.statement(f"{bought},SHELL OIL,-41.37\n2026-02-04,SHELL OIL,-39.00", CARD)
+    assert bool(desk.classify(card).objections) != is_late
+    if is_late:
+        desk.write(card)
+        assert '2026-02-01 ! "Shell Oil"' in desk.text.replace("SHELL OIL", "Shell Oil")
+        assert desk.errors == []
+        assert not desk.classify(card).changes

@@ -2,6 +2,7 @@ from itertools import permutations
 
 import pytest
 
+from ledgertot.model.candidate import Action, Label, Pin
 from tests.classify.desk import CARD, CHECKING, SAVINGS, Desk, actions, labels, parts, statuses
 
 
@@ -95,4 +96,15 @@ def test_a_foreign_amount_on_a_card_has_a_total_price(desk):
     rows = desk.statement("2026-01-04,SHELL OIL,-43.70,USD,-40.00,EUR", CARD, header=header)
     assert parts(desk.write(rows).decisions[0]) == {"Expenses:Fuel": "40.00"}
     assert "40.00 EUR @@ 43.70 USD" in desk.text
+    assert desk.errors == []
+
+
+def test_an_answered_payment_can_still_be_in_transit(desk):
+    desk.ledger("2026-02-01 balance Liabilities:Card -41.00 USD")
+    card = desk.statement("2026-01-04,SHELL OIL,-41.00", CARD)
+    session = desk.session(desk.statement("2026-01-30,BILL PAY 7731,-80.00"), card)
+    result = session.run({0: Pin(Label(Action.NEW, (CARD,)))})
+    assert not result.objections
+    session.write(result)
+    assert desk.totals()["Assets:InTransit"] == 80
     assert desk.errors == []

@@ -293,3 +293,11 @@ def test_without_beangulp_the_import_names_the_extra():
     code = "import sys; sys.modules['beangulp'] = None; import ledgertot.integrations.beangulp"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[beangulp]"' in done.stderr.splitlines()[-1]
+
+
+def test_a_typed_transfer_that_the_hook_could_not_mark_takes_no_later_row():
+    append(f'2026-01-12 * "Move to savings"\n  {CHECKING}  -1500.00 USD\n  {SAVINGS}\n')
+    first = SENT.replace("01-16", "01-13") + GROCERIES.replace("01-06", "01-20")
+    append(extract(checking=first).stdout)
+    (entry,) = transactions(extract(checking=SENT.replace("01-16", "01-22")).stdout)
+    assert legs(entry) == [(CHECKING, "-1500.00"), (SAVINGS, "1500.00")]

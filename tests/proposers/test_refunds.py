@@ -274,3 +274,10 @@ def test_a_refund_follows_the_rule_of_its_purchase_unless_it_has_its_own(
     refund = result.decisions[-1]
     assert (str(refund.label), refund.review) == (account, False)
     assert more or refund.payee == "Quillon"
+
+
+def test_money_from_a_friend_who_has_only_been_paid_so_far_is_a_question():
+    book = household()
+    for days in (200, 140, 75, 20):
+        book.add(ago(days), "ZELLE TO ROBIN ASH", -100, GIFTS)
+    assert not is_sure(first(book, "ZELLE FROM ROBIN ASH", 100, BANK))
