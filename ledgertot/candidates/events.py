@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ledgertot.matching.days import TRANSIT_DAYS
-from ledgertot.model import LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
+from ledgertot.model import Kind, LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.details import Detail
 from ledgertot.statements.payment_words import kinds_of, text_means
@@ -49,7 +49,7 @@ def conversions(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
 
 
 def with_counterparts(
-    rankings: Mapping[RowKey, Ranking], rows: Sequence[Row]
+    rankings: Mapping[RowKey, Ranking], rows: Sequence[Row], index: LedgerIndex
 ) -> Mapping[RowKey, Ranking]:
     """The rankings, with what a wallet says of which rows are transfers, and from where."""
     known = dict(rankings)
@@ -65,6 +65,8 @@ def with_counterparts(
         if kinds[row] & {"top_up", "withdrawal"}
         for each in known[row.key].suggestions[:1]
     }
+    if kinds:
+        banks |= {(name,) for name in index.snapshot.accounts if _is_spent_from(index, name)}
     for row in (row for row in kinds if row.payee and "payment" in kinds[row]):
         lowered = [
             replace(each, probability=each.probability * (1 - _NAMED))
@@ -74,6 +76,15 @@ def with_counterparts(
         ]
         known[row.key] = known[row.key].promote(Ranking(tuple(lowered)), 1)
     return known
+
+
+def _is_spent_from(index: LedgerIndex, account: str) -> bool:
+    """Whether it pays for things, as a bank account or a card does and a friend's debt does not."""
+    snapshot = index.snapshot
+    return snapshot.holds_money(account) and any(
+        {snapshot.kind(other.account) for other in booked.others} == {Kind.EXPENSE}
+        for booked in index.postings(account)
+    )
 
 
 def _is_unnamed_wallet(suggestion: Suggestion, row: Row) -> bool:

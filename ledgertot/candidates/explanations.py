@@ -26,6 +26,7 @@ from ledgertot.model.changes import Annotate, EditHeader
 from ledgertot.model.details import Detail, Item
 from ledgertot.oracles.balances.statement_balances import last_proved_day
 from ledgertot.payees.wording import Wording
+from ledgertot.statements.payment_words import is_wallets, note_of, without_instalment_words
 from ledgertot.support.text import plural, printable
 
 # An explained entry is revised unless a balance speaks against it. Leaving it weighs 1.
@@ -305,10 +306,13 @@ def worded(wording: Wording, row: Row, suggestion: Suggestion | None) -> tuple[s
     """A row's payee and narration, with what its detail or its instalment adds."""
     detail = row.detail
     payee, narration = wording.of(row.explained if detail and detail.payee else row, suggestion)
-    if detail and (said := " ".join(printable(detail.narration).split())):
+    note = detail.narration if detail else note_of(row) if row.payee and is_wallets(row) else ""
+    if said := " ".join(printable(note).split()):
         # In a ledger without payees, the narration has to name the merchant too.
         named = "" if payee else narration
         narration = named if said in named else f"{named}: {said}" if named else said
+    if row.part and payee != row.description:
+        payee = without_instalment_words(payee)
     if row.part and row.part.number and str(row.part.number) + "/" not in narration:
         narration = f"{narration} {row.part}".strip()
     return payee, narration

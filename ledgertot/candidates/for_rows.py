@@ -51,7 +51,7 @@ class RowSource:
         self._guesses = guesses
         self._near_misses = NearMisses(context.index, placeholder)
         rankings = with_stated_parts(rankings, known.statements, self._near_misses)
-        self._rankings = rankings = with_counterparts(rankings, self.rows)
+        self._rankings = rankings = with_counterparts(rankings, self.rows, context.index)
         self._bookings = NewBookings(context)
         self._undecided = sorted((row for row in self.rows if row.key in rankings), key=_date)
         # A statement of a quiet account begins well before its first row.

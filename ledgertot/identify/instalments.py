@@ -129,6 +129,14 @@ class _Plans:
     def _billed_on(self, row: Row, part: Part, plain: Sequence[dt.date]) -> dt.date:
         """A later instalment is dated in its bill's month, which no old assertion has closed."""
         printed, due = row.date, _months_later(row.date, part.number - 1)
+        before = self._index.postings(row.account, printed - _BILL - _NEAR, printed - _NEAR)
+        if any(
+            stored_part(posting) == Part(part.number - 1, part.out_of)
+            and same_name(row.description, bank_text(entry, posting))
+            for entry, posting in before
+        ):
+            # The plan began before this date, so it is not the purchase's.
+            return printed
         if not plain:
             # The purchase's date has the start of the plan; a bill's date has not.
             known = self._index.postings(row.account, printed, printed + dt.timedelta(1))

@@ -18,13 +18,19 @@ from ledgertot.model import Account, Check, Kind, Row, Snapshot, Statement
 from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_wallet
 from ledgertot.payees.names import same_merchant, squash
 from ledgertot.statements import vocabulary
-from ledgertot.statements.payment_words import cells_of, header_means, is_transfer, text_means
+from ledgertot.statements.payment_words import (
+    cells_of,
+    header_means,
+    is_outside,
+    is_transfer,
+    last_digits,
+    text_means,
+)
 from ledgertot.statements.row_details import as_detail
 from ledgertot.support.errors import Ask, ConfigError, Question
 from ledgertot.support.text import fold, plural
 
 FLAG = "--funding"
-_LAST_DIGITS = re.compile(r"(\d{4})\D*$")
 _FEE_IN_NOTE = re.compile(r"(\D+?)[^\w\s]?\s?(\d+(?:\.\d+)?)")
 # Words that are in the names of many accounts, and so find none.
 _ANY_ACCOUNT = frozenset({"bank", "card", "credit", "debit", "creditcard", "银行", "은행", "카드"})
@@ -34,7 +40,7 @@ _OFFERED = 9
 
 def card_fits(snapshot: Snapshot, config: Config, cell: str, name: str) -> bool | None:
     """Whether the last digits in a cell are the account's. None if that is not known."""
-    digits, account = _digits(cell), snapshot.accounts.get(name)
+    digits, account = last_digits(cell), snapshot.accounts.get(name)
     if not (digits and account):
         return None
     if has_number(account, digits, config):
@@ -115,8 +121,7 @@ class Funding:
                     detail = replace(detail, id=f"{detail.id} #{seen[detail.id]}")
                 funded[account].append(replace(row, wallet=wallet, detail=detail))
                 notes[account][f'"{cell}" is {account}, because {reason}.'] = None
-        if funded:
-            statement = _without(statement, own)
+        statement = _without(statement, own)
         yield replace(statement, rows=tuple(own))
         for account, paid in funded.items():
             said = f"{plural(len(paid), 'row')} of {wallet}, paid from this account."
@@ -152,9 +157,9 @@ class Funding:
         key = statement.account, cell
         if key not in self._found:
             self._found[key] = self._looked_up(statement.account, cell, rows)
-        if self._found[key][0] or not may_ask or not _is_outside(cell):
+        if self._found[key][0] or not may_ask or not is_outside(cell):
             return self._found[key]
-        short = _digits(cell) or cell
+        short = last_digits(cell) or cell
         offered = [a.name for a in self._money if a.name != statement.account and not a.closed]
         offered.sort(key=lambda name: -self._snapshot.index.activity[name])
         options = [(name, name) for name in offered[: _OFFERED - 1]]
@@ -172,12 +177,12 @@ class Funding:
         if remembered := self._remembered.get((wallet, cell)):
             return remembered, "earlier entries have it so"
         others = [account for account in self._money if account.name != wallet]
-        if not _is_outside(cell):
+        if not is_outside(cell):
             # A savings pocket of the wallet may have an account of its own.
             pockets = [a.name for a in others if squash(a.name.rpartition(":")[2]) == squash(cell)]
             is_pocket = len(pockets) == 1 and not cell.isascii()
             return (pockets[0], "it has that name") if is_pocket else ("", "")
-        digits, config = _digits(cell), self._config
+        digits, config = last_digits(cell), self._config
         numbered = [a.name for a in self._money if digits and has_number(a, digits, config)]
         if len(numbered) == 1:
             return numbered[0], "it has that number"
@@ -198,7 +203,7 @@ class Funding:
             return True
         cells = {each for statement in self._statements for each in self._cells(statement)}
         cells |= {each for (_, each), name in self._remembered.items() if name == account}
-        return len({_digits(each) for each in cells if _is_named(account, each)} - {""}) > 1
+        return len({last_digits(each) for each in cells if _is_named(account, each)} - {""}) > 1
 
     def _paying(self, wallet: str, rows: Sequence[Row]) -> str:
         """The one account whose bank has these amounts on these days, in the wallet's name."""
@@ -252,16 +257,6 @@ class Funding:
         return fold(words), find_account(name, self._snapshot, FLAG).name
 
 
-def _digits(cell: str) -> str:
-    return found[1] if (found := _LAST_DIGITS.search(cell)) else ""
-
-
-def _is_outside(cell: str) -> bool:
-    """Whether a cell names a card or a bank, and not the wallet's balance, points or coupons."""
-    meanings = text_means("source", cell)
-    return "balance" not in meanings and bool(meanings or _digits(cell))
-
-
 def _is_named(account: str, cell: str) -> bool:
     leaf, words = vocabulary.letters(account.rpartition(":")[2]), vocabulary.words(cell)
     if leaf in _ANY_ACCOUNT or len(leaf) < 2:
@@ -274,7 +269,11 @@ def _is_named(account: str, cell: str) -> bool:
 def _without(statement: Statement, own: Sequence[Row]) -> Statement:
     """The wallet's balances stay only if its own rows lead from one to the other."""
     opening, closing = statement.opening_balance, statement.closing_balance
-    if opening is not None and opening + sum(row.amount for row in own) == closing:
+    if opening is None:
+        is_proved = len(own) == len(statement.rows)
+    else:
+        is_proved = opening + sum(row.amount for row in own) == closing
+    if is_proved:
         return statement
     return replace(statement, opening_balance=None, closing_balance=None)
 

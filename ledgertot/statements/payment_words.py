@@ -16,6 +16,7 @@ _TWO_NUMBERS = re.compile(
 # East Asian bills count so: "12回払い(2回目)", "6개월 2회차".
 _ORDINAL = re.compile(r"(\d\d?)\s*(?:回目|회차|\.\s*taksit)", re.IGNORECASE)
 _COUNT = re.compile(r"(\d\d?)\s*(?:回(?!目)|개월)")
+_LAST_DIGITS = re.compile(r"(\d{4})\D*$")
 _KIND_TAGS = ("type", "category", "description", "status")
 
 
@@ -54,6 +55,41 @@ def kinds_of(cells: Iterable[tuple[str, str]]) -> frozenset[str]:
 def is_transfer(row: Row) -> bool:
     """Whether a wallet calls its row a top-up or a withdrawal, as the row's direction allows."""
     return ("top_up" if row.amount > 0 else "withdrawal") in kinds_of(row.columns.items())
+
+
+def last_digits(cell: str) -> str:
+    return found[1] if (found := _LAST_DIGITS.search(cell)) else ""
+
+
+def is_outside(cell: str) -> bool:
+    """Whether a cell names a card or a bank, and not the wallet's balance, points or coupons."""
+    meanings = text_means("source", cell)
+    return "balance" not in meanings and bool(meanings or last_digits(cell))
+
+
+def bypasses_wallet(row: Row) -> bool:
+    """Whether a card or a bank paid for a wallet's row, or got its refund."""
+    cells = [*cells_of(row, "funding", "wallet"), *cells_of(row, "funding", "destination")]
+    return any(map(is_outside, cells[:1])) and not is_transfer(row)
+
+
+def is_wallets(row: Row) -> bool:
+    """Whether a row is from a wallet's file, whose notes are a person's words and not a bank's."""
+    if any("wallet" in header_means("funding", header) for header in row.columns):
+        return True
+    has_items = any("item" in header_means("orders", header) for header in row.columns)
+    return has_items and bool(text_means("names", row.account))
+
+
+def note_of(row: Row) -> str:
+    """What a wallet's row says that a payment was for."""
+    return next(iter(cells_of(row, "orders", "item")), row.memo) if row.payee else row.description
+
+
+def without_instalment_words(name: str) -> str:
+    """A merchant's name without the word that numbers its instalment, as in "Shop - Parcela"."""
+    words = [word for word in name.split() if not terms("instalment_text").whole(word)]
+    return " ".join(words).strip(" -") or name
 
 
 def cells_of(row: Row, topic: str, meaning: str) -> list[str]:

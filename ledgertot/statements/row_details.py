@@ -8,18 +8,18 @@ from pathlib import PurePath
 
 from ledgertot.model import Row
 from ledgertot.model.details import Detail, Item
+from ledgertot.statements.payment_words import note_of
 
 
 def as_detail(row: Row, *, wallet: str = "", paid_with: str = "", account: str = "") -> Detail:
     """A row of a wallet or of a plain table, as what it says of a bank's row."""
-    note = row.memo if row.payee else row.description
     return Detail(
         row.statement,
         row.line,
         row.date,
         row.amount,
         row.currency,
-        (Item(note, row.amount, row.category),),
+        (Item(note_of(row), row.amount, row.category),),
         claims=((row.statement, row.index),),
         id=f"{row.date} {row.amount:f} {row.bank_id or row.description}",
         payee=row.payee,

@@ -104,3 +104,16 @@ def test_a_pay_slip_keeps_its_fixed_parts_and_a_bonus_has_none(desk, grosses):
     assert parts(bonus) == {"Income:Salary": "-1000.00", "Expenses:Tax": "200.00"}
     assert "Expenses:Dental" not in parts(extra)
     assert salary.review and bonus.review and extra.review
+
+
+def test_an_instalment_that_its_bill_dates_anew_keeps_that_date(desk):
+    desk.write(desk.statement("2026-01-08,Loja Azul - Parcela 1/3,-100.00", CARD))
+    rows = "2026-02-02,Loja Azul - Parcela 2/3,-100.00\n2026-02-05,SHELL OIL,-13.50"
+    desk.write(desk.statement(f"{rows}\n2026-02-20,SHELL OIL,-25.10", CARD))
+    assert '2026-02-02 ! "Loja Azul - Parcela 2/3"' in desk.text
+
+
+def test_the_payee_of_an_instalment_is_its_shop(desk):
+    desk.ledger(past=False)
+    desk.write(desk.statement("2026-01-08,Loja Azul - Parcela 1/3,-100.00", CARD))
+    assert '"Loja Azul" "1/3"' in desk.text

@@ -213,3 +213,34 @@ def test_a_buyers_payment_is_no_sure_transfer_from_another_wallet(desk):
     desk.ledger(past() + "".join(cashed))
     rows = f"2026-01-13,Kim Buyer,General Payment,Completed,USD,67.42,A0,0.00{FUNDED}"
     assert reviews(desk.classify(desk.statement(rows, PAYPAL, header=PAYPAL_HEADER)))[0]
+
+
+WITH_BALANCES = f"""
+    ,,,,,,,,,,$0.00,
+    700,2026-01-03T10:00:00,Payment,Complete,tickets,Ana Ruiz,Me,+ $180.00,,Venmo balance,,
+    {CLEANER},,
+    702,2026-01-20T10:00:00,Payment,Complete,pizza,Me,Bo Chen,- $22.00,Venmo balance,,,
+    ,,,,,,,,,,,$158.00
+"""
+
+
+@pytest.mark.parametrize(("closing", "is_proved"), [("158.00", True), ("150.00", False)])
+def test_a_wallets_balances_prove_the_rows_that_no_bank_paid_for(desk, closing, is_proved):
+    header = f"{HEADER},Beginning Balance,Ending Balance"
+    file = wallet(desk, WITH_BALANCES.replace("158.00", closing), header)
+    desk.write(file, funding=[f"4471={CHECKING}"])
+    assert (f"2026-01-20 balance {WALLET} 180.00 USD" in " ".join(desk.text.split())) == is_proved
+    statement = desk.session(file).statements[0]
+    assert any("may be missing" in each for each in statement.warnings) != is_proved
+    assert [each.reason for each in statement.left_out] == [
+        "an opening balance",
+        "a closing balance",
+    ]
+    assert desk.errors == []
+
+
+def test_a_sale_has_its_items_title_and_is_no_transfer_from_the_bank(desk):
+    sale = "2026-01-14,Kim Buyer,General Payment,Completed,USD,97.16,A1,97.16,Old lamp"
+    result = desk.write(desk.statement(sale, PAYPAL, header=f"{PAYPAL_HEADER},Item Title"))
+    assert labels(result)[0] not in (CHECKING, CARD)
+    assert 'Old lamp"' in desk.text

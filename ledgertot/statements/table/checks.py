@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from ledgertot.model import Check, Statement
 from ledgertot.statements import vocabulary
+from ledgertot.statements.payment_words import bypasses_wallet
 from ledgertot.statements.table.grid import SAMPLE, Column, GridLine, tags_of
 from ledgertot.statements.table.running_balance import BalanceFit
 from ledgertot.statements.values.amounts import parse_amount
@@ -46,10 +47,12 @@ def with_stated_balances(statement: Statement, stated: Mapping[str, Decimal]) ->
         return statement
     opening, closing = stated["opening"], stated["closing"]
     moved = sum(row.amount for row in statement.rows)
+    # A wallet lists the payments that a card made too, and they leave its balance alone.
+    within = sum(row.amount for row in statement.rows if not bypasses_wallet(row))
     has_own = statement.closing_balance is not None
     # Either balance may be a debt that is written without its minus, so try each sign.
     for first, last in ((1, 1), (-1, -1), (-1, 1), (1, -1)):
-        if first * opening + moved == last * closing:
+        if last * closing - first * opening in (moved, within):
             if not has_own:
                 statement = replace(
                     statement, opening_balance=first * opening, closing_balance=last * closing

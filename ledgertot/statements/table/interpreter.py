@@ -19,7 +19,7 @@ from ledgertot.statements.table.amount_columns import AmountSource, AmountSource
 from ledgertot.statements.table.currency_columns import CurrencyColumns
 from ledgertot.statements.table.decimal_mark import ColumnDecimals
 from ledgertot.statements.table.grid import SAMPLE, Column, TransactionTable
-from ledgertot.statements.table.line_kinds import LineClassifier
+from ledgertot.statements.table.line_kinds import LineClassifier, balance_columns
 from ledgertot.statements.table.roles import ColumnRoles, find_roles
 from ledgertot.statements.table.row_texts import RowTexts
 from ledgertot.statements.table.running_balance import BalanceFit, RunningBalance
@@ -30,7 +30,7 @@ from ledgertot.statements.table.signed_amounts import (
     usual_sign,
 )
 from ledgertot.statements.table.titles import read_title
-from ledgertot.statements.values.amounts import RawAmount, parse_amount
+from ledgertot.statements.values.amounts import RawAmount
 from ledgertot.statements.values.dates import RawDate, time_of, trend_of
 from ledgertot.statements.values.references import column_references
 from ledgertot.support.text import plural
@@ -169,12 +169,12 @@ class _TableBody:
         return self.title.order(order if is_shown else "")
 
     def _balance_columns(self) -> dict[str, RawAmount]:
-        """The opening and closing balances of a file that repeats them on every row."""
+        """The opening and closing balances in columns: on every row, or on a line of their own."""
         return {
-            min(kinds): amount
-            for column in self.table.tagged("balance")
-            if (kinds := vocabulary.cells("summary").within(column.header) & {"opening", "closing"})
-            if column.is_constant and (amount := parse_amount(column.sample[0]))
+            kind: amount
+            for kind, column in balance_columns(self.table).items()
+            if column.is_constant or not any(column.cells[i] for i in self.rows)
+            if (amount := next(filter(None, column.amounts), None))
         }
 
     def _first_pending_day(self, order: str) -> dt.date | None:

@@ -77,6 +77,7 @@ class LineClassifier:
         money = zip(*(column.cells for column in self._money), strict=True)
         self._is_blank = [*map(BLANKS.issuperset, money)]
         self.wallet = WalletLines(table, roles, source)
+        self._stating = balance_columns(table)
         self._kinds = LineKinds()
         self._continued = -1
         self._in_summary = False
@@ -228,6 +229,8 @@ class LineClassifier:
             self._continued = i
         elif label:
             self._summary(i, label)
+        elif kinds_stated := [kind for kind, c in self._stating.items() if c.amounts[i]]:
+            self._leave_out(i, _REASONS[kinds_stated[0]])
         elif may_be_date and not self._is_blank[i]:
             self._fault(i, date, f"{excerpt(date.cells[i])} is not a date")
         else:
@@ -389,6 +392,16 @@ class LineClassifier:
 
     def _fault(self, i: int, column: Column, problem: str) -> None:
         self._bad_rows.add(self._table.lines[i].number, problem, column=column.label)
+
+
+def balance_columns(table: TransactionTable) -> dict[str, Column]:
+    """The columns that have one "opening" or "closing" balance for the whole statement."""
+    return {
+        min(kinds): column
+        for column in table.tagged("balance")
+        if (kinds := vocabulary.cells("summary").within(column.header) & {"opening", "closing"})
+        if len(set(column.cells) - BLANKS) == 1
+    }
 
 
 def _unsigned_refunds(
