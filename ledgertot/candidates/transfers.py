@@ -12,7 +12,7 @@ from functools import cached_property
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
 from ledgertot.candidates.new import TRANSIT_SHARE
-from ledgertot.matching.days import TRANSIT_DAYS, WAIT_DAYS
+from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, WAIT_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, currency_of
@@ -28,6 +28,8 @@ _AT_KNOWN_RATE_ODDS = 100.0
 _AT_UNKNOWN_RATE_ODDS = 10.0
 # Two neighbouring rows that call themselves a conversion are one, whatever history says.
 _CONVERSION_ODDS = 1e6
+# A card may credit a payment a long weekend before the bank takes it. Any earlier is this rare.
+_ARRIVES_FIRST = 0.1
 # Above this, a row is likelier in an account than anywhere else.
 _LIKELY = 0.5
 # Rates drift between transfers, and banks add a margin.
@@ -65,12 +67,13 @@ class Transfers:
         """The transfers, after the rows' `duplicates` as they weigh against them.
 
         That two rows are opposite speaks for a transfer, but not for its being a new one. So
-        where both may repeat one entry, those two candidates share the transfer's weight.
+        where both may repeat entries between the same accounts, those candidates share the
+        transfer's weight.
         """
         duplicates, pairs = list(duplicates), list(self._pairs())
         entries: defaultdict[RowKey, set[Hashable]] = defaultdict(set)
         for each in (each for each in duplicates if each.entry):
-            entries[each.rows[0].key].add(each.entry and each.entry.key)
+            entries[each.rows[0].key].add(_accounts(each))
         shares = {
             (row.key, entry): math.sqrt(pair.weight)
             for pair in sorted(pairs, key=lambda pair: pair.weight)
@@ -79,7 +82,7 @@ class Transfers:
             if pair.weight > 1
         }
         for each in duplicates:
-            share = shares.get((each.rows[0].key, each.entry and each.entry.key))
+            share = shares.get((each.rows[0].key, _accounts(each)))
             yield replace(each, weight=each.weight * share) if share else each
         yield from pairs
         for sent, received in conversions(self._open):
@@ -118,13 +121,14 @@ class Transfers:
         """Both halves are rows of this run."""
         if len({row.account for row in self._open}) < 2:
             return
+        last_rows = {row.account: row.date for row in sorted(self._rows, key=_date)}
         for sent in (row for row in self._open if row.amount < 0):
             amount = Amount(-sent.amount, currency_of(sent))
             pairs = []
             for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
                 sides = self._chance(sent, received.account), self._chance(received, sent.account)
                 weight = odds * max(sides) * max(min(sides), _WEAKER_SIDE_FLOOR)
-                if min(sides) >= _LIKELY:
+                if min(sides) >= _LIKELY and sent.date <= last_rows[received.account]:
                     # As two transfers, each would have a half that its statement lacks.
                     weight /= MISSED_BY_BANK
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
@@ -224,7 +228,9 @@ class Transfers:
             end = bisect_right(rows, day + dt.timedelta(days), key=_date)
             for row in rows[start:end]:
                 if row.account != source and (odds := self._odds(amount, converted, row)):
-                    yield row, odds / (1 + abs((row.date - day).days))
+                    on_its_way = (row.date - day if row.amount > 0 else day - row.date).days
+                    odds *= _ARRIVES_FIRST if on_its_way < -POSTING_DAYS else 1
+                    yield row, odds / (1 + abs(on_its_way))
 
     def _odds(self, amount: Amount, converted: Amount | None, row: Row) -> float:
         if row.amount * amount.number <= 0:
@@ -263,6 +269,12 @@ class Transfers:
             elif booked.others:
                 waiting[Amount(number, currency)].append(booked)
         return [booked for group in waiting.values() for booked in group]
+
+
+def _accounts(duplicate: Candidate) -> frozenset[str]:
+    return (
+        frozenset(p.account for p in duplicate.entry.postings) if duplicate.entry else frozenset()
+    )
 
 
 def _date(row: Row) -> dt.date:

@@ -147,7 +147,8 @@ class MatchOdds:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
         # If the next statement has it, taking a like row for it now leaves the same books.
-        harm = 1.0 if lag < 0 and not record.is_transfer else 1 - fit
+        # A transfer may have the other bank's date, which is up to some days later.
+        harm = 1.0 if lag < (-POSTING_DAYS if record.is_transfer else 0) else 1 - fit
         future = (1 - lags.below(last + 1)) * harm
         never = _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit)
         odds = lags.chance(lag) / min(1.0, never + past + future)

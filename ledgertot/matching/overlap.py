@@ -13,7 +13,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import accumulate
 from typing import NamedTuple
 
 from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
@@ -118,10 +117,12 @@ class Overlap:
         for record in sorted(self._witnesses, key=_date):
             source = _source(record, same=bool(self._witnesses[record].same_format))
             self._by_source[source].append(record)
-        evidence = sorted(self._find_evidence(rows), key=lambda pair: pair[0].date)
-        self._neighbours = [each for each, _ in evidence]
-        self._sums = [0.0, *accumulate(ratio for _, ratio in evidence)]
+        evidence = list(self._find_evidence(rows))
         self._evidence = {each: ratio for each, ratio in evidence if isinstance(each, Record)}
+        self._for: defaultdict[dt.date, float] = defaultdict(float)
+        self._against: defaultdict[dt.date, float] = defaultdict(float)
+        for each, ratio in evidence:
+            (self._for if ratio > 0 else self._against)[each.date] += ratio
 
     def same_reference(self, row: Row, record: Record) -> bool | None:
         """None if the references say nothing. An equal running balance serves as one."""
@@ -135,8 +136,14 @@ class Overlap:
 
     def repeats(self, record: Record) -> float:
         """The probability that the statement has the record, if it has its days."""
-        start, end = days_around(self._neighbours, record.date, NEAR_DAYS)
-        run = self._sums[end] - self._sums[start] - self._evidence.get(record, 0.0)
+        run, cover = -self._evidence.get(record, 0.0), self.cover
+        outwards = -1 if record.date - cover.first <= cover.last - record.date else 1
+        for days in range(-NEAR_DAYS, NEAR_DAYS + 1):
+            day = record.date + dt.timedelta(days * outwards)
+            # A download that dates rows by their purchase thins out towards its ends. So what it
+            # lacks some days further out says little of this record.
+            fading = min(1.0, max(0.0, 1 - days / (POSTING_DAYS + 1)))
+            run += self._for.get(day, 0.0) + fading * self._against.get(day, 0.0)
         prior = _INSIDE if self.cover.margin(record.date) > NEAR_DAYS else _AT_THE_EDGE
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
         return 1 / (1 + math.exp(-log_odds))
@@ -231,9 +238,13 @@ class Overlap:
                 yield record, math.log(_ABSENT)
         banked = [record for record in self._records if record.from_bank]
         for row in (row for row in rows if row.key not in paired):
-            # Days between two downloads have no records, and the last day may have only some.
+            # Days between two downloads have no records, and a download's last day and first
+            # few may have only some.
             start, end = days_around(banked, row.date, 0)
-            has_its_day = start < end < days_around(banked, row.date, POSTING_DAYS)[1]
+            since, until = days_around(banked, row.date, POSTING_DAYS)
+            has_its_day = (
+                days_around(banked, row.date, NEAR_DAYS)[0] < since and start < end < until
+            )
             equal = self.records_of.get((row.amount, currency_of(row)), [])
             near = equal[slice(*days_around(equal, row.date, POSTING_DAYS))]
             if has_its_day and not any(shifted or not record.from_bank for record in near):

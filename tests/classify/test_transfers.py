@@ -3,7 +3,17 @@ from itertools import permutations
 import pytest
 
 from ledgertot.model.candidate import Action, Label, Pin
-from tests.classify.desk import CARD, CHECKING, SAVINGS, Desk, actions, labels, parts, statuses
+from tests.classify.desk import (
+    CARD,
+    CHECKING,
+    SAVINGS,
+    Desk,
+    actions,
+    entry,
+    labels,
+    parts,
+    statuses,
+)
 
 
 def month(desk, *, straddling):
@@ -108,3 +118,21 @@ def test_an_answered_payment_can_still_be_in_transit(desk):
     session.write(result)
     assert desk.totals()["Assets:InTransit"] == 80
     assert desk.errors == []
+
+
+def test_a_row_in_two_downloads_is_not_the_half_of_two_transfers(desk):
+    sent = "\n".join(f"2026-01-{day},TRANSFER TO SAVINGS,-100.00" for day in (13, 20, 30))
+    first = "2026-01-05,INTEREST PAID,2.00\n2026-01-16,TRANSFER FROM CHECKING,100.00"
+    second = "2026-01-16,TRANSFER FROM CHECKING,100.00\n2026-01-23,TRANSFER FROM CHECKING,100.00"
+    files = [desk.statement(rows, SAVINGS, f"{n}.csv") for n, rows in enumerate((first, second))]
+    assert actions(desk.classify(desk.statement(sent), *files)).count("duplicate") == 1
+
+
+def test_two_rows_that_repeat_different_typed_transfers_are_no_new_one(desk):
+    desk.ledger(
+        "".join(entry(f"2026-01-{day}", "Transfer", "-500.00", SAVINGS) for day in (22, 24))
+    )
+    received = "\n".join(f"2026-01-{day},TRANSFER FROM CHECKING,500.00" for day in (26, 28))
+    sent = "2026-01-26,TRANSFER TO SAVINGS,-500.00"
+    result = desk.classify(desk.statement(sent), desk.statement(received, SAVINGS))
+    assert actions(result) == ["duplicate"] * 3
