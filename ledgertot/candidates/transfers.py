@@ -128,7 +128,8 @@ class Transfers:
             for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
                 sides = self._chance(sent, received.account), self._chance(received, sent.account)
                 weight = odds * max(sides) * max(min(sides), _WEAKER_SIDE_FLOOR)
-                if min(sides) >= _LIKELY and sent.date <= last_rows[received.account]:
+                is_due = (last_rows[received.account] - sent.date).days >= POSTING_DAYS
+                if min(sides) >= _LIKELY and is_due:
                     # As two transfers, each would have a half that its statement lacks.
                     weight /= MISSED_BY_BANK
                 why = f"{sent.where} and {received.where} are two halves of one transfer"

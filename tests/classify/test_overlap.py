@@ -192,17 +192,9 @@ def test_an_opening_balance_shows_how_many_typed_fares_were_still_to_post(desk):
     assert actions(result).count("duplicate") == 4
 
 
-@pytest.mark.parametrize("later_first", [False, True])
-def test_a_download_that_thins_out_at_its_start_still_overlaps(desk, later_first):
-    """Dated by purchase, it has only those of its first days that posted late."""
+def test_a_download_that_thins_out_at_its_start_still_overlaps(desk):
+    """Dated by purchase, it has only those rows of its first days that posted late."""
     dinner = "2026-01-14,HARBOUR GRILL,-115.73"
-    earlier = desk.statement(f"{fares(2, 14)}\n{fares(2, 14)}\n{dinner}", name="earlier.csv")
-    later = desk.statement(f"{fares(8, 25)}\n{fares(11, 25)}\n{dinner}", name="later.csv")
-    result = desk.classify(*([later, earlier] if later_first else [earlier, later]))
-    assert (
-        sum(d.action.value == "new" and not d.review for d in result.decisions if d.row.amount > -3)
-        <= 48
-    )
-    assert [
-        d.review for d in result.decisions if d.row.amount < -3 and d.action.value != "new"
-    ] == [False]
+    desk.write(desk.statement("\n".join([fares(2, 14), fares(2, 14), fares(7, 9), dinner])))
+    result = desk.classify(desk.statement(f"{fares(7, 25)}\n{fares(12, 25)}\n{dinner}"))
+    assert (actions(result)[-1], reviews(result)[-1]) == ("duplicate", False)

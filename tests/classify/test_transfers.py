@@ -124,6 +124,7 @@ def test_a_row_in_two_downloads_is_not_the_half_of_two_transfers(desk):
     sent = "\n".join(f"2026-01-{day},TRANSFER TO SAVINGS,-100.00" for day in (13, 20, 30))
     first = "2026-01-05,INTEREST PAID,2.00\n2026-01-16,TRANSFER FROM CHECKING,100.00"
     second = "2026-01-16,TRANSFER FROM CHECKING,100.00\n2026-01-23,TRANSFER FROM CHECKING,100.00"
+    second += "\n2026-01-30,INTEREST PAID,2.01"
     files = [desk.statement(rows, SAVINGS, f"{n}.csv") for n, rows in enumerate((first, second))]
     assert actions(desk.classify(desk.statement(sent), *files)).count("duplicate") == 1
 
