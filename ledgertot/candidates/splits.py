@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import chain, pairwise, repeat
+from itertools import chain, pairwise, repeat, takewhile
 from statistics import median
 
 from ledgertot.matching.days import POSTING_DAYS
@@ -138,9 +138,12 @@ class Splitter:
         repaid = [(day, part) for day, part in self._repaid[loan] if day > examples[0].date]
         owed = -self._index.balance(loan, currency, row.date) - sum(part for _, part in repaid)
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
+        # An instalment on the day of the opening balance has no debt before it to show a rate.
+        debts = list(takewhile(lambda debt: debt > 0, debts))
+        if owed <= 0 or not debts:
+            return examples[0].parts[cost], False
+        examples = examples[: len(debts)]
         paid = [example.parts[cost] for example in examples]
-        if owed <= 0 or min(debts) <= 0:
-            return paid[0], False
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
         days = (row.date - max([dates[0], *(day for day, _ in repaid)])).days

@@ -4,10 +4,11 @@ import datetime as dt
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
@@ -67,23 +68,22 @@ class Transfers:
         """The transfers, after the rows' `duplicates` as they weigh against them.
 
         That two rows are opposite speaks for a transfer, but not for its being a new one. So
-        where both may repeat entries between the same accounts, those candidates share the
-        transfer's weight.
+        where both may repeat one that is known, those candidates share the transfer's weight.
         """
         duplicates, pairs = list(duplicates), list(self._pairs())
-        entries: defaultdict[RowKey, set[Hashable]] = defaultdict(set)
-        for each in (each for each in duplicates if each.entry):
-            entries[each.rows[0].key].add(_accounts(each))
-        shares = {
-            (row.key, entry): math.sqrt(pair.weight)
-            for pair in sorted(pairs, key=lambda pair: pair.weight)
-            for entry in set.intersection(*(entries[row.key] for row in pair.rows))
-            for row in pair.rows
-            if pair.weight > 1
-        }
-        for each in duplicates:
-            share = shares.get((each.rows[0].key, _accounts(each)))
-            yield replace(each, weight=each.weight * share) if share else each
+        of_row: defaultdict[RowKey, list[int]] = defaultdict(list)
+        for at, each in enumerate(duplicates):
+            of_row[each.rows[0].key].append(at)
+        shares: dict[int, float] = {}
+        for pair in sorted((p for p in pairs if p.weight > 1), key=lambda pair: pair.weight):
+            halves = [
+                [at for at in of_row[row.key] if _may_be_half_of(duplicates[at], pair)]
+                for row in pair.rows
+            ]
+            if all(halves):
+                shares |= dict.fromkeys(chain(*halves), math.sqrt(pair.weight))
+        for at, each in enumerate(duplicates):
+            yield replace(each, weight=each.weight * shares[at]) if at in shares else each
         yield from pairs
         for sent, received in conversions(self._open):
             why = f"{sent.where} and {received.where} are two halves of one conversion"
@@ -272,10 +272,10 @@ class Transfers:
         return [booked for group in waiting.values() for booked in group]
 
 
-def _accounts(duplicate: Candidate) -> frozenset[str]:
-    return (
-        frozenset(p.account for p in duplicate.entry.postings) if duplicate.entry else frozenset()
-    )
+def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
+    """Whether it repeats an entry between the pair's accounts, or an earlier statement's row."""
+    entry = duplicate.entry
+    return not entry or {row.account for row in pair.rows} <= {p.account for p in entry.postings}
 
 
 def _date(row: Row) -> dt.date:

@@ -92,3 +92,11 @@ def test_an_extra_repayment_carries_no_interest(desk):
     rows = "2026-01-05,LENDER PAYMENT,-500.00\n2026-01-28,LENDER PAYMENT EXTRA,-1000.00"
     result = desk.write(desk.statement(rows))
     assert parts(result.decisions[1]) == {LOAN: "1000.00"}
+
+
+def test_an_instalment_on_the_day_of_the_opening_balance_hides_no_rate(desk):
+    text, owed = loan()
+    desk.ledger(text.replace('2025-06-01 * "Loan"', '2025-07-05 * "Loan"'))
+    (decision,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
+    assert parts(decision)[INTEREST] == str(round(owed * Decimal("0.005"), 2))
+    assert not decision.review

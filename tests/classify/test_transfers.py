@@ -137,3 +137,13 @@ def test_two_rows_that_repeat_different_typed_transfers_are_no_new_one(desk):
     sent = "2026-01-26,TRANSFER TO SAVINGS,-500.00"
     result = desk.classify(desk.statement(sent), desk.statement(received, SAVINGS))
     assert actions(result) == ["duplicate"] * 3
+
+
+def test_a_transfer_at_the_edge_of_both_accounts_downloads_is_booked_once(desk):
+    files = [
+        desk.statement(f"{rows}\n2026-01-13,{half}", account, f"{name}-{account[-3:]}.csv")
+        for account, half in ((CHECKING, "TRANSFER TO SAVINGS,-100"), (SAVINGS, "DEPOSIT,100"))
+        for name, rows in (("a", "2026-01-02,INTEREST PAID,2.00"), ("b", "2026-01-28,FEE,-1.00"))
+    ]
+    result = desk.classify(*files)
+    assert actions(result).count("transfer") == 2
