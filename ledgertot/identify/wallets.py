@@ -186,21 +186,27 @@ class Funding:
         numbered = [a.name for a in self._money if digits and has_number(a, digits, config)]
         if len(numbered) == 1:
             return numbered[0], "it has that number"
-        if paying := self._paying(wallet, list(rows)):
+        paying = self._paying(wallet, list(rows))
+        if paying and self._may_be(paying, cell):
             return paying, "its rows have these payments"
         named = [
             account.name
             for account in others
-            if _is_named(account.name, cell) and not has_other_number(account, digits, config)
+            if _is_named(account.name, cell) and self._may_be(account.name, cell)
             if not (digits and re.search(r"\d{4}", account.name))
             if not self._may_be_another(account.name, cell)
         ]
         return (named[0], "of its name") if len(named) == 1 else ("", "")
 
+    def _may_be(self, name: str, cell: str) -> bool:
+        """False for an account with another number, and for a debt if the cell names a bank's."""
+        account = self._snapshot.accounts[name]
+        if "debit" in text_means("card", cell) and self._snapshot.kind(name) is not Kind.ASSET:
+            return False
+        return not has_other_number(account, last_digits(cell), self._config)
+
     def _may_be_another(self, account: str, cell: str) -> bool:
-        """Whether the name is too little, as "Visa" is for a debit card or for one of two cards."""
-        if "debit" in text_means("card", cell) and self._snapshot.kind(account) is not Kind.ASSET:
-            return True
+        """Whether the name is too little, as "Visa" is for one of two cards."""
         cells = {each for statement in self._statements for each in self._cells(statement)}
         cells |= {each for (_, each), name in self._remembered.items() if name == account}
         return len({last_digits(each) for each in cells if _is_named(account, each)} - {""}) > 1

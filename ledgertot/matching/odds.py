@@ -76,7 +76,9 @@ class MatchOdds:
     def of(self, row: Row, record: Record, ranking: Ranking | None = None) -> float:
         """Without a `ranking`, nothing is known of the accounts that the row is likely in."""
         lag = (row.date - record.date).days
-        if self._is_same_cheque(row, record):
+        # A later instalment is dated by its bill, so two downloads may date it differently.
+        is_same_instalment = row.part and row.part.number > 1 and row.id == record.id
+        if is_same_instalment or self._is_same_cheque(row, record):
             return _MOST_ODDS
         if record.detail and not record.from_bank:
             # A wallet listed the payment first, and `details` has chosen its row.

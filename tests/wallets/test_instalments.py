@@ -117,3 +117,18 @@ def test_the_payee_of_an_instalment_is_its_shop(desk):
     desk.ledger(past=False)
     desk.write(desk.statement("2026-01-08,Loja Azul - Parcela 1/3,-100.00", CARD))
     assert '"Loja Azul" "1/3"' in desk.text
+
+
+def test_an_instalment_that_two_downloads_of_a_run_have_is_booked_once(desk):
+    desk.write(desk.statement("2026-01-12,OAK SOFAS INSTALLMENT 1/6,-210.59", CARD))
+    files = [
+        desk.statement(
+            f"2026-01-12,OAK SOFAS INSTALLMENT 2/6,-210.59\n2026-02-{first},SHELL OIL,-13.{first}\n"
+            f"2026-02-{last},SHELL OIL,-25.{last}",
+            CARD,
+            f"{last}.csv",
+        )
+        for first, last in (("02", "16"), ("15", "27"))
+    ]
+    desk.write(*files)
+    assert desk.text.count('ledgertot-instalment: "2/6"') == 1

@@ -244,3 +244,13 @@ def test_a_sale_has_its_items_title_and_is_no_transfer_from_the_bank(desk):
     result = desk.write(desk.statement(sale, PAYPAL, header=f"{PAYPAL_HEADER},Item Title"))
     assert labels(result)[0] not in (CHECKING, CARD)
     assert 'Old lamp"' in desk.text
+
+
+def test_a_bank_account_is_not_taken_for_a_card_that_has_the_same_amount(desk):
+    desk.write(desk.statement(DEBIT, CARD))
+    desk.write(wallet(desk))
+    assert [(CHECKING, "-120.00 USD"), (CLEANING, "120.00 USD")] in desk.booked()
+
+
+def test_a_wallet_that_names_both_parties_leaves_no_doubt_of_its_signs(desk):
+    assert desk.session(wallet(desk)).statements[0].assumptions[0].startswith("Amounts are in")

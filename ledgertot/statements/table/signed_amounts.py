@@ -118,6 +118,10 @@ def _by_column(cells: MoneyCells, choices: Choices) -> SignedAmounts:
         by_kind = [direction_by_kind(cells.table, i, is_neutral=False) for i in cells.rows]
         if 1 in by_kind and sum(map(bool, by_kind)) >= _KNOWN_SHARE * len(by_kind):
             return SignedAmounts(_directed(values, by_kind), "by the rows' type")
+    # A wallet that names who paid whom holds money, and never writes its payments as debts.
+    names_both = cells.table.tagged("payer") and cells.table.tagged("recipient")
+    if funding_cells(cells.table) and names_both and is_signed and not choices.options.sign:
+        return SignedAmounts(list(values), "positive is money in")
     sign = choose_sign(values, _texts(cells), _sign_clues(cells, values), choices)
     if sign == "by-text":
         texts = [cells.text_of(n) for n in range(len(values))]
