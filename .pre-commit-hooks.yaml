@@ -1,9 +1,11 @@
 - id: ledgertot-check
   name: ledgertot check
   description: Check the Beancount ledgers of the changed files, and explain failing assertions.
-  entry: ledgertot check
+  entry: ledgertot check --staged
   language: python
   files: (?i)\.(beancount|bean)$
+  # A commit that only deletes an included file has no file to pass.
+  always_run: true
   # Symbolic links to ledger files count too.
   types: []
   types_or: [file, symlink]

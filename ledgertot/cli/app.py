@@ -96,11 +96,20 @@ def _run() -> int | str | None:
         if streams.is_closed_pipe(cause):
             return _PIPE_CLOSED
         if isinstance(cause, typer.Abort):
-            return _INTERRUPTED if isinstance(cause.__context__, KeyboardInterrupt) else _NO_RESULT
+            return _INTERRUPTED if _is_interrupt(cause) else _NO_RESULT
         return leaving.code
 
 
+def _is_interrupt(error: BaseException | None) -> bool:
+    """A library that is interrupted while it loads may raise another error instead."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__)
+    )
+
+
 def _fail(error: Exception) -> int:
+    if not isinstance(error, LedgertotError) and _is_interrupt(error):
+        return _INTERRUPTED
     message = "error: " + _explained(error)
     if os.environ.get("LEDGERTOT_DEBUG", "0") not in ("", "0"):
         message = "".join(traceback.format_exception(error)) + message

@@ -32,6 +32,9 @@ def check(
         bool,
         typer.Option("--fail-on-placeholders", help="So is one in Expenses:FIXME or the like."),
     ] = False,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Check the ledgers as git is about to commit them.")
+    ] = False,
 ) -> None:
     """Check ledgers, and name the likely cause of a failing assertion. Never writes.
 
@@ -45,10 +48,12 @@ def check(
       ledgertot check --ledger main.beancount --fail-on-flagged
     """
     from ledgertot.workflows.check import Strictness, check_files
+    from ledgertot.workflows.commit import Commit
 
     strictness = Strictness(fail_on_flagged, fail_on_placeholders)
     failed = False
-    for report in check_files(files or (), ledger, Path.cwd(), rules or (), strictness):
+    commit = Commit(Path.cwd()) if staged else None
+    for report in check_files(files or (), ledger, Path.cwd(), rules or (), strictness, commit):
         _print_report(report)
         failed |= report.fails
     raise typer.Exit(int(failed))

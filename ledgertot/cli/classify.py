@@ -111,7 +111,7 @@ def classify(
     """
     from ledgertot.cli.asking import TerminalAsk, offer_accounts, offer_profile
     from ledgertot.cli.classify_text import ImportPrinter
-    from ledgertot.cli.running import run, run_review
+    from ledgertot.cli.running import run, run_review, saying_if_written
     from ledgertot.cli.terminal import progress, require_terminal
     from ledgertot.statements import Reading
     from ledgertot.workflows.request import Request, prepare
@@ -144,14 +144,15 @@ def classify(
         if answers := ask.answers_for(statement.name):
             offer_profile(Reading((statement,)), answers, request.config(), request.folder)
     printer = ImportPrinter(output, session.ledger, explain)
-    if review:
-        code = run_review(
-            session, printer, ledger, rules or (), allow_unexplained=allow_unexplained
-        )
-    else:
-        code = run(session, printer, write=write, allow_unexplained=allow_unexplained)
-    # Only now, since the configuration must not name an account that the ledger lacks.
-    if session.has_written:
-        answered = [s for s in session.statements if "--account" in ask.answers_for(s.name)]
-        offer_accounts(answered, session.statements, request.config(), request.folder)
+    with saying_if_written(session):
+        if review:
+            code = run_review(
+                session, printer, ledger, rules or (), allow_unexplained=allow_unexplained
+            )
+        else:
+            code = run(session, printer, write=write, allow_unexplained=allow_unexplained)
+        # Only now, since the configuration must not name an account that the ledger lacks.
+        if session.has_written:
+            answered = [s for s in session.statements if "--account" in ask.answers_for(s.name)]
+            offer_accounts(answered, session.statements, request.config(), request.folder)
     raise typer.Exit(code)

@@ -46,7 +46,7 @@ def repair(
       ledgertot repair --review
     """
     from ledgertot.cli.repair_text import RepairPrinter
-    from ledgertot.cli.running import run, run_review
+    from ledgertot.cli.running import run, run_review, saying_if_written
     from ledgertot.cli.terminal import progress, require_terminal
     from ledgertot.workflows.repair import prepare_repair
 
@@ -55,11 +55,12 @@ def repair(
     with progress() as bar:
         session = prepare_repair(ledger, Path.cwd(), rules or (), flagged=review, progress=bar)
     printer = RepairPrinter(output)
-    if review:
-        # A ledger under repair may fail already, so the user can confirm over an objection.
-        code = run_review(
-            session, printer, ledger, rules or (), allow_unexplained=True, is_repair=True
-        )
-    else:
-        code = run(session, printer, write=write, allow_unexplained=allow_unexplained)
+    with saying_if_written(session):
+        if review:
+            # A ledger under repair may fail already, so the user can confirm over an objection.
+            code = run_review(
+                session, printer, ledger, rules or (), allow_unexplained=True, is_repair=True
+            )
+        else:
+            code = run(session, printer, write=write, allow_unexplained=allow_unexplained)
     raise typer.Exit(code)

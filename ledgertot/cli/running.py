@@ -1,7 +1,8 @@
 """Run a session of `classify` or `repair`, with or without a review, and give the exit code."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +14,7 @@ from ledgertot.cli.terminal import progress
 from ledgertot.config import config_for
 from ledgertot.engine import Result
 from ledgertot.ledger import Patch, shown
+from ledgertot.support.text import printable
 from ledgertot.workflows.session import Session
 
 
@@ -31,16 +33,43 @@ class Printer(Protocol):
         """After a review, what was written. The user has seen the diff already."""
 
 
+@contextmanager
+def saying_if_written(session: Session) -> Iterator[None]:
+    """Whatever fails after a write, such as printing the report, must not hide that write."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BaseException:
+        if session.written:
+            with suppress(OSError):
+                names = printable(_names(session.written))
+                print(f"Wrote {names}. Only what follows the write is cut short.", file=sys.stderr)
+        raise
+
+
+def _names(paths: Iterable[Path]) -> str:
+    return ", ".join(map(shown, paths))
+
+
 def run(session: Session, printer: Printer, *, write: bool, allow_unexplained: bool) -> int:
+    if write and session.ledger:
+        session.ledger.require_writable()
     with progress() as bar:
         result = session.run(progress=bar)
         if written := write and (result.is_clean or allow_unexplained):
             bar.stage("Verifying and writing")
             session.write(result, allow_unexplained=allow_unexplained)
     printer.show(result, written=written)
+    if printer.output == "diff" and result.patch and not written:
+        _say_where_it_applies(result.patch)
     if write and not written and result.changes:
         print("Nothing was written. Add --allow-unexplained to write anyway.", file=sys.stderr)
     return 0 if result.is_clean else 1
+
+
+def _say_where_it_applies(patch: Patch) -> None:
+    if (base := patch.applies_in(Path.cwd())) != Path.cwd():
+        print(printable(f"The diff's paths start at {base}; apply it there."), file=sys.stderr)
 
 
 def run_review(
@@ -57,6 +86,8 @@ def run_review(
     from ledgertot.cli.review.closing import ReviewRun
     from ledgertot.workflows.review import Review, RuleWriter
 
+    if session.ledger:
+        session.ledger.require_writable()
     folder = Path.cwd()
     # Where the same command will look for a configuration next time.
     home = (folder / ledger).parent if ledger else folder
@@ -81,7 +112,7 @@ def say_outcome(console: Console, patch: Patch, *, written: bool, is_clean: bool
     if patch.is_empty:
         say(console, "Nothing to change.")
     elif written:
-        say(console, f"Wrote {', '.join(shown(str(path)) for path in patch.paths)}.", "green")
+        say(console, f"Wrote {_names(patch.paths)}.", "green")
     elif is_clean:
         say(console, "Dry run: nothing was changed. Add --write to apply the diff.")
     else:

@@ -1,6 +1,6 @@
 """A loaded ledger, and all that can be done with one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +9,12 @@ from ledgertot.ledger.edit.planning import Planner, in_order, without_clashes
 from ledgertot.ledger.edit.rendering import NewDirective, Renderer
 from ledgertot.ledger.load import loader
 from ledgertot.ledger.load.conversion import build_snapshot
-from ledgertot.ledger.load.diagnostics import faults_of, require_readable
+from ledgertot.ledger.load.diagnostics import (
+    faults_of,
+    line_naming,
+    require_plugins,
+    require_readable,
+)
 from ledgertot.ledger.write import verifying, writer
 from ledgertot.model import BeancountError, Entry, Posting, Snapshot
 from ledgertot.model.changes import Change
@@ -35,6 +40,17 @@ class Ledger:
         loaded = self._loaded
         return build_snapshot(loaded.entries, loaded.options, loaded.roots, self.faults)
 
+    @property
+    def plain_files(self) -> list[str]:
+        """Those that are not encrypted."""
+        return [name for name, source in self._loaded.sources.items() if not source.encrypted]
+
+    def included(self) -> Iterator[tuple[str, int, str]]:
+        """The file and the line of each `include`, with each file that it loads."""
+        for include in self._loaded.includes:
+            line = line_naming("include", include.written, self._loaded.sources[include.file])
+            yield from ((include.file, line, name) for name in include.matches)
+
     def can_edit(self, entry: Entry, posting: Posting | None = None) -> bool:
         """Whether the entry, and this posting of it, stand in the text as they were loaded."""
         try:
@@ -54,8 +70,13 @@ class Ledger:
         """
         return verifying.added_faults(self._loaded, patch, full=full)
 
+    def require_writable(self) -> None:
+        """Raise what `write` would for any patch, so that nobody answers questions in vain."""
+        require_plugins(self.faults)
+
     def write(self, patch: Patch) -> None:
         """Write all of the patch or none of it. Refuses if a file changed after the load."""
+        self.require_writable()
         writer.write(self._loaded, patch)
 
     def render(self, changes: Sequence[NewDirective]) -> list[str]:
@@ -64,9 +85,14 @@ class Ledger:
         return self._planner.renderer(self._loaded.root).render(new)[0]
 
 
-def load_ledger(path: Path, *, strict: bool = True) -> Ledger:
-    """Load a ledger. Text that cannot be parsed raises if `strict`, and else is in `faults`."""
-    return Ledger(_load(absolute(path), {}, strict=strict))
+def load_ledger(
+    path: Path, *, strict: bool = True, given: Mapping[str, bytes] | None = None
+) -> Ledger:
+    """Load a ledger. Text that cannot be parsed raises if `strict`, and else is in `faults`.
+
+    The files in `given` are taken from there, and not from the disk.
+    """
+    return Ledger(_load(absolute(path), given or {}, strict=strict))
 
 
 def ledger_from_text(path: Path, text: str) -> Ledger:

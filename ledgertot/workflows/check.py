@@ -1,29 +1,38 @@
 """Check ledgers before a commit. It never writes, and a sound ledger costs only its load."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ledgertot.config import Config, config_for, load_config
-from ledgertot.ledger import SUFFIXES, Ledger, find_ledger, load_ledger, roots_of, shown
+from ledgertot.ledger import (
+    SUFFIXES,
+    Ledger,
+    find_ledger,
+    is_plugins,
+    load_ledger,
+    plugin_advice,
+    roots_including,
+    roots_of,
+    shown,
+)
 from ledgertot.matching.duplicate_entries import likely_doubles
 from ledgertot.model import BeancountError
 from ledgertot.model.changes import NewOpen
 from ledgertot.model.metadata import DOUBT_KEY, is_placeholder, open_doubt
 from ledgertot.support.errors import LedgerError, LedgertotError
+from ledgertot.workflows.commit import Commit
 
 if TYPE_CHECKING:
     from ledgertot.rules import RuleSet
 
 # After these, entries or accounts may be missing, and any further finding could be false.
-_INCOMPLETE = frozenset({"LexerError", "ParserSyntaxError", "LoadError", "MissingPlugin"})
-_PLUGIN_HINT = (
-    "the hook runs in an environment of its own: list the plugin's package under "
-    "additional_dependencies in .pre-commit-config.yaml (elsewhere, install it beside ledgertot)"
-)
+_INCOMPLETE = frozenset({"LexerError", "ParserSyntaxError", "LoadError"})
 
 
 class Level(StrEnum):
@@ -82,12 +91,44 @@ def check_files(
     folder: Path,
     rules: Sequence[Path] = (),
     strictness: Strictness = Strictness(),
+    commit: Commit | None = None,
 ) -> Iterator[CheckReport]:
-    """One report for each ledger that the files are part of. A named `ledger` is the only one."""
-    for root in _roots(files, ledger, folder):
+    """One report for each ledger that the files are part of. A named `ledger` is the only one.
+
+    With a `commit`, the ledgers are judged as it has them, and those that it touches count too.
+    """
+    roots = _touched(commit, files, ledger, folder) if commit else _roots(files, ledger, folder)
+    for root in roots:
         config = _config_of(root, folder)
         paths = [*config.rules, *(folder / path for path in rules)]
-        yield _check(load_ledger(root, strict=False), config, paths, strictness, folder)
+        loaded = load_ledger(root, strict=False)
+        if commit and (staged := commit.contents(loaded.plain_files)):
+            loaded = load_ledger(root, strict=False, given=staged)
+        report = _check(loaded, config, paths, strictness, folder)
+        report.findings[:0] = _left_behind(commit, loaded) if commit else ()
+        yield report
+
+
+def _touched(
+    commit: Commit, files: Sequence[Path], ledger: Path | None, folder: Path
+) -> list[Path]:
+    """pre-commit names no deleted file, and a hook of one's own may name none at all."""
+    files = files or [p for p in commit.changed if p.suffix.lower() in SUFFIXES and p.exists()]
+    including = roots_including(commit.changed, folder)
+    if ledger:
+        return _roots((), ledger, folder) if files or including or not commit.changed else []
+    if not (files or commit.changed):
+        with suppress(LedgerError):  # A repository need not have just one ledger at its top.
+            return _roots((), None, folder)
+    roots = [*(_roots(files, None, folder) if files else ()), *including]
+    return list({root.resolve(): root for root in roots}.values())
+
+
+def _left_behind(commit: Commit, ledger: Ledger) -> Iterator[Finding]:
+    for file, line, name in ledger.included():
+        if commit.lacks(name) and not commit.lacks(file):
+            add = f"git add {shlex.quote(shown(name))}"
+            yield Finding(file, line, f"the commit lacks this included file; run: {add}")
 
 
 def _roots(files: Sequence[Path], ledger: Path | None, folder: Path) -> list[Path]:
@@ -126,7 +167,7 @@ def _check(
     if ledger.interrupted:
         message = "a write was cut off; run `ledgertot repair` to finish or undo it"
         report.findings.append(Finding(str(ledger.path), 0, message))
-    if ledger.interrupted or any(fault.kind in _INCOMPLETE for fault in ledger.faults):
+    if ledger.interrupted or any(f.kind in _INCOMPLETE or is_plugins(f) for f in ledger.faults):
         report.findings += (each for fault in ledger.faults for each in _told(fault, ledger))
         return report
     rules = _rules(rule_paths, ledger) if rule_paths else None
@@ -155,8 +196,8 @@ def _check(
 def _told(fault: BeancountError, ledger: Ledger) -> Iterator[Finding]:
     file = fault.file or str(ledger.path)
     yield Finding(file, fault.line, " ".join(fault.message.split()))
-    if fault.kind == "MissingPlugin":
-        yield Finding(file, fault.line, _PLUGIN_HINT, Level.NOTE)
+    for line in plugin_advice(fault).splitlines() if is_plugins(fault) else ():
+        yield Finding(file, fault.line, line, Level.NOTE)
 
 
 def _rules(paths: Sequence[Path], ledger: Ledger) -> "RuleSet":

@@ -160,12 +160,10 @@ class Stanza:
 
 def hook_stanza() -> Stanza:
     """Points at the repository that this copy was installed from, when that is known."""
-    from importlib import metadata  # Slow to load, and a review imports this module too.
+    # Slow to load, and a review imports this module too.
+    from ledgertot.support.installation import direct_url
 
-    try:
-        return stanza_for(metadata.distribution("ledgertot").read_text("direct_url.json"))
-    except metadata.PackageNotFoundError:
-        return Stanza()
+    return stanza_for(direct_url())
 
 
 def stanza_for(direct_url: str | None) -> Stanza:

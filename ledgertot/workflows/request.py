@@ -15,10 +15,13 @@ from ledgertot.ledger import (
     Ledger,
     NoLedgerError,
     find_ledger,
+    is_plugins,
     ledger_from_text,
     load_ledger,
     parse_balance,
+    plugin_advice,
     recover,
+    shown,
 )
 from ledgertot.model import Snapshot, Statement
 from ledgertot.proposers.packs import starter_ledger
@@ -148,6 +151,12 @@ def _starter(path: Path, request: Request, config: Config, ask: Ask) -> Ledger:
 def _old_faults(ledger: Ledger) -> Iterator[str]:
     # Assertions that fail before an import are normal input, and get their own report.
     faults = [fault for fault in ledger.faults if fault.kind != "BalanceError"]
+    for fault in filter(is_plugins, faults):
+        yield (
+            f"{shown(fault.file, fault.line)}: {fault.message}\nWithout the plugin this result may "
+            f"be wrong, and will not be written.\n{plugin_advice(fault)}"
+        )
+    faults = [fault for fault in faults if not is_plugins(fault)]
     for fault in faults[:_OLD_FAULTS_SHOWN]:
         yield f"{fault.file}:{fault.line}: {fault.message} (before this import)"
     if more := len(faults[_OLD_FAULTS_SHOWN:]):

@@ -45,6 +45,8 @@ class Session(ABC):
         self._wording = Wording(self.snapshot)
         self._held: frozenset[RowKey] = frozenset()
         self.has_written = False
+        self.written: tuple[Path, ...] = ()
+        """The files that `write` has changed."""
         self._warnings = [Cause(Why.PASSED_ON, warning=warning) for warning in warnings]
 
     @abstractmethod
@@ -67,6 +69,7 @@ class Session(ABC):
         assert self.ledger, "only a session with a ledger has files to write"
         engine.write(self.ledger, result, allow_unexplained=allow_unexplained)
         self.has_written = True
+        self.written = result.patch.paths if result.patch else ()
 
     @abstractmethod
     def similar(self, row_index: int) -> list[Entry]:

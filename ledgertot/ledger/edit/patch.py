@@ -171,5 +171,19 @@ class Patch:
         return tuple(Path(file.name) for file in self.files)
 
     def diff(self, folder: Path) -> bytes:
-        """A unified diff for ``git apply`` in `folder`."""
-        return b"".join(line for file in self.files for line in file.diff(folder))
+        """A unified diff for ``git apply`` in `applies_in(folder)`."""
+        base = self.applies_in(folder)
+        return b"".join(line for file in self.files for line in file.diff(base))
+
+    def applies_in(self, folder: Path) -> Path:
+        """`folder` if the files are below it, since git takes no path that leads upwards.
+
+        Otherwise the top of their repository, or the nearest folder that has them all.
+        """
+        parents = [path.resolve().parent for path in self.paths]
+        if all(parent.is_relative_to(folder.resolve()) for parent in parents):
+            return folder
+        above = [parents[0], *parents[0].parents]
+        shared = [each for each in above if all(p.is_relative_to(each) for p in parents)]
+        tops = [each for each in shared if os.path.lexists(each / ".git")]
+        return [*tops, *shared, folder][0]

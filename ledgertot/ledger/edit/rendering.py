@@ -5,8 +5,8 @@ Beancount's printer is not used, because it rounds numbers and leaves escapes ou
 
 import datetime as dt
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -80,7 +80,7 @@ def to_directive(change: NewDirective, multiplier: Decimal = _DEFAULT_MULTIPLIER
         storable(change.narration),
         frozenset(change.tags),
         frozenset(change.links),
-        [to_posting(posting) for posting in change.postings],
+        [to_posting(posting) for posting in _with_tolerance(change.postings)],
     )
 
 
@@ -174,12 +174,12 @@ class Renderer:
     def date(self, date: dt.date) -> str:
         return date.isoformat().replace("-", self.style.date_separator)
 
-    def posting(self, posting: NewPosting, left: str, min_places: int = 0) -> str:
+    def posting(self, posting: NewPosting, left: str) -> str:
         """A posting's line; `left` is what comes before its account."""
         if posting.is_derived:
             return left + posting.account
         units = posting.amount
-        number = self._number(units.number, max(min_places, self._places(units.currency)))
+        number = self._number(units.number, self._places(units.currency))
         line = f"{self.style.join(left + posting.account, number)} {units.currency}"
         if posting.lot is not None:
             line += f" {self._lot(posting.lot)}"
@@ -217,10 +217,8 @@ class Renderer:
         head += [quote(change.narration)]
         head += [f"#{tag}" for tag in change.tags] + [f"^{link}" for link in change.links]
         lines = [" ".join(head), *self.meta(change.meta, self.style.indent)]
-        noisy = _noisy_currencies(change.postings)
-        for posting in change.postings:
-            min_places = int(posting.amount.currency in noisy)
-            lines.append(self.posting(posting, self.style.indent, min_places))
+        for posting in _with_tolerance(change.postings):
+            lines.append(self.posting(posting, self.style.indent))
             lines += self.meta(posting.meta, self.style.meta_indent)
         return lines
 
@@ -249,12 +247,20 @@ class Renderer:
         return quote(value) if isinstance(value, str) else f"{Decimal(value):f}"
 
 
-def _noisy_currencies(postings: Sequence[NewPosting]) -> set[str]:
-    """The currencies in which dividing an `@@` price or a total cost leaves a tiny residual.
+def _with_tolerance(postings: Sequence[NewPosting]) -> Iterator[NewPosting]:
+    """With a decimal place where the transaction needs one to balance.
 
-    Beancount infers no tolerance from whole numbers, so amounts in these currencies must be written
-    with a decimal place for the transaction to balance.
+    Beancount infers no tolerance from whole numbers.
     """
+    noisy = _noisy_currencies(postings)
+    for posting in postings:
+        number, currency = posting.amount.number, posting.amount.currency
+        is_bare = currency in noisy and not decimal_places(number)
+        yield replace(posting, amount=Amount(round(number, 1), currency)) if is_bare else posting
+
+
+def _noisy_currencies(postings: Sequence[NewPosting]) -> set[str]:
+    """The currencies in which dividing an `@@` price or a total cost leaves a tiny residual."""
     if lots := [posting.lot for posting in postings if posting.lot is not None]:
         return {lot.currency for lot in lots if lot.is_total}
     if not any(posting.total_price for posting in postings):

@@ -2,21 +2,23 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from ledgertot.ledger.load.loader import Include, LoadedLedger, ParsedLedger, SourceFile
 from ledgertot.model import BeancountError
 from ledgertot.model.metadata import ID_KEY
-from ledgertot.support.errors import LedgerError
+from ledgertot.support.errors import LedgerError, WriteError
 from ledgertot.support.paths import shown
 from ledgertot.support.text import plural, printable
 
 # The parser's other complaints (an unknown option, an unpopped tag) lose no entry.
 _SYNTAX_KINDS = ("LexerError", "ParserSyntaxError")
 _SYNTAX_MESSAGES = ("Too many strings", "Invalid account name")
-_MISSING_PLUGIN = re.compile(r'Error importing "(.*?)":')
+_FAILED_PLUGIN = re.compile(r'Error (importing|applying plugin) "(.*?)":')
+_MISSING_MODULE = re.compile(r"No module named '(\w+)'")
+_PLUGIN_KINDS = {"importing": "MissingPlugin", "applying plugin": "FailedPlugin"}
 _NAMES_A_LINE = re.compile(
     r'File glob "(?P<include>.+)" does not match'
     r'|Error (?:importing|applying plugin) "(?P<plugin>.+?)"'
@@ -43,9 +45,9 @@ def entries_of(error: Any) -> list[Any]:
 def to_fault(error: Any) -> BeancountError:
     """One of Beancount's errors as plain data, at the first real file that it names."""
     kind, message = type(error).__name__, str(getattr(error, "message", error))
-    if kind == "LoadError" and (plugin := _MISSING_PLUGIN.match(message)):
+    if kind == "LoadError" and (plugin := _FAILED_PLUGIN.match(message)):
         cause = message.strip().splitlines()[-1].strip()
-        kind, message = "MissingPlugin", f'Error importing "{plugin[1]}": {cause}'
+        kind, message = _PLUGIN_KINDS[plugin[1]], f"{plugin[0]} {cause}"
     entries = entries_of(error)
     locations = [
         location_of(getattr(error, "source", None)),
@@ -72,16 +74,43 @@ def faults_of(loaded: LoadedLedger) -> tuple[BeancountError, ...]:
         if not fault.file and (named := _NAMES_A_LINE.match(fault.message)):
             keyword = "include" if named["include"] else "plugin"
             for source in loaded.sources.values():
-                if line := _line_naming(keyword, named["include"] or named["plugin"], source):
+                if line := line_naming(keyword, named["include"] or named["plugin"], source):
                     fault = replace(fault, file=source.name, line=line)
                     break
         faults.append(fault)
     return tuple(faults)
 
 
-def _line_naming(keyword: str, name: str, source: SourceFile) -> int:
+def line_naming(keyword: str, name: str, source: SourceFile) -> int:
     found = re.search(f'(?m)^{keyword}[ \\t]*"{re.escape(name)}"'.encode(), source.content)
     return source.content.count(b"\n", 0, found.start()) + 1 if found else 0
+
+
+def is_plugins(fault: BeancountError) -> bool:
+    """Whether a plugin did not run, so that the entries are not what the user's tools see."""
+    return fault.kind in _PLUGIN_KINDS.values()
+
+
+def plugin_advice(fault: BeancountError) -> str:
+    from ledgertot.support.installation import how_to_add  # Slow to load.
+
+    if not (module := _MISSING_MODULE.search(fault.message)):
+        return "Correct the plugin's line or the plugin; bean-check shows where it fails."
+    return (
+        f"To add it to ledgertot's environment, {how_to_add(module[1])}\n"
+        "The package may have another name than its module. For a plugin of your own beside the "
+        'ledger, add: option "insert_pythonpath" "TRUE"'
+    )
+
+
+def require_plugins(faults: Iterable[BeancountError]) -> None:
+    """Refuse to write without a plugin: an entry that it changes could be booked a second time."""
+    for fault in filter(is_plugins, faults):
+        raise WriteError(
+            f"nothing is written while a plugin of the ledger does not run. {fault.message}",
+            where=shown(fault.file, fault.line) if fault.file else "",
+            hint=plugin_advice(fault),
+        )
 
 
 def require_readable(parsed: ParsedLedger) -> None:
@@ -150,7 +179,7 @@ def _excerpt(content: bytes, line: int) -> list[str]:
 
 def _missing_include(include: Include, parsed: ParsedLedger) -> LedgerError:
     source = parsed.sources[include.file]
-    line = _line_naming("include", include.written, source)
+    line = line_naming("include", include.written, source)
     return LedgerError(
         f'the included file "{printable(include.written)}" does not exist',
         where=shown(include.file, line),

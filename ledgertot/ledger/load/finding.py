@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ledgertot.ledger.load.loader import expand, include_pattern, read_file
+from ledgertot.ledger.load.loader import expand, include_pattern, read_file, would_match
 from ledgertot.support.errors import LedgerError
 from ledgertot.support.paths import absolute, shown
 from ledgertot.support.text import did_you_mean
@@ -77,6 +77,17 @@ def roots_of(files: Sequence[Path], folder: Path) -> list[Path]:
     return list(dict.fromkeys(root for path in paths for root in includes.roots_of(path)))
 
 
+def roots_including(files: Sequence[Path], folder: Path) -> list[Path]:
+    """The ledgers below `folder` that include one of these files, or would if it were there."""
+    includes = _Includes(_ledgers_below(Path(os.path.realpath(folder))))
+    includers = (
+        path
+        for path, pattern in includes.patterns
+        if any(would_match(pattern, str(file)) for file in files)
+    )
+    return list(dict.fromkeys(root for path in includers for root in includes.roots_of(path)))
+
+
 def _folders_above(path: Path) -> Iterator[Path]:
     for parent in path.parents:
         yield parent
@@ -107,15 +118,19 @@ class _Includes:
     def __init__(self, candidates: Iterable[Path]) -> None:
         self._names: dict[str, Path] = {}
         self._includers: defaultdict[str, list[str]] = defaultdict(list)
+        self.patterns: list[tuple[Path, str]] = []
+        """Each include, after the file that has it."""
         # Includes are relative to the name that a file is loaded by, so real names come first.
         queue = sorted(candidates, key=os.path.islink)
         for path in queue:
             real = os.path.realpath(path)
             if real not in self._names:
                 self._names[real] = path
-                for included in _included_by(path):
-                    self._includers[os.path.realpath(included)].append(real)
-                    queue.append(included)
+                for pattern in _patterns_in(path):
+                    self.patterns.append((path, pattern))
+                    for included in expand(pattern):
+                        self._includers[os.path.realpath(included)].append(real)
+                        queue.append(Path(included))
 
     def roots_of(self, path: Path) -> list[Path]:
         """The includers that nothing else includes; files that include each other count once."""
@@ -135,14 +150,13 @@ class _Includes:
         return found
 
 
-def _included_by(path: Path) -> list[Path]:
+def _patterns_in(path: Path) -> list[str]:
     try:
         content = b"\n" + read_file(str(path))
     except LedgerError:
         return []  # Loading it will say why.
     return [
-        Path(name)
+        include_pattern(absolute(path), written.decode(errors="replace"))
         for written in _INCLUDE.findall(content)
         if b"\0" not in written
-        for name in expand(include_pattern(absolute(path), written.decode(errors="replace")))
     ]

@@ -10,6 +10,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from ledgertot.support.errors import WriteError
@@ -49,14 +50,23 @@ def save(path: Path, content: bytes, mode: int = 0o600) -> None:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(content)
         file.flush()
-        os.fsync(file.fileno())
+        _sync(file.fileno())
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache, where a power cut loses it."""
+    with suppress(ImportError, AttributeError, OSError):  # Other systems, and some file systems.
+        fcntl = import_module("fcntl")
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        return
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows and some network drives cannot.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
 
