@@ -86,7 +86,8 @@ def test_a_full_disk_is_no_result():
 def test_ctrl_c_ends_quietly(tmp_path):
     os.mkfifo(fifo := tmp_path / "slow.csv")
     # A shell's background job inherits an ignored SIGINT.
-    code = "import signal as s; s.signal(2, s.default_int_handler); import ledgertot.__main__"
+    code = "import signal as s; s.signal(2, s.default_int_handler)\n"
+    code += "from ledgertot.__main__ import main; main()"
     command = [sys.executable, "-c", code, "read", fifo]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process, fifo.open("wb"):
         process.send_signal(signal.SIGINT)
@@ -159,3 +160,16 @@ def test_completion_in_a_real_shell(tmp_path):
         ]:
             shell.send(typed + "\t")
             shell.expect_exact(completed)
+
+
+@posix
+@pytest.mark.parametrize("module", ["typer", "beancount", "numpy._core._multiarray_umath"])
+def test_ctrl_c_while_a_library_loads_prints_nothing(module, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sys.addaudithook(lambda event, args: event == 'import' "
+        f"and args[0] == {module!r} and signal.raise_signal(signal.SIGINT))\n"
+    )
+    done = run("classify", "checking.csv", PYTHONPATH=str(tmp_path))
+    assert (done.returncode, done.stderr.strip()) == (130, b"")

@@ -71,3 +71,7 @@ def test_a_bad_commit_is_refused_with_the_cause_and_accepted_after_repair(tmp_pa
     assert "Passed" in commit(books).stdout
     assert call(books, "git", "rev-list", "--count", "HEAD").stdout == "2\n"
     assert call(books, "git", "status", "--porcelain").stdout == ""
+
+    year.unlink()
+    refused = commit(books, check=False)
+    assert refused.returncode == 1 and "2025.bean" in refused.stdout

@@ -10,7 +10,6 @@ import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ class Host:
         return None
 
     def importers(self) -> Sequence[Any]:
-        """The importers of which only one may take a file. Fava lets the user choose instead."""
+        """All of the import script's importers."""
         return ()
 
     def refusal(self, error: LedgertotError) -> Exception:
@@ -96,9 +95,9 @@ class Fava(Host):
     def ledger_path(self) -> Path | None:
         return Path(self._ledger.beancount_file_path).absolute()
 
-    def refusal(self, error: LedgertotError) -> Exception:
-        failure: type[Exception] = import_module("fava.helpers").FavaAPIError
-        return failure(f"ledgertot: {error}")
+    def importers(self) -> Sequence[Any]:
+        loaded = self._ledger.ingest.loaded_config
+        return [each.importer for each in loaded.importers.values()] if loaded else ()
 
     def snapshot(self, config: Config, folder: Path) -> Snapshot | None:
         # The import page asks every importer about every file.

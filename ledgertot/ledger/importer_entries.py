@@ -53,6 +53,10 @@ class _BalanceText(str):
         return self
 
 
+class _RefusalText(str):
+    """Marks a note that only carries the reason why a file cannot be imported."""
+
+
 def is_transaction(entry: Directive) -> bool:
     return isinstance(entry, data.Transaction)
 
@@ -78,6 +82,24 @@ def as_duplicate(entry: Directive, file: str = "", line: int = 0) -> Directive:
     """Mark an entry so that beangulp comments it out, naming its original's file and line."""
     original = entry._replace(meta=data.new_metadata(file, line)) if file and line else True
     return with_meta(entry, {DUPLICATE: original})
+
+
+def refusal(title: str, reason: str, path: str, account: str) -> Directive:
+    """An entry that shows the reason. As a duplicate, it is never saved."""
+    meta = data.new_metadata(path, 1, {SOURCE: _RefusalText(reason), DUPLICATE: True})
+    return data.Note(meta, dt.date.today(), account, title, None, None)
+
+
+def is_refusal(entry: Directive) -> bool:
+    return isinstance(entry.meta.get(SOURCE), _RefusalText)
+
+
+def with_other_leg(entry: Directive, account: str) -> Directive:
+    """A transaction of one posting with its counterpart, so that it can be saved as it is."""
+    if len(entry.postings) > 1:
+        return entry
+    other = data.Posting(account, -entry.postings[0].units, None, None, None, None)
+    return entry._replace(postings=[*entry.postings, other])
 
 
 def one_legged(row: Row, row_id: str, statement: Statement, path: str) -> Directive:

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
+from ledgertot.support.installation import how_to_add
+
 HOUSEHOLD = Path(__file__).parents[2] / "fixtures" / "household"
 
 
@@ -127,3 +129,46 @@ def test_bad_input_exits_2_and_says_where(home, args, said):
     assert (code, out) == (2, "")
     assert said in err and "Traceback" not in err
     assert (home / "main.beancount").read_bytes() == before
+
+
+@pytest.mark.parametrize("plugin", ["absent_plugin", "crashing"])
+def test_nothing_is_written_while_a_plugin_does_not_run(home, plugin):
+    (home / "crashing.py").write_text("__plugins__ = ['run']\ndef run(*_): raise TypeError('no')\n")
+    ledger = home / "main.beancount"
+    ledger.write_text(text := f'plugin "{plugin}"\n{ledger.read_text()}')
+    code, _, err = classify(home, "checking.csv")
+    assert code == 0 and "will not be written" in " ".join(err.split())
+    code, _, err = classify(home, "checking.csv", "--write", "--allow-unexplained")
+    assert code == 2 and "main.beancount:1" in err and ledger.read_text() == text
+    assert ("pip install" in err) == (plugin == "absent_plugin")
+
+
+def test_a_uv_tool_is_told_how_to_add_a_package_and_keep_the_others(tmp_path, monkeypatch):
+    listed = '{ name = "first", extras = ["llm"] }, { name = "second" }'
+    (tmp_path / "uv-receipt.toml").write_text(f"[tool]\nrequirements = [{listed}]\n")
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.delenv("PRE_COMMIT", raising=False)
+    assert how_to_add("third") == "run: uv tool install 'first[llm]' --with second --with third"
+
+
+@pytest.mark.parametrize("in_repository", [False, True])
+def test_a_diff_from_another_folder_says_where_it_applies(home, in_repository):
+    (here := home / "downloads").mkdir()
+    if in_repository:
+        subprocess.run(["git", "init", "-q", home.parent], check=True)
+    top = home.parent if in_repository else home
+    _, out, err = classify(here, "../checking.csv", "--ledger", "..", "--format", "diff")
+    assert f"start at {top.resolve()};" in err
+    subprocess.run(["git", "apply"], cwd=top, input=out.encode(), check=True)
+    assert "Nothing to change" in classify(home, "checking.csv")[1]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_a_report_that_cannot_be_printed_does_not_hide_the_write(home, output):
+    command = [sys.executable, "-m", "ledgertot", "classify", "checking.csv", "--write"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [*command, "--format", output], cwd=home, stdout=full, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 2 and b"Wrote main.beancount" in done.stderr

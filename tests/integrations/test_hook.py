@@ -32,6 +32,7 @@ LOAN_BALANCE = "2026-02-01 balance Liabilities:Loans         -4000.00 USD\n"
 
 @pytest.fixture(autouse=True)
 def without_the_loan_balance(home):
+    (home / "rules.toml").unlink()
     ledger = home / "main.beancount"
     ledger.write_text(ledger.read_text().replace(LOAN_BALANCE, ""))
 
@@ -301,3 +302,20 @@ def test_a_typed_transfer_that_the_hook_could_not_mark_takes_no_later_row():
     append(extract(checking=first).stdout)
     (entry,) = transactions(extract(checking=SENT.replace("01-16", "01-22")).stdout)
     assert legs(entry) == [(CHECKING, "-1500.00"), (SAVINGS, "1500.00")]
+
+
+def test_an_exchange_of_a_currency_without_decimals_balances():
+    append("2025-06-30 open Assets:Yen JPY\n2025-06-30 open Assets:Euro EUR\n")
+    result = extract(
+        checking='2026-01-16 * "TRANSFER TO EURO ACCOUNT"\n  Assets:Yen  -100000 JPY\n',
+        savings='2026-01-16 * "TRANSFER FROM YEN ACCOUNT"\n  Assets:Euro  623.19 EUR\n',
+    )
+    append(result.stdout)
+    assert " @ " in result.stdout and errors() == []
+
+
+def test_a_rule_file_that_nothing_lists_gets_a_warning():
+    Path("rules.toml").write_text("version = 1\n")
+    assert "rules.toml is not used" in extract(checking=GROCERIES).stderr
+    Path("ledgertot.toml").write_text('rules = ["rules.toml"]\n')
+    assert "warning" not in extract(checking=GROCERIES).stderr

@@ -51,6 +51,7 @@ def gist(entry):
 
 def test_the_manuals_script_books_a_month_as_the_command_line_does(documented):
     before = Path("main.beancount").read_text()
+    Path("rules.toml").unlink()
     command = [sys.executable, *shlex.split(documented["sh"])[1:]]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "warning" not in done.stderr
@@ -162,3 +163,28 @@ def test_without_the_hook_duplicates_are_exact_and_one_to_one():
         [(CARD, "-42.00")],
         [(CARD, "-6.50")],
     ]
+
+
+def test_a_file_that_one_importer_names_is_no_others():
+    path = written("visa.csv", Path("downloads/checking.csv").read_text())
+    result = run(
+        [StatementImporter(CHECKING), StatementImporter(CARD, files="visa*")], "identify", path
+    )
+    assert result.exit_code == 0 and CARD in result.stdout and CHECKING not in result.stdout
+
+
+def test_an_unreadable_statement_that_nobody_names_gets_one_warning():
+    result = run(everyone(), "identify", written("export.csv", ""))
+    assert result.stderr.count("the file is empty") == 1
+
+
+def test_a_wallets_importer_is_told_who_paid():
+    append("2025-06-30 open Assets:Venmo\n")
+    header = "ID,Datetime,Type,Note,From,To,Amount (total),Funding Source"
+    path = written(
+        "v.csv", f"{header}\n71,2026-01-17,Payment,tea,Me,Bo Chen,-7.10,Oak Bank *9911\n"
+    )
+    asked = run([StatementImporter("Assets:Venmo", files="v.csv")], *EXTRACT, path)
+    assert f'funding="9911={CHECKING}"' in asked.stderr
+    importer = StatementImporter("Assets:Venmo", files="v.csv", funding=f"9911={CHECKING}")
+    assert legs(transactions(run([importer], *EXTRACT, path).stdout)[0])[0] == (CHECKING, "-7.10")

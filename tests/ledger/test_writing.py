@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from ledgertot.ledger import load_ledger, recover
-from ledgertot.ledger.write import writer
+from ledgertot.ledger.write import journal, writer
 from ledgertot.model.changes import EditHeader
 from ledgertot.support.errors import LedgerError, WriteError
 from tests.ledger.books import BOOK, OPENS, commit, contents, load, purchase, save, spend
@@ -349,3 +349,11 @@ def test_encrypted_files_are_read_and_never_written(tmp_path, encrypt):
     assert contents(tmp_path)["a.gpg"] == secret
     with pytest.raises(LedgerError, match="cannot decrypt"):
         load(tmp_path, {"b.gpg": b"garbage"})
+
+
+def test_a_drives_own_cache_is_flushed_where_the_system_can(tmp_path, monkeypatch):
+    fcntl, asked = pytest.importorskip("fcntl"), []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda _, command: asked.append(command))
+    journal.sync_folder(tmp_path)
+    assert asked == [51]

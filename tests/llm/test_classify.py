@@ -11,8 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
+from ledgertot.integrations.beangulp import StatementImporter
 from ledgertot.proposers.history import HistoryProposer
 from ledgertot.proposers.llm import REFLECTION_ROUNDS
+from tests.integrations import running
 from tests.llm.books import BOOKS, CHECKING, FOOD, LOAN, ranking, shops
 from tests.llm.server import answers, fails, knows, says
 
@@ -212,3 +214,20 @@ def test_backtest_measures_a_model_within_one_cap_for_all_months(server, ledger)
     assert (alone["model"], capped["model"]["calls"], len(server.requests)) == (None, 1, 1)
     assert "QUILLON" not in json.dumps(server.requests[0].data)
     assert backtest(*using(server))["accuracy"] > alone["accuracy"]
+
+
+def test_the_hook_asks_the_configured_model(server, ledger):
+    server.respond = knows({"INKWELL": BOOKS})
+    model = f'[model]\nname = "openai/test"\napi_base = "{server.url}"\n'
+    (ledger.parent / "ledgertot.toml").write_text(model)
+    (ledger.parent / "bank.csv").write_text(
+        "Date,Description,Amount\n2026-01-14,INKWELL,-23.10\n2026-01-15,MILLER BAKERY,-14.22\n"
+    )
+    importer = StatementImporter(CHECKING, files="bank.csv")
+    result = running.run([importer], "extract", "-e", "main.beancount", "bank.csv")
+    new, routine = running.transactions(result.stdout)
+    assert (new.flag, new.postings[1].account, routine.flag) == ("!", BOOKS, "*")
+    (request,) = server.requests
+    assert [row["text"] for row in request.data["rows"]] == ["INKWELL"]
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["answers"]["minItems"] == 1

@@ -100,7 +100,8 @@ def test_a_syntax_error_is_a_line_and_starts_no_search():
     assert not any("note" in line for line in lines)
 
 
-def test_a_missing_plugin_points_to_additional_dependencies():
+def test_a_missing_plugin_points_to_additional_dependencies(monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT", "1")
     code, lines = checked('plugin "no_such_plugin_here"\n' + Home().text())
     assert code == 1 and lines[0].startswith("main.beancount:1: Error importing")
     assert "additional_dependencies" in lines[1]

@@ -60,7 +60,8 @@ class PromptWriter:
             self._row(row) | {"similar": [self._example(entry, row) for entry in entries]}
             for row, entries in questions
         ]
-        return self._prompt(_CLASSIFY, {}, rows, accounts, len(rows), CANDIDATES)
+        # A small model stops after the first row if the schema lets it.
+        return self._prompt(_CLASSIFY, {}, rows, accounts, (len(rows), len(rows)), CANDIDATES)
 
     def reflection(
         self,
@@ -85,7 +86,7 @@ class PromptWriter:
             self._row(row) | {"date": row.date.isoformat(), "booked": self._booked(ranking)}
             for row, ranking in involved
         ]
-        return self._prompt(_REFLECT, context, rows, accounts, MOVES_PER_FINDING, 1)
+        return self._prompt(_REFLECT, context, rows, accounts, (0, MOVES_PER_FINDING), 1)
 
     def _prompt(
         self,
@@ -93,9 +94,10 @@ class PromptWriter:
         context: Mapping[str, Any],
         rows: Sequence[Mapping[str, Any]],
         accounts: Sequence[str],
-        most_answers: int,
+        answers: tuple[int, int],
         most_accounts: int,
     ) -> Prompt:
+        """`answers` is the least and the most that a reply may have."""
         labels = tuple(map(self._label, accounts))
         # JSON keeps a row's text inside its string; a line a row keeps the preview readable.
         fields = [
@@ -103,7 +105,7 @@ class PromptWriter:
         ]
         lines = ",\n".join(_json({"id": number, **row}) for number, row in enumerate(rows, 1))
         data = "{" + ",\n".join([*fields, f'"rows": [\n{lines}\n]']) + "}"
-        schema = _schema(labels, most_answers, most_accounts)
+        schema = _schema(labels, answers, most_accounts)
         return Prompt(instructions, data, schema, labels, len(rows))
 
     def _row(self, row: Row) -> dict[str, Any]:
@@ -129,7 +131,7 @@ class PromptWriter:
         return self._labels.get(account) or mask(account)
 
 
-def _schema(labels: Sequence[str], most_answers: int, most_accounts: int) -> dict[str, Any]:
+def _schema(labels: Sequence[str], answers: tuple[int, int], most_accounts: int) -> dict[str, Any]:
     def record(**properties: Any) -> dict[str, Any]:
         return {
             "type": "object",
@@ -142,7 +144,8 @@ def _schema(labels: Sequence[str], most_answers: int, most_accounts: int) -> dic
     answer = record(
         id={"type": "integer"}, accounts={"type": "array", "items": name, "maxItems": most_accounts}
     )
-    return record(answers={"type": "array", "items": answer, "maxItems": most_answers})
+    least, most = answers
+    return record(answers={"type": "array", "items": answer, "minItems": least, "maxItems": most})
 
 
 def preview(prompt: Prompt) -> str:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from ledgertot.config import Config, ModelConfig
-from ledgertot.engine import Result
+from ledgertot.engine import Decision, Result
 from ledgertot.ledger import importer_entries, to_directives
 from ledgertot.ledger.importer_entries import SOURCE, Directive
 from ledgertot.model.candidate import Action, Label, Pin
@@ -36,15 +36,19 @@ def complete(
     ledger: Sequence[Directive],
     config: Config,
     options: Mapping[str, Any] | None = None,
+    said: Sequence[str] = (),
     *,
     for_fava: bool = False,
 ) -> CompletedExtract:
-    """`ledger` and `options` are as Beancount loaded them. No argument is changed."""
+    """`ledger` and `options` are as Beancount loaded them, and `said` has the host's warnings.
+
+    No argument is changed.
+    """
     entries = [list(file.entries) for file in files]
     if not ledger:
         return CompletedExtract(entries, [_NO_LEDGER] if any(entries) else [])
     batch = ExtractBatch(files, ledger, options)
-    warnings, opens = list(batch.warnings), []
+    warnings, opens = [*said, *batch.warnings], []
     for spot, original in batch.repeated.items():
         entry = entries[spot.file][spot.entry]
         entries[spot.file][spot.entry] = importer_entries.as_duplicate(
@@ -53,13 +57,15 @@ def complete(
     if batch.items:
         session = _session(batch, config)
         result = _searched(session, batch)
-        for spot, entry in _booked(batch, session, result, for_fava=for_fava):
-            entries[spot.file][spot.entry] = entry
+        opens = [change for change in result.changes if isinstance(change, NewOpen)]
+        booked = _booked(batch, session, result, for_fava=for_fava)
+        for (spot, _), decision, entry in zip(batch.items, result.decisions, booked, strict=True):
+            source = notices.of_row(decision, entry, opens if for_fava else ())
+            entries[spot.file][spot.entry] = importer_entries.with_meta(entry, {SOURCE: source})
         warnings += notices.of_result(result)
         for spot, balance, warning in _balances(batch, result, entries):
             entries[spot.file][spot.entry] = balance
             warnings += filter(None, [warning])
-        opens = [change for change in result.changes if isinstance(change, NewOpen)]
     if for_fava:
         # One `open` among the entries makes Fava refuse to save them all.
         warnings += map(notices.of_missing_open, opens)
@@ -108,7 +114,9 @@ def _searched(session: Session, batch: ExtractBatch) -> Result:
 
 def _booked(
     batch: ExtractBatch, session: Session, result: Result, *, for_fava: bool
-) -> Iterator[tuple[Spot, Directive]]:
+) -> Iterator[Directive]:
+    """The entry of each of the batch's items."""
+    placeholder = session.settings.fallbacks(session.snapshot, session.rows).placeholder
     index_of = {decision.row.key: index for index, decision in enumerate(result.decisions)}
     bookings: dict[int, NewTransaction] = {}
     far_halves: dict[int, int] = {}
@@ -120,7 +128,7 @@ def _booked(
                 if len(rows) > 1 and not decision.candidate.transit_account:
                     far_halves[index] = index_of[rows[1].key]
     joined = {far: batch.items[near][1].entry.meta for near, far in far_halves.items()}
-    for row_index, (spot, item) in enumerate(batch.items):
+    for row_index, (_, item) in enumerate(batch.items):
         decision = result.decisions[row_index]
         if booking := bookings.get(row_index):
             if item.has_own_words:
@@ -141,10 +149,16 @@ def _booked(
             )
         else:
             entry = importer_entries.as_duplicate(item.entry)
-        yield (
-            spot,
-            importer_entries.with_meta(entry, {SOURCE: notices.of_row(decision, item.entry)}),
-        )
+        yield importer_entries.with_other_leg(entry, _if_new(decision) or placeholder)
+
+
+def _if_new(decision: Decision) -> str:
+    """The account for a row whose duplicate mark the user takes off, or "" if none is known."""
+    own, entry = decision.row.account, decision.entry
+    like = [p.account for p in entry.postings if p.account != own] if entry else []
+    labels = (each.label for each in decision.alternatives)
+    accounts = (label.accounts for label in labels if len(label.accounts) == 1)
+    return like[0] if len(like) == 1 else next(accounts, ("",))[0]
 
 
 def _balances(
@@ -156,9 +170,11 @@ def _balances(
         entry = entries[spot.file][spot.entry]
         if found := next((a for a in written_for(statement, result) if a not in written), None):
             written.add(found)
-            yield spot, importer_entries.restated(entry, found), ""
+            entry = importer_entries.restated(entry, found)
         else:
-            yield spot, importer_entries.as_duplicate(entry), ""
+            entry = importer_entries.as_duplicate(entry)
+        why = notices.of_balance(statement, found)
+        yield spot, importer_entries.with_meta(entry, {SOURCE: why}), ""
     for spot, claim in batch.withheld.items():
         if not holds_after(claim, result, batch.snapshot):
             entry = importer_entries.as_duplicate(entries[spot.file][spot.entry])

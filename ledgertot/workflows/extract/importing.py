@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import compress
+from pathlib import Path
 
 from ledgertot.candidates.trades.source import is_trade
 from ledgertot.config import AccountConfig, Config
@@ -25,6 +26,10 @@ from ledgertot.workflows.extract.balances import for_unedited
 
 # The window of beangulp's own duplicate test.
 _NEAR = dt.timedelta(2)
+# A file with one of these is meant to be imported, so the user is told why it cannot be.
+_STATEMENT_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".xls", ".xlsx", ".ofx", ".qfx", ".qbo", ".qif", ".sta", ".xml", ".pdf"}
+)
 
 
 class Claim(Enum):
@@ -45,14 +50,21 @@ class Reader:
     config: Config
     ledger: Callable[[], Snapshot | None]
     """Called only when nothing cheaper settles whose a file is."""
+    others: Sequence[AccountConfig] = ()
+    """What the script's other importers were told."""
+    funding: Sequence[str] = ()
 
     def claim(self, path: str) -> Claim:
-        try:
-            readings = self._read(path)
-        except LedgertotError:
-            # Taking a broken file that is named as ours gets its fault reported.
-            return Claim.YES if self._is_named(Statement(path, ()), self._merged()) else Claim.NO
+        """Raises for a file that cannot be read."""
+        readings = self._read(path)
         return max(self._claims(readings), key=lambda claim: claim.value, default=Claim.NO)
+
+    def claim_by_name(self, path: str) -> Claim:
+        """For a file that cannot be read."""
+        if names := identity.configured(Statement(path, ()), self._merged()):
+            return Claim.YES if self.own.account in names else Claim.NO
+        looks_like_one = Path(path).suffix.lower() in _STATEMENT_SUFFIXES
+        return Claim.MAYBE if looks_like_one and not self.own.files else Claim.NO
 
     def last_day(self, path: str) -> dt.date | None:
         """None when the readings of the file disagree on it."""
@@ -74,7 +86,7 @@ class Reader:
         elif snapshot:
             config = self._merged()
             taken = take_in([path], [account], snapshot, config, self.options, cannot_ask)
-            return as_paid(taken, snapshot, config, (), cannot_ask)
+            return as_paid(taken, snapshot, config, self.funding, cannot_ask)
         else:
             ours = [True] * len(every)
         if not any(ours):
@@ -92,7 +104,7 @@ class Reader:
         return read_bytes(load_bytes(path), path, self.options, self.config.profiles)
 
     def _merged(self) -> Config:
-        told = (self.own,) if self.own.files or self.own.number else ()
+        told = [each for each in (self.own, *self.others) if each.files or each.number]
         return replace(self.config, accounts=(*told, *self.config.accounts))
 
     def _is_named(self, statement: Statement, config: Config) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from ledgertot.config import Config
 from ledgertot.engine import Decision, Result
+from ledgertot.ledger import importer_entries
 from ledgertot.ledger.importer_entries import (
     SOURCE,
     Directive,
@@ -20,29 +22,60 @@ from ledgertot.model.causes import Why
 from ledgertot.model.changes import NewOpen, RemovePad
 from ledgertot.oracles.balances import Origin, Status
 from ledgertot.statements.options import ReadOptions, flag_of, name_of
+from ledgertot.support.errors import LedgertotError
 from ledgertot.support.text import printable
 
 # Fava does not wrap the text, and its dialog holds about 90 characters.
 _WIDTH = 88
 _ALTERNATIVES = 3
 _LEAST_WORTH_SHOWING = 0.01
-_FLAG = re.compile(r"(--[a-z-]+)( [\w-]+)?")
+_FLAG = re.compile(r"(--[a-z-]+)( \d+(?:[,-]\d+)*| [\w-]+)?")
+_FUNDING = re.compile(r"--funding (?:'([^']*)'|(\S+=\S+))")
+_USUAL_RULES = "rules.toml"
 _LEFT_OUT = {Action.DUPLICATE: "Duplicate", Action.SKIPPED: "Skipped"}
 
 
-def in_importer_terms(message: str) -> str:
+def in_importer_terms(message: str, script: str = "import.py") -> str:
     """With an importer's arguments in the place of the command line's flags."""
     values = {flag_of(each.name): each.metadata["values"] for each in fields(ReadOptions)}
+    importer = f"the file's StatementImporter in {script}"
+    message = message.replace("Run again with", f"Give {importer}")
+    message = _FUNDING.sub(lambda found: f'funding="{found[1] or found[2]}"', message)
 
     def argument(found: re.Match[str]) -> str:
         flag, word = found[1], found[2] or ""
         if flag not in values:
             return found[0]
-        if word.strip() in values[flag] or word.isupper():
+        if word.strip() in values[flag] or word.isupper() or word[1:2].isdigit():
             return f'{name_of(flag)}="{word.strip()}"'
         return f"{name_of(flag)}={word}"
 
-    return _FLAG.sub(argument, message)
+    said = _FLAG.sub(argument, message)
+    is_explained = said == message or importer in said or "\n" not in said
+    return (
+        said
+        if is_explained
+        else f"{said}\nSuch an argument goes to {importer}, and holds for all its files."
+    )
+
+
+def refusal(error: LedgertotError, path: str, account: str, script: str = "import.py") -> Directive:
+    """Fava shows an exception only for a moment, so the reason comes as the file's one entry."""
+    reason = in_importer_terms(str(error).replace(path, Path(path).name), script)
+    title = "ledgertot cannot import this file; the reason is below"
+    return importer_entries.refusal(title, _wrapped(reason), path, account)
+
+
+def of_unused_rules(ledger: Path | None, folders: Sequence[Path], config: Config) -> list[str]:
+    """A rule file beside the ledger looks as if it were in force, but only a listed one is."""
+    listed = {path.resolve() for path in config.rules}
+    beside = [folder / _USUAL_RULES for folder in ([ledger.parent] if ledger else folders[:1])]
+    return [
+        f'{_USUAL_RULES} is not used. To use it, add rules = ["{_USUAL_RULES}"] to ledgertot.toml '
+        "beside the ledger"
+        for path in beside
+        if path.is_file() and listed.isdisjoint({path.resolve(), path.resolve().parent})
+    ]
 
 
 def of_statements(statements: Sequence[Statement]) -> Iterator[str]:
@@ -90,13 +123,31 @@ def of_withheld(claim: Assertion) -> str:
 
 def of_missing_open(change: NewOpen) -> str:
     return (
-        f"Fava's import cannot open {change.account}. Choose other accounts for its rows, "
+        f"Fava's import cannot open {change.account}. Choose another account, "
         f"or add this line to the ledger:\n  {change.date} open {change.account}"
     )
 
 
-def of_row(decision: Decision, entry: Directive) -> str:
-    """Why the row is booked so, below whatever its importer had to show."""
+def of_balance(statement: Statement, claim: Assertion | None) -> str:
+    """Why a statement's own balance is added, or with no `claim`, why it is not."""
+    name = Path(statement.name).name
+    if claim is None:
+        return _wrapped(
+            f"The balance of {name} is left out: the ledger has it already, or it does not hold, "
+            "and then a warning gives the gap."
+        )
+    return _wrapped(
+        f"{name} shows that {claim.account} had {claim.amount} at the start of {claim.date}, and "
+        "with this file's entries the ledger agrees. Save it, and Beancount will notice if a row "
+        "before that day is ever lost or doubled."
+    )
+
+
+def of_row(decision: Decision, entry: Directive, missing: Sequence[NewOpen]) -> str:
+    """Why the row is booked so, below whatever its importer had to show.
+
+    `missing` has the accounts that the host cannot open.
+    """
     verdict = _LEFT_OUT.get(decision.action, str(decision.label))
     lines = [f"{verdict} ({_percent(decision.confidence)}): {decision.reason}"]
     others = [
@@ -106,6 +157,8 @@ def of_row(decision: Decision, entry: Directive) -> str:
     ]
     if decision.review and others:
         lines.append("Or: " + ", ".join(others[:_ALTERNATIVES]))
+    used = {posting.account for posting in entry.postings}
+    lines += (of_missing_open(each) for each in missing if each.account in used)
     return _after(_wrapped(str(entry.meta.get(SOURCE) or "")), _wrapped("\n".join(lines)))
 
 
