@@ -17,8 +17,17 @@ from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.new import NewBookings
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, REFERENCE_DAYS
 from ledgertot.matching.details import CardFits, copies, match_details
-from ledgertot.matching.words import names_source
-from ledgertot.model import LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion, TxnPosting
+from ledgertot.matching.words import names_source, same_name
+from ledgertot.model import (
+    Entry,
+    LedgerIndex,
+    Ranking,
+    Row,
+    RowKey,
+    Statement,
+    Suggestion,
+    TxnPosting,
+)
 from ledgertot.model import metadata as meta
 from ledgertot.model.candidate import Action, Candidate, EntryEdit, EntrySide
 from ledgertot.model.causes import Cause, Why
@@ -259,6 +268,9 @@ class Explanations:
                 self.warnings.append(
                     Cause(Why.DETAIL_DISAGREES, entry=entry, detail=detail, **facts)
                 )
+            elif _is_anothers(entry, detail):
+                said = row.explained.description
+                self.warnings.append(Cause(Why.OTHER_PAYEE, entry=entry, detail=detail, said=said))
         notes = meta.detail_metadata(detail)
         return Candidate(
             (),
@@ -300,6 +312,12 @@ def _is_open(booked: TxnPosting, detail: Detail) -> bool:
     is_top_up = detail.is_sure and [p.account for p in booked.others] == [detail.wallet]
     is_unbooked = any(meta.is_placeholder(other.account) for other in booked.others)
     return meta.is_open_guess(entry) or bool(meta.stored_id(posting) and (is_top_up or is_unbooked))
+
+
+def _is_anothers(entry: Entry, detail: Detail) -> bool:
+    """Whether the entry names another payee than the wallet does, and not just the wallet."""
+    is_named = entry.payee and detail.payee and not names_source(entry.text, detail.source)
+    return bool(is_named) and not same_name(detail.payee, entry.text)
 
 
 def worded(wording: Wording, row: Row, suggestion: Suggestion | None) -> tuple[str, str]:

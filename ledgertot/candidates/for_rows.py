@@ -65,7 +65,7 @@ class RowSource:
         self._by_purchase = {
             row.key
             for each in known.statements
-            if each.closing_balance is None
+            if each.closing_balance is None and not each.is_brokers
             for row in each.rows
             if row.key in rankings
         }

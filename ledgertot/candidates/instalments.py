@@ -1,9 +1,10 @@
 """Splits a bank's row as the lender's statement says that it was applied."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import groupby
 
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.matching.days import TRANSIT_DAYS
@@ -22,7 +23,8 @@ def with_stated_parts(
     for loan in statements:
         escrows = (s.account for s in statements if s.kind == "escrow" and s.name == loan.name)
         escrow = next(escrows, "")
-        for paid in loan.instalments:
+        amounts = {-row.amount for row in free}
+        for paid in _as_the_bank_has_them(loan.instalments, amounts):
             near = [
                 row
                 for row in free
@@ -50,6 +52,17 @@ def with_stated_parts(
             others = {name: chance * (1 - _SURE) for name, chance in ranking.others.items()}
             stated[row.key] = replace(ranking, suggestions=(first, *rest), others=others)
     return stated
+
+
+def _as_the_bank_has_them(
+    instalments: Sequence[Instalment], amounts: Collection[Decimal]
+) -> Iterator[Instalment]:
+    """A lender lists extra principal on a line of its own, though it was paid in one sum."""
+    for day, group in groupby(instalments, key=lambda each: each.date):
+        own = list(group)
+        parts = zip(*(each[1:] for each in own), strict=True)
+        together = Instalment(day, *(sum(part, Decimal()) for part in parts))
+        yield from [together] if together.total in amounts else own
 
 
 def _parts(

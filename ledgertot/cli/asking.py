@@ -29,7 +29,7 @@ class TerminalAsk:
         values = [value for value, _ in question.options]
         _say(f"{question.where}: {question.text}" if question.where else question.text)
         for number, (value, meaning) in enumerate(question.options, 1):
-            _say(f"  {number}. {meaning}  ({question.flag} {value})")
+            _say(f"  {number}. {f'{meaning}  ({question.flag} {value})' if meaning else value}")
         if question.flag == "--account":
             _say("  Or type an account's whole name. One that the ledger lacks will be opened.")
         by_reply = {value: value for value in values}

@@ -210,7 +210,12 @@ def _closing(console: Console, result: Result, *, written: bool) -> None:
     summary = ", ".join(f"{count:,} {what}" for count, what in counts if count)
     summary = plural(len(result.decisions), "row") + (f": {summary}" if summary else "")
     doubtful = sum(each.review for each in result.decisions)
-    say(console, f"{summary}; {doubtful:,} to review (!)." if doubtful else f"{summary}.", "bold")
+    if result.statements:  # With only --details there are no rows to count.
+        say(
+            console,
+            f"{summary}; {doubtful:,} to review (!)." if doubtful else f"{summary}.",
+            "bold",
+        )
     if result.usage:
         say(console, f"Model: {result.usage}.")
     assert result.patch

@@ -9,7 +9,7 @@ from ledgertot.engine.decide_entries import EntryDecider
 from ledgertot.engine.decide_rows import RowDecider, unmatched_postings
 from ledgertot.engine.explain import backtracks, notes, tree, warnings
 from ledgertot.engine.job import Job
-from ledgertot.engine.openings import openings
+from ledgertot.engine.openings import openings, without_opening
 from ledgertot.engine.problem import Search, differences
 from ledgertot.engine.result import Decision, Result
 from ledgertot.model import TxnPosting, is_under
@@ -64,6 +64,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
             *(Cause(Why.OPENING_BALANCE_ADDED, opening=each.assertion) for each in opened),
+            *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),
         ),
         # An unexplained assertion lists the unmatched postings among its causes.

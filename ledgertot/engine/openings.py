@@ -45,6 +45,16 @@ def openings(job: Job, selection: Selection) -> Iterator[Opening]:
             yield Opening(NewPad(day, period.account, source), period.assertion, gaps[period])
 
 
+def without_opening(job: Job) -> list[str]:
+    """The statements' accounts that begin in this run, with no balance to say what they held."""
+    given, periods = job.oracles.given, job.oracles.balances.periods.all
+    accounts = dict.fromkeys(each.account for each in given.statements if each.rows)
+    stated = {period.account for period in periods}
+    return [
+        name for name in accounts if not given.snapshot.index.is_used(name) and name not in stated
+    ]
+
+
 def _is_unopened(
     period: AssertionPeriod, periods: Sequence[AssertionPeriod], snapshot: Snapshot
 ) -> bool:

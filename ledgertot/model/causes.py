@@ -124,6 +124,10 @@ class Why(Enum):
     MISSING_TRANSFER = "a transfer of {number:,f} {currency} from {source} to {target} is missing"
 
     # What a result does besides booking rows.
+    STARTS_AT_NIL = (
+        "{account} starts at 0, since its files give no balance. If that is wrong, add a pad "
+        "before its first row, and a balance line with what the bank shows."
+    )
     PAD_REMOVED = "The pad of {pad.account} on {pad.date} has nothing left to fill, so it goes."
     PASSES_THROUGH_TRANSIT = (
         "The transfer of {sent.date} passes through {account}, because an assertion falls "
@@ -159,6 +163,10 @@ class Why(Enum):
     DETAIL_DISAGREES = (
         '{entry.where}: by {detail.where}, {entry.date} "{entry.text}" is "{said}", which usually '
         "goes to {to}. The entry is not flagged, so its accounts stay."
+    )
+    OTHER_PAYEE = (
+        '{entry.where}: by {detail.where}, {entry.date} "{entry.text}" is "{said}". The entry is '
+        "not flagged, so it stays as it is; correct it if the wallet is right."
     )
     BALANCES_CLASH = "{clash}; the statement's balance gives way to {where}"
     BALANCE_NOT_WRITTEN = "the --balance of {account} on {date} is not written: {why}"

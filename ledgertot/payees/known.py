@@ -29,6 +29,9 @@ class KnownPayees:
             key = _key(text.removeprefix("the ").split())
             self._whole.setdefault(key, []).append(number)
             self._short.setdefault(_VOWELS.sub("", key), []).append(number)
+            if len(words := text.split()) == 2 and len(words[1]) == 1:
+                # Banks spell the "&" of "PG&E" out, which `search_text` has made a space.
+                self._whole.setdefault(_key(["and".join(words)]), []).append(number)
 
     def find(self, text: str) -> dict[int, float]:
         """The payees in a text, each with how telling its place is."""

@@ -111,9 +111,25 @@ class Wording:
                 row = _as_purchase(row)
             earlier = self._earlier(row, suggestion)
             alike = [entry for entry in earlier if _booked_alike(entry, row, suggestion)][:_RECENT]
-            words = self._words(row, raw, earlier, _habitual_narration(alike, row.date))
+            narration = _habitual_narration(alike, row.date)
+            if narration and self._is_one_of_many_things(alike, row, suggestion):
+                narration = ""
+            words = self._words(row, raw, earlier, narration)
             self._worded[key] = *words, _habitual_marks(alike, row.date)
         return self._worded[key]
+
+    def _is_one_of_many_things(
+        self, alike: Sequence[Entry], row: Row, suggestion: Suggestion | None
+    ) -> bool:
+        """Whether the payee mostly sells something else, and not even this is always the same."""
+        payee, said = alike[0].payee, {each.narration for each in alike}
+        if not payee or (len(alike) >= _HABIT and len(said) == 1):
+            return False
+        own = (entry for entry in self._holding(squash(payee)) if entry.payee == payee)
+        return _mostly(
+            entry.narration not in said and not _booked_alike(entry, row, suggestion)
+            for entry in islice(own, _ENOUGH)
+        )
 
     def _words(self, row: Row, raw: str, earlier: list[Entry], narration: str) -> tuple[str, str]:
         models = earlier[:_RECENT] or self._style_sample(row.account)

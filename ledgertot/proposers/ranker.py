@@ -22,6 +22,7 @@ from ledgertot.proposers.llm.blend import SOURCE as MODEL
 from ledgertot.proposers.refunds import Refunds
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
+from ledgertot.proposers.sidelines import Sidelines
 from ledgertot.proposers.years import Years
 from ledgertot.rules import RuleSet
 from ledgertot.support.progress import SILENT, Progress
@@ -40,7 +41,7 @@ class Proposer(Protocol):
 
 # The proposers that improve on history with no model and no rules, in the order that they run.
 # Add a new proposer here; `classify`, `repair` and `backtest` then all use it.
-REFINERS: list[Callable[[Snapshot], Proposer]] = [Years, Lenders, SharedAccountPrior]
+REFINERS: list[Callable[[Snapshot], Proposer]] = [Years, Lenders, SharedAccountPrior, Sidelines]
 
 
 def refiners(snapshot: Snapshot) -> list[Proposer]:

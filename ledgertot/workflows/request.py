@@ -142,7 +142,7 @@ def _starter(path: Path, request: Request, config: Config, ask: Ask) -> Ledger:
         for row in statement.rows
     )
     currency = request.read.currency or next((row.currency for row in rows if row.currency), None)
-    text = "which currency is the new ledger kept in?"
+    text = "which currency is the new ledger kept in, such as USD or EUR?"
     currency = currency or ask(Question("", text, "--currency", []))
     text = starter_ledger(currency.upper(), _STARTER_OPENS, *request.accounts)
     return ledger_from_text(path, text)

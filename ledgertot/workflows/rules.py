@@ -15,7 +15,7 @@ from ledgertot.payees.names import name_of, squash
 from ledgertot.rules import Rule, RuleSet, load_rules
 from ledgertot.rules.audit import Audit, audit
 from ledgertot.rules.booked import StatementSides, counter_accounts
-from ledgertot.rules.conditions import Conditions, TextTest, fragment
+from ledgertot.rules.conditions import Conditions, TextTest, comparable, fragment
 from ledgertot.rules.ruling import combine
 from ledgertot.rules.writing import rule_text
 from ledgertot.support.errors import RuleError
@@ -30,6 +30,8 @@ _LEAST_AGREEMENT = 0.95
 _STALE = dt.timedelta(days=183)
 # Shorter texts turn up inside other merchants' names. Letters outside ASCII mostly say more.
 _SHORTEST_TEXT_BYTES = 4
+# A longer name is seldom a part of another word.
+_LONGEST_INSIDE_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -119,11 +121,26 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
                 last_seen, statement = own[-1].row.date, _statement_of(own, account, snapshot)
                 suggestions.append(
                     SuggestedRule(
-                        rule.name, direction, account, agreeing, len(own), last_seen, statement
+                        _as_word(rule.name, own),
+                        direction,
+                        account,
+                        agreeing,
+                        len(own),
+                        last_seen,
+                        statement,
                     )
                 )
                 covered.update(booked.position for booked in own)
-    return sorted(suggestions, key=lambda each: (-each.matched, each.contains))
+    return sorted(suggestions, key=lambda each: (-each.matched, each.contains.strip()))
+
+
+def _as_word(name: str, rows: Sequence[_PastRow]) -> str:
+    """With a space at each end where the rows have one, so that "Chase" finds no "purchase"."""
+    if len(name) > _LONGEST_INSIDE_WORDS or not name.isascii():
+        return name
+    texts = [comparable(booked.row.description) for booked in rows]
+    edged = (f" {name} ", f" {name}", f"{name} ")
+    return next((each for each in edged if all(fragment(each) in text for text in texts)), name)
 
 
 def _booked_rows(snapshot: Snapshot) -> Iterator[tuple[Row, tuple[str, ...]]]:

@@ -51,8 +51,8 @@ def main():
     whole = HistoryProposer(snapshot, network=network)
     start, booked = new_payees(snapshot, args.account, whole)
     history, rows = whole.before(start, snapshot.accounts), [each.row for each in booked]
-    # Calls go out four at a time, so a hundred questions take two such waves, or a short third.
-    settings = ModelSettings(args.model, args.api_base, max_calls=12, timeout=MOST_SECONDS / 2)
+    # A local server answers in turn, so a call may wait for most of the run.
+    settings = ModelSettings(args.model, args.api_base, max_calls=12, timeout=MOST_SECONDS)
     # With a threshold of 1 every row is asked about, whatever the weights are.
     model = ModelProposer(settings, before(snapshot, start), history.similar, 1.0, assertions=())
     began, ranked = time.monotonic(), history.propose(rows)

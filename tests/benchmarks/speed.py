@@ -135,6 +135,7 @@ def main():
         print(f"{transactions:,} transactions, {args.rows:,} rows")
         with tempfile.TemporaryDirectory() as scratch:
             folder = args.keep or Path(scratch)
+            folder.mkdir(exist_ok=True)
             build(folder, transactions, args.rows)
             compare(folder, args.repeats, args.peer)
 

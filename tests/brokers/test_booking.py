@@ -330,3 +330,64 @@ def test_answers_leave_a_trade_a_trade(books):
 def test_the_beangulp_importer_does_not_take_trades_for_cash(books):
     with pytest.raises(Exception, match="ledgertot classify"):
         StatementImporter(CASH, currency="USD").extract(books.csv(BUY), [])
+
+
+REINVESTED = "<INCOMETYPE>DIV<TOTAL>-26.00<UNITS>0.2<UNITPRICE>130"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reinvestment_is_the_same_in_one_row_and_in_two(books, order):
+    two = books.csv(
+        "2026-01-05,Dividend,ACME,,,,26.00\n2026-01-05,Reinvest,ACME,0.2,130.00,,-26.00"
+    )
+    first, second = [two, books.file(ofx(record("REINVEST", REINVESTED)))][::order]
+    books.write(first)
+    assert set(actions(books.write(second))) == {"duplicate"}
+    assert books.totals(ACME, DIVIDENDS) == ["30.2 ACME", "-26.00 USD"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "fields", "account"),
+    [
+        ("MARGININTEREST", "<TOTAL>-3.12", "Expenses:Interest"),
+        ("INCOME", "<INCOMETYPE>CGLONG<TOTAL>26.00", GAINS),
+        ("REINVEST", REINVESTED.replace("DIV", "CGSHORT"), GAINS),
+    ],
+)
+def test_unusual_income_and_costs_are_flagged_until_one_is_confirmed(books, tag, fields, account):
+    books.ledger("2025-01-01 open Expenses:Interest")
+    (decision,) = books.write(books.file(ofx(record(tag, fields)))).decisions
+    assert decision.review and account in decision.label.accounts
+    books.path.write_text(books.path.read_text().replace(" ! ", " * "))
+    (decision,) = books.write(books.file(ofx(record(tag, fields, "20260126")))).decisions
+    assert not decision.review and account in decision.label.accounts
+
+
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_units_that_are_sold_for_a_fee_leave_no_cash(books, is_taken):
+    sold = record("SELLMF", "<UNITS>-0.1<UNITPRICE>130<TOTAL>13.00", memo="RECORDKEEPING FEE")
+    books.write(books.file(ofx(sold, *[record("INVEXPENSE", "<TOTAL>13.00")] * is_taken)))
+    assert books.totals(CASH, ACME) == ["6590.00 USD", "29.9 ACME"]
+
+
+def test_a_fund_that_is_the_cash_is_no_position(books):
+    held = {"000000001": "30", "922906300": "6616.00"}
+    books.write(books.file(ofx(record("INCOME", "<TOTAL>26.00"), held=held, cash="6616.00")))
+    assert books.text.count(" balance ") == 2
+
+
+def test_income_that_the_balance_shows_to_stay_in_the_cash_buys_nothing(books):
+    rows = """
+        2026-01-05,Buy,ACME,4,130.00,5.00,-525.00,6065.00
+        2026-01-30,Dividend,CORE,,,,9.12,6074.12
+        2026-01-30,Reinvestment,CORE,9.12,1,,-9.12,6074.12
+        2026-01-31,Change in Market Value,ACME,0,,,25.00,
+    """
+    books.write(books.csv(rows, f"{HEADER},Cash Balance"))
+    assert books.totals(CASH) == ["6074.12 USD"]
+
+
+def test_a_deposit_is_guessed_to_come_from_where_the_last_one_did(books):
+    books.ledger(f'2025-04-01 * "To the broker"\n  {BANK}  -300.00 USD\n  {CASH}\n')
+    deposit = books.write(books.csv(f"{BUY}\n2026-01-06,Deposit,,,,,2000.00")).decisions[1]
+    assert deposit.review and deposit.label.accounts == (BANK,)

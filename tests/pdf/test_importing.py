@@ -190,3 +190,26 @@ def test_a_download_that_broke_off():
 
 def test_too_many_pages():
     assert "more than 500 pages" in complaint(typeset("<page>\n" * 500))
+
+
+EXTRA_PRINCIPAL = """Mortgage statement 02/01/2026 - 02/16/2026
+Previous Principal Balance    $200,111.05
+Outstanding Principal         $199,608.68
+
+Date         Description               Total      Principal     Interest
+02/05/2026   Payment received       1,135.67         302.37       833.30
+02/05/2026   Additional principal     200.00         200.00
+"""
+
+
+def test_a_month_that_is_skipped_changes_no_part_that_the_lender_states():
+    earlier = "Assets:Checking -1135.67 USD\n  Liabilities:House 299.87 USD\n  Expenses:Interest"
+    LEDGER.write_text(
+        MORTGAGE.replace("200412.17", "200712.04") + f'2025-12-31 * "HOMELEND ACH"\n  {earlier}\n'
+    )
+    Path("bank.csv").write_text("Date,Description,Amount\n2026-02-04,HOMELEND ACH,-1335.67\n")
+    Path("loan.pdf").write_bytes(typeset(EXTRA_PRINCIPAL))
+    accounts = ["Assets:Checking", "Liabilities:House"]
+    result = ledgertot.classify(["bank.csv", "loan.pdf"], accounts=accounts)
+    assert postings(result.decisions[0]) == {accounts[1]: "502.37", "Expenses:Interest": "833.30"}
+    assert [verdict.status.value for verdict in result.verdicts] == ["inherited"]

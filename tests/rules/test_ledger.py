@@ -149,7 +149,7 @@ def test_only_steady_habits_without_a_rule_are_suggested(rules):
     suggested = suggest_rules(rules(f'contains = "has a"; prefer = "{FEES}"'), books)
     assert [(s.contains.lower(), s.direction, s.account) for s in suggested] == [
         ("blue bottle", None, COFFEE),
-        ("acme", "in", SALARY),
+        (" acme ", "in", SALARY),
     ]
 
 

@@ -5,9 +5,9 @@ from itertools import permutations
 
 import pytest
 
-from ledgertot import AmbiguityError
+from ledgertot import AmbiguityError, Request, prepare
 from tests.classify.desk import CARD, CHECKING, actions, entry, labels, reviews
-from tests.wallets.conftest import CLEANING, PAYPAL, WALLET, past
+from tests.wallets.conftest import CLEANING, PAYPAL, WALLET, past, typed
 
 HEADER = "ID,Datetime,Type,Status,Note,From,To,Amount (total),Funding Source,Destination"
 BANK = "Oak Bank Checking *4471"
@@ -254,3 +254,15 @@ def test_a_bank_account_is_not_taken_for_a_card_that_has_the_same_amount(desk):
 
 def test_a_wallet_that_names_both_parties_leaves_no_doubt_of_its_signs(desk):
     assert desk.session(wallet(desk)).statements[0].assumptions[0].startswith("Amounts are in")
+
+
+def test_an_entry_that_names_another_payee_than_the_wallet_gets_a_warning(desk):
+    desk.ledger(past() + typed("2026-01-07", "Maria Santos", "", "-120.00", CLEANING, CHECKING))
+    desk.write(desk.statement(DEBIT.replace("01-19", "01-08")))
+    other = CLEANER.replace("01-17", "01-06").replace("cleaning,Me,Maria Santos", "dog,Me,Ben Cho")
+    assert any('is "Ben Cho dog"' in each for each in desk.classify(wallet(desk, other)).warnings)
+
+
+def test_a_file_that_has_its_wallets_name_needs_no_account(desk):
+    file = desk.statement(CLEANER, WALLET, "VenmoStatement_January.csv", HEADER)
+    assert prepare(Request([file], desk.folder)).statements[0].account == WALLET

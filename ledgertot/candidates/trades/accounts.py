@@ -8,9 +8,14 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ledgertot.candidates.trades.commodities import Commodities, is_units
-from ledgertot.model import Account, Entry, Kind, LedgerIndex, Posting, is_under
+from ledgertot.model import Account, Entry, Kind, LedgerIndex, Posting, Row, is_under
 from ledgertot.model.metadata import bank_text, is_confirmed
-from ledgertot.statements.trades.wording import account_meanings, is_cash_name, meanings_of
+from ledgertot.statements.trades.wording import (
+    account_meanings,
+    is_capital_gain,
+    is_cash_name,
+    meanings_of,
+)
 
 # Stands for the commodity in an account's name or a narration.
 _SLOT = "\0"
@@ -26,6 +31,8 @@ class Role(StrEnum):
     GAIN = "gain"
     DIVIDEND = "dividend"
     INTEREST = "interest"
+    DISTRIBUTION = "distribution of capital gains"
+    MARGIN_INTEREST = "charge of margin interest"
     COMMISSION = "commission"
     FEE = "fee"
     TAX = "tax"
@@ -37,10 +44,23 @@ _NEW_NAMES = {
     Role.GAIN: (Kind.INCOME, "Gains"),
     Role.DIVIDEND: (Kind.INCOME, "Dividends"),
     Role.INTEREST: (Kind.INCOME, "Interest"),
+    Role.DISTRIBUTION: (Kind.INCOME, "Gains"),
+    Role.MARGIN_INTEREST: (Kind.EXPENSE, "Interest"),
     Role.COMMISSION: (Kind.EXPENSE, "Fees"),
     Role.FEE: (Kind.EXPENSE, "Fees"),
     Role.TAX: (Kind.EXPENSE, "Taxes"),
 }
+# The word that an account for a role has in its name, where that is not the role's own.
+_WORDS = {Role.COMMISSION: "fee", Role.DISTRIBUTION: "gain", Role.MARGIN_INTEREST: "interest"}
+# People book these in many ways, so a fitting name is no more than a guess.
+_UNUSUAL = frozenset({Role.DISTRIBUTION, Role.MARGIN_INTEREST})
+
+
+def role_of_income(role: Role, row: Row) -> Role:
+    """What a row that is called a dividend or interest is, by its words and its direction."""
+    if role is Role.DIVIDEND and is_capital_gain(row.description):
+        return Role.DISTRIBUTION
+    return Role.MARGIN_INTEREST if role is Role.INTEREST and row.amount < 0 else role
 
 
 class AccountChoice(NamedTuple):
@@ -68,6 +88,8 @@ class BrokerAccounts:
         """The commodity and the account of each posting, oldest first."""
         self._worded: dict[tuple[str, str], tuple[str, str]] = {}
         """The latest payee and narration by activity and commodity, or by activity alone."""
+        self.bank = ""
+        """Where the latest deposit came from, or the latest withdrawal went."""
         for key in sorted(entries):
             self._learn(entries[key])
         self.for_role = cache(self._for_role)
@@ -103,6 +125,9 @@ class BrokerAccounts:
         if not is_confirmed(entry):
             return
         texts = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
+        outside = [p.account for p in entry.postings if not is_under(p.account, self.root)]
+        if len(entry.postings) == 2 and not moved and any(map(self._snapshot.holds_money, outside)):
+            self.bank = outside[0]
         is_sale = any(posting.number < 0 for posting in moved)
         if moved and is_own:
             self._note_wording(entry, "sell" if is_sale else "buy", moved[0].currency)
@@ -132,6 +157,8 @@ class BrokerAccounts:
         if kind is Kind.INCOME:
             if is_sale and not named & {"dividend", "interest"}:
                 return Role.GAIN
+            if is_capital_gain(text):
+                return Role.DISTRIBUTION
             own = named & {"dividend", "interest"} or said & {"dividend", "interest"}
             if own:
                 return Role(min(own))
@@ -140,6 +167,8 @@ class BrokerAccounts:
                 return Role.TAX
             if moved:
                 return Role.GAIN if named & {"gain", "loss"} else Role.COMMISSION
+            if "interest" in named | said:
+                return Role.MARGIN_INTEREST
             return Role.FEE if "fee" in named | said else None
         is_paid = moved and not is_sale and posting.number < 0 and kind is not Kind.EQUITY
         return Role.FUNDING if is_paid and posting.account != self.cash else None
@@ -183,7 +212,9 @@ class BrokerAccounts:
             if count < _SURE_SHARE * len(latest):
                 return AccountChoice(name, f"the ledger has several accounts for a {role}")
             return self._checked(name)
-        return self._by_name(role, commodity, [*filter(is_usable, accounts)], is_usable)
+        found = self._by_name(role, commodity, [*filter(is_usable, accounts)], is_usable)
+        is_guess = role in _UNUSUAL and not found.doubt
+        return found._replace(doubt=f"the ledger has no earlier {role}") if is_guess else found
 
     def _by_name(
         self, role: Role, commodity: str, names: list[str], is_usable: Callable[[str], bool]
@@ -201,7 +232,7 @@ class BrokerAccounts:
         merits = {}
         for name in names:
             parts, named = set(name.split(":")), account_meanings(name)
-            word = "fee" if role is Role.COMMISSION else role.value
+            word = _WORDS.get(role, role.value)
             if self._snapshot.kind(name) is not kind or word not in named or parts & foreign:
                 continue
             if role is Role.TAX and not (path[-1] in parts or named & {"withholding", "dividend"}):

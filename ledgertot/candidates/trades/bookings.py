@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from ledgertot.candidates.trades.accounts import AccountChoice, BrokerAccounts, Role
+from ledgertot.candidates.trades.accounts import AccountChoice, BrokerAccounts, Role, role_of_income
 from ledgertot.candidates.trades.commodities import Commodities
 from ledgertot.candidates.trades.lots import Held, Lots, spec_of
 from ledgertot.model import Amount, Cost, Kind, LedgerIndex, Row, Suggestion, decimal_places
@@ -109,7 +109,7 @@ class TradeBookings:
                     "the file does not say what the units are worth. Type this entry"
                 )
             self._move(draft, trade.value)
-            self._post(draft, role, -trade.value.copy_sign(draft.units))
+            self._post(draft, role_of_income(role, row), -trade.value.copy_sign(draft.units))
         else:
             fee, accrued = row.fee or _ZERO, trade.accrued.copy_sign(draft.units)
             gross = -(row.amount + fee + trade.tax + accrued) * (1 if draft.units > 0 else -1)

@@ -6,13 +6,14 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.candidates.trades.accounts import BrokerAccounts, Role
+from ledgertot.candidates.trades.accounts import BrokerAccounts, Role, role_of_income
 from ledgertot.candidates.trades.commodities import Commodities
 from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS
 from ledgertot.model import Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.metadata import is_confirmed, stored_id
 from ledgertot.model.trades import Activity
+from ledgertot.statements.trades.wording import meanings_of
 
 _ROLES = {
     Activity.DIVIDEND: Role.DIVIDEND,
@@ -24,6 +25,8 @@ _ROLES = {
 _STATED = 0.99
 # That another account has the opposite amount in the same week. `Transfers` then weighs the pair.
 _OPPOSITE = 0.6
+# Most people move money between a broker and one bank.
+_USUAL_BANK = 0.7
 # Two opposite sides of an exchange in one account and day are one, unless a balance says otherwise.
 _EXCHANGE_ODDS = 1000.0
 
@@ -125,13 +128,14 @@ class CashRows:
         trade = row.trade
         assert trade
         if trade.activity is Activity.TRANSFER:
-            other = next(self._other_sides(row), "")
-            why = f"{other} has the opposite amount"
-            return Suggestion((other,), _OPPOSITE, why, "broker") if other else None
+            if other := next(self._other_sides(row), ""):
+                return Suggestion((other,), _OPPOSITE, f"{other} has the opposite amount", "broker")
+            bank, why = self._brokers[row.account].bank, "where the last deposit or withdrawal was"
+            is_plain = bank and meanings_of(row.description) & {"in", "out", "transfer"}
+            return Suggestion((bank,), _USUAL_BANK, why, "broker") if is_plain else None
         if not (role := _ROLES.get(trade.activity)):
             return None
-        if role is Role.INTEREST and row.amount < 0:
-            role = Role.FEE  # The interest on a margin loan is a cost.
+        role = role_of_income(role, row)
         commodity = self._commodities.of(trade.security) if trade.security.label else ""
         fee = row.fee or Decimal()
         parts = [(role, -row.amount - trade.tax - fee), (Role.TAX, trade.tax), (Role.FEE, fee)]

@@ -95,7 +95,10 @@ class TradeRepeats:
     def _typed_together(
         self, statement: Statement, broker: BrokerAccounts, taken: set[Hashable]
     ) -> Iterator[tuple[RowKey, Candidate]]:
-        """One entry is typed for a dividend and its tax or reinvestment, or for several fills."""
+        """One entry is typed for a dividend and its tax or reinvestment, or for several fills.
+
+        A reinvestment may also have been imported from a file that has it in one row.
+        """
         groups: defaultdict[tuple[dt.date, str], list[Row]] = defaultdict(list)
         for row in statement.rows:
             if row.trade and row.trade.security.label and row.key not in self._facts:
@@ -112,7 +115,7 @@ class TradeRepeats:
                     known
                     and (is_about or commodity in entry.text.split() or entry.date == day)
                     and (known.units, known.cash or 0) == (units, cash)
-                    and not known.from_broker
+                    and not (known.from_broker and known.cash)
                     and taken.isdisjoint(known.claims)
                 ):
                     taken.update(known.claims)
@@ -190,7 +193,7 @@ class TradeRepeats:
         assert known.booked
         entry, posting = known.booked
         reason = f'booked on {entry.date} as "{entry.text}"'
-        if known.cash not in (None, row.amount):
+        if row.amount and known.cash not in (None, row.amount):
             reason += f", with {known.cash:,f} {row.currency}"
         editable = self._context.can_edit(entry, posting)
         return replace(
@@ -205,7 +208,9 @@ class TradeRepeats:
 def _odds(row: Row, known: _Known, span: tuple[dt.date, dt.date]) -> float:
     assert row.trade
     lag, units = abs(row.date - known.date).days, row.trade.units or Decimal()
-    same_cash = known.cash in (None, row.amount)
+    # Another file may have a reinvestment as a dividend and a purchase.
+    spent = -row.trade.value if row.trade.value and units > 0 else None
+    same_cash = known.cash in (None, row.amount, spent)
     # The statement has every trade of these days, so one that no other row claims is this one.
     is_covered = span[0] < known.date < span[1]
     is_due = not lag or is_covered or (lag <= POSTING_DAYS and not known.from_broker)

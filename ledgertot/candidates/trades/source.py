@@ -65,7 +65,15 @@ class Portfolios:
             held: defaultdict[str, Decimal] = defaultdict(Decimal)
             for security, units, _ in statement.positions:
                 held[self.commodities.of(security)] += units
+            traded = {
+                self.commodities.of(r.trade.security)
+                for r in self._rows
+                if r.trade and r.trade.units
+            }
             for commodity in sorted({*held, *broker.holdings}):
+                is_untouched = commodity not in traded and commodity not in broker.holdings
+                if is_untouched and held[commodity] == statement.closing_balance:
+                    continue  # It is the money market fund that holds the cash.
                 name = broker.holding(commodity).account
                 account = self.index.snapshot.accounts.get(name)
                 has_any = held[commodity] or self.index.balance(name, commodity, day)

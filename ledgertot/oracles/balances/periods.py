@@ -15,7 +15,11 @@ from functools import cache
 from ledgertot.model import Assertion, LedgerIndex, Pad, Statement, is_under
 from ledgertot.model.candidate import BalanceChange
 from ledgertot.model.causes import Cause, Why
-from ledgertot.oracles.balances.statement_balances import balances_of, stated_balance, transfer_gaps
+from ledgertot.oracles.balances.statement_balances import (
+    balances_of,
+    stated_balances,
+    transfer_gaps,
+)
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.support.errors import ConfigError
 
@@ -230,10 +234,10 @@ def _statement_balances(
 ) -> Iterator[tuple[Assertion, Origin]]:
     gaps = cache(lambda account: transfer_gaps(index, account, statements))
     for statement in statements:
-        if stated := stated_balance(index, statement):
-            yield stated, Origin.STATEMENT
+        found = [stated_balances(index, statement)]
         if statement.closing_balance is not None:
-            opening, closing = balances_of(index, statement, gaps(statement.account))
+            found.append(balances_of(index, statement, gaps(statement.account)))
+        for opening, closing in found:
             if closing:
                 yield closing, Origin.STATEMENT
             if opening:

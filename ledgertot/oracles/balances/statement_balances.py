@@ -84,16 +84,25 @@ def balances_of(
     return StatementBalances(opening, opening if starts_whole else None)
 
 
-def stated_balance(index: LedgerIndex, statement: Statement) -> Assertion | None:
-    """The assertion for a balance that a lender states for the end of a day."""
-    account = index.snapshot.accounts.get(statement.account)
-    if not (statement.stated_balance and statement.currency and account):
-        return None
-    day, number = statement.stated_balance
-    amount = Amount(index.quantize(number, statement.currency), statement.currency)
-    tolerance = inferred_tolerance(amount.number, index.snapshot)
-    found = Assertion(account.name, day + _DAY, amount, tolerance)
-    return found if account.is_open(found.date) else None
+def stated_balances(index: LedgerIndex, statement: Statement) -> StatementBalances:
+    """A lender's balance for the end of a day, and the one before its first payment."""
+    account, currency = index.snapshot.accounts.get(statement.account), statement.currency
+    if not (statement.stated_balance and currency and account):
+        return StatementBalances()
+
+    def at_start_of(day: dt.date, number: Decimal) -> Assertion | None:
+        amount = Amount(index.quantize(number, currency), currency)
+        tolerance = inferred_tolerance(amount.number, index.snapshot)
+        return Assertion(account.name, day, amount, tolerance) if account.is_open(day) else None
+
+    closed, owed = statement.stated_balance
+    # The bank may date a payment some days before the lender does.
+    days = [each.date - _TRANSIT for each in statement.instalments]
+    opening = None
+    # With nothing booked before it, the loan's payout is yet to be found, and is no older gap.
+    if days and statement.opening_balance and index.postings(account.name, before=min(days)):
+        opening = at_start_of(min(days), statement.opening_balance)
+    return StatementBalances(opening, at_start_of(closed + _DAY, owed))
 
 
 def last_proved_day(statement: Statement) -> dt.date:

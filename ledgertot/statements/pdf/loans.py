@@ -25,12 +25,15 @@ from ledgertot.statements.pdf.loan_figures import (
     total_among,
 )
 from ledgertot.statements.pdf.refusals import refusal
-from ledgertot.statements.pdf.rows import UNPROVED
 from ledgertot.statements.pdf.tables import Table, TableRow
 from ledgertot.statements.readings import Choices
 from ledgertot.statements.values.dates import NO_YEAR
 from ledgertot.support.errors import StatementError
 
+_ESCROW_UNPROVED = (
+    "This PDF prints no earlier escrow balance to check the payments out of escrow against, so "
+    "they are flagged."
+)
 _BY_HAND = "Leave this file out, and give the loan's balance with --balance."
 # The lines of a box that breaks the last payment down, with its heading.
 _BOX_LINES = 12
@@ -137,7 +140,7 @@ class LoanReader:
         escrow = replace(
             escrow,
             rows=tuple(replace(row, is_unproved=not escrow.checks) for row in rows),
-            warnings=(UNPROVED,) if out and not escrow.checks else (),
+            warnings=(_ESCROW_UNPROVED,) if out and not escrow.checks else (),
         )
         return [loan, escrow]
 

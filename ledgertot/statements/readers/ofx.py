@@ -194,6 +194,7 @@ def _part(statement: _OfxRecord, envelope: _OfxRecord, document: StandardDocumen
     _note_currencies(part)
     _close(part, statement, mark, _moment(envelope["DTSERVER"]))
     if statement.kind == "INVSTMTRS":
+        part.rows[:] = investing.with_fees_in_units(part.rows)
         broker.close(part, statement, statement.listed)
     return part
 

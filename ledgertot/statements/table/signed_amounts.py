@@ -273,7 +273,9 @@ def _add_fees(cells: MoneyCells, money: SignedAmounts, choices: Choices) -> None
             ("extra", f"the account moved by {less_fees[n]:f}"),
         ]
         text = f"Does the amount {amounts[n]:f} include its fee of {fees[n]:f}?"
-        answer = choices.choose("--fees", text, options)
+        # What a wallet calls the total is all that was paid.
+        is_total = funding_cells(cells.table) and "total" in cells.source.columns[0].header.lower()
+        answer = choices.choose("--fees", text, options, "included" if is_total else None)
     money.fees = fees
     if answer == "extra":
         pairs = zip(money.amounts, less_fees, strict=True)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from ledgertot.model import Row
 from ledgertot.model.trades import Activity, Position, Security, Trade
 from ledgertot.statements.readers.standards import BadValueError, StatedBalance, StatementPart
-from ledgertot.statements.trades.wording import description_of, meanings_of
+from ledgertot.statements.trades.wording import description_of, is_capital_gain, meanings_of
 
 Fields = Mapping[str, str]
 """A record's fields by tag. One that is absent reads as empty."""
@@ -82,7 +82,10 @@ class Investments:
             self._day(record["DTPURCHASE"]),
             _basis(self._sum(record, "AVGCOSTBASIS"), units, price),
         )
-        text = description_of(trade, record["MEMO"])
+        memo = record["MEMO"]
+        if record["INCOMETYPE"] in ("CGLONG", "CGSHORT") and not is_capital_gain(memo):
+            memo = f"{memo} Capital gain".strip()
+        text = description_of(trade, memo)
         return replace(row, description=text, amount=total, fee=fee or None, trade=trade)
 
     def close(self, part: StatementPart, statement: Fields, held: Sequence[Fields]) -> None:
@@ -170,6 +173,21 @@ def _basis(stated: Decimal, units: Decimal | None, price: Decimal | None) -> Dec
         return None
     totals = stated, stated * abs(units)
     return min(totals, key=lambda total: abs((total / abs(units * price)).ln()))
+
+
+def with_fees_in_units(rows: Sequence[Row]) -> list[Row]:
+    """A sale that is called a fee pays that fee, unless another row takes its cash."""
+    taken = {(row.date, -row.amount) for row in rows}
+
+    def settled(row: Row) -> Row:
+        trade, said = row.trade, meanings_of(row.description)
+        is_fee = trade and trade.activity is Activity.SELL and "fee" in said and "sell" not in said
+        if not (trade and is_fee) or row.fee or (row.date, row.amount) in taken:
+            return row
+        paid = replace(trade, activity=Activity.FEE, value=row.amount)
+        return replace(row, amount=_ZERO, trade=paid)
+
+    return [*map(settled, rows)]
 
 
 def as_brokers_row(row: Row) -> Row:

@@ -100,6 +100,7 @@ class _Reading:
 
     def statements(self, others: Sequence[TransactionTable]) -> tuple[Statement, ...]:
         lines = {at: line for at in self._dated if (line := self._line(at))}
+        lines = self._without_core_fund(lines)
         directions = Directions([*lines.values()], self._columns.amount_role, self._options.fees)
         rows: dict[int, Row] = {}
         for at, line in lines.items():
@@ -120,6 +121,24 @@ class _Reading:
         parts = [self._statement(*key, own, newest_first) for key, own in groups.items()]
         first, *rest = parts or [self._statement("", None, {}, newest_first)]
         return replace(first, left_out=tuple(sorted(self._left_out, key=lambda e: e.line))), *rest
+
+    def _without_core_fund(self, lines: dict[int, TradeLine]) -> dict[int, TradeLine]:
+        """Income that buys units at 1 stays in the cash, if only so the balances add up."""
+        column = self._columns.first("balance")
+        kept = {
+            at: each for at, each in lines.items() if each.kind != "reinvest" or each.price != 1
+        }
+
+        def is_broken(own: dict[int, TradeLine]) -> bool:
+            balances = [self._number(column, at, strict=False) for at in own]
+            running = RunningBalance(balances, [each.date for each in own.values()])
+            return bool(running.best_fit([each.amount or _ZERO for each in own.values()]).broken)
+
+        if not column or len(kept) in (0, len(lines)) or is_broken(kept) or not is_broken(lines):
+            return lines
+        for at in lines.keys() - kept.keys():
+            self._leave_out(at, "a cash sweep")
+        return kept
 
     def _transactions(self) -> Iterator[tuple[int, RawDate]]:
         for at, line in enumerate(self._table.lines):
@@ -220,7 +239,7 @@ class _Reading:
         )
         if amount and units and not line.is_worth(abs(amount)):
             line = self._with_other_units(line, at, abs(amount))
-        if line.is_sweep or not (amount or units or fee or tax):
+        if line.is_sweep or not (units or ((amount or fee or tax) and "valuation" not in words)):
             self._leave_out(at, "a cash sweep" if line.is_sweep else "moves nothing")
             return None
         return line

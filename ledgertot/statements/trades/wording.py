@@ -60,6 +60,11 @@ def account_meanings(name: str) -> frozenset[str]:
     return frozenset[str]().union(*map(terms("accounts").within, name.split(":")))
 
 
+def is_capital_gain(text: str) -> bool:
+    """Whether a fund's payout is of gains, which are taxed otherwise than dividends."""
+    return bool(terms("payouts").within(text))
+
+
 def is_cash_name(part: str) -> bool:
     """Whether the last part of an account's name says that it holds a broker's cash."""
     return "cash" in account_meanings(part) or bool(code_of(part))

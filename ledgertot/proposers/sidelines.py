@@ -1,0 +1,51 @@
+"""Asks for a review where a known merchant's row names another line of business.
+
+"SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model.metadata import bank_text
+from ledgertot.payees.names import name_of, search_text
+from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
+from ledgertot.proposers.packs.scorer import concept_of
+
+
+class Sidelines:
+    """A proposer that changes no probability."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
+        return [self._checked(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+
+    def _checked(self, row: Row, ranking: Ranking) -> Ranking:
+        best = next(iter(ranking.suggestions), None)
+        if not (best and best.like and (other := self._other_business(row, best))):
+            return ranking
+        doubted = replace(best, reason=f"{best.reason}; but it says {other}", needs_review=True)
+        return replace(ranking, suggestions=(doubted, *ranking.suggestions[1:]))
+
+    def _other_business(self, row: Row, best: Suggestion) -> str:
+        """What the name's new words suggest, if the ledger has another account for that."""
+        if any(self._snapshot.kind(name) is not Kind.EXPENSE for name in best.accounts):
+            return ""
+        new = words = search_text(name_of(row)).split()
+        for entry in best.like:
+            said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
+            known = search_text(said).split()
+            if not (new := [word for word in new if word not in known]):
+                return ""
+        clue = len(new) < len(words) and concept_of(" ".join(new), row.currency or "", False)
+        if not clue or clue.concept.kind is not Kind.EXPENSE:
+            return ""
+        fitting = {fit.account.name for fit in self._accounts.fits(clue.concept)}
+        return clue.concept.label if fitting and fitting.isdisjoint(best.accounts) else ""
+
+    @cached_property
+    def _accounts(self) -> ConceptAccounts:
+        return ConceptAccounts(self._snapshot.accounts.values())
