@@ -3,7 +3,7 @@
 from ledgertot.ledger import importer_entries
 from ledgertot.ledger.edit.patch import Edit, FilePlan, Patch
 from ledgertot.ledger.edit.rendering import to_directives
-from ledgertot.ledger.ledger import Ledger, ledger_from_text, load_ledger, render
+from ledgertot.ledger.ledger import Ledger, ledger_from_text, load_ledger, load_to_check, render
 from ledgertot.ledger.load.conversion import snapshot_from_entries
 from ledgertot.ledger.load.diagnostics import is_plugins, plugin_advice
 from ledgertot.ledger.load.finding import (
@@ -31,6 +31,7 @@ __all__ = [
     "is_valid_account",
     "ledger_from_text",
     "load_ledger",
+    "load_to_check",
     "parse_balance",
     "plugin_advice",
     "recover",

@@ -1,22 +1,20 @@
 """A loaded ledger, and all that can be done with one."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from ledgertot.ledger.edit.patch import Patch
 from ledgertot.ledger.edit.planning import Planner, in_order, without_clashes
 from ledgertot.ledger.edit.rendering import NewDirective, Renderer
-from ledgertot.ledger.load import loader
-from ledgertot.ledger.load.conversion import build_snapshot
+from ledgertot.ledger.load import cache, loader
 from ledgertot.ledger.load.diagnostics import (
-    faults_of,
     line_naming,
     require_plugins,
     require_readable,
 )
+from ledgertot.ledger.load.loaded import LoadedLedger
 from ledgertot.ledger.write import verifying, writer
-from ledgertot.model import BeancountError, Entry, Posting, Snapshot
+from ledgertot.model import BeancountError, Entry, Posting
 from ledgertot.model.changes import Change
 from ledgertot.support.errors import LedgerError
 from ledgertot.support.gc_pause import collector_paused
@@ -26,19 +24,15 @@ from ledgertot.support.paths import absolute
 class Ledger:
     """A ledger as it was when it was loaded; after a write, load it again."""
 
-    def __init__(self, loaded: loader.LoadedLedger, *, exists: bool = True) -> None:
+    def __init__(self, loaded: LoadedLedger, *, exists: bool = True) -> None:
         self._loaded = loaded
         self._planner = Planner(loaded, exists=exists)
         self.path = Path(loaded.root)
-        self.faults: tuple[BeancountError, ...] = faults_of(loaded)
+        self.snapshot = loaded.snapshot
+        self.faults = loaded.snapshot.faults
         """What ``bean-check`` reports."""
         self.interrupted = writer.is_interrupted(self.path)
         """Whether a write was cut off, so that `recover` has to finish or undo it."""
-
-    @cached_property
-    def snapshot(self) -> Snapshot:
-        loaded = self._loaded
-        return build_snapshot(loaded.entries, loaded.options, loaded.roots, self.faults)
 
     @property
     def plain_files(self) -> list[str]:
@@ -85,14 +79,18 @@ class Ledger:
         return self._planner.renderer(self._loaded.root).render(new)[0]
 
 
-def load_ledger(
-    path: Path, *, strict: bool = True, given: Mapping[str, bytes] | None = None
-) -> Ledger:
-    """Load a ledger. Text that cannot be parsed raises if `strict`, and else is in `faults`.
+def load_ledger(path: Path) -> Ledger:
+    """Load a ledger, from the cache if that is up to date. Text that cannot be parsed raises."""
+    root = absolute(path)
+    with collector_paused():
+        if not (loaded := cache.recall(root)):
+            cache.remember(loaded := _load(root, {}, strict=True))
+    return Ledger(loaded)
 
-    The files in `given` are taken from there, and not from the disk.
-    """
-    return Ledger(_load(absolute(path), given or {}, strict=strict))
+
+def load_to_check(path: Path, given: Mapping[str, bytes] | None = None) -> Ledger:
+    """Load a ledger anew, with all its errors in `faults`. `given` replaces files on the disk."""
+    return Ledger(_load(absolute(path), given or {}, strict=False))
 
 
 def ledger_from_text(path: Path, text: str) -> Ledger:
@@ -101,12 +99,12 @@ def ledger_from_text(path: Path, text: str) -> Ledger:
     return Ledger(_load(root, {root: text.encode()}, strict=True), exists=False)
 
 
-def _load(root: str, given: Mapping[str, bytes], *, strict: bool) -> loader.LoadedLedger:
+def _load(root: str, given: Mapping[str, bytes], *, strict: bool) -> LoadedLedger:
     with collector_paused():
         parsed = loader.parse(root, given)
         if strict:
             require_readable(parsed)
-        return loader.finish(parsed)
+        return LoadedLedger.of(parsed, loader.finish(parsed))
 
 
 def render(changes: Sequence[Change], ledger: Ledger | None = None) -> str:

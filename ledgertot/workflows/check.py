@@ -15,7 +15,7 @@ from ledgertot.ledger import (
     Ledger,
     find_ledger,
     is_plugins,
-    load_ledger,
+    load_to_check,
     plugin_advice,
     roots_including,
     roots_of,
@@ -101,9 +101,9 @@ def check_files(
     for root in roots:
         config = _config_of(root, folder)
         paths = [*config.rules, *(folder / path for path in rules)]
-        loaded = load_ledger(root, strict=False)
+        loaded = load_to_check(root)
         if commit and (staged := commit.contents(loaded.plain_files)):
-            loaded = load_ledger(root, strict=False, given=staged)
+            loaded = load_to_check(root, staged)
         report = _check(loaded, config, paths, strictness, folder)
         report.findings[:0] = _left_behind(commit, loaded) if commit else ()
         yield report

@@ -104,12 +104,13 @@ def compare(folder, repeats, peer):
     commands = {
         "bean-check": (["-m", "beancount.scripts.check", "--no-cache", "main.beancount"], 1),
         "classify": (classify, 0),
+        "a second time": (classify, 0),
         **({"smart_importer": (["-c", PEER], 0)} if peer else {}),
     }
-    runs = [
-        {name: cost(c, folder, code) for name, (c, code) in commands.items()}
-        for _ in range(repeats)
-    ]
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as os.environ["LEDGERTOT_CACHE_DIR"]:
+            runs.append({name: cost(c, folder, code) for name, (c, code) in commands.items()})
     base = min(run["bean-check"] for run in runs)
     for name in commands:
         seconds, memory = min(run[name] for run in runs)

@@ -9,7 +9,7 @@ from beancount.ops import validation
 from beancount.scripts import check
 from click.testing import CliRunner
 
-from ledgertot.ledger import load_ledger, parse_balance
+from ledgertot.ledger import load_ledger, load_to_check, parse_balance
 from ledgertot.model import Amount
 from ledgertot.model.changes import NewBalance, NewPosting, NewTransaction
 from ledgertot.model.metadata import ID_KEY
@@ -70,8 +70,8 @@ def save(folder, files):
     return folder / next(iter(files))
 
 
-def load(folder, files, **options):
-    return load_ledger(save(folder, files), **options)
+def load(folder, files, strict=True):
+    return (load_ledger if strict else load_to_check)(save(folder, files))
 
 
 def contents(folder):

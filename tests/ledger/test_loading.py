@@ -12,6 +12,7 @@ from ledgertot.ledger import (
     inferred_tolerance,
     is_valid_account,
     load_ledger,
+    load_to_check,
     parse_balance,
     snapshot_from_entries,
     to_directives,
@@ -78,7 +79,7 @@ def test_unreadable_ledgers_say_where_and_what(tmp_path, content, where, words):
 
 def test_missing_and_oversized_files(tmp_path, monkeypatch):
     with pytest.raises(LedgerError, match="cannot read"):
-        load_ledger(tmp_path / "gone.bean", strict=False)
+        load_to_check(tmp_path / "gone.bean")
     monkeypatch.setattr(own_loader, "MAX_FILE_BYTES", 10)
     with pytest.raises(LedgerError, match="the limit"):
         load(tmp_path, BOOK)

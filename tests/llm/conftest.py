@@ -7,12 +7,6 @@ from tests.llm.server import model_server
 
 
 @pytest.fixture(autouse=True)
-def cache_dir(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEDGERTOT_CACHE_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
-@pytest.fixture(autouse=True)
 def no_real_provider(monkeypatch):
     """Keeps a developer's keys out of the tests, and fails one that looks beyond loopback."""
     for name in list(os.environ):

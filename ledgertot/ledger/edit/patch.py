@@ -161,6 +161,8 @@ class Patch:
     """The file and line of each directive that is edited or removed."""
     only_directives: bool = True
     """Whether `added` and `removed` say all that the edits do."""
+    originals: tuple[Any, ...] = ()
+    """The edited transactions, as Beancount parsed their text before."""
 
     @property
     def is_empty(self) -> bool:

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from beancount.core import data
 
 from ledgertot.ledger.edit.rendering import NewDirective
-from ledgertot.ledger.load.loader import LoadedLedger
-from ledgertot.model import Kind
+from ledgertot.ledger.load.loaded import LoadedLedger
+from ledgertot.model import Assertion, Entry, Kind
 from ledgertot.model.changes import NewBalance, NewCommodity, NewOpen, NewPad
 from ledgertot.model.metadata import ID_KEY
 from ledgertot.support.paths import absolute
@@ -98,7 +98,7 @@ class Placer:
     def __init__(self, loaded: LoadedLedger) -> None:
         self._loaded = loaded
         self._series: dict[str, DatedFiles | None] = {}
-        self._history: dict[str, list[Any]] = {}
+        self._history: dict[str, list[Entry]] = {}
 
     def destination_of(self, change: NewDirective) -> Destination:
         if isinstance(change, NewOpen) and (destination := self._among_opens(change.account)):
@@ -114,10 +114,22 @@ class Placer:
     @cached_property
     def _by_type(self) -> defaultdict[type, list[Any]]:
         found, sources = defaultdict(list), self._loaded.sources
-        for entry in self._loaded.booked:
+        for entry in self._loaded.directives:
             if entry.meta.get("filename") in sources:
                 found[type(entry)].append(entry)
         return found
+
+    @cached_property
+    def _transactions(self) -> list[Entry]:
+        return [
+            entry for entry in self._loaded.snapshot.entries if entry.file in self._loaded.sources
+        ]
+
+    @cached_property
+    def _assertions(self) -> list[Assertion]:
+        return [
+            each for each in self._loaded.snapshot.assertions if each.file in self._loaded.sources
+        ]
 
     def _among_opens(self, account: str) -> Destination | None:
         def closeness(entry: Any) -> tuple[int, str, int]:
@@ -178,7 +190,7 @@ class Placer:
     def _by_habit(self, change: NewDirective) -> Destination:
         date, account = date_of(change), self._own_account(change)
         if isinstance(change, NewBalance):
-            asserted = [entry for entry in self._by_type[data.Balance] if entry.account == account]
+            asserted = [each for each in self._assertions if each.account == account]
             # A single assertion is the opening balance, whose file says nothing about later ones.
             if len(asserted) > 1:
                 return self._in_period(_usual_file(asserted, date), date)
@@ -192,7 +204,7 @@ class Placer:
     def _is_divided_by_account(self) -> bool:
         """Whether transactions are in several files that are not just one period after another."""
         any_day = dt.date(2000, 1, 1)
-        files = {entry.meta["filename"] for entry in self._history_of("")}
+        files = {entry.file for entry in self._history_of("")}
         series = {s.file_for(any_day) if (s := self._series_of(file)) else file for file in files}
         return len(series) > 1
 
@@ -202,12 +214,12 @@ class Placer:
         postings = getattr(change, "postings", ())
         return next((p.account for p in postings if ID_KEY in p.meta), _accounts(change)[0])
 
-    def _history_of(self, account: str) -> list[Any]:
+    def _history_of(self, account: str) -> list[Entry]:
         """An account's transactions, or with "" all, without opening balances."""
         if not self._history:
-            equity = self._loaded.roots[Kind.EQUITY] + ":"
-            history: dict[str, list[Any]] = defaultdict(list, {"": []})
-            for entry in self._by_type[data.Transaction]:
+            equity = self._loaded.snapshot.roots[Kind.EQUITY] + ":"
+            history: dict[str, list[Entry]] = defaultdict(list, {"": []})
+            for entry in self._transactions:
                 accounts = [posting.account for posting in entry.postings]
                 if not any(name.startswith(equity) for name in accounts):
                     for name in ("", *accounts):
@@ -218,8 +230,9 @@ class Placer:
     @cached_property
     def _dates(self) -> defaultdict[str, list[dt.date]]:
         dates = defaultdict(list)
-        for entry in self._by_type[data.Transaction] + self._by_type[data.Balance]:
-            dates[entry.meta["filename"]].append(entry.date)
+        dated: list[Entry | Assertion] = [*self._transactions, *self._assertions]
+        for entry in dated:
+            dates[entry.file].append(entry.date)
         return dates
 
     def _series_of(self, file: str) -> DatedFiles | None:
@@ -240,8 +253,8 @@ class Placer:
         return Destination(file) if sources[file].encrypted else Destination(wanted, sibling=file)
 
 
-def _usual_file(entries: Sequence[Any], date: dt.date) -> str:
+def _usual_file(entries: Sequence[Entry | Assertion], date: dt.date) -> str:
     """The file with most of the entries that lead up to `date`; in a tie, the latest one's."""
     end = max(bisect_right(entries, date, key=lambda entry: entry.date), 1)
     recent = reversed(entries[max(0, end - _RECENT_ENTRIES) : end])
-    return str(Counter(entry.meta["filename"] for entry in recent).most_common(1)[0][0])
+    return str(Counter(entry.file for entry in recent).most_common(1)[0][0])

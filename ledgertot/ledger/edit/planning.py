@@ -16,13 +16,11 @@ from beancount.parser import parser
 from ledgertot.ledger.edit.layout import Lines, learn_style
 from ledgertot.ledger.edit.patch import Edit, FilePlan, Patch, arranged
 from ledgertot.ledger.edit.placing import Destination, Placer, date_of
-from ledgertot.ledger.edit.rendering import NewDirective, Renderer, quote, to_directive
+from ledgertot.ledger.edit.rendering import NewDirective, Renderer, quote, storable, to_directive
 from ledgertot.ledger.edit.source_entry import EntryChange, SourceEntry, not_editable, remove_pad
-from ledgertot.ledger.load.conversion import usual_places
-from ledgertot.ledger.load.diagnostics import location_of
+from ledgertot.ledger.load.loaded import LoadedLedger
 from ledgertot.ledger.load.loader import (
     ROOT_OPTIONS,
-    LoadedLedger,
     SourceFile,
     read_file,
     root_option_lines,
@@ -106,12 +104,12 @@ class Planner:
 
     def renderer(self, file: str) -> Renderer:
         if file not in self._renderers:
-            options = self.loaded.options
+            snapshot = self.loaded.snapshot
             self._renderers[file] = Renderer(
                 learn_style(self._style_samples(file)),
-                self.loaded.roots,
-                usual_places(options["dcontext"], ()),
-                options["tolerance_multiplier"],
+                snapshot.roots,
+                snapshot.places,
+                snapshot.tolerance_multiplier,
             )
         return self._renderers[file]
 
@@ -125,11 +123,7 @@ class Planner:
     @cached_property
     def _made_from(self) -> Counter[tuple[str, int]]:
         """How many transactions the plugins have made of the one at each file and line."""
-        return Counter(
-            location_of(entry.meta)
-            for entry in self.loaded.entries
-            if isinstance(entry, data.Transaction)
-        )
+        return Counter((entry.file, entry.line) for entry in self.loaded.snapshot.entries)
 
 
 class _PatchBuilder:
@@ -143,15 +137,18 @@ class _PatchBuilder:
         self._edits: defaultdict[str, list[Edit]] = defaultdict(list)
         self._added: list[Any] = []
         self._removed: set[tuple[str, int]] = set()
+        self._originals: list[Any] = []
         self._only_directives = True
 
     def edit_entry(self, changes: Sequence[EntryChange]) -> None:
         entry = changes[0].entry
-        edits, edited = self._planner.source_entry(entry).edit(changes)
+        source = self._planner.source_entry(entry)
+        edits, edited = source.edit(changes)
         if edits:
             self._edits[entry.file] += edits
             self._removed.add((entry.file, entry.line))
             self._added.append(edited)
+            self._originals.append(source.written)
             self._name_roots(entry.file, [edited])
 
     def remove_pad(self, change: RemovePad) -> None:
@@ -194,7 +191,13 @@ class _PatchBuilder:
                 hint="Remove one of the includes: the file's entries count twice.",
             )
         complete = self._only_directives and self._planner.exists
-        return Patch(tuple(files), tuple(self._added), frozenset(self._removed), complete)
+        return Patch(
+            tuple(files),
+            tuple(self._added),
+            frozenset(self._removed),
+            complete,
+            tuple(self._originals),
+        )
 
     def _writing_order(self, name: str) -> tuple[bool, bool, str]:
         return name in self._loaded.sources, name == self._loaded.root, name
@@ -279,7 +282,7 @@ class _PatchBuilder:
 
     def _name_roots(self, file: str, entries: Sequence[Any]) -> None:
         """Give a file the ledger's renamed roots if it needs them: Beancount reads each alone."""
-        source, wanted = self._sources[file], self._loaded.roots
+        source, wanted = self._sources[file], self._loaded.snapshot.roots
         present = roots_in(source.options)
         parts = (part for entry in entries for part in getattr(entry, "postings", [entry]))
         roots = {part.account.partition(":")[0] for part in parts if hasattr(part, "account")}
@@ -301,21 +304,17 @@ def without_clashes(changes: Iterable[NewDirective], loaded: LoadedLedger) -> li
     new = list(changes)
     if any(isinstance(change, NewBalance) for change in new):
         multiplier = loaded.options["tolerance_multiplier"]
-        stated = {entry[1:5] for entry in loaded.booked if isinstance(entry, data.Balance)}
+        stated = {entry[1:5] for entry in loaded.directives if isinstance(entry, data.Balance)}
         new = [
             change
             for change in new
             if not isinstance(change, NewBalance)
             or _is_first(to_directive(change, multiplier)[1:5], stated)
         ]
-    if not any(name in _REJECT_DUPLICATES for name, _ in loaded.options["plugin"]):
+    if not loaded.plugins.intersection(_REJECT_DUPLICATES):
         return new
     days = {change.date for change in new if isinstance(change, NewTransaction)}
-    seen = {
-        _identity(entry)
-        for entry in loaded.entries
-        if entry.date in days and isinstance(entry, data.Transaction)
-    }
+    seen = {_identity(entry) for entry in loaded.snapshot.entries if entry.date in days}
     return [_distinct(each, seen) if isinstance(each, NewTransaction) else each for each in new]
 
 
@@ -325,16 +324,17 @@ def _is_first(key: Any, seen: set[Any]) -> bool:
     return first
 
 
-def _identity(entry: Any) -> tuple[Any, ...]:
-    postings = frozenset((posting.account, posting.units) for posting in entry.postings)
-    return (entry.date, entry.payee or "", entry.narration, frozenset(entry.links or ()), postings)
+def _identity(entry: Entry | NewTransaction) -> tuple[Any, ...]:
+    postings = frozenset((posting.account, posting.amount) for posting in entry.postings)
+    words = storable(entry.payee), storable(entry.narration)
+    return entry.date, *words, frozenset(entry.links), postings
 
 
 def _distinct(change: NewTransaction, seen: set[Any]) -> NewTransaction:
     ids = (str(posting.meta[ID_KEY]) for posting in change.postings if ID_KEY in posting.meta)
     stem = "ledgertot-" + re.sub(r"[^A-Za-z0-9]", "-", next(ids, "twin"))
     candidate, attempt = change, 0
-    while not _is_first(_identity(to_directive(candidate)), seen):
+    while not _is_first(_identity(candidate), seen):
         attempt += 1
         link = stem if attempt == 1 else f"{stem}-{attempt}"
         candidate = replace(change, links=(*change.links, link))

@@ -67,10 +67,10 @@ class SourceEntry:
 
     def __init__(self, entry: Entry, lines: Lines, renderer: Renderer) -> None:
         self._entry, self._lines, self._renderer = entry, lines, renderer
-        self._written, self._statements = _parse_at(lines, entry.file, entry.line, renderer)
-        if not isinstance(self._written, data.Transaction) or self._written.date != entry.date:
+        self.written, self._statements = _parse_at(lines, entry.file, entry.line, renderer)
+        if not isinstance(self.written, data.Transaction) or self.written.date != entry.date:
             raise self._refusal("a plugin made or rewrote it")
-        postings: list[Any] = self._written.postings
+        postings: list[Any] = self.written.postings
         self._postings = {posting.meta["lineno"]: posting for posting in postings}
 
     def require_posting(self, posting: Posting) -> None:
@@ -127,7 +127,7 @@ class SourceEntry:
         return entries[0]
 
     def _edit_head(self, changes: Sequence[EditHeader]) -> tuple[list[Edit], Any]:
-        span, meant = self._statements[0], self._written
+        span, meant = self._statements[0], self.written
         text = self._text(span)
         for change in changes:
             if change.payee is not None and storable(change.payee) != (meant.payee or ""):

@@ -2,11 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ledgertot.ledger.load.loader import Include, LoadedLedger, ParsedLedger, SourceFile
+from beancount.core import data
+
+from ledgertot.ledger.load.loader import Include, ParsedLedger, SourceFile
 from ledgertot.model import BeancountError
 from ledgertot.model.metadata import ID_KEY
 from ledgertot.support.errors import LedgerError, WriteError
@@ -25,6 +27,10 @@ _NAMES_A_LINE = re.compile(
 )
 _EXCERPT_WIDTH = 100
 _MORE_LINES_SHOWN = 5
+
+KeyedFault = tuple[str, BeancountError]
+OldLine = Callable[[str, int], int]
+"""From a file and a line after some edits to the line before them, or 0 for a new one."""
 
 
 def location_of(meta: Any) -> tuple[str, int]:
@@ -67,18 +73,36 @@ def to_fault(error: Any) -> BeancountError:
     return BeancountError(kind, message, file, line, row_ids, next(asserted, ""))
 
 
-def faults_of(loaded: LoadedLedger) -> tuple[BeancountError, ...]:
+def faults_of(errors: Iterable[Any], sources: Collection[SourceFile]) -> tuple[BeancountError, ...]:
     """A ledger's faults, with the lines that Beancount leaves out for includes and plugins."""
     faults = []
-    for fault in map(to_fault, loaded.errors):
+    for fault in map(to_fault, errors):
         if not fault.file and (named := _NAMES_A_LINE.match(fault.message)):
             keyword = "include" if named["include"] else "plugin"
-            for source in loaded.sources.values():
+            for source in sources:
                 if line := line_naming(keyword, named["include"] or named["plugin"], source):
                     fault = replace(fault, file=source.name, line=line)
                     break
         faults.append(fault)
     return tuple(faults)
+
+
+def keyed(errors: Iterable[Any], old_line: OldLine = lambda _, line: line) -> Iterator[KeyedFault]:
+    """Each error with a key of its kind and directive, which lasts when its message changes."""
+    for error in errors:
+        fault = to_fault(error)
+        locations = (location_of(entry.meta) for entry in entries_of(error))
+        file, line = next((p for p in locations if p[0] == fault.file), (fault.file, fault.line))
+        key: tuple[object, ...] = (fault.kind, file, old_line(file, line))
+        if stated := [e for e in entries_of(error) if isinstance(e, data.Open | data.Balance)]:
+            # Of two opens or assertions that clash, Beancount blames the one on the later line.
+            # Edits can change which that is, so these errors are keyed by content.
+            amount = getattr(stated[0], "amount", None)
+            key = (fault.kind, stated[0].account, stated[0].date, getattr(amount, "currency", None))
+        elif not key[-1]:
+            # An error that has no line in the present text can only be recognised by its message.
+            key += (fault.message.partition("\n")[0],)
+        yield repr(key), replace(fault, line=old_line(fault.file, fault.line))
 
 
 def line_naming(keyword: str, name: str, source: SourceFile) -> int:

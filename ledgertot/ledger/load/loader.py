@@ -156,12 +156,9 @@ class ParsedLedger:
 
 
 @dataclass(frozen=True)
-class LoadedLedger:
-    """A ledger after booking, plugins and validation, with the bytes that it came from."""
+class BookedLedger:
+    """Beancount's entries after booking, plugins and validation."""
 
-    sources: Mapping[str, SourceFile]
-    includes: list[Include]
-    options: dict[str, Any]
     booked: list[Any]
     """Before the plugins, though a plugin may have changed these in place."""
     entries: list[Any]
@@ -172,18 +169,14 @@ class LoadedLedger:
     That holds when all were parsed and booked, and none took a currency from earlier entries.
     """
 
-    @property
-    def root(self) -> str:
-        return next(iter(self.sources))
 
-    @property
-    def roots(self) -> dict[Kind, str]:
-        """The names of the root accounts, as the first file that renames each has them."""
-        defaults = roots_in({})
-        renamed = (roots_in(source.options) for source in reversed(list(self.sources.values())))
-        return defaults | {
-            kind: name for own in renamed for kind, name in own.items() if name != defaults[kind]
-        }
+def roots_of_files(sources: Iterable[SourceFile]) -> dict[Kind, str]:
+    """The names of the root accounts, as the first file that renames each has them."""
+    defaults = roots_in({})
+    renamed = (roots_in(source.options) for source in reversed(list(sources)))
+    return defaults | {
+        kind: name for own in renamed for kind, name in own.items() if name != defaults[kind]
+    }
 
 
 def parse(root: str, given: Mapping[str, bytes]) -> ParsedLedger:
@@ -240,7 +233,7 @@ def _load_error(message: str) -> Any:
     return loader.LoadError(data.new_metadata("<load>", 0), message)
 
 
-def finish(parsed: ParsedLedger) -> LoadedLedger:
+def finish(parsed: ParsedLedger) -> BookedLedger:
     """Book, transform and validate. Empties `parsed.entries`, which would double the memory."""
     parsed.entries.sort(key=data.entry_sortkey)
     infers_currencies = lacks_a_currency(parsed.entries)
@@ -251,15 +244,7 @@ def finish(parsed: ParsedLedger) -> LoadedLedger:
         entries, errors = transform(booked, parsed.options)
         errors = parsed.errors + booking_errors + errors + validate(entries, parsed.options)
     is_booking_independent = not (parsed.errors or booking_errors or infers_currencies)
-    return LoadedLedger(
-        parsed.sources,
-        parsed.includes,
-        parsed.options,
-        booked,
-        entries,
-        errors,
-        is_booking_independent,
-    )
+    return BookedLedger(booked, entries, errors, is_booking_independent)
 
 
 def lacks_a_currency(unbooked: list[Any]) -> bool:

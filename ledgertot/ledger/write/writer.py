@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ledgertot.ledger.edit.patch import FilePlan, Patch
-from ledgertot.ledger.load.loader import LoadedLedger, expand
+from ledgertot.ledger.load.loaded import LoadedLedger
+from ledgertot.ledger.load.loader import expand
 from ledgertot.ledger.write.journal import (
     Journal,
     Swap,

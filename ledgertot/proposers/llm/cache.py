@@ -2,13 +2,10 @@
 
 import hashlib
 import json
-import os
-import tempfile
-from pathlib import Path
 
 from ledgertot.proposers.llm.prompts import CANDIDATES
 from ledgertot.proposers.llm.records import ModelAnswers, Prompt
-from ledgertot.support.cache import cache_folder
+from ledgertot.support.cache import cache_folder, write_private
 
 FORMAT_VERSION = 1
 
@@ -40,15 +37,9 @@ class ReplyCache:
         return answers if is_sound else None
 
     def put(self, key: str, answers: ModelAnswers) -> None:
-        """Raises OSError. Other runs see the whole file or none."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=self.folder, prefix=".")
-        try:
-            with os.fdopen(handle, "w", encoding="ascii") as file:
-                json.dump({"version": FORMAT_VERSION, "answers": list(answers.items())}, file)
-            Path(name).replace(self.folder / f"{key}.json")
-        finally:
-            Path(name).unlink(missing_ok=True)
+        """Raises OSError."""
+        stored = {"version": FORMAT_VERSION, "answers": list(answers.items())}
+        write_private(self.folder / f"{key}.json", json.dumps(stored).encode())
 
 
 def _is_index(value: object, size: int) -> bool:
