@@ -144,18 +144,48 @@ def test_case(name, monkeypatch):
     compare("\n".join(map(run, commands)), CASES / name / "expected.txt")
 
 
+def restore_review(stored, command, home):
+    """Put the answers that the release saved where it would have left them."""
+    # The file is named for the command and the ledger, and its answers expire.
+    key = hashlib.sha256(
+        json.dumps([1, command, str(home / "main.beancount")]).encode()
+    ).hexdigest()
+    saved = Path(os.environ["LEDGERTOT_CACHE_DIR"], "reviews", f"{key}.json")
+    saved.parent.mkdir(parents=True)
+    answers = stored.read_text("utf-8")
+    saved.write_text(re.sub(r'"saved": \d+', f'"saved": {int(time.time())}', answers), "utf-8")
+    return saved
+
+
+def test_a_household_that_the_release_kept_goes_on_unchanged(home, request):
+    """The first release made the ledger's January, the settings, the rule and the saved answer."""
+    copy_in(CASES / "stored-review" / "household")
+    restore_review(CASES / "stored-review" / "household.json", "classify", home)
+    before = {path.name: path.read_text("utf-8") for path in home.iterdir()}
+    terminal = Terminal(home, "classify", "feb.csv", "--review")
+    request.addfinalizer(terminal.close)
+    terminal.sees("afresh").press(ENTER).sees("MARLOW DELI", "Question").press(".")
+    terminal.sees("Write this?").press("y" + ENTER)
+    assert terminal.exit_code() == 0
+    after = {path.name: path.read_text("utf-8") for path in home.iterdir()}
+    old, new = before.pop("main.beancount"), after.pop("main.beancount")
+    assert after == before and new.startswith(old)
+    added = re.findall(r'^(\S+) [*!] "(.*)"\n(?: .*\n)*?  (Expenses:\w+)', new[len(old) :], re.M)
+    assert len(added) == 4 and added[:3] == [
+        ("2026-02-02", "OAK PROPERTY RENT", "Expenses:Rent"),
+        ("2026-02-03", "KIPPER BOOKS", "Expenses:Food"),
+        ("2026-02-05", "WOLD TYRES", "Expenses:Fuel"),
+    ]
+    assert new[len(old) :].count(" ! ") == 1 and "exit 0" in run("ledgertot check")
+
+
 @pytest.mark.parametrize("command", ["classify checking.csv", "repair"])
 def test_a_review_that_the_release_saved_is_taken_up(command, home, request):
     """The saved answers are a fixture in a stored format: recording leaves them as they are."""
     case, (name, *arguments) = CASES / "stored-review", command.split()
     copy_in(CASES / "_small")
     copy_in(case / name)
-    # The file is named for the command and the ledger, and its answers expire.
-    key = hashlib.sha256(json.dumps([1, name, str(home / "main.beancount")]).encode()).hexdigest()
-    saved = Path(os.environ["LEDGERTOT_CACHE_DIR"], "reviews", f"{key}.json")
-    saved.parent.mkdir(parents=True)
-    answers = (case / f"{name}.json").read_text("utf-8")
-    saved.write_text(re.sub(r'"saved": \d+', f'"saved": {int(time.time())}', answers), "utf-8")
+    saved = restore_review(case / f"{name}.json", name, home)
 
     before, source = files(), str(Path(ledgertot.__file__).parents[1])
     terminal = Terminal(home, name, *arguments, "--review", PYTHONPATH=source)

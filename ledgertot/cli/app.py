@@ -84,6 +84,7 @@ def main() -> None:
     except Exception as error:
         code = _PIPE_CLOSED if streams.is_closed_pipe(error) else _fail(error)
     streams.drop_unwritable()
+    gc.freeze()  # Or Python would search the whole ledger for cycles once more, as it exits.
     sys.exit(code)
 
 

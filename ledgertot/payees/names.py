@@ -31,6 +31,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _NOT_ALPHANUMERIC = re.compile(r"[^\w\n]+|_")
 _LATIN_WORD = re.compile(r"[A-Za-zÀ-ÿ]+(?:['’][A-Za-zÀ-ÿ]+)?")
 _WHOLE_WORD = re.compile(r"\b[^\W\d_]+\b")
+_LONG_NUMBER = re.compile(r"(?<![0-9./-])[0-9]{3,}(?![0-9./-])")
 _ZEROS = str.maketrans("123456789", "000000000")
 # Letters and digits in turns, as in "QG2OQ5IG3". "AMAZON123" and "7ELEVEN" keep their letters.
 _REFERENCE = re.compile(r"(?<![a-z\d])(?:[a-z]*\d+[a-z]+\d|[a-z]{1,8}\d+[a-z]|[a-z]\d)[a-z\d]*")
@@ -76,6 +77,13 @@ def zero_digits(text: str) -> str:
 @lru_cache(maxsize=4096)
 def merchant_key(text: str) -> str:
     """A key that is equal for rows of the same merchant."""
+    # Cleaning a name is slow, and a merchant's rows mostly differ only in a reference number.
+    key = _merchant_key(_LONG_NUMBER.sub(lambda number: "1" * len(number[0]), text))
+    return _merchant_key(text) if "111" in key else key
+
+
+@lru_cache(maxsize=4096)
+def _merchant_key(text: str) -> str:
     name = clean_name(text).casefold().removeprefix("the ")
     return squash(noise.LEGAL_FORM.sub("", name) or name)
 

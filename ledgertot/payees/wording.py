@@ -168,13 +168,17 @@ class Wording:
         """Entries that hold the row's name or its first word: a scan is cheaper than an index."""
         name = name_of(row)
         first_word = squash(name.removeprefix("The ").partition(" ")[0])
-        needles = [merchant_key(party_text(row)), merchant_key(row.description)]
-        if len(first_word) >= SHORTEST_PARTIAL_NAME:
-            needles.append(first_word)
-        for needle in needles:
-            if needle not in self._hits:
-                self._hits[needle] = list(islice(self._holding(needle), _HITS_EXAMINED))
-        return [entry for needle in needles for entry in self._hits[needle]]
+        found = self._found(first_word) if len(first_word) >= SHORTEST_PARTIAL_NAME else None
+        # Whatever holds the whole name holds its first word too, so one scan often does.
+        is_all = found is not None and len(found) < _HITS_EXAMINED
+        keys = dict.fromkeys([merchant_key(party_text(row)), merchant_key(row.description)])
+        others = (key for key in keys if not (is_all and first_word in key))
+        return [*(entry for key in others for entry in self._found(key)), *(found or ())]
+
+    def _found(self, needle: str) -> list[Entry]:
+        if needle not in self._hits:
+            self._hits[needle] = list(islice(self._holding(needle), _HITS_EXAMINED))
+        return self._hits[needle]
 
     def _holding(self, needle: str) -> Iterator[Entry]:
         text, starts = self._haystack

@@ -132,15 +132,13 @@ class Placeholder:
     @cached_property
     def _used(self) -> set[str]:
         """The accounts that a person has booked to, opening balances aside."""
-        return {
-            posting.account
-            for entry in self._snapshot.entries
-            if is_confirmed(entry, [self.account])
-            and not any(
-                p.account.startswith(self._snapshot.roots[Kind.EQUITY]) for p in entry.postings
-            )
-            for posting in entry.postings
-        }
+        used: set[str] = set()
+        for entry in self._snapshot.entries:
+            names = [posting.account for posting in entry.postings]
+            if not used.issuperset(names) and is_confirmed(entry, [self.account]):
+                is_opening = any(self._snapshot.kind(name) is Kind.EQUITY for name in names)
+                used.update(() if is_opening else names)
+        return used
 
 
 def _is_named(account: str, row: Row) -> bool:

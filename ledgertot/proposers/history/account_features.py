@@ -49,7 +49,9 @@ def _ending(amount: Floats) -> Ints:
     """0 for an odd amount, 1 for a whole one or a price like 9.99, 2 for a multiple of ten."""
     amount = np.abs(amount)
     hundredths = np.round(amount % 1 * 100)
-    return np.asarray(np.isin(hundredths, (0, 95, 99)) * 1 + (amount % 10 == 0))
+    return np.asarray(
+        ((hundredths == 0) | (hundredths == 95) | (hundredths == 99)) * 1 + (amount % 10 == 0)
+    )
 
 
 def _nearness(count: int, scale: float, *, circular: bool) -> Floats:

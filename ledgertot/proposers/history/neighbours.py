@@ -136,7 +136,8 @@ class LabelCells:
         singles = len(history.names)
         label = history.label[near.example]
         is_split = label >= singles
-        in_play = np.union1d(np.arange(singles), label[is_split])
+        splits = np.sort(label[is_split])
+        in_play = np.concatenate([np.arange(singles), splits[run_starts(splits)]])
         column = np.searchsorted(in_play, label)
         day = queries.day[:, None]
         is_open = (history.usable_from[in_play] <= day) & (day <= history.closed[in_play])

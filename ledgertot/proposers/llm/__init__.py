@@ -14,7 +14,6 @@ from ledgertot.model import Assertion, Entry, Ranking, Row, Snapshot, is_under
 from ledgertot.model.metadata import is_placeholder
 from ledgertot.payees.names import merchant_key
 from ledgertot.proposers.llm.blend import blend, certainty, credibilities, nudge
-from ledgertot.proposers.llm.calls import ModelCaller
 from ledgertot.proposers.llm.prompts import MOVES_PER_FINDING, PromptWriter
 from ledgertot.proposers.llm.records import (
     ModelAnswers,
@@ -61,6 +60,9 @@ class ModelProposer:
         *,
         assertions: Iterable[Assertion] | None = None,
     ) -> None:
+        # Imported here, so that a run without a model loads no threads or network code.
+        from ledgertot.proposers.llm.calls import ModelCaller
+
         self._snapshot = snapshot
         self._similar = similar
         self._threshold = threshold
