@@ -3,16 +3,37 @@
 python -m tests.benchmarks.check_speed [TRANSACTIONS ...]
 """
 
+import datetime as dt
 import os
+import random
 import re
 import subprocess
 import sys
 import tempfile
+from decimal import Decimal
 from pathlib import Path
 
-from tests.benchmarks.ledger_speed import ledger_text
-
 REPEATS = 5
+START = dt.date(2016, 1, 1)
+DAYS = 3650
+
+
+def ledger_text(count):
+    """Ten years on 60 accounts, with a balance assertion each month."""
+    rng = random.Random(0)
+    accounts = [f"Expenses:Kind{index}" for index in range(59)]
+    lines = [f"{START} open {name}" for name in ["Assets:Bank", *accounts]]
+    total, month = Decimal(0), START.month
+    for index in range(count):
+        date = START + dt.timedelta(index * DAYS // count)
+        if date.month != month:
+            lines.append(f"\n{date} balance Assets:Bank {total} USD")
+            month = date.month
+        number = Decimal(rng.randint(100, 20_000)).scaleb(-2)
+        total -= number
+        lines.append(f'\n{date} * "Merchant {rng.randrange(1400)}" "Purchase"')
+        lines.append(f"  Assets:Bank  {-number} USD\n  {rng.choice(accounts)}  {number} USD")
+    return "\n".join(lines) + "\n"
 
 
 def cpu_seconds(arguments, folder, expected):
