@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
-from ledgertot.candidates.transfers import is_far_half
+from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.pairs import Match, best_pairs, doubts
 from ledgertot.matching.records import EarlierRecords, Record

@@ -14,6 +14,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
 from ledgertot.candidates.new import TRANSIT_SHARE
 from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, WAIT_DAYS
+from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, currency_of
@@ -280,14 +281,3 @@ def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
 
 def _date(row: Row) -> dt.date:
     return row.date
-
-
-def is_far_half(booked: TxnPosting) -> bool:
-    """Whether the posting is the unconfirmed side of a row imported from another account."""
-    entry, posting = booked
-    return (
-        len(entry.postings) == 2
-        and not stored_id(posting)
-        and posting.weight is None
-        and any(map(stored_id, booked.others))
-    )

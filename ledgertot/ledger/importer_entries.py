@@ -85,7 +85,7 @@ def as_duplicate(entry: Directive, file: str = "", line: int = 0) -> Directive:
 
 
 def refusal(title: str, reason: str, path: str, account: str) -> Directive:
-    """An entry that shows the reason. As a duplicate, it is never saved."""
+    """An entry that shows the reason. As a duplicate, it is not saved."""
     meta = data.new_metadata(path, 1, {SOURCE: _RefusalText(reason), DUPLICATE: True})
     return data.Note(meta, dt.date.today(), account, title, None, None)
 

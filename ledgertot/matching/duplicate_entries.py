@@ -3,12 +3,20 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any, NamedTuple
 
 from ledgertot.matching.days import USUAL_TRANSIT_DAYS
-from ledgertot.model import Entry, LedgerIndex, Snapshot, is_under
-from ledgertot.model.metadata import GUESS_KEY, ID_KEY, REFERENCE_KEY, TEXT_KEY, stored_id
+from ledgertot.model import Entry, LedgerIndex, Row, Snapshot, TxnPosting, is_under
+from ledgertot.model.metadata import (
+    GUESS_KEY,
+    ID_KEY,
+    REFERENCE_KEY,
+    TEXT_KEY,
+    as_row,
+    is_open_guess,
+    stored_id,
+)
 from ledgertot.support.text import fold
 
 # This many different entries, each doubled, with no undoubled one between, are a doubled import.
@@ -19,6 +27,7 @@ _FREQUENT_DAYS = 14
 _FREQUENT_ENTRIES = 4
 # Keeps the work linear when a day has thousands of equal fees.
 _MOST_COMPARED = 50
+_FROM_BOTH = "one transfer may have been booked from both of its statements"
 _NOT_THE_USERS = frozenset({"filename", "lineno", ID_KEY, TEXT_KEY, REFERENCE_KEY, GUESS_KEY})
 
 
@@ -77,6 +86,33 @@ def repeats(snapshot: Snapshot) -> Iterator[Double]:
                     yield Double(earlier, entry, why)
                     break
             near.append(entry)
+            for own, far in permutations(entry.postings) if is_transfer and len(held) == 2 else ():
+                if is_far_half(TxnPosting(entry, far)) and (
+                    half := guessed_half(snapshot.index, as_row(entry, own), far.account)
+                ):
+                    yield Double(half.entry, entry, _FROM_BOTH)
+
+
+def is_far_half(booked: TxnPosting) -> bool:
+    """Whether the posting is the unconfirmed side of a row imported from another account."""
+    entry, posting = booked
+    return (
+        len(entry.postings) == 2
+        and not stored_id(posting)
+        and posting.weight is None
+        and any(map(stored_id, booked.others))
+    )
+
+
+def guessed_half(index: LedgerIndex, row: Row, source: str) -> TxnPosting | None:
+    """The wrong guess with which `source`'s own import has this row's transfer already."""
+    for booked in index.near(source, row.date, USUAL_TRANSIT_DAYS):
+        for guess in booked.others if is_open_guess(booked.entry) else ():
+            half = TxnPosting(booked.entry, guess)
+            is_equal = (guess.number, guess.currency) == (row.amount, row.currency)
+            if is_equal and guess.account != row.account and is_far_half(half):
+                return half
+    return None
 
 
 def _place(entry: Entry) -> tuple[str, int]:
@@ -93,7 +129,7 @@ def _likeness(first: Entry, second: Entry, *, is_transfer: bool) -> str:
     if first.date == second.date and same_text:
         return "date, text and amount are the same"
     if is_transfer and not same_text:
-        return "one transfer may have been booked from both of its statements"
+        return _FROM_BOTH
     accounts = ({posting.account for posting in e.postings} for e in (first, second))
     if (
         first.date == second.date

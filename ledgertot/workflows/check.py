@@ -114,7 +114,7 @@ def _touched(
 ) -> list[Path]:
     """pre-commit names no deleted file, and a hook of one's own may name none at all."""
     files = files or [p for p in commit.changed if p.suffix.lower() in SUFFIXES and p.exists()]
-    including = roots_including(commit.changed, folder)
+    including = [*roots_including(commit.changed, folder), *_reconfigured(commit.changed)]
     if ledger:
         return _roots((), ledger, folder) if files or including or not commit.changed else []
     if not (files or commit.changed):
@@ -122,6 +122,16 @@ def _touched(
             return _roots((), None, folder)
     roots = [*(_roots(files, None, folder) if files else ()), *including]
     return list({root.resolve(): root for root in roots}.values())
+
+
+def _reconfigured(changed: Sequence[Path]) -> Iterator[Path]:
+    """The ledgers whose configuration or rules are among these files."""
+    for path in (path for path in changed if path.suffix.lower() == ".toml"):
+        config = load_config(path.parent)
+        own = {each.resolve() for each in (config.path, *config.rules) if each}
+        if config.path and own & {path.resolve(), path.resolve().parent}:
+            with suppress(LedgerError):
+                yield find_ledger(None, config.ledger, config.path.parent)
 
 
 def _left_behind(commit: Commit, ledger: Ledger) -> Iterator[Finding]:

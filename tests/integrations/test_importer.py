@@ -20,6 +20,7 @@ from tests.integrations.running import (
     run,
     transactions,
 )
+from tests.workflows.homes import run as command
 
 pytestmark = pytest.mark.usefixtures("home")
 EXTRACT = "extract", "-e", "main.beancount"
@@ -188,3 +189,40 @@ def test_a_wallets_importer_is_told_who_paid():
     assert f'funding="9911={CHECKING}"' in asked.stderr
     importer = StatementImporter("Assets:Venmo", files="v.csv", funding=f"9911={CHECKING}")
     assert legs(transactions(run([importer], *EXTRACT, path).stdout)[0])[0] == (CHECKING, "-7.10")
+
+
+SHORT_MONTH = """Date,Description,Amount,Balance
+01/02/2026,MAPLE COURT APTS WEB PMTS 581264,-1850.00,11292.63
+01/06/2026,WEB PMT 88213 SMT FINL,-250.00,11042.63
+01/15/2026,CASCADE INSTRUMENTS PAYROLL,1912.64,12955.27
+"""
+
+
+def test_last_months_equal_pay_does_not_cost_the_balance():
+    result = run([StatementImporter(CHECKING)], *EXTRACT, written("short.csv", SHORT_MONTH))
+    assert f"2026-01-15 balance {CHECKING} 11042.63 USD" in " ".join(result.stdout.split())
+
+
+@pytest.mark.parametrize("balance_saved", [False, True])
+def test_a_transfer_whose_first_half_was_guessed_wrong_is_not_doubled_quietly(balance_saved):
+    ledger = Path("main.beancount")
+    ledger.write_text(ledger.read_text().replace("2026-02-01 balance", "; "))
+    first = run([StatementImporter(CHECKING)], *EXTRACT, written("short.csv", SHORT_MONTH)).stdout
+    guess = legs(transactions(first)[1])[1][0]
+    append(first if balance_saved else first.replace("2026-01-15 balance", "; "))
+    card = "Date,Description,Amount\n2026-01-07,AUTOPAY PAYMENT - THANK YOU,250.00\n"
+    second = run([StatementImporter(CARD, sign="keep")], *EXTRACT, written("pay.csv", card))
+    assert [entry.flag for entry in transactions(second.stdout)] == ["!"]
+    assert f"change {guess} to {CARD} in that entry" in second.stderr
+
+
+def test_a_transfer_that_was_booked_twice_is_pointed_out_and_not_moved_away():
+    ledger = Path("main.beancount")
+    ledger.write_text(ledger.read_text().replace("2026-02-01 balance", "; "))
+    first = run([StatementImporter(CHECKING)], *EXTRACT, written("short.csv", SHORT_MONTH)).stdout
+    append(first.replace("2026-01-15 balance", "; "))
+    append(f'2026-01-07 ! "Autopay"\n  {CARD}  250.00 USD\n    ledgertot-id: "1:0"\n  {CHECKING}\n')
+    assert "booked from both of its statements" in command("check").output
+    before = ledger.read_text()
+    assert command("classify", "short.csv", "--account", CHECKING, "--write").exit_code == 1
+    assert ledger.read_text() == before

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ledgertot.support.errors import ConfigError
 from tests.workflows.homes import Home, run
 
 MAIN, YEAR, NEXT = Path("books/main.beancount"), Path("books/2025.bean"), Path("books/2026.bean")
@@ -81,3 +82,20 @@ def test_a_commit_that_touches_no_ledger_checks_none():
     Path("notes.txt").write_text("")
     git("add", "notes.txt")
     assert staged() == staged("--ledger", str(MAIN)) == (0, "")
+
+
+def test_a_commit_of_the_configuration_or_a_rule_alone_is_judged():
+    config, rules = Path("books/ledgertot.toml"), Path("books/rules.toml")
+    config.write_text("bogus = 1\n")
+    git("add", config)
+    with pytest.raises(ConfigError, match="bogus"):
+        staged()
+    config.write_text('rules = ["rules.toml"]\n')
+    rules.write_text("version = 1\n")
+    git("add", "--all")
+    assert staged() == (0, "")
+    git("commit", "-m", "Configure")
+    rules.write_text('version = 1\n[[rule]]\nforbid = "Expenses"\n')
+    git("add", rules)
+    code, output = staged()
+    assert code == 1 and "2025.bean" in output

@@ -121,9 +121,9 @@ def plugin_advice(fault: BeancountError) -> str:
     if not (module := _MISSING_MODULE.search(fault.message)):
         return "Correct the plugin's line or the plugin; bean-check shows where it fails."
     return (
-        f"To add it to ledgertot's environment, {how_to_add(module[1])}\n"
-        "The package may have another name than its module. For a plugin of your own beside the "
-        'ledger, add: option "insert_pythonpath" "TRUE"'
+        'For a plugin of your own beside the ledger, add: option "insert_pythonpath" "TRUE"\n'
+        f"To add a package to ledgertot's environment, {how_to_add(module[1])}\n"
+        "The package may have another name than its module."
     )
 
 

@@ -152,8 +152,15 @@ def entry_gaps(index: LedgerIndex, account: str, statements: Sequence[Statement]
     """The days between each row and an entry that may be the same, transfer or not."""
     if not (rows := _rows_of(account, statements)):
         return []
-    reach = dt.timedelta(COVERED_DAYS)
-    return _against_ledger(rows, _postings_near(index, account, rows.values(), reach), reach)[0]
+    reach, first = dt.timedelta(COVERED_DAYS), min(row.date for row in rows.values())
+    # What an assertion before the first row counts, such as last month's pay, the bank has had.
+    awaited = [
+        TxnPosting(entry, posting)
+        for entry, posting in _postings_near(index, account, rows.values(), reach)
+        if stored_id(posting)
+        or not index.is_reconciled(account, posting.currency, entry.date, first)
+    ]
+    return _against_ledger(rows, awaited, reach)[0]
 
 
 def _rows_of(account: str, statements: Sequence[Statement]) -> dict[str, Row]:

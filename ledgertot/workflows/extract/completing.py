@@ -9,6 +9,7 @@ from ledgertot.config import Config, ModelConfig
 from ledgertot.engine import Decision, Result
 from ledgertot.ledger import importer_entries, to_directives
 from ledgertot.ledger.importer_entries import SOURCE, Directive
+from ledgertot.matching.duplicate_entries import guessed_half
 from ledgertot.model.candidate import Action, Label, Pin
 from ledgertot.model.changes import NewOpen, NewTransaction
 from ledgertot.rules import load_rules
@@ -60,7 +61,10 @@ def complete(
         opens = [change for change in result.changes if isinstance(change, NewOpen)]
         booked = _booked(batch, session, result, for_fava=for_fava)
         for (spot, _), decision, entry in zip(batch.items, result.decisions, booked, strict=True):
-            source = notices.of_row(decision, entry, opens if for_fava else ())
+            doubts = list(_may_double(decision, batch))
+            entry = entry._replace(flag="!") if doubts else entry
+            warnings += doubts
+            source = notices.of_row(decision, entry, opens if for_fava else (), doubts)
             entries[spot.file][spot.entry] = importer_entries.with_meta(entry, {SOURCE: source})
         warnings += notices.of_result(result)
         for spot, balance, warning in _balances(batch, result, entries):
@@ -150,6 +154,17 @@ def _booked(
         else:
             entry = importer_entries.as_duplicate(item.entry)
         yield importer_entries.with_other_leg(entry, _if_new(decision) or placeholder)
+
+
+def _may_double(decision: Decision, batch: ExtractBatch) -> Iterator[str]:
+    """The command line would correct the guess in a transfer's first half. The hook cannot."""
+    row, snapshot = decision.row, batch.snapshot
+    if decision.action is Action.NEW and not decision.entry:
+        beyond_transit = decision.candidate.destination
+        accounts = (beyond_transit,) if beyond_transit else decision.label.accounts
+        for account in filter(snapshot.holds_money, accounts):
+            if half := guessed_half(snapshot.index, row, account):
+                yield notices.of_guessed_half(row, half)
 
 
 def _if_new(decision: Decision) -> str:

@@ -16,7 +16,7 @@ from ledgertot.ledger.importer_entries import (
     is_transaction,
     with_meta,
 )
-from ledgertot.model import Assertion, Statement
+from ledgertot.model import Assertion, Row, Statement, TxnPosting
 from ledgertot.model.candidate import Action
 from ledgertot.model.causes import Why
 from ledgertot.model.changes import NewOpen, RemovePad
@@ -121,6 +121,15 @@ def of_withheld(claim: Assertion) -> str:
     )
 
 
+def of_guessed_half(row: Row, half: TxnPosting) -> str:
+    entry, guess = half
+    return (
+        f'"{row.description}" may be the other half of the entry of {entry.date} at '
+        f"{Path(entry.file).name}:{entry.line}. If so, leave this row out as a duplicate, and "
+        f"change {guess.account} to {row.account} in that entry."
+    )
+
+
 def of_missing_open(change: NewOpen) -> str:
     return (
         f"Fava's import cannot open {change.account}. Choose another account, "
@@ -143,13 +152,15 @@ def of_balance(statement: Statement, claim: Assertion | None) -> str:
     )
 
 
-def of_row(decision: Decision, entry: Directive, missing: Sequence[NewOpen]) -> str:
+def of_row(
+    decision: Decision, entry: Directive, missing: Sequence[NewOpen], doubts: Sequence[str]
+) -> str:
     """Why the row is booked so, below whatever its importer had to show.
 
     `missing` has the accounts that the host cannot open.
     """
     verdict = _LEFT_OUT.get(decision.action, str(decision.label))
-    lines = [f"{verdict} ({_percent(decision.confidence)}): {decision.reason}"]
+    lines = [f"{verdict} ({_percent(decision.confidence)}): {decision.reason}", *doubts]
     others = [
         f"{each.label} ({_percent(each.probability)})"
         for each in decision.alternatives
