@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import accumulate
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS
 
 _LAGS = range(-COVERED_DAYS, COVERED_DAYS + 1)
 # Now and then any date is weeks off.
@@ -32,6 +32,7 @@ _POSTING = {
     **dict.fromkeys(range(-POSTING_DAYS, 0), 0.02),
     **dict.fromkeys(range(POSTING_DAYS + 1), 0.16),
     **dict.fromkeys(range(POSTING_DAYS + 1, NEAR_DAYS + 1), 0.015),
+    **dict.fromkeys(range(NEAR_DAYS + 1, SLOWEST_POSTING_DAYS + 1), 0.002),
 }
 
 SAME_DAY = Lags({0: 1.0})

@@ -16,7 +16,14 @@ import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, WAIT_DAYS
+from ledgertot.matching.days import (
+    COVERED_DAYS,
+    NEAR_DAYS,
+    POSTING_DAYS,
+    REFERENCE_DAYS,
+    SLOWEST_POSTING_DAYS,
+    WAIT_DAYS,
+)
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import EITHER_WAY, LATER
 from ledgertot.matching.overlap import Overlap, days_around, same_format
@@ -89,7 +96,8 @@ class MatchOdds:
             return 0.0
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or same_name(row.description, record.text)
-        if abs(lag) > (COVERED_DAYS if named or record.date in self._cover else NEAR_DAYS):
+        reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
+        if abs(lag) > reach:
             return 0.0
         fit = 1.0 if named or _is_wallets_transfer(row, record) else _fit(ranking, record)
         if record.from_bank or self._may_be_from_bank(row, record):

@@ -40,6 +40,14 @@ def test_a_hand_typed_entry_is_matched_once_and_remembers_its_row(desk):
     assert actions(desk.classify(desk.statement("2026-01-11,CORNER CAFE,-4.50"))) == ["new"]
 
 
+@pytest.mark.parametrize("name", ["Green Grocer", "Veg"])
+def test_a_typed_purchase_that_posts_two_weeks_late_is_not_doubled_quietly(desk, name):
+    others = (entry("2025-12-22", "Corner Cafe", f"-4.{n}1", "Expenses:Coffee") for n in range(5))
+    desk.ledger("".join(others) + entry("2025-12-22", name, "-61.37", "Expenses:Food"))
+    result = desk.classify(desk.statement(f"{RENT}\n{FOOD}"))
+    assert actions(result)[1] == "duplicate" or reviews(result)[1]
+
+
 def test_an_entry_with_several_legs_is_matched_by_their_sum(desk):
     desk.ledger("""
         2026-01-03 * "Market"

@@ -104,7 +104,7 @@ def test_a_missing_plugin_points_to_additional_dependencies(monkeypatch):
     monkeypatch.setenv("PRE_COMMIT", "1")
     code, lines = checked('plugin "no_such_plugin_here"\n' + Home().text())
     assert code == 1 and lines[0].startswith("main.beancount:1: Error importing")
-    assert "additional_dependencies" in lines[1]
+    assert "insert_pythonpath" in lines[1] and "additional_dependencies" in lines[2]
 
 
 def test_a_waiting_assertion_fails_and_says_why():
