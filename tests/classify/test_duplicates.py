@@ -44,7 +44,8 @@ def test_a_hand_typed_entry_is_matched_once_and_remembers_its_row(desk):
 def test_a_typed_purchase_that_posts_two_weeks_late_is_not_doubled_quietly(desk, name):
     others = (entry("2025-12-22", "Corner Cafe", f"-4.{n}1", "Expenses:Coffee") for n in range(5))
     desk.ledger("".join(others) + entry("2025-12-22", name, "-61.37", "Expenses:Food"))
-    result = desk.classify(desk.statement(f"{RENT}\n{FOOD}"))
+    # An entry in the bank's very words would count as another importer's, with the bank's date.
+    result = desk.classify(desk.statement(f"{RENT}\n2026-01-04,GREEN GROCER PORTLAND OR,-61.37"))
     assert actions(result)[1] == "duplicate" or reviews(result)[1]
 
 
