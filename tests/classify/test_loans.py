@@ -41,6 +41,14 @@ def test_a_usual_amount_that_is_missing_moves_no_row_without_a_flag(desk):
     assert labels(result)[1] != savings or reviews(result)[1]
 
 
+def test_a_statement_that_ends_early_does_not_vouch_for_the_days_after_it(desk):
+    earlier = entry("2025-12-29", "ZELLE TO MAYA CHEN", "-100.00", "Expenses:Food")
+    desk.ledger(f"{earlier}2026-01-31 balance Assets:Savings 1326.00 USD\n")
+    gift = desk.statement(f"{FOOD}\n2026-01-12,ZELLE TO ANA SILVA,-100.00")
+    result = desk.classify(gift, desk.statement("2026-01-02,INTEREST PAID,2.00", "Assets:Savings"))
+    assert labels(result)[1] != "Assets:Savings" or reviews(result)[1]
+
+
 def test_money_that_goes_back_to_a_lender_is_proposed_as_a_repayment(desk):
     desk.ledger(entry("2025-12-05", "ZELLE FROM RUTH OKAFOR", "2000.00", LOAN))
     result = desk.classify(desk.statement("2026-01-08,ZELLE TO RUTH OKAFOR,-250.00"))

@@ -163,7 +163,19 @@ class ImportBalanceOracle(BalanceOracle):
     _caution = 3.0
 
     def _missed(self, period: AssertionPeriod) -> float:
-        return MISSED_BY_BANK if self._is_own(period) else _MISSED
+        if not self._is_own(period):
+            return _MISSED
+        if period.origin is Origin.STATEMENT:
+            return MISSED_BY_BANK
+        # A statement may go on for some days after its last row. Beyond those, its account is
+        # only seen from other accounts.
+        unlisted = (period.date - self._last_row(period)).days - NEAR_DAYS
+        return max(MISSED_BY_BANK, _MISSED * min(1.0, unlisted / FAR_DAYS))
+
+    def _last_row(self, period: AssertionPeriod) -> dt.date:
+        """The day of the account's last row, or the assertion's if it has no statement."""
+        days = (day for name, day in self._last_rows.items() if is_under(name, period.account))
+        return max(days, default=period.date)
 
     def _is_awaited(self, period: AssertionPeriod) -> bool:
         return bool(self.awaited(period) or self._pending.statement(period))
@@ -207,7 +219,7 @@ class ImportBalanceOracle(BalanceOracle):
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
         for statement in own:
             yield from self._against_statement(period, statement, selection)
-        last = max((row.date for statement in own for row in statement.rows), default=period.date)
+        last = self._last_row(period)
         if (period.date - last).days > _SHORT_DAYS:
             yield Cause(Why.STATEMENT_ENDS, date=last)
         if any(r.date == period.date and abs(r.amount) == abs(gap) for r, _ in selection.by_row):
