@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ledgertot.candidates.context import ImportContext
+from ledgertot.candidates.context import CanEdit, ImportContext
 from ledgertot.candidates.events import events
 from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.new import NewBookings
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, REFERENCE_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS
 from ledgertot.matching.details import CardFits, copies, match_details
 from ledgertot.matching.words import names_source, same_name
 from ledgertot.model import (
@@ -52,10 +52,15 @@ class Explanations:
     """Finds each detail's row or entry. Its `statements` have the details on their rows."""
 
     def __init__(
-        self, index: LedgerIndex, known: KnownRows, files: Sequence[Statement], fits: CardFits
+        self,
+        index: LedgerIndex,
+        known: KnownRows,
+        files: Sequence[Statement],
+        fits: CardFits,
+        can_edit: CanEdit,
     ) -> None:
         """`files` are those that only explain."""
-        self._index, self._files = index, files
+        self._index, self._files, self._can_edit = index, files, can_edit
         self.statements = list(known.statements)
         self.facts: dict[RowKey, Candidate] = {}
         """For the rows whose money another row or an entry has."""
@@ -137,7 +142,7 @@ class Explanations:
                     continue
                 id_ = str(posting.meta[meta.DETAIL_KEY])
                 self._stored[id_] = booked = TxnPosting(entry, posting)
-                if (said := meta.stored_wallet(posting)) and not meta.stored_id(posting):
+                if (said := meta.stored_wallet(posting)) and self._waits(booked):
                     yield Detail(
                         *(entry.file, entry.line, entry.date, posting.number, posting.currency),
                         (Item(entry.narration, posting.number),),
@@ -149,6 +154,23 @@ class Explanations:
                         account=posting.account,
                         wallet=said[0],
                     )
+
+    def _waits(self, booked: TxnPosting) -> bool:
+        """Whether a wallet's payment is known to lack its bank's row.
+
+        An entry that cannot be edited, as under beangulp, never gets the row's id. If it is older
+        than the statement, the one before has probably had it, unless a row follows it closely.
+        """
+        entry, posting = booked
+        if meta.stored_id(posting):
+            return False
+        own = (each for each in self._banks if each.account == posting.account)
+        return self._can_edit(entry, posting) or any(
+            row.date <= entry.date
+            or (row.amount == posting.number and (row.date - entry.date).days <= POSTING_DAYS)
+            for each in own
+            for row in each.rows
+        )
 
     def _fresh(self, details: Sequence[Detail]) -> list[Detail]:
         """Without those that the ledger or an earlier file has already."""

@@ -91,7 +91,9 @@ class MatchOdds:
             # A wallet listed the payment first, and `details` has chosen its row.
             if row.detail and row.detail.id == record.detail:
                 return _MOST_ODDS if row.detail.is_sure else _DOUBTFUL_DETAIL
-            return _OTHER_DETAIL if abs(lag) <= NEAR_DAYS else 0.0
+            # An earlier statement may have had one that cannot be marked, as with a typed entry.
+            if record.date >= self._cover.first or self._is_marked_when_matched(record):
+                return _OTHER_DETAIL if abs(lag) <= NEAR_DAYS else 0.0
         if _is_other_instalment(row, record):
             return 0.0
         reference = self.overlap.same_reference(row, record)

@@ -66,7 +66,8 @@ class ImportSession(Session):
                 hint="Import a year at a time: each import also teaches the next.",
             )
         self._known = KnownRows(snapshot.index, statements)
-        self._explanations = Explanations(snapshot.index, self._known, details, card_fits)
+        can_edit = ledger.can_edit if ledger else lambda *_: False
+        self._explanations = Explanations(snapshot.index, self._known, details, card_fits, can_edit)
         statements = self._known.statements = self._explanations.statements
         self.rows = [row for statement in statements for row in statement.rows]
         rulings = {row.key: rules.ruling(row.explained) for row in self.rows}
@@ -82,7 +83,6 @@ class ImportSession(Session):
         oracles = Oracles(RunInput(snapshot, statements, rules, rulings), oracle)
         super().__init__(oracles, settings, ledger, warnings, into)
         self._warnings += clashes
-        can_edit = ledger.can_edit if ledger else lambda *_: False
         self._context = ImportContext(snapshot.index, oracle, self._fallbacks.transit, can_edit)
         self._facts = self._known.facts(self._context, rulings) | self._explanations.facts
         orphans = without_target(snapshot.index, statements)

@@ -191,6 +191,19 @@ def test_a_wallets_importer_is_told_who_paid():
     assert legs(transactions(run([importer], *EXTRACT, path).stdout)[0])[0] == (CHECKING, "-7.10")
 
 
+@pytest.mark.parametrize(("day", "new"), [("19", ["GEICO"]), ("24", ["GEICO", "VENMO"])])
+def test_last_weeks_payment_from_a_wallet_does_not_swallow_this_weeks(day, new):
+    append("2025-06-30 open Assets:Venmo\n")
+    header = "ID,Datetime,Type,Note,From,To,Amount (total),Funding Source"
+    paid = "71,2026-01-17,Payment,cleaning,Me,Bo Chen,-120.00,Oak Bank *9911"
+    importer = StatementImporter("Assets:Venmo", files="v.csv", funding=f"9911={CHECKING}")
+    append(run([importer], *EXTRACT, written("v.csv", f"{header}\n{paid}\n")).stdout)
+    rows = f"2026-01-19,GEICO AUTO PREM,-104.33\n2026-01-{day},VENMO PAYMENT 3279,-120.00"
+    path = written("bank.csv", f"Date,Description,Amount\n{rows}\n")
+    entries = transactions(run([StatementImporter(CHECKING, sign="keep")], *EXTRACT, path).stdout)
+    assert [(each.payee or each.narration)[:5].upper() for each in entries] == new
+
+
 SHORT_MONTH = """Date,Description,Amount,Balance
 01/02/2026,MAPLE COURT APTS WEB PMTS 581264,-1850.00,11292.63
 01/06/2026,WEB PMT 88213 SMT FINL,-250.00,11042.63
