@@ -95,6 +95,11 @@ def test_generated_layout(seed: int) -> None:
     assert verdict(generate(seed)) == ("right", "")
 
 
+def test_a_little_space_between_rows_tells_whose_a_line_is() -> None:
+    # Only undated rows have two lines here, with their amounts on the second.
+    assert verdict(generate(7229)) == ("right", "")
+
+
 @pytest.mark.parametrize("seed", range(8, 10))
 def test_a_lost_row_is_noticed(seed: int) -> None:
     assert verdict(generate(seed, lose_a_row=True))[0] == "refused"

@@ -22,7 +22,8 @@ _ALIGNED = 2.5
 _NEXT_LINE = 2.3
 _TIGHT = 1.5
 # A line goes with the row below it only if it is clearly nearer to that than to the one above.
-_NEARER = 0.8
+# Rows are often only a fifth further apart than the lines of one row.
+_NEARER = 0.9
 # A heading may have a few lines of explanation between it and its table.
 _HEADING_LINES = 3
 _HEADING_WORDS = 10
