@@ -39,7 +39,9 @@ class Why(Enum):
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
     OLDER_GAP = "the gap was there on {date} already"
     PARTLY_OLDER_GAP = "the rest of the gap was there on {date} already"
-    GAP_AT_OPENING = "it was so when the statement opened on {date}; a row before may be missing"
+    GAP_AT_OPENING = (
+        "it was so when the statement opened on {date}; a row before may be missing or doubled"
+    )
     OPENING_BALANCE_ADDED = (
         "{opening.account} had no opening balance. The diff gives it the statement's: "
         "{opening.amount} on {opening.date}."

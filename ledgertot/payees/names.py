@@ -115,6 +115,9 @@ def clean_name(text: str) -> str:
         # Nothing but wording and numbers, as in "CHECK 1042": the wording is the best name.
         words = [word for word in whole.split() if not any(map(str.isdigit, word))]
         name = " ".join(words).strip(_EDGES) or whole
+    if name.count('"') % 2:
+        # Its partner stood at an edge, or in a part that was cut off.
+        name = name.replace('"', "").strip() or name
     return _cased(" ".join(name.split()))
 
 

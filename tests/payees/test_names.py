@@ -49,6 +49,9 @@ NAMES = {
     "振込１ ヤマタ゛サ－ヒ゛ス": "ヤマダサービス",
     "ＡＭＡＺＯＮ．ＣＯ．ＪＰ 14924": "Amazon",
     "ПЯТЕРОЧКА 1234": "Пятерочка",
+    'CAFE "ROSA" PORTLAND OR': "Cafe Rosa",
+    '"JOES" DINER 1234': "Joes Diner",
+    'The "Blue" Door': 'The "Blue" Door',
     "": "",
     "12345": "12345",
 }
