@@ -70,9 +70,10 @@ class RowDecider:
         self, item: int, chosen: Candidate, confidence: Confidence, cause: Cause
     ) -> bool:
         row, first = self._found.row(item), self._first(item)
-        overturned = (
-            item in self._found.moved_for
-            and first.weight >= CONFIDENT
+        number = self._found.moved_for.get(item)
+        moved_in_doubt = (
+            number is not None
+            and (first.weight >= CONFIDENT or self._found.encoding.target(number).is_early)
             and first.label(row) != chosen.label(row)
         )
         return (
@@ -83,7 +84,7 @@ class RowDecider:
             or bool(chosen.matched_posting and is_in_doubt(row, chosen.matched_posting))
             or cause.kind is Why.WOULD_MEET
             or bool(confidence.contested)
-            or overturned
+            or moved_in_doubt
             or chosen.awaits_arrival
             or chosen.estimated
             or bool(chosen.posted)

@@ -1,7 +1,19 @@
 """A misbooked row is weighed against a missing transaction, also when it is a near miss."""
 
+import pytest
+
 from ledgertot.search import SearchSettings
-from tests.classify.desk import CHECKING, entry, labels, parts, reviews, statuses
+from tests.classify.desk import (
+    CARD,
+    CHECKING,
+    SAVINGS,
+    actions,
+    entry,
+    labels,
+    parts,
+    reviews,
+    statuses,
+)
 from tests.workflows.test_repair import repaired
 
 LOAN = "Liabilities:Loan"
@@ -47,6 +59,29 @@ def test_a_statement_that_ends_early_does_not_vouch_for_the_days_after_it(desk):
     gift = desk.statement(f"{FOOD}\n2026-01-12,ZELLE TO ANA SILVA,-100.00")
     result = desk.classify(gift, desk.statement("2026-01-02,INTEREST PAID,2.00", "Assets:Savings"))
     assert labels(result)[1] != "Assets:Savings" or reviews(result)[1]
+
+
+@pytest.mark.parametrize("amount", ["5000.00", "4700.00"])
+def test_a_card_that_is_paid_off_with_a_loan_waits_for_the_payout(desk, amount):
+    desk.ledger(OWED)
+    card = desk.write(desk.statement(f"2026-01-12,CARD AUTOPAY,{amount}", CARD))
+    assert (labels(card), statuses(card)) == ([CHECKING], {LOAN: "pending"})
+    bank = desk.write(desk.statement(f"{PAYOUT}\n2026-01-12,CARD AUTOPAY,-{amount}"))
+    assert (labels(bank)[0], actions(bank), desk.errors) == (LOAN, ["new", "duplicate"], [])
+
+
+def test_a_loan_that_is_paid_into_another_account_than_the_main_one_is_found(desk):
+    desk.ledger(OWED)
+    savings = desk.write(desk.statement(f"{PAYOUT}\n2026-01-20,INTEREST PAID,2.00", SAVINGS))
+    assert (labels(savings)[0], statuses(savings)) == (LOAN, {LOAN: "repaired"})
+
+
+def test_a_loan_that_is_passed_on_to_savings_is_not_misbooked_quietly(desk):
+    desk.ledger(OWED)
+    rows = "2026-01-12,DEPOSIT,5000.00\n2026-01-20,INTEREST PAID,2.00"
+    assert reviews(desk.write(desk.statement(rows, SAVINGS)))[0]
+    bank = desk.classify(desk.statement(f"{PAYOUT}\n2026-01-12,TRANSFER TO SAVINGS,-5000.00"))
+    assert (reviews(bank), statuses(bank)) == ([True, True], {LOAN: "ambiguous"})
 
 
 def test_money_that_goes_back_to_a_lender_is_proposed_as_a_repayment(desk):

@@ -1,6 +1,7 @@
 """The balance oracle of an import: the assertions near the rows, and hints for their gaps."""
 
 import datetime as dt
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
     AssertionResult,
     BalanceOracle,
+    GapPrice,
     Gaps,
     Selection,
     Status,
@@ -94,6 +96,7 @@ class ImportBalanceOracle(BalanceOracle):
                 related=tuple(related[period]),
                 # Keeping every row out always meets an assertion that holds: no coincidence.
                 by_chance=bool(period.period_gap) or self._is_own(period),
+                is_early=self._pending.is_fed_elsewhere(period),
             )
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
@@ -161,6 +164,15 @@ class ImportBalanceOracle(BalanceOracle):
     # A false repair hides an error, while a row that is not moved is still named and flagged.
     # Entries need no margin, since moving one already costs the odds of its being misfiled.
     _caution = 3.0
+
+    def _gap_price(self, first: Sequence[Candidate]) -> GapPrice:
+        usual = super()._gap_price(first)
+
+        def price(period: AssertionPeriod, gap: int) -> float:
+            is_elsewhere = self._pending.is_fed_elsewhere(period)
+            return min(usual(period, gap), prices.AWAITED_PRICE if is_elsewhere else math.inf)
+
+        return price
 
     def _missed(self, period: AssertionPeriod) -> float:
         if not self._is_own(period):

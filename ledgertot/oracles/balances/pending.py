@@ -36,6 +36,7 @@ class PendingStatements:
         self._start = start
         self._listed = listed
         self._is_behind = cache(self._find_behind)
+        self._feeders = cache(self._find_feeders)
 
     def own(self, period: AssertionPeriod) -> Cause | None:
         """Why the assertion's own account is not ready for it."""
@@ -53,8 +54,15 @@ class PendingStatements:
 
     def feeder(self, period: AssertionPeriod) -> Cause | None:
         """That a statement is yet to come of an account that pays into or out of this one."""
+        return self._first_behind(self._feeders(period), period)
+
+    def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
+        """Whether such a statement is awaited, and this run has none of those accounts."""
+        return self._feeders(period).isdisjoint(self._last_rows) and bool(self.feeder(period))
+
+    def _find_feeders(self, period: AssertionPeriod) -> set[str]:
         if not period.failed_before or any(is_under(a, period.account) for a in self._last_rows):
-            return None
+            return set()
         snapshot = self._index.snapshot
         past = [
             b for a in snapshot.accounts_under(period.account) for b in self._recent(a, period.date)
@@ -65,11 +73,11 @@ class PendingStatements:
             for other in booked.others
             if snapshot.holds_money(other.account) and not _is_opening(self._index, booked)
         }
-        if not feeders:
-            # Nothing says where a new loan is paid out, except that it is to the main account.
-            banks = [name for name in snapshot.accounts if snapshot.kind(name) is Kind.ASSET]
-            feeders = set(sorted(banks, key=lambda name: len(self._recent(name, period.date)))[-1:])
-        return self._first_behind(feeders, period)
+        if feeders:
+            return feeders
+        # Nothing says where a new loan is paid out, except that it is to the main account.
+        banks = [name for name in snapshot.accounts if snapshot.kind(name) is Kind.ASSET]
+        return set(sorted(banks, key=lambda name: len(self._recent(name, period.date)))[-1:])
 
     def _first_behind(self, accounts: Collection[str], period: AssertionPeriod) -> Cause | None:
         behind = (a for a in sorted(accounts) if self._is_behind(a, period.date))

@@ -23,6 +23,9 @@ LOWEST_PRICE = 2.5
 # However rare the gap, the asserted amount may be mistyped. This is less than it costs to overturn
 # two confident rows (9.2 each).
 HIGHEST_PRICE = 14.0
+# Borrowed money is often passed on whole, so a row of the gap's amount proves little while the
+# statement that should have it is awaited. This is too little to overturn one confident row.
+AWAITED_PRICE = 7.0
 # The share of an account's transactions that its own statement lacks.
 MISSED_BY_BANK = 0.002
 
