@@ -79,6 +79,9 @@ class Why(Enum):
     STATEMENT_LACKS_MORE = "the statement lacks {count} more entries"
     STATEMENT_ENDS = "the statement ends on {date}, so later rows may be missing"
     START_OF_DAY = "an assertion applies at the start of its day: date it one day later"
+    PAYEE_COINCIDENCE = (
+        'the {count} rows of "{row.description}" add up to this amount; --review lets you move them'
+    )
     MISSING_ROW = (
         "a transaction of {number:,f} {currency} {way} the account is in neither the ledger nor "
         "these statements, or the asserted amount is mistyped"

@@ -66,6 +66,8 @@ def test_a_card_that_is_paid_off_with_a_loan_waits_for_the_payout(desk, amount):
     desk.ledger(OWED)
     card = desk.write(desk.statement(f"2026-01-12,CARD AUTOPAY,{amount}", CARD))
     assert (labels(card), statuses(card)) == ([CHECKING], {LOAN: "pending"})
+    before = desk.text
+    assert repaired(before)[1] == before
     bank = desk.write(desk.statement(f"{PAYOUT}\n2026-01-12,CARD AUTOPAY,-{amount}"))
     assert (labels(bank)[0], actions(bank), desk.errors) == (LOAN, ["new", "duplicate"], [])
 
@@ -82,6 +84,14 @@ def test_a_loan_that_is_passed_on_to_savings_is_not_misbooked_quietly(desk):
     assert reviews(desk.write(desk.statement(rows, SAVINGS)))[0]
     bank = desk.classify(desk.statement(f"{PAYOUT}\n2026-01-12,TRANSFER TO SAVINGS,-5000.00"))
     assert (reviews(bank), statuses(bank)) == ([True, True], {LOAN: "ambiguous"})
+
+
+def test_a_loan_that_is_paid_out_in_parts_is_found_or_named(desk):
+    desk.ledger(OWED)
+    rows = "2026-01-09,ZEPHYR LENDING,3000.00\n2026-01-19,ZEPHYR LENDING,2000.00"
+    result = desk.classify(desk.statement(rows))
+    notes = " ".join(result.verdicts[0].notes)
+    assert labels(result) == [LOAN, LOAN] or 'the 2 rows of "ZEPHYR LENDING" add up' in notes
 
 
 def test_money_that_goes_back_to_a_lender_is_proposed_as_a_repayment(desk):

@@ -27,6 +27,7 @@ from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import Objection, Target
+from ledgertot.payees.names import merchant_key
 from ledgertot.search import Window
 from ledgertot.support.errors import ConfigError
 
@@ -227,7 +228,7 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> Iterator[Cause]:
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
         alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
-        yield from list(filter(None, alike))[:_MOST_NAMED]
+        yield from [*filter(None, alike), *_by_payee(period, gap, selection)][:_MOST_NAMED]
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
         for statement in own:
             yield from self._against_statement(period, statement, selection)
@@ -283,7 +284,7 @@ def _enters(candidate: Candidate, period: AssertionPeriod) -> bool:
 
 def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidate) -> Cause | None:
     """How a row whose amount fits the gap may be behind it."""
-    if row.currency != period.currency or not period.since <= row.date < period.date:
+    if not _is_within(period, row):
         return None
     enters, action = _enters(chosen, period), chosen.action
     if is_under(row.account, period.account):
@@ -299,6 +300,25 @@ def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidat
             Why.ROW_COINCIDENCE: not enters and row.amount == -gap and action is Action.NEW,
         }
     return next((Cause(kind, row=row) for kind, holds in tests.items() if holds), None)
+
+
+def _by_payee(period: AssertionPeriod, gap: Decimal, selection: Selection) -> Iterator[Cause]:
+    """The payees whose rows fit the gap together, as those of a loan paid out in parts do."""
+    by_payee: defaultdict[str, list[Row]] = defaultdict(list)
+    for row, chosen in selection.by_row:
+        if (
+            _is_within(period, row)
+            and chosen.action is Action.NEW
+            and not (_enters(chosen, period) or is_under(row.account, period.account))
+        ):
+            by_payee[merchant_key(row.description)].append(row)
+    for rows in by_payee.values():
+        if len(rows) > 1 and sum(row.amount for row in rows) == -gap:
+            yield Cause(Why.PAYEE_COINCIDENCE, row=rows[0], count=len(rows))
+
+
+def _is_within(period: AssertionPeriod, row: Row) -> bool:
+    return row.currency == period.currency and period.since <= row.date < period.date
 
 
 def _first_unreachable(

@@ -8,7 +8,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
-from ledgertot.model import Kind, LedgerIndex, are_swapped
+from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.model import Kind, LedgerIndex, TxnPosting, are_swapped
 from ledgertot.model.candidate import BalanceChange, Candidate, EntryCandidate
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -65,7 +66,25 @@ class RepairBalanceOracle(BalanceOracle):
     def refuses(self, candidate: Candidate) -> Refusal | None:
         """A period that agrees with its assertions is left alone."""
         sound = (period for period in self.shifts_of(candidate) if period not in self.judged)
-        return next(map(self._breaking, sound), None)
+        return next(map(self._breaking, sound), None) or self._too_early(candidate)
+
+    def _too_early(self, candidate: Candidate) -> Refusal | None:
+        """A transfer's half waits for its own statement, if that may close the gap too.
+
+        Whoever pays off a card with a loan has a transfer of the loan's amount.
+        """
+        if not isinstance(candidate, EntryCandidate) or candidate.error:
+            return None
+        half = TxnPosting(candidate.side.entry, candidate.side.postings[0])
+        for period in self.shifts_of(candidate):
+            cause = self._awaited_feeders[period]
+            if cause and cause.facts["account"] == half.posting.account and is_far_half(half):
+                return Refusal(self.name, str(cause))
+        return None
+
+    @cached_property
+    def _awaited_feeders(self) -> dict[AssertionPeriod, Cause | None]:
+        return {p: self.awaited(p) and self._pending(p).feeder(p) for p in self.judged}
 
     def rejects(self, chosen: Sequence[Candidate]) -> Iterator[tuple[Candidate, Refusal]]:
         """Where an assertion holds because two gaps cancel, mending only one would break it."""
