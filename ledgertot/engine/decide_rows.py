@@ -73,7 +73,7 @@ class RowDecider:
         number = self._found.moved_for.get(item)
         moved_in_doubt = (
             number is not None
-            and (first.weight >= CONFIDENT or self._found.encoding.target(number).is_early)
+            and (first.weight >= CONFIDENT or self._found.encoding.target(number).is_doubtful)
             and first.label(row) != chosen.label(row)
         )
         return (

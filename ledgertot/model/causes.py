@@ -79,6 +79,11 @@ class Why(Enum):
     STATEMENT_LACKS_MORE = "the statement lacks {count} more entries"
     STATEMENT_ENDS = "the statement ends on {date}, so later rows may be missing"
     START_OF_DAY = "an assertion applies at the start of its day: date it one day later"
+    ROW_AFTERWARDS = (
+        '{row.where} "{row.description}" has this amount on {row.date}; if the money was on its '
+        "way, assert the balance after that day"
+    )
+    DEBT_WITHOUT_MINUS = "the asserted amount may lack its minus: what you owe is negative"
     PAYEE_COINCIDENCE = (
         'the {count} rows of "{row.description}" add up to this amount; --review lets you move them'
     )

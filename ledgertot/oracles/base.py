@@ -86,8 +86,8 @@ class Target:
     """Whether meeting it is evidence for a booking, as an exact amount is and a limit is not."""
     by_chance: bool = False
     """Whether it can be met by coincidence, so that its price must fall where that is likely."""
-    is_early: bool = False
-    """Whether another statement is expected to meet it, so that a row which does stays a guess."""
+    is_doubtful: bool = False
+    """Whether it may be mistyped or wait for a statement, so that a row moved for it is a guess."""
 
 
 class BookingOracle(Protocol):

@@ -94,6 +94,21 @@ def test_a_loan_that_is_paid_out_in_parts_is_found_or_named(desk):
     assert labels(result) == [LOAN, LOAN] or 'the 2 rows of "ZEPHYR LENDING" add up' in notes
 
 
+def test_a_payout_that_arrives_after_the_lenders_balance_is_named(desk):
+    desk.ledger(OWED.replace("02-01", "01-08"))
+    result = desk.classify(desk.statement(f"{FOOD}\n{PAYOUT}"))
+    assert (
+        '"ACH CREDIT ZEPHYR LENDING" has this amount on 2026-01-09' in result.verdicts[0].notes[0]
+    )
+
+
+def test_a_debt_that_is_asserted_without_its_minus_moves_no_row_quietly(desk):
+    desk.ledger(OWED.replace("-5000", "5000"))
+    assert "may lack its minus" in desk.classify(desk.statement(PAYOUT)).verdicts[0].notes[0]
+    spent = desk.classify(desk.statement(f"{PAYOUT}\n2026-01-20,CAR DEALER,-5000.00"))
+    assert labels(spent)[1] != LOAN or reviews(spent)[1]
+
+
 def test_money_that_goes_back_to_a_lender_is_proposed_as_a_repayment(desk):
     desk.ledger(entry("2025-12-05", "ZELLE FROM RUTH OKAFOR", "2000.00", LOAN))
     result = desk.classify(desk.statement("2026-01-08,ZELLE TO RUTH OKAFOR,-250.00"))

@@ -97,7 +97,7 @@ class ImportBalanceOracle(BalanceOracle):
                 related=tuple(related[period]),
                 # Keeping every row out always meets an assertion that holds: no coincidence.
                 by_chance=bool(period.period_gap) or self._is_own(period),
-                is_early=self._pending.is_fed_elsewhere(period),
+                is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
             )
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
@@ -142,6 +142,12 @@ class ImportBalanceOracle(BalanceOracle):
     def _is_own(self, period: AssertionPeriod) -> bool:
         """Whether it counts the account of one of the statements."""
         return any(is_under(account, period.account) for account in self._last_rows)
+
+    def _lacks_minus(self, period: AssertionPeriod) -> bool:
+        """Whether a debt seems to be typed as the lender prints it. Beancount's is negative."""
+        is_debt = self.index.snapshot.kind(period.account) is Kind.LIABILITY
+        is_typed = period.origin is not Origin.STATEMENT
+        return is_debt and is_typed and period.assertion.amount.number > 0
 
     def _windows(self, period: AssertionPeriod, first_gaps: Gaps) -> list[Window]:
         """The period's own gap, that and an older gap together, and each within the tolerance."""
@@ -235,8 +241,12 @@ class ImportBalanceOracle(BalanceOracle):
         last = self._last_row(period)
         if (period.date - last).days > _SHORT_DAYS:
             yield Cause(Why.STATEMENT_ENDS, date=last)
-        if any(r.date == period.date and abs(r.amount) == abs(gap) for r, _ in selection.by_row):
-            yield Cause(Why.START_OF_DAY)
+        for row in (row for row, _ in selection.by_row if abs(row.amount) == abs(gap)):
+            if 0 <= (days := (row.date - period.date).days) <= TRANSIT_DAYS:
+                yield Cause(Why.ROW_AFTERWARDS, row=row) if days else Cause(Why.START_OF_DAY)
+                break
+        if self._lacks_minus(period):
+            yield Cause(Why.DEBT_WITHOUT_MINUS)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
 
