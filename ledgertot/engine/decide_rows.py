@@ -10,6 +10,7 @@ from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative, Decision
 from ledgertot.matching.days import POSTING_DAYS
+from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.overlap import CoveredDays
 from ledgertot.model import Amount, Row, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
@@ -32,6 +33,7 @@ class RowDecider:
         self._unmatched = unmatched
         self._confidences = Confidences(found)
         self._suspects = _suspects(found)
+        self._claimed = {claim for each in found.chosen for claim in each.claims}
         self._movers = Counter(number for item in found.moved_for for number in found.shifted(item))
 
     def decide(self, item: int, chosen: Candidate) -> tuple[Decision, frozenset[int]]:
@@ -48,6 +50,8 @@ class RowDecider:
         if not pin and chosen.action is Action.NEW and (alike := self._mistyped(row)):
             entry, posting = alike
             cause = Cause(Why.LOOKS_MISTYPED, entry=entry, number=posting.number, reason=cause)
+        elif not pin and (half := self._unlike_half(row, chosen)):
+            cause = Cause(Why.MAY_BE_HALF, entry=half.entry, half=half.posting, reason=cause)
         if not pin and row.detail and not row.detail.is_sure:
             cause = Cause(Why.DOUBTFUL_DETAIL, reason=cause, detail=row.detail)
         decision = Decision(
@@ -89,7 +93,7 @@ class RowDecider:
             or chosen.estimated
             or bool(chosen.posted)
             or bool(chosen.suggestion and chosen.suggestion.needs_review)
-            or cause.kind is Why.LOOKS_MISTYPED
+            or cause.kind in (Why.LOOKS_MISTYPED, Why.MAY_BE_HALF)
             or row.key in self._job.source.flagged
         )
 
@@ -143,6 +147,17 @@ class RowDecider:
                 and same_merchant(row, booked.entry, loosely=True)
             ):
                 return booked
+        return None
+
+    def _unlike_half(self, row: Row, chosen: Candidate) -> TxnPosting | None:
+        """A transfer that the other account's import has booked otherwise, and no row confirms."""
+        if chosen.action is not Action.NEW or chosen.entry:
+            return None
+        snapshot = self._job.oracles.given.snapshot
+        sources = filter(snapshot.holds_money, chosen.label(row).accounts)
+        for half in (h for source in sources for h in unlike_halves(snapshot.index, row, source)):
+            if snapshot.holds_money(half.posting.account) and half.key not in self._claimed:
+                return half
         return None
 
     def _postings(self, row: Row, chosen: Candidate) -> tuple[NewPosting, ...]:

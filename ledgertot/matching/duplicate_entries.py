@@ -3,6 +3,7 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise, permutations
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ _FREQUENT_DAYS = 14
 _FREQUENT_ENTRIES = 4
 # Keeps the work linear when a day has thousands of equal fees.
 _MOST_COMPARED = 50
+# Wires and instant transfers cost a few percent of what they move.
+_MOST_TRANSFER_FEE = Decimal("0.05")
 _FROM_BOTH = "one transfer may have been booked from both of its statements"
 _NOT_THE_USERS = frozenset({"filename", "lineno", ID_KEY, TEXT_KEY, REFERENCE_KEY, GUESS_KEY})
 
@@ -106,13 +109,22 @@ def is_far_half(booked: TxnPosting) -> bool:
 
 def guessed_half(index: LedgerIndex, row: Row, source: str) -> TxnPosting | None:
     """The wrong guess with which `source`'s own import has this row's transfer already."""
+    halves = unlike_halves(index, row, source)
+    guessed = (h for h in halves if h.posting.account != row.account and is_open_guess(h.entry))
+    return next(guessed, None)
+
+
+def unlike_halves(index: LedgerIndex, row: Row, source: str) -> Iterator[TxnPosting]:
+    """The far halves of `source`'s rows that may be this row, but for their account or a fee."""
     for booked in index.near(source, row.date, USUAL_TRANSIT_DAYS):
-        for guess in booked.others if is_open_guess(booked.entry) else ():
-            half = TxnPosting(booked.entry, guess)
-            is_equal = (guess.number, guess.currency) == (row.amount, row.currency)
-            if is_equal and guess.account != row.account and is_far_half(half):
-                return half
-    return None
+        for half in (TxnPosting(booked.entry, other) for other in booked.others):
+            if half.posting.currency == row.currency and is_far_half(half):
+                fee = half.posting.number - row.amount
+                if half.posting.account == row.account:
+                    if 0 < fee <= abs(row.amount) * _MOST_TRANSFER_FEE:
+                        yield half
+                elif not fee:
+                    yield half
 
 
 def _place(entry: Entry) -> tuple[str, int]:

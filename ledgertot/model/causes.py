@@ -28,6 +28,10 @@ class Why(Enum):
     LOOKS_MISTYPED = (
         'it may be the entry of {entry.date} "{entry.text}", which has {number:,f}; {reason}'
     )
+    MAY_BE_HALF = (
+        "it may be the other half of the entry of {entry.date}, which has {half.number:,f} in "
+        "{half.account}; {reason}"
+    )
     PARTS_DERIVED = (
         "{history}; parts derived from the balance of {account} on {date}, not confirmed by it"
     )

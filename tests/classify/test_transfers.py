@@ -147,3 +147,18 @@ def test_a_transfer_at_the_edge_of_both_accounts_downloads_is_booked_once(desk):
     ]
     result = desk.classify(*files)
     assert actions(result).count("transfer") == 2
+
+
+def test_a_transfer_that_arrives_less_a_fee_is_not_doubled_quietly(desk):
+    desk.write(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-1025.00"))
+    rows = "2026-01-17,TRANSFER TO SAVINGS,1000.00\n2026-01-20,INTEREST PAID,2.00"
+    arrival = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
+    assert arrival.review and "2026-01-16, which has 1,025.00 in Assets:Savings" in arrival.reason
+
+
+def test_a_card_that_is_for_once_paid_from_savings_is_not_paid_twice_quietly(desk):
+    card = desk.statement("2026-01-18,SHELL OIL,-40.00\n2026-01-19,CARD AUTOPAY,80.00", CARD)
+    assert not desk.write(card).decisions[1].review
+    rows = "2026-01-19,CARD AUTOPAY,-80.00\n2026-01-20,INTEREST PAID,2.00"
+    payment = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
+    assert payment.review and "which has -80.00 in Assets:Checking" in payment.reason
