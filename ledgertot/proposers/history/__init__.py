@@ -31,6 +31,8 @@ REVIEW_THRESHOLD = 0.9
 _SUGGESTIONS = 8
 # In `similar`, each further entry with the same text and accounts is worth this much of the last.
 _REPEAT_DISCOUNT = 0.8
+# At this value of the feature, a row shares less than a word with an own account and its entries.
+_UNNAMED = -0.5
 
 
 class HistoryProposer:
@@ -105,13 +107,14 @@ class HistoryProposer:
         suggested = np.zeros(cells.count, bool)
         suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
         reasons = SuggestionReasons(history, batch, suggested)
+        blind = (batch.columns["own_unnamed_out"] <= _UNNAMED).tolist()
         for at, row in enumerate(batch.queries.rows):
             own = order[bounds[at] : bounds[at + 1]]
             found = list(
                 zip(own.tolist(), cells.label[own].tolist(), chances[own].tolist(), strict=True)
             )
             suggestions = tuple(
-                self._suggestion(row, label, chance, *reasons.of(cell))
+                self._suggestion(row, label, chance, *reasons.of(cell), is_blind=blind[cell])
                 for cell, label, chance in found[:_SUGGESTIONS]
             )
             names = history.open_names(row.date)
@@ -121,8 +124,17 @@ class HistoryProposer:
             yield Ranking(suggestions, others)
 
     def _suggestion(
-        self, row: Row, label: int, chance: float, source: str, reason: str, like: list[Entry]
+        self,
+        row: Row,
+        label: int,
+        chance: float,
+        source: str,
+        reason: str,
+        like: list[Entry],
+        *,
+        is_blind: bool,
     ) -> Suggestion:
+        """`is_blind` is for a transfer that only the amount or the day speaks for."""
         history = self._history
         accounts = history.labels[label]
         guessed = False
@@ -139,4 +151,6 @@ class HistoryProposer:
                 reason += f"; takes over from {', '.join(sorted(renamed))}"
                 guessed = not history.unconfirmed.isdisjoint(renamed.values())
                 like = [entry.renamed(renamed) for entry in like]
-        return Suggestion(accounts, chance, reason, source, tuple(like), needs_review=guessed)
+        return Suggestion(
+            accounts, chance, reason, source, tuple(like), needs_review=guessed or is_blind
+        )

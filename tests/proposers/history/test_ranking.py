@@ -262,3 +262,11 @@ def test_a_round_sum_to_a_stranger_is_no_transfer(text):
     found = chances(book.rank(text, -100, day=dt.date(2026, 1, 14)))
     assert max(found, key=found.get).startswith("Expenses:")
     assert PROBABILITY_FLOOR < found["Assets:Savings"] + found["Assets:Cash"] < 0.15
+
+
+@pytest.mark.parametrize(("text", "asks"), [("ZELLE TO MAYA CHEN", True), ("XFER TO SAV", False)])
+def test_a_transfer_that_only_its_amount_and_day_speak_for_is_asked_about(text, asks):
+    book = year().monthly(5, "ONLINE TRANSFER TO SAV", -500, "Assets:Savings")
+    ranking = book.rank(text, -500, day=dt.date(2026, 1, 5))
+    savings = next(each for each in ranking.suggestions if each.accounts == ("Assets:Savings",))
+    assert savings.needs_review is asks
