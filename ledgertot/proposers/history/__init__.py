@@ -32,7 +32,7 @@ _SUGGESTIONS = 8
 # In `similar`, each further entry with the same text and accounts is worth this much of the last.
 _REPEAT_DISCOUNT = 0.8
 # At this value of the feature, a row shares less than a word with an own account and its entries.
-_UNNAMED = -0.5
+_UNNAMED = 0.5
 
 
 class HistoryProposer:
@@ -107,7 +107,7 @@ class HistoryProposer:
         suggested = np.zeros(cells.count, bool)
         suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
         reasons = SuggestionReasons(history, batch, suggested)
-        blind = (batch.columns["own_unnamed_out"] <= _UNNAMED).tolist()
+        blind = (batch.columns["own_unnamed_used"] >= _UNNAMED).tolist()
         for at, row in enumerate(batch.queries.rows):
             own = order[bounds[at] : bounds[at + 1]]
             found = list(

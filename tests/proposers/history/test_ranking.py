@@ -264,9 +264,10 @@ def test_a_round_sum_to_a_stranger_is_no_transfer(text):
     assert PROBABILITY_FLOOR < found["Assets:Savings"] + found["Assets:Cash"] < 0.15
 
 
-@pytest.mark.parametrize(("text", "asks"), [("ZELLE TO MAYA CHEN", True), ("XFER TO SAV", False)])
-def test_a_transfer_that_only_its_amount_and_day_speak_for_is_asked_about(text, asks):
-    book = year().monthly(5, "ONLINE TRANSFER TO SAV", -500, "Assets:Savings")
-    ranking = book.rank(text, -500, day=dt.date(2026, 1, 5))
+@pytest.mark.parametrize("amount", [-500, 500])
+@pytest.mark.parametrize(("text", "asks"), [("ZELLE MAYA CHEN", True), ("XFER SAV", False)])
+def test_a_transfer_that_only_its_amount_and_day_speak_for_is_asked_about(text, asks, amount):
+    book = year().monthly(5, "ONLINE TRANSFER SAV", amount, "Assets:Savings")
+    ranking = book.rank(text, amount, day=dt.date(2026, 1, 5))
     savings = next(each for each in ranking.suggestions if each.accounts == ("Assets:Savings",))
     assert savings.needs_review is asks
