@@ -9,7 +9,7 @@ from ledgertot.engine.decide_entries import EntryDecider
 from ledgertot.engine.decide_rows import RowDecider, unmatched_postings
 from ledgertot.engine.explain import backtracks, notes, tree, warnings
 from ledgertot.engine.job import Job
-from ledgertot.engine.openings import openings, without_opening
+from ledgertot.engine.openings import after_openings, openings, without_opening
 from ledgertot.engine.problem import Search, differences
 from ledgertot.engine.result import Decision, Result
 from ledgertot.model import TxnPosting, is_under
@@ -36,6 +36,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     )
     opened = list(openings(job, selection))
     verdicts = balances.results(selection, [c for each in opened for c in each.balance_changes()])
+    verdicts = after_openings(verdicts, opened, selection)
     unexplained = [verdict for verdict in verdicts if verdict.status is Status.UNEXPLAINED]
     objections = [
         each for verdict in unexplained for each in balances.objections(verdict, selection)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ledgertot.engine.job import Job
 from ledgertot.model import Assertion, Kind, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange
 from ledgertot.model.changes import NewPad
-from ledgertot.oracles.balances import AssertionPeriod, Selection
+from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection
 from ledgertot.oracles.balances.periods import Origin
 
 
@@ -43,6 +44,30 @@ def openings(job: Job, selection: Selection) -> Iterator[Opening]:
             and (source := _source(snapshot, day, period.currency))
         ):
             yield Opening(NewPad(day, period.account, source), period.assertion, gaps[period])
+
+
+def after_openings(
+    verdicts: Sequence[AssertionResult], opened: Sequence[Opening], selection: Selection
+) -> list[AssertionResult]:
+    """The first import gives an account one balance to confirm, the opening one.
+
+    Its statements' closing balances are checked but not written, also when that import is repeated.
+    """
+    fresh = {row.account for row, chosen in selection.by_row if not chosen.is_fact}
+
+    def is_first(period: AssertionPeriod) -> bool:
+        before = period.previous
+        while before and before.origin is not Origin.LEDGER:
+            before = before.previous
+        is_repeated = before and before.pad and not before.previous and period.account not in fresh
+        return bool(is_repeated) or any(each.pad.account == period.account for each in opened)
+
+    return [
+        replace(each, is_only_checked=True)
+        if each.period.origin is Origin.STATEMENT and is_first(each.period)
+        else each
+        for each in verdicts
+    ]
 
 
 def without_opening(job: Job) -> list[str]:

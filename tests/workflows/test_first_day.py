@@ -44,17 +44,22 @@ def test_each_account_is_one_flag_and_gets_one_opening_balance(folder):
         prepare(Request(["in"]))
     assert "--account ACCOUNT1 --account ACCOUNT2\n" in asked.value.hint
     words = "classify", "in", "--account", CHECKING, "--account", CARD, "--write"
+    starter = (folder / "main.beancount").read_text(encoding="utf-8")
+    first = prepare(Request(["in"], accounts=[CHECKING, CARD])).run()
+    assert [verdict.status for verdict in first.verdicts] == ["holds"] * 6
     report = run(*words).stdout.rpartition("\n+")[2]
     text = (folder / "main.beancount").read_text(encoding="utf-8")
     assert not loader.load_string(text)[1]
     assert (text.count(" pad "), text.count("5000.00 USD"), text.count("-300.00 USD")) == (2, 1, 1)
-    lines = {" ".join(line.split()) for line in text.splitlines()}
-    assert f"2026-03-21 balance {CHECKING} -1983.00 USD" in lines
-    assert f"2026-03-21 balance {CARD} -13183.00 USD" in lines
+    assert text.count(" balance ") - starter.count(" balance ") == 2
     assert report.count("Zorbix") == 1 and report.index("To review") < report.index("3 statements")
     assert len(report.splitlines()) < 40
     assert run(*words).exit_code == 0
-    assert (folder / "main.beancount").read_text(encoding="utf-8").count(" pad ") == 2
+    assert (folder / "main.beancount").read_text(encoding="utf-8") == text
+    rows = "2026-04-02,ZORBIX,-1.00,-2141.00\n2026-04-03,ZORBIX,-2.00,-2143.00"
+    (folder / "april.csv").write_text(f"Date,Description,Amount,Balance\n{rows}\n")
+    april = run("classify", "april.csv", "--account", CHECKING).stdout
+    assert f"2026-04-03 balance {CHECKING} -2141.00 USD" in " ".join(april.split())
 
 
 def test_an_older_statement_after_a_newer_one_adds_no_second_opening(folder):

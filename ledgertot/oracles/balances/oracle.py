@@ -66,6 +66,8 @@ class AssertionResult:
     """The asserted balance less the ledger's."""
     causes: tuple[Cause, ...] = ()
     """Why it is pending, or what may be behind a gap."""
+    is_only_checked: bool = False
+    """Whether it stays out of the ledger even if it holds."""
 
     @property
     def assertion(self) -> Assertion:
@@ -84,7 +86,7 @@ class AssertionResult:
         """Whether the result adds the assertion to the ledger."""
         fills_pad = self.period.pad is not None
         is_new = self.period.origin is not Origin.LEDGER and not self.period.takes_pad
-        return is_new and (self.is_met or fills_pad)
+        return is_new and not self.is_only_checked and (self.is_met or fills_pad)
 
 
 @dataclass(frozen=True)
