@@ -19,6 +19,7 @@ import numpy as np
 
 from ledgertot.model import PROBABILITY_FLOOR, Account, Entry, Ranking, Row, Snapshot, Suggestion
 from ledgertot.payees.known import START
+from ledgertot.payees.names import says_refund
 from ledgertot.proposers.history.features import FeatureBatch, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex, Queries
 from ledgertot.proposers.history.neighbours import neighbours
@@ -151,6 +152,6 @@ class HistoryProposer:
                 reason += f"; takes over from {', '.join(sorted(renamed))}"
                 guessed = not history.unconfirmed.isdisjoint(renamed.values())
                 like = [entry.renamed(renamed) for entry in like]
-        return Suggestion(
-            accounts, chance, reason, source, tuple(like), needs_review=guessed or is_blind
-        )
+        # A returned payment names nobody, and is known by the one that it undoes.
+        guessed |= is_blind and not says_refund(row.description)
+        return Suggestion(accounts, chance, reason, source, tuple(like), needs_review=guessed)
