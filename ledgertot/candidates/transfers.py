@@ -21,7 +21,7 @@ from ledgertot.model.candidate import Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
-from ledgertot.statements.payment_words import text_means
+from ledgertot.statements.payment_words import name_one_wallet
 
 # How much likelier opposite amounts on one day are for a transfer than for unrelated rows.
 _SAME_AMOUNT_ODDS = 3000.0
@@ -204,8 +204,7 @@ class Transfers:
     def _chance(self, row: Row, account: str) -> float:
         chance = self._rankings[row.key].probability(account)
         # A bank names the wallet that it funds, whatever the money was spent on there.
-        is_named = text_means("names", row.description) & text_means("names", account)
-        return max(chance, _LIKELY) if is_named else chance
+        return max(chance, _LIKELY) if name_one_wallet(row.description, account) else chance
 
     def _apart(self, account: str, day: dt.date, row: Row) -> bool:
         """Whether no one date suits both halves."""

@@ -11,7 +11,7 @@ from ledgertot.identify.activity import AccountActivity, period
 from ledgertot.identify.lenders import lenders_account
 from ledgertot.model import Account, Kind, Statement
 from ledgertot.model.metadata import is_placeholder
-from ledgertot.statements.payment_words import is_wallets, text_means
+from ledgertot.statements.payment_words import is_wallets, name_one_wallet
 from ledgertot.statements.values.currencies import code_of
 from ledgertot.support.errors import Ask, LedgerError, Question
 
@@ -73,8 +73,7 @@ def infer_account(
         if len(found) == 1:
             return found[0].name, reason
         possible = found or possible
-    wallets = text_means("names", PurePath(statement.name).stem)
-    named = [each for each in possible if wallets & text_means("names", each.name)]
+    named = [each for each in possible if name_one_wallet(PurePath(statement.name).stem, each.name)]
     if len(named) == 1 and any(map(is_wallets, statement.rows[:1])):
         return named[0].name, "the file and the account have that wallet's name"
     if statement.kind and (lenders := lenders_account(statement, possible, snapshot)):

@@ -32,7 +32,7 @@ from ledgertot.matching.words import cheque_pattern, same_name, same_style
 from ledgertot.model import LedgerIndex, Ranking, Row
 from ledgertot.model.candidate import currency_of
 from ledgertot.payees.names import merchant_key
-from ledgertot.statements.payment_words import is_transfer, part_in, text_means
+from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
 # row does not fit the entry, which may then have been typed on the wrong account.
@@ -220,8 +220,7 @@ def _is_wallets_transfer(row: Row, record: Record) -> bool:
         return False
     if text_means("names", f"{row.account} {row.statement}") and is_transfer(row):
         return True
-    wallets = text_means("names", " ".join(record.accounts))
-    return record.from_other_bank and bool(wallets & text_means("names", row.description))
+    return record.from_other_bank and name_one_wallet(" ".join(record.accounts), row.description)
 
 
 def _fit(ranking: Ranking | None, record: Record) -> float:

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ledgertot.payees.names import merchant_key, squash
-from ledgertot.statements.payment_words import text_means
+from ledgertot.statements.payment_words import name_one_wallet, text_means
 from ledgertot.support.text import fold
 
 # Two formats of one row share most of a name; two rows of one bank differ in numbers only.
@@ -42,7 +42,7 @@ def is_named_in(name: str, text: str) -> bool:
 def names_source(text: str, source: str) -> bool:
     """Whether a bank's text names a shop or a wallet. `source` has a name for it on each line."""
     names = source.replace(":", "\n").splitlines()
-    if any(text_means("names", text) & text_means("names", name) for name in names):
+    if any(name_one_wallet(text, name) for name in names):
         return True
     return any(is_named_in(name, text) for name in names if not text_means("no_names", name))
 

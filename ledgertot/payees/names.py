@@ -79,6 +79,7 @@ def merchant_key(text: str) -> str:
     """A key that is equal for rows of the same merchant."""
     # Cleaning a name is slow, and a merchant's rows mostly differ only in a reference number.
     key = _merchant_key(_LONG_NUMBER.sub(lambda number: "1" * len(number[0]), text))
+    # If the stand-in is still in the key, the number was part of the name.
     return _merchant_key(text) if "111" in key else key
 
 

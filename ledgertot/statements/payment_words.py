@@ -35,6 +35,10 @@ def text_means(topic: str, text: str) -> frozenset[str]:
     return terms(topic).within(text)
 
 
+def name_one_wallet(one: str, other: str) -> bool:
+    return bool(text_means("names", one) & text_means("names", other))
+
+
 @lru_cache(maxsize=1024)
 def _rank_as_kind(header: str) -> int:
     """How well a column says what a row is: 0 for a type, and `len(_KIND_TAGS)` for not at all."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.source import CandidateSource, Failing, Pins
@@ -56,6 +57,11 @@ class Portfolios:
         for each in self.positions():
             yield BalanceChange(each.account, each.date, Decimal(), each.amount.currency)
 
+    @cached_property
+    def _traded(self) -> set[str]:
+        trades = (row.trade for row in self._rows if row.trade and row.trade.units)
+        return {self.commodities.of(trade.security) for trade in trades}
+
     def positions(self) -> Iterator[Assertion]:
         """The list is complete, so what the ledger holds there and the list lacks should be nil."""
         for statement in (each for each in self.statements if each.positions):
@@ -65,13 +71,8 @@ class Portfolios:
             held: defaultdict[str, Decimal] = defaultdict(Decimal)
             for security, units, _ in statement.positions:
                 held[self.commodities.of(security)] += units
-            traded = {
-                self.commodities.of(r.trade.security)
-                for r in self._rows
-                if r.trade and r.trade.units
-            }
             for commodity in sorted({*held, *broker.holdings}):
-                is_untouched = commodity not in traded and commodity not in broker.holdings
+                is_untouched = commodity not in self._traded and commodity not in broker.holdings
                 if is_untouched and held[commodity] == statement.closing_balance:
                     continue  # It is the money market fund that holds the cash.
                 name = broker.holding(commodity).account

@@ -34,12 +34,14 @@ _BY_COLUMNS = ("entries", "prices")
 
 def recall(root: str) -> LoadedLedger | None:
     """The stored load of this ledger, if it is still true."""
+    if _is_off():
+        return None
     try:
         with _path(root).open("rb") as file:
             if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
                 return None
             checksum, head, body = (file.readline().rstrip() for _ in range(3))
-        if checksum.decode() != _checksum(head, body) or _is_off():
+        if checksum.decode() != _checksum(head, body):
             return None
         return _restored(root, json.loads(head), body)
     except Exception:  # Whatever is wrong with a cache, the ledger itself is still there.

@@ -136,6 +136,7 @@ class LabelCells:
         singles = len(history.names)
         label = history.label[near.example]
         is_split = label >= singles
+        # Not `np.union1d`, which imports all of `numpy.ma` on its first call.
         splits = np.sort(label[is_split])
         in_play = np.concatenate([np.arange(singles), splits[run_starts(splits)]])
         column = np.searchsorted(in_play, label)
