@@ -167,6 +167,13 @@ class LeftOut:
         return _position(self.line, self.page)
 
 
+class Pending(NamedTuple):
+    """A transaction that the bank has yet to book. Its sign is not read, and its date may lack."""
+
+    date: dt.date | None
+    size: Decimal
+
+
 class Instalment(NamedTuple):
     """A payment to a lender in its parts, as the lender states them."""
 
@@ -207,6 +214,8 @@ class Statement:
     closed_through: dt.date | None = None
     """The last day that the file itself says is complete and in the closing balance."""
     left_out: tuple[LeftOut, ...] = ()
+    pending: tuple[Pending, ...] = ()
+    """What could be read of the pending lines among `left_out`."""
     layout: Mapping[str, Any] = field(default_factory=dict)
     """How the file was understood, fit for JSON."""
     assumptions: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ledgertot.model import Amount, LeftOut, Row
+from ledgertot.model import Amount, LeftOut, Pending, Row
 from ledgertot.statements.decoding import peek_ascii
 from ledgertot.statements.readers.standards import (
     BadValueError,
@@ -97,10 +97,13 @@ class _CamtHandlers:
             payee, memo = _texts(entry, _details(entry), _text_at(entry, "CdtDbtInd") == "CRDT")
             text = join_texts([describe(payee, memo), _text_at(entry, "Amt")])
             self.part.left_out.append(LeftOut(_line_of(entry), text, _NOT_BOOKED[status]))
-            with suppress(BadValueError):
-                self.part.unbooked.append(_signed(entry.find("Amt"), _text_at(entry, "CdtDbtInd")))
+            day = _date(_date_text(entry.find("BookgDt")))
             if status == "PDNG":
-                self.part.leave_open(_date(_date_text(entry.find("BookgDt"))))
+                self.part.leave_open(day)
+            with suppress(BadValueError):
+                amount = _signed(entry.find("Amt"), _text_at(entry, "CdtDbtInd"))
+                self.part.unbooked.append(amount)
+                self.part.pending += [Pending(day, abs(amount))] if status == "PDNG" else []
             return
         try:
             self.part.rows += self._rows(entry, statement)

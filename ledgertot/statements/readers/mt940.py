@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from ledgertot.model import Amount, LeftOut, Row
+from ledgertot.model import Amount, LeftOut, Pending, Row
 from ledgertot.statements import limits
 from ledgertot.statements.decoding import peek_ascii
 from ledgertot.statements.readers.standards import (
@@ -248,6 +248,7 @@ def _read_entry(
     if found["mark"].startswith("E"):
         part.left_out.append(LeftOut(field.line, f"{description} {amount:f}", "pending"))
         part.unbooked.append(amount)
+        part.pending.append(Pending(date, abs(amount)))
         return
     if found["minus"] and amount:
         negative.append(len(part.rows))

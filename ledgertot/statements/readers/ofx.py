@@ -11,12 +11,13 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from ledgertot.model import Amount, LeftOut, Row
+from ledgertot.model import Amount, LeftOut, Pending, Row
 from ledgertot.statements import limits
 from ledgertot.statements.decoding import peek_ascii
 from ledgertot.statements.readers.standards import (
@@ -176,7 +177,10 @@ def _part(statement: _OfxRecord, envelope: _OfxRecord, document: StandardDocumen
             text = join_texts([record["NAME"], record["MEMO"], record["TRNAMT"]])
             part.left_out.append(LeftOut(record.line, text, reason))
             if reason == "pending":
-                part.leave_open(_day(record["DTTRAN"] or record["DTPOSTED"] or record["DTUSER"]))
+                day = _day(record["DTTRAN"] or record["DTPOSTED"] or record["DTUSER"])
+                part.leave_open(day)
+                with suppress(BadValueError):
+                    part.pending.append(Pending(day, abs(_amount("", record["TRNAMT"], mark))))
             elif bank_reference(record["CORRECTFITID"]):
                 # A correction that is itself corrected still does away with the row that it names.
                 part.deletions += _deletion(record, part.currency, mark, document.name)

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ledgertot.model import Amount, Check, LeftOut, Row, Statement
+from ledgertot.model import Amount, Check, LeftOut, Pending, Row, Statement
 from ledgertot.model.trades import Position
 from ledgertot.statements import limits
 from ledgertot.statements.bad_rows import BadRows
@@ -69,6 +69,7 @@ class StatementPart:
     currency: str | None = None
     rows: list[Row] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    pending: list[Pending] = field(default_factory=list)
     deletions: list[Row] = field(default_factory=list)
     opening: StatedBalance | None = None
     closing: StatedBalance | None = None
@@ -197,6 +198,7 @@ def _join(parts: list[StatementPart], name: str, layout: dict[str, str]) -> Stat
         closing_balance=closing.amount if closing else None,
         closed_through=through if through and through >= newest else None,
         left_out=tuple(each for part in parts for each in part.left_out),
+        pending=tuple(each for part in parts for each in part.pending),
         deletions=tuple(each for part in parts for each in part.deletions),
         opening_date=opening.date if opening else None,
         open_from=open_from,

@@ -2,14 +2,14 @@
 
 import datetime as dt
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import count, repeat
 from typing import Any
 
-from ledgertot.model import Amount, LeftOut, Row, Statement
+from ledgertot.model import Amount, LeftOut, Pending, Row, Statement
 from ledgertot.statements import vocabulary
 from ledgertot.statements.bad_rows import BadRows, excerpt
 from ledgertot.statements.options import ReadOptions
@@ -156,7 +156,7 @@ class _TableBody:
             below = self.table.lines[self.rows[-1] + 1 :][:SAMPLE] if self.rows else []
             parts = [checks.with_count(only, [*title, *below])]
         parts = [*map(self.wallet.without_released_holds, parts)]
-        pending = self._first_pending_day(order)
+        pending = tuple(self._pending(order, mark))
         parts = [self._with_open_days(part, pending, fit) for part in parts]
         of_title = self._title_order(order)
         ends = self.title.period_end, self.title.exported
@@ -177,19 +177,23 @@ class _TableBody:
             if (amount := next(filter(None, column.amounts), None))
         }
 
-    def _first_pending_day(self, order: str) -> dt.date | None:
-        """Many banks keep a pending row's date when they book it."""
-        pending = {each.line for each in self.lines.left_out if each.reason == "pending"}
-        lines = [i for i, line in enumerate(self.table.lines) if line.number in pending]
-        raw_dates = (self.roles.dates[0].raw_dates[i] for i in lines)
-        return min(filter(None, (each and each.date(order) for each in raw_dates)), default=None)
+    def _pending(self, order: str, mark: str) -> Iterator[Pending]:
+        numbers = {each.line for each in self.lines.left_out if each.reason == "pending"}
+        for i in (i for i, line in enumerate(self.table.lines) if line.number in numbers):
+            raw_date = self.roles.dates[0].raw_dates[i]
+            amounts = filter(None, (column.amounts[i] for column in self.source.columns))
+            sizes = (abs(each.value(mark)) for each in amounts if each.fits(mark))
+            yield Pending(raw_date.date(order) if raw_date else None, max(sizes, default=_ZERO))
 
     def _with_open_days(
-        self, statement: Statement, pending: dt.date | None, fit: BalanceFit | None
+        self, statement: Statement, pending: tuple[Pending, ...], fit: BalanceFit | None
     ) -> Statement:
         """With the first day that a later download may add rows to."""
+        statement = replace(statement, pending=pending)
         if statement.closing_balance is None or self._has_booking_dates(statement.rows, fit):
-            return replace(statement, open_from=pending)
+            # Many banks keep a pending row's date when they book it.
+            days = (each.date for each in pending if each.date)
+            return replace(statement, open_from=min(days, default=None))
         assumptions = (*statement.assumptions, NOT_BOOKING_DATES)
         return replace(statement, open_from=dt.date.min, assumptions=assumptions)
 
