@@ -7,10 +7,10 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
-from ledgertot.matching.pairs import Match, best_pairs, doubts
+from ledgertot.matching.pairs import Match, best_pairs, doubts, with_like_pairs
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
-from ledgertot.model import Ranking, Row, RowKey, TxnPosting
+from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, EditHeader
 from ledgertot.model.metadata import ID_KEY, TEXT_KEY, stored_id
@@ -37,30 +37,33 @@ class Duplicates:
 
     def candidates(self) -> Iterator[Candidate]:
         earlier = EarlierRecords(self._known.ledger)
-        for rows in (statement.rows for statement in self._known.statements if statement.is_banks):
-            pairs = yield from self._of_statement(rows, earlier.before(rows))
+        for statement in (each for each in self._known.statements if each.is_banks):
+            pairs = yield from self._of_statement(statement, earlier.before(statement.rows))
             repeats = self._known.repeats | {pair.row.key: pair.record for pair in pairs}
-            for row in rows:
+            for row in statement.rows:
                 earlier.add(row, repeats.get(row.key))
 
     def _of_statement(
-        self, rows: Sequence[Row], records: Sequence[Record]
+        self, statement: Statement, records: Sequence[Record]
     ) -> Generator[Candidate, None, list[Match]]:
         """Returns the likeliest pairing."""
         free = {record for record in records if self._taken.isdisjoint(record.claims)}
-        amounts = {row.amount for row in rows if row.key in self._rankings}
+        amounts = {row.amount for row in statement.rows if row.key in self._rankings}
         if not any(record.amount in amounts for record in free):
             return []
-        odds = MatchOdds(self._context.index, rows, records, self._can_edit)
+        odds = MatchOdds(self._context.index, statement, records, self._can_edit)
         pairs: list[Match] = []
         for key, equal in odds.overlap.rows_of.items():
             left = [row for row in equal if row.key in self._rankings]
             theirs = [record for record in odds.overlap.records_of.get(key, ()) if record in free]
             if left and theirs:
-                matches, paired = self._paired(odds, left, theirs)
+                matches, best = self._paired(odds, left, theirs)
+                paired = with_like_pairs(matches, best)
                 pairs += paired
+                held = {pair.record for pair in paired}
+                torn = {m.row.key for m in matches if m.odds > 1 and m.record not in held}
                 for match in (*paired, *doubts(matches, paired)):
-                    yield from self._candidates(match)
+                    yield from self._candidates(match, has_other=match.row.key in torn)
         return pairs
 
     def _can_edit(self, record: Record) -> bool:
@@ -87,7 +90,8 @@ class Duplicates:
             records = [record for record in records if record not in taken]
         return list(weighed.values()), pairs
 
-    def _candidates(self, match: Match) -> Iterator[Candidate]:
+    def _candidates(self, match: Match, *, has_other: bool) -> Iterator[Candidate]:
+        """`has_other` says that the row may as well be a record that no row has."""
         row, record, weight = match
         if weight < 1:
             # New is likelier, even if no one account is: a lost row is the worst error.
@@ -110,8 +114,9 @@ class Duplicates:
             matched_posting=posting if editable else None,
             stores_id=not evident and not {ID_KEY, TEXT_KEY} & posting.meta.keys(),
         )
-        # The row confirms what was only a guess when the other half was imported.
-        confirms = editable and entry.flag == "!" and is_far_half(record.booked)
+        # The row confirms what was only a guess when the other half was imported, unless that
+        # guess may have doubled the other record.
+        confirms = editable and entry.flag == "!" and is_far_half(record.booked) and not has_other
         yield replace(plain, edits=(EditHeader(entry, flag="*"),)) if confirms else plain
         if editable and self._context.straddles(row.account, entry.date, row.date):
             yield from self._retimed(plain, row, record.booked, record)

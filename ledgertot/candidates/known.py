@@ -11,7 +11,7 @@ from ledgertot.candidates.corrections import corrections
 from ledgertot.candidates.earlier_readings import with_stored_ids
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.records import EarlierRecords, LedgerRecords, Record
-from ledgertot.model import LedgerIndex, Row, RowKey, Statement
+from ledgertot.model import LedgerIndex, RowKey, Statement
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.metadata import is_in_doubt, row_id, row_ids
 from ledgertot.rules import Ruling
@@ -34,9 +34,9 @@ class KnownRows:
         self.repeats: dict[RowKey, Record] = {}
         """The record of each row that is surely a repeat."""
         earlier = EarlierRecords(self.ledger)
-        for rows in (statement.rows for statement in keyed if statement.is_banks):
-            self.repeats |= self._recognised(rows, earlier.before(rows))
-            for row in rows:
+        for statement in (each for each in keyed if each.is_banks):
+            self.repeats |= self._recognised(statement, earlier.before(statement.rows))
+            for row in statement.rows:
                 earlier.add(row, self.repeats.get(row.key))
         self.statements = list(self._with_free_ids(keyed))
 
@@ -61,7 +61,8 @@ class KnownRows:
                 facts[row.key] = _fact((row,), Action.SKIPPED, reason=f"by {rule.label}")
         return facts | corrections(context, self.statements, facts)
 
-    def _recognised(self, rows: Sequence[Row], records: Sequence[Record]) -> dict[RowKey, Record]:
+    def _recognised(self, statement: Statement, records: Sequence[Record]) -> dict[RowKey, Record]:
+        rows = statement.rows
         by_reference, by_id = defaultdict(list), defaultdict(list)
         for record in records:
             by_reference[record.reference, record.amount].append(record)
@@ -72,7 +73,7 @@ class KnownRows:
         same_id = [(row, record) for row in rows for record in by_id[row.id]]
         if not (referred or same_id):
             return {}
-        odds = MatchOdds(self._index, rows, records)
+        odds = MatchOdds(self._index, statement, records)
         agreeing = {
             r.key for r, record in same_id if odds.overlap.same_reference(r, record) is not False
         }

@@ -131,10 +131,9 @@ def _is_in_time(row: Row, detail: Detail) -> bool:
 
 def _lag(row: Row, detail: Detail) -> float:
     """A shop charges when it ships, or at once; a wallet always at once."""
-    lag = (row.date - detail.date).days
     if detail.shipped:
-        return max(LATER.chance((row.date - detail.shipped).days), LATER.chance(lag) / 2)
-    return (LATER if detail.account or detail.wallet else SHIPPING).chance(lag)
+        return max(LATER.chance(detail.shipped, row.date), LATER.chance(detail.date, row.date) / 2)
+    return (LATER if detail.account or detail.wallet else SHIPPING).chance(detail.date, row.date)
 
 
 def _name(row: Row, detail: Detail) -> float:

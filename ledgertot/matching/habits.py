@@ -72,7 +72,8 @@ class AccountHabits:
             1, self._days_with(amount, max(known, rows))
         )
         assumed = self._assumed(amount, same_name=same_name) / self._largeness(amount)
-        return max(assumed, seen, _CHARGED_TWICE)
+        on_any_day = self.chance_apart(amount, 1, same_name=same_name)
+        return max(min(assumed, on_any_day), seen, _CHARGED_TWICE)
 
     def _assumed(self, amount: Decimal, *, same_name: bool) -> float:
         if is_round(amount) or any(len(series.get(amount, ())) > 1 for series in self._series):

@@ -1,51 +1,102 @@
-"""How many days after its record a row is dated."""
+"""How long after its record a row is dated."""
 
-from collections.abc import Mapping
+import datetime as dt
+import math
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS
 
 _LAGS = range(-COVERED_DAYS, COVERED_DAYS + 1)
+_DAY = dt.timedelta(1)
 # Now and then any date is weeks off.
 _STRAY = 0.0002
+# The share of an account's days that are a Saturday or a Sunday, if they are the days on which
+# things were bought, and if they are those on which a bank that closes for the weekend posted.
+_WEEKENDS_BOUGHT, _WEEKENDS_POSTED = 0.18, 0.002
+# Where two sources date things differently, how often both leave out the weekends (a value date and
+# a booking date), how often neither does, and how often only the later one does.
+_BOTH_POSTED, _BOTH_BOUGHT, _ONE_POSTED = 0.15, 0.25, 0.6
+# The weekends may mislead, as when someone has begun to work on them.
+_MISLED = 0.005
 
 
 class Lags:
-    """A distribution of a row's date less its record's."""
+    """A distribution of a row's date, given its record's."""
 
-    def __init__(self, chances: Mapping[int, float]) -> None:
+    def __init__(self, chances: Mapping[int, float], same_day: float = 0.0) -> None:
+        """`chances` go by working days, and share what the chance of the `same_day` leaves."""
         weights = [chances.get(lag, _STRAY) for lag in _LAGS]
-        self._chances = {lag: w / sum(weights) for lag, w in zip(_LAGS, weights, strict=True)}
+        scale = (1 - same_day) / sum(weights)
+        self._same_day = same_day
+        self._chances = {lag: weight * scale for lag, weight in zip(_LAGS, weights, strict=True)}
         self._below = [0.0, *accumulate(self._chances.values())]
 
-    def chance(self, lag: int) -> float:
-        return self._chances.get(lag, 0.0)
+    def chance(self, recorded: dt.date, day: dt.date) -> float:
+        """Per calendar day, as the rates are that it is weighed against."""
+        lag = _working_days(recorded, day)
+        return self._chances.get(lag, 0.0) * 5 / 7 + self._same_day * (day == recorded)
 
-    def below(self, lag: int) -> float:
-        """The chance of a smaller lag."""
-        return self._below[min(max(lag + COVERED_DAYS, 0), len(_LAGS))]
+    def before(self, recorded: dt.date, day: dt.date) -> float:
+        """The chance of a date before that day."""
+        return self.until(recorded, day - _DAY)
+
+    def until(self, recorded: dt.date, day: dt.date) -> float:
+        """The chance of that day or an earlier one."""
+        count = min(max(_working_days(recorded, day) + COVERED_DAYS + 1, 0), len(_LAGS))
+        return self._below[count] + self._same_day * (day >= recorded)
 
 
-# The usual lags are equally likely, so that a month of fares that were all typed a day early pairs
-# off whole, and is not shifted by a day to make each lag smaller.
+def _working_days(since: dt.date, day: dt.date) -> int:
+    """From Friday to Monday is one day for a bank. An earlier day is always below zero."""
+    one, other = (divmod(each.toordinal(), 7) for each in (since, day))
+    count = 5 * (other[0] - one[0]) + min(other[1], 5) - min(one[1], 5)
+    return min(count, -1) if day < since else count
+
+
+def weekend_fits(recorded: Iterable[dt.date], listed: Iterable[dt.date]) -> list[float]:
+    """How well the weekends of records and rows fit the rows' being dated alike, later or earlier.
+
+    Entries on weekends, beside rows that never are, have the day of the purchase.
+    """
+    theirs, ours = _by_working_days(recorded), _by_working_days(listed)
+    both, neither = theirs * ours, (1 - theirs) * (1 - ours)
+    only_rows, only_records = ours - both, theirs - both
+    shifted = _BOTH_POSTED * both + _BOTH_BOUGHT * neither
+    fits = (
+        (both + neither) / 2,
+        shifted + _ONE_POSTED * only_rows,
+        shifted + _ONE_POSTED * only_records,
+    )
+    return [max(fit, _MISLED) for fit in fits]
+
+
+def _by_working_days(days: Iterable[dt.date]) -> float:
+    """The probability that these are a bank's posting dates, which leave out the weekends."""
+    weekend = math.log(_WEEKENDS_POSTED / _WEEKENDS_BOUGHT)
+    weekday = math.log((1 - _WEEKENDS_POSTED) / (1 - _WEEKENDS_BOUGHT))
+    log_odds = sum(weekend if day.isoweekday() > 5 else weekday for day in set(days))
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+# Up to three working days are equally likely, so that a month of fares that were all typed a day
+# early pairs off whole, and is not shifted by a day to make each lag smaller. A few shops take
+# up to two weeks, and a few people type a purchase under a later day.
 _POSTING = {
-    **dict.fromkeys(range(-POSTING_DAYS, 0), 0.02),
-    **dict.fromkeys(range(POSTING_DAYS + 1), 0.16),
-    **dict.fromkeys(range(POSTING_DAYS + 1, NEAR_DAYS + 1), 0.015),
-    **dict.fromkeys(range(NEAR_DAYS + 1, SLOWEST_POSTING_DAYS + 1), 0.002),
+    **dict.fromkeys(range(-3, 0), 0.02),
+    **dict.fromkeys(range(4), 0.22),
+    **dict.fromkeys(range(4, 9), 0.006),
+    **dict.fromkeys(range(9, 11), 0.002),
 }
 
-SAME_DAY = Lags({0: 1.0})
+SAME_DAY = Lags({}, same_day=0.992)
 """Two downloads in one format."""
+ALIKE = Lags(_POSTING, same_day=0.9)
+"""A person's entries that are dated as the statement's rows are, with a slip now and then."""
 LATER = Lags(_POSTING)
 """The record has the day of the purchase, and the row the day when the bank posted it."""
 EARLIER = Lags({-lag: chance for lag, chance in _POSTING.items()})
-EITHER_WAY = Lags({lag: _POSTING[abs(lag)] for lag in range(-NEAR_DAYS, NEAR_DAYS + 1)})
+EITHER_WAY = Lags({lag: _POSTING[abs(lag)] for lag in range(-8, 9)})
 """A transfer is dated by whichever of its two banks was imported first."""
-SHIPPING = Lags(
-    {
-        lag: _POSTING.get(lag, 0.0) + 0.01 * (lag >= 0)
-        for lag in range(-POSTING_DAYS, COVERED_DAYS + 1)
-    }
-)
-"""The record has the day of an order, which the shop may charge weeks later, when it ships."""
+SHIPPING = Lags({lag: _POSTING.get(lag, 0.0) + 0.014 * (lag >= 0) for lag in range(-3, 16)})
+"""The record has the day of an order, which the shop may charge three weeks later, as it ships."""

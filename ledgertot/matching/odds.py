@@ -25,11 +25,13 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import EITHER_WAY, LATER
+from ledgertot.matching.lags import ALIKE, LATER, Lags
 from ledgertot.matching.overlap import Overlap, days_around, same_format
+from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
+from ledgertot.matching.typed import TypedEntries
 from ledgertot.matching.words import cheque_pattern, same_name, same_style
-from ledgertot.model import LedgerIndex, Ranking, Row
+from ledgertot.model import LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import currency_of
 from ledgertot.payees.names import merchant_key
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
@@ -37,8 +39,6 @@ from ledgertot.statements.payment_words import is_transfer, name_one_wallet, par
 # How often a typed entry is on no statement of its account at all. The second counts where the
 # row does not fit the entry, which may then have been typed on the wrong account.
 _NEVER_POSTED, _WRONG_ACCOUNT = 0.002, 0.02
-# No match is surer than this, so that a balance can always take it back.
-_MOST_ODDS = 1000.0
 # For a row that may be a wallet's payment: likelier than not, and far from sure. For another row
 # of that amount: too little for a flag, and enough for a balance to bring it about.
 _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
@@ -54,6 +54,8 @@ _ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.01, 0.1, 0.5
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
 _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
+# A pause between two downloads that would have had more rows than this is a download to come.
+_MISSED_ROWS = 3
 # A row is compared with this many records on either side of its place among equal amounts, which
 # keeps the work linear.
 _NEIGHBOURS = 12
@@ -65,20 +67,24 @@ class MatchOdds:
     def __init__(
         self,
         index: LedgerIndex,
-        rows: Sequence[Row],
+        statement: Statement,
         records: Sequence[Record],
         is_marked_when_matched: Callable[[Record], bool] = lambda _: True,
     ) -> None:
         """A typed entry gets its row's id, unless it cannot be edited, as under beangulp."""
         self._index = index
         self._is_marked_when_matched = is_marked_when_matched
-        self._habits = AccountHabits(index, rows)
-        self.overlap = Overlap(rows, records, self._habits)
+        self._habits = AccountHabits(index, statement.rows)
+        self.overlap = Overlap(statement.rows, records, self._habits)
         self._cover = cover = self.overlap.cover
-        self._absent_share = cache(self.overlap.absent_share)
-        self._alias_share = cache(self.overlap.alias_share)
-        since = cover.first - dt.timedelta(WAIT_DAYS)
-        self._follows_import = any(r.id and since <= r.date <= cover.first for r in records)
+        self._typed = TypedEntries(statement.rows, records, self.overlap, self._habits)
+        self._pending = self.overlap.pending(statement.pending)
+        self._absent_share = cache(self._typed.absent_share)
+        self._alias_share = cache(self._typed.alias_share)
+        imported = (r.date for r in records if r.id and r.date <= cover.first)
+        pause = (cover.first - max(imported, default=dt.date.min)).days
+        self._follows_import = pause <= WAIT_DAYS
+        self._joins_import = pause <= min(POSTING_DAYS + _MISSED_ROWS / cover.rate, WAIT_DAYS)
 
     def of(self, row: Row, record: Record, ranking: Ranking | None = None) -> float:
         """Without a `ranking`, nothing is known of the accounts that the row is likely in."""
@@ -86,11 +92,11 @@ class MatchOdds:
         # A later instalment is dated by its bill, so two downloads may date it differently.
         is_same_instalment = row.part and row.part.number > 1 and row.id == record.id
         if is_same_instalment or self._is_same_cheque(row, record):
-            return _MOST_ODDS
+            return MOST_ODDS
         if record.detail and not record.from_bank:
             # A wallet listed the payment first, and `details` has chosen its row.
             if row.detail and row.detail.id == record.detail:
-                return _MOST_ODDS if row.detail.is_sure else _DOUBTFUL_DETAIL
+                return MOST_ODDS if row.detail.is_sure else _DOUBTFUL_DETAIL
             # An earlier statement may have had one that cannot be marked, as with a typed entry.
             if record.date >= self._cover.first or self._is_marked_when_matched(record):
                 return _OTHER_DETAIL if abs(lag) <= NEAR_DAYS else 0.0
@@ -104,21 +110,24 @@ class MatchOdds:
         fit = 1.0 if named or _is_wallets_transfer(row, record) else _fit(ranking, record)
         if record.from_bank or self._may_be_from_bank(row, record):
             name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
-            odds = name * self._repeated(row, record, lag)
+            at_lag, absent = self._repeated(row, record)
             chance = self._chance(row, record, lag, named=named)
         else:
+            name = fit
             if not (named or record.is_transfer):
-                fit = max(fit, self._alias_share(record.text, merchant_key(row.description)))
-            name = fit if named or record.is_transfer else _TYPED_UNNAMED * fit
-            odds = name * self._posted(row, record, lag, fit)
+                alias = self._alias_share(record.text, merchant_key(row.description))
+                name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
+            at_lag, absent = self._posted(row, record, fit)
             chance = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+        # The record is no row of the statement if it is one of its pending lines.
+        odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
         if reference:
             is_weak = len(row.bank_id) <= _SHORT_REFERENCE or abs(lag) > POSTING_DAYS
             odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
         elif reference is False:
             odds *= self.overlap.renumbers(record)
         # A soft cap, which keeps the order of the best matches.
-        return odds / (chance + odds / _MOST_ODDS)
+        return odds / (chance + odds / MOST_ODDS)
 
     def neighbours(
         self, rows: Sequence[Row], records: Sequence[Record]
@@ -135,36 +144,49 @@ class MatchOdds:
                 start, end = max(start, place - _NEIGHBOURS), min(end, place + _NEIGHBOURS)
             yield from ((row, record) for record in records[start:end])
 
-    def _repeated(self, row: Row, record: Record, lag: int) -> float:
-        """Expected times lag, for a record from the bank."""
+    def _repeated(self, row: Row, record: Record) -> tuple[float, float]:
+        """The chances that a record from the bank is a row of that day, and that it is no row."""
         other_format = _UNKNOWN_FORMAT
         if record.from_bank:
             other_format = _ONE_FORMAT if same_format(row, record) else _TWO_FORMATS
-        first, last = ((day - record.date).days for day in (self._cover.first, self._cover.last))
+        day, cover = record.date, self._cover
         at_lag = covered = 0.0
         for lags, share in self.overlap.datings(row, record, other_format):
-            at_lag += share * lags.chance(lag)
-            covered += share * (lags.below(last + 1) - lags.below(first))
+            at_lag += share * lags.chance(day, row.date)
+            covered += share * (lags.until(day, cover.last) - lags.before(day, cover.first))
         repeats = self.overlap.repeats(record)
-        return repeats * at_lag / (1 - repeats * covered)
+        return repeats * at_lag, 1 - repeats * covered
 
-    def _posted(self, row: Row, record: Record, lag: int, fit: float) -> float:
-        """Expected times lag, for a record that no statement of this account has had."""
-        lags = EITHER_WAY if record.is_transfer else LATER
-        first, last = ((day - record.date).days for day in (self._cover.first, self._cover.last))
+    def _posted(self, row: Row, record: Record, fit: float) -> tuple[float, float]:
+        """The same for a record that no statement of this account has had."""
+        at_lag = absent = 0.0
+        for lags, share in self._typed.datings(record):
+            at_lag += share * lags.chance(record.date, row.date)
+            # The row is then another purchase, and one that was not typed.
+            untyped = self._typed.untyped(row.date, lags)
+            absent += share * self._absent(row, record, fit, lags) * untyped
+        if record.date < self._cover.first and self._is_cleared(row, record):
+            at_lag *= _CLEARED
+        return at_lag, absent
+
+    def _absent(self, row: Row, record: Record, fit: float, lags: Lags) -> float:
+        """The chance that a typed entry is in an earlier statement, in a later one, or in none."""
+        day, start, past = record.date, self._cover.first, 0.0
+        if lags is ALIKE:
+            # A download that dates its rows by their purchase is still cut by when they posted,
+            # and its first rows are those that took longest.
+            lags, start = LATER, start + dt.timedelta(POSTING_DAYS)
         # If the statement before this one was imported, it would have claimed the record.
-        is_unclaimed = self._follows_import and self._is_marked_when_matched(record)
-        past = lags.below(first) if first > 0 and not is_unclaimed else 0.0
-        if first >= -POSTING_DAYS:
+        if day < start and not (self._joins_import and self._is_marked_when_matched(record)):
+            past = lags.before(day, start)
+        if (day - self._cover.first).days <= POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
         # If the next statement has it, taking a like row for it now leaves the same books.
         # A transfer may have the other bank's date, which is up to some days later.
-        harm = 1.0 if lag < (-POSTING_DAYS if record.is_transfer else 0) else 1 - fit
-        future = (1 - lags.below(last + 1)) * harm
-        never = _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit)
-        odds = lags.chance(lag) / min(1.0, never + past + future)
-        return odds * _CLEARED if first > 0 and self._is_cleared(row, record) else odds
+        harm = 1.0 if (day - row.date).days > POSTING_DAYS * record.is_transfer else 1 - fit
+        future = (1 - lags.until(day, self._cover.last)) * harm
+        return min(1.0, _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit) + past + future)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
         if lag:

@@ -13,22 +13,22 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
-from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import EARLIER, LATER, SAME_DAY, Lags
+from ledgertot.matching.lags import ALIKE, EARLIER, LATER, SAME_DAY, Lags, weekend_fits
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import same_name, same_words
-from ledgertot.model import Row, RowKey
+from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import currency_of
-from ledgertot.payees.names import merchant_key
 
 # Before the days that a statement covers, its rows are a twentieth as frequent: those are charges
 # that posted late, and instalments that keep the date of their purchase.
 _STRAGGLERS = 0.05
 # A pair is a witness if its amount would come again so soon less often than this.
-_NO_CHANCE = 0.015
+NO_CHANCE = 0.015
 # The odds that a statement repeats a record near its first or last day, and one well inside.
 _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 # By how much a neighbour changes those odds. Even a daily fare is seldom split between two
@@ -39,8 +39,6 @@ _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
 
-# So many neighbours show a share well enough.
-_SAMPLE = 30
 # So many witnesses show how a download is dated, and seldom reach into the next one.
 _NEAREST = 5
 
@@ -53,6 +51,8 @@ class CoveredDays:
 
     first: dt.date
     last: dt.date
+    rate: float
+    """Rows a day."""
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "CoveredDays":
@@ -64,7 +64,7 @@ class CoveredDays:
             spared = (dates[stragglers] - dates[0]).days * per_day * (1 - _STRAGGLERS)
             return spared + stragglers * math.log(_STRAGGLERS)
 
-        return cls(dates[max(range((len(dates) + 1) // 2), key=likelihood)], dates[-1])
+        return cls(dates[max(range((len(dates) + 1) // 2), key=likelihood)], dates[-1], per_day)
 
     def __contains__(self, day: dt.date) -> bool:
         return self.first <= day <= self.last
@@ -95,6 +95,8 @@ class Overlap:
         self, rows: Sequence[Row], records: Sequence[Record], habits: AccountHabits
     ) -> None:
         self.cover = CoveredDays.of(rows)
+        self.days = {row.date for row in rows}
+        self._weekend_fits = cache(self._find_weekend_fits)
         self._habits = habits
         self._records = sorted(records, key=_date)
         self.rows_of: defaultdict[tuple[Decimal, str], list[Row]] = defaultdict(list)
@@ -104,11 +106,6 @@ class Overlap:
             self.rows_of[row.amount, currency_of(row)].append(row)
         for record in self._records:
             self.records_of[record.amount, record.currency].append(record)
-        self._purchases = {(merchant_key(row.description), row.amount, row.date) for row in rows}
-        self._typed: defaultdict[str, list[Record]] = defaultdict(list)
-        for record in records:
-            if not record.from_bank and record.date in self.cover:
-                self._typed[record.text].append(record)
         self._references = _trusted_references(rows, records)
         self._witness_rows: set[RowKey] = set()
         self._witnesses = dict(self._find_witnesses())
@@ -148,25 +145,6 @@ class Overlap:
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
         return 1 / (1 + math.exp(-log_odds))
 
-    def absent_share(self, record: Record) -> float:
-        """The share of the typed entries around this one that the statement has no row for."""
-        near = self._records[slice(*days_around(self._records, record.date, POSTING_DAYS))]
-        typed = [each for each in near[:_SAMPLE] if each is not record and not each.from_bank]
-        return sum(not self._rows_near(each, NEAR_DAYS) for each in typed) / (len(typed) + 1)
-
-    def alias_share(self, text: str, merchant: str) -> float:
-        """The share of the other entries typed as `text` that have a row of this merchant.
-
-        Whoever types "Bus" each time that the bank says "METRO FARE" shows that they are one.
-        """
-        typed = self._typed.get(text, [])
-        days = [dt.timedelta(lag) for lag in range(-POSTING_DAYS, POSTING_DAYS + 1)]
-        found = sum(
-            any((merchant, each.amount, each.date + lag) in self._purchases for lag in days)
-            for each in typed
-        )
-        return max(found - 1, 0) / (len(typed) + 1)
-
     def datings(self, row: Row, record: Record, other_format: float) -> list[tuple[Lags, float]]:
         """How the statement may date the record. `other_format` is the chance before witnesses."""
         # The records may come from several downloads, each with its own way of dating.
@@ -177,7 +155,8 @@ class Overlap:
         others = _total(self._witnesses[each] for each in nearest)
         logs = others.same_day, others.later, others.earlier
         priors = 1 - other_format, other_format / 2, other_format / 2
-        weights = [p * math.exp(log - max(logs)) for p, log in zip(priors, logs, strict=True)]
+        terms = zip(priors, self._weekend_fits(record.date), logs, strict=True)
+        weights = [prior * fit * math.exp(log - max(logs)) for prior, fit, log in terms]
         return [(lags, w / sum(weights)) for lags, w in zip(_DATINGS, weights, strict=True)]
 
     def renames(self, record: Record) -> float:
@@ -195,23 +174,40 @@ class Overlap:
         own = self._witnesses.get(record, _Witness())
         return _Witness(*(total - part for total, part in zip(self._all, own, strict=True)))
 
-    def _rows_near(self, record: Record, days: int) -> list[Row]:
+    def rows_near(self, record: Record, days: int) -> list[Row]:
+        """The rows of the record's amount that are at most so many days from it."""
         rows = self.rows_of.get((record.amount, record.currency), [])
         return rows[slice(*days_around(rows, record.date, days))]
+
+    def pending(self, lines: Iterable[Pending]) -> dict[Record, float]:
+        """The record that each pending line may be, with the chance of its being dated so."""
+        found: dict[Record, float] = {}
+        for date, size in lines:
+            day, lags = (date, ALIKE) if date else (self.cover.last, LATER)
+            near = self._records[slice(*days_around(self._records, day, POSTING_DAYS))]
+            free = (each for each in near if abs(each.amount) == size and each not in found)
+            if chances := {each: lags.chance(each.date, day) for each in free}:
+                record = max(chances, key=chances.__getitem__)
+                found[record] = chances[record]
+        return found
+
+    def _find_weekend_fits(self, day: dt.date) -> list[float]:
+        near = self._records[slice(*days_around(self._records, day, COVERED_DAYS))]
+        return weekend_fits((each.date for each in near if each.from_bank), self.days)
 
     def _find_witnesses(self) -> Iterator[tuple[Record, _Witness]]:
         for key in self.rows_of.keys() & self.records_of.keys():
             for record in (each for each in self.records_of[key] if each.from_bank):
-                rows = self._rows_near(record, POSTING_DAYS)
+                rows = self.rows_near(record, POSTING_DAYS)
                 referred = [row for row in rows if self.same_reference(row, record)]
                 if not referred and len(rows) != 1:
                     continue
                 row = (referred or rows)[0]
                 lag, named = (row.date - record.date).days, same_name(row.description, record.text)
                 chance = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
-                if referred or chance < _NO_CHANCE:
+                if referred or chance < NO_CHANCE:
                     reference = self.same_reference(row, record)
-                    logs = (math.log(lags.chance(lag)) for lags in _DATINGS)
+                    logs = (math.log(lags.chance(record.date, row.date)) for lags in _DATINGS)
                     same = same_format(row, record)
                     shown = same, not named, reference is not None, reference is False
                     self._witness_rows.add(row.key)
@@ -224,7 +220,7 @@ class Overlap:
         for record in (each for each in self._records if each.date in self.cover):
             twins = (
                 row
-                for row in self._rows_near(record, 0)
+                for row in self.rows_near(record, 0)
                 if row.key not in paired
                 and (self._all.other_name or same_name(row.description, record.text))
                 and (self._all.other_reference or self.same_reference(row, record) is not False)
@@ -234,7 +230,7 @@ class Overlap:
             elif twin := next(twins, None):
                 paired.add(twin.key)
                 yield record, math.log(_TWIN)
-            elif record.from_bank and not (shifted and self._rows_near(record, POSTING_DAYS)):
+            elif record.from_bank and not (shifted and self.rows_near(record, POSTING_DAYS)):
                 yield record, math.log(_ABSENT)
         banked = [record for record in self._records if record.from_bank]
         for row in (row for row in rows if row.key not in paired):

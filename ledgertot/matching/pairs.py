@@ -12,8 +12,10 @@ from ledgertot.search import Choice, Problem, first_choices
 
 # Of equally good pairings, the one with the smallest lags wins, which keeps like rows in order.
 _PER_SQUARED_DAY = 1e-4
-# A match that the best pairing leaves out is less likely than none.
-_UNDER_EVEN = 0.9
+# A match that the pairing leaves out is less likely than none, and one that it has is likelier.
+_UNDER_EVEN, _OVER_EVEN = 0.9, 1.1
+# No match is surer than this, so that a balance can always take it back.
+MOST_ODDS = 1000.0
 
 
 class Match(NamedTuple):
@@ -42,11 +44,50 @@ def best_pairs(matches: Iterable[Match]) -> list[Match]:
     return [likely[choice] for choice in chosen if choice < len(likely)]
 
 
+def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Match]:
+    """The `best` pairs and any further ones, each with the odds of all that could stand in for it.
+
+    Which of several like purchases an entry is changes nothing in the books. So a fare that may be
+    any of four rows is booked already, although it is probably not the first of them.
+    """
+    of: defaultdict[Hashable, list[Match]] = defaultdict(list)
+    for match in matches:
+        of[match.row.key].append(match)
+        of[match.record].append(match)
+    taken = {each for pair in best for each in _uses(pair)}
+
+    def pooled(match: Match) -> float:
+        if match.record.from_bank and match.record.date == match.row.date:
+            return match.odds  # These odds already go by how many equal rows the day has.
+        own = _uses(match)
+        return sum(
+            other.odds
+            for other in (
+                *of[match.row.key],
+                *(m for m in of[match.record] if m.row is not match.row),
+            )
+            if taken.isdisjoint(_uses(other) - own)
+            and same_name(other.row.description, match.row.description)
+            and same_name(other.record.text, match.record.text)
+        )
+
+    pairs = list(best)
+    for match in sorted(matches, key=lambda match: -match.odds):
+        if taken.isdisjoint(_uses(match)) and pooled(match) > 1:
+            pairs.append(match)
+            taken |= _uses(match)
+    return [pair._replace(odds=min(max(pooled(pair), _OVER_EVEN), MOST_ODDS)) for pair in pairs]
+
+
+def _uses(match: Match) -> set[Hashable]:
+    return {match.row.key, match.record, *match.record.claims}
+
+
 def doubts(matches: Sequence[Match], pairs: Sequence[Match]) -> Iterator[Match]:
     """For the rows that are left over, the likeliest ways in which they are repeats after all.
 
-    Like purchases are not each other's rivals, since which of them an entry is changes nothing in
-    the books. What counts is whether one more of them could be paired, if the others moved up.
+    Like purchases are not each other's rivals. What counts is whether one more of them could be
+    paired, if the others moved up.
     """
     by_row: defaultdict[RowKey, list[Match]] = defaultdict(list)
     for match in matches:

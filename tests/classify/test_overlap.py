@@ -198,3 +198,26 @@ def test_a_download_that_thins_out_at_its_start_still_overlaps(desk):
     desk.write(desk.statement("\n".join([fares(2, 14), fares(2, 14), fares(7, 9), dinner])))
     result = desk.classify(desk.statement(f"{fares(7, 25)}\n{fares(12, 25)}\n{dinner}"))
     assert (actions(result)[-1], reviews(result)[-1]) == ("duplicate", False)
+
+
+def test_a_download_that_opens_inside_another_does_not_part_an_entry_from_its_row(desk):
+    desk.ledger(entry("2026-01-06", "Harbour Hotel", "-212.40", "Expenses:Rent"))
+    header, shop = "Date,Description,Amount,Balance", "GREEN GROCER"
+    shared = "2026-01-08,HARBOUR HOTEL,-212.40,9777.60\n" + f"2026-01-12,{shop},-20.00,9757.60"
+    first = desk.statement(
+        f"2026-01-02,{shop},-10.00,9990.00\n{shared}", name="a.csv", header=header
+    )
+    second = desk.statement(
+        f"{shared}\n2026-01-20,{shop},-7.60,9750.00", name="b.csv", header=header
+    )
+    alone, both = desk.classify(first), desk.classify(first, second)
+    assert [each.cause for each in both.decisions[:3]] == [each.cause for each in alone.decisions]
+    assert [each.period.since for each in both.verdicts] == [dt.date(2026, 1, n) for n in (2, 12)]
+
+
+def test_a_guess_that_may_double_a_typed_transfer_is_not_confirmed_by_its_other_half(desk):
+    guess = entry("2026-01-09", "Transfer", "-500.00", SAVINGS, flag="!")
+    guess = guess.replace(" USD\n", ' USD\n    ledgertot-id: "1:480fe7c05f8bbd06"\n')
+    desk.ledger(entry("2026-01-08", "Transfer", "-500.00", SAVINGS) + guess)
+    desk.write(desk.statement("2026-01-09,TRANSFER FROM CHECKING,500.00", SAVINGS))
+    assert '2026-01-09 ! "Transfer"' in desk.text

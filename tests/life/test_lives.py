@@ -11,14 +11,9 @@ from tests.life.middlemen import WITH_MIDDLEMEN
 from tests.life.play import play
 from tests.life.truth import FIRST_IMPORT
 
-LATE_FARES = pytest.mark.xfail(
-    strict=True,
-    reason="with no balance, nothing shows which of many equal fares posted 5 and 12 days late",
-)
-
 # Between them, these have each way to cut, to format, to order and to import.
 LIVES = [
-    pytest.param(0, "month,csv,apart,write", marks=LATE_FARES),
+    (0, "month,csv,apart,write"),
     (1, "overlap,purchased,together,write"),
     (2, "midday,balance,together,hook"),
     (3, "since,ofx,together,review"),

@@ -233,12 +233,14 @@ def _statement_balances(
     index: LedgerIndex, statements: Sequence[Statement]
 ) -> Iterator[tuple[Assertion, Origin]]:
     gaps = cache(lambda account: transfer_gaps(index, account, statements))
+    found = []
     for statement in statements:
-        found = [stated_balances(index, statement)]
+        found.append(stated_balances(index, statement))
         if statement.closing_balance is not None:
             found.append(balances_of(index, statement, gaps(statement.account)))
-        for opening, closing in found:
-            if closing:
-                yield closing, Origin.STATEMENT
-            if opening:
-                yield opening, Origin.OPENING
+    for opening, closing in found:
+        if closing:
+            yield closing, Origin.STATEMENT
+        # Inside another download it marks no older gap, and would cut a typed entry off its row.
+        if opening and not any(other.spans(opening) for other in found):
+            yield opening, Origin.OPENING

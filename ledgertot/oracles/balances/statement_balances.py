@@ -23,6 +23,16 @@ class StatementBalances(NamedTuple):
     closing: Assertion | None = None
     """The same object as `opening`, if the statement proves nothing later."""
 
+    def spans(self, other: Assertion) -> bool:
+        """Whether another balance of the same account and currency lies between the two."""
+        opening, closing = self
+        return (
+            opening is not None
+            and closing is not None
+            and (opening.account, opening.amount.currency) == (other.account, other.amount.currency)
+            and opening.date < other.date <= closing.date
+        )
+
 
 class DateGap(NamedTuple):
     """The two dates of one transaction: the bank's, and the ledger's or another bank's."""

@@ -126,6 +126,7 @@ def test_pending_corrected_and_balance_rows_are_left_out():
         "a",
         "pending",
     ]
+    assert [each.size for each in statement.pending] == [3, 4]
 
 
 def test_corrections_name_the_row_that_they_replace_or_delete():

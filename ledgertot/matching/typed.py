@@ -1,0 +1,109 @@
+"""What a person's own entries on an account show of how they relate to a statement's rows."""
+
+import datetime as dt
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.habits import AccountHabits
+from ledgertot.matching.lags import ALIKE, EITHER_WAY, LATER, Lags, weekend_fits
+from ledgertot.matching.overlap import NO_CHANCE, Overlap, days_around
+from ledgertot.matching.records import Record
+from ledgertot.model import Row
+from ledgertot.payees.names import merchant_key
+
+# Someone who types everything still forgets this share, and someone who does not types as much.
+_FORGOTTEN = 0.05
+# Entries that come at this share of the statement's rate are all that there was. Fewer than
+# `_FEWEST` show no rate.
+_ALL_TYPED, _FEWEST = 0.6, 8
+# So many neighbours show a share well enough.
+_SAMPLE = 30
+
+
+class TypedEntries:
+    """The records that did not come from the account's bank, beside one statement."""
+
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        records: Sequence[Record],
+        overlap: Overlap,
+        habits: AccountHabits,
+    ) -> None:
+        self._overlap, self._cover = overlap, overlap.cover
+        self._records = sorted((r for r in records if not r.from_bank), key=lambda r: r.date)
+        self._own = own = [each for each in self._records if not each.from_other_bank]
+        self._purchases = {(merchant_key(row.description), row.amount, row.date) for row in rows}
+        self._by_text: defaultdict[str, list[Record]] = defaultdict(list)
+        for record in (each for each in self._records if each.date in self._cover):
+            self._by_text[record.text].append(record)
+        self._alike = self._find_alike(habits)
+        since = self._cover.first - dt.timedelta(COVERED_DAYS)
+        self._lead_up = any(0 < (self._cover.first - each.date).days <= NEAR_DAYS for each in own)
+        self._all_until = _typed_until(own, since, self._cover.rate)
+
+    def datings(self, record: Record) -> list[tuple[Lags, float]]:
+        """How the statement may date the record, and how probably."""
+        if record.is_transfer:
+            return [(EITHER_WAY, 1.0)]
+        # Further in, the entry is some row either way. To prefer its own day there would add up
+        # over a month of fares, and leave the first and the last without a partner.
+        if self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS:
+            return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
+        return [(LATER, 1.0)]
+
+    def untyped(self, day: dt.date, lags: Lags) -> float:
+        """The share of a day's rows that are expected to have no entry."""
+        if self._all_until is None:
+            return 1.0
+        return max(_FORGOTTEN, lags.before(self._all_until, day))
+
+    def absent_share(self, record: Record) -> float:
+        """The share of the entries around this one that the statement has no row for."""
+        near = self._records[slice(*days_around(self._records, record.date, POSTING_DAYS))]
+        others = [each for each in near[:_SAMPLE] if each is not record]
+        absent = sum(not self._overlap.rows_near(each, NEAR_DAYS) for each in others)
+        return absent / (len(others) + 1)
+
+    def alias_share(self, text: str, merchant: str) -> float:
+        """The share of the other entries typed as `text` that have a row of this merchant.
+
+        Whoever types "Bus" each time that the bank says "METRO FARE" shows that they are one.
+        """
+        typed = self._by_text.get(text, [])
+        days = [dt.timedelta(lag) for lag in range(-POSTING_DAYS, POSTING_DAYS + 1)]
+        found = sum(
+            any((merchant, each.amount, each.date + lag) in self._purchases for lag in days)
+            for each in typed
+        )
+        return max(found - 1, 0) / (len(typed) + 1)
+
+    def _find_alike(self, habits: AccountHabits) -> float:
+        """The probability that the entries are dated as the rows are.
+
+        It goes by the weekends, and by the pairs whose amounts are too rare for chance.
+        """
+        alike, later, _ = weekend_fits((each.date for each in self._own), self._overlap.days)
+        log_odds = math.log(alike / later)
+        for record in (each for each in self._own if not each.is_transfer):
+            if len(rows := self._overlap.rows_near(record, NEAR_DAYS)) == 1:
+                dates = record.date, rows[0].date
+                if habits.chance_apart(record.amount, 1, same_name=True) < NO_CHANCE:
+                    log_odds += math.log(ALIKE.chance(*dates) / LATER.chance(*dates))
+        return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _typed_until(records: Sequence[Record], since: dt.date, rate: float) -> dt.date | None:
+    """The day up to which everything was typed, if the entries have come at the rows' `rate`."""
+    best, until, count = 0.0, None, 0
+    by_day = sorted(Counter(r.date for r in records if r.date >= since).items())
+    for day, entries in by_day:
+        count += entries
+        expected = rate * ((day - by_day[0][0]).days + 1)
+        # The log-likelihood of everything being typed so far, against next to nothing (Poisson).
+        fit = -count * math.log(_FORGOTTEN) - expected * (1 - _FORGOTTEN)
+        if fit > best and count >= max(_FEWEST, _ALL_TYPED * expected):
+            best, until = fit, day
+    return until

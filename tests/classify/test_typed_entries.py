@@ -1,0 +1,81 @@
+"""Where typed entries end and a statement begins. The 5th of January 2026 is a Monday."""
+
+import datetime as dt
+from decimal import Decimal
+
+import pytest
+
+from tests.classify.desk import CARD, actions, entry, reviews
+
+WITH_STATUS = "Date,Description,Amount,Status"
+
+
+def days(first, last, weekends=False):
+    first, last = map(dt.date.fromisoformat, (first, last))
+    every = (first + dt.timedelta(n) for n in range((last - first).days + 1))
+    return [day for day in every if weekends or day.isoweekday() < 6]
+
+
+def typed(dates, name="Metro", amount="-2.80"):
+    return "".join(entry(day, name, amount, "Expenses:Fuel", CARD) for day in dates)
+
+
+def typed_shopping(dates):
+    return "".join(typed([day], "Grocer", f"-2{day.day}.{day.month:02}") for day in dates)
+
+
+def rows(dates, text="METRO FARE,-2.80"):
+    return "".join(f"{day},{text}\n" for day in dates)
+
+
+def shopping(dates, lag=0):
+    return "".join(f"{d + dt.timedelta(lag)},GROCER,-2{d.day}.{d.month:02}\n" for d in dates)
+
+
+def repeats(result, amount="-2.80"):
+    own = (each for each in result.decisions if each.row.amount == Decimal(amount))
+    return [str(each.row.date) for each in own if each.action.value == "duplicate"]
+
+
+def test_fridays_fares_post_on_monday_if_the_bank_skips_the_weekends(desk):
+    twice = sorted(2 * days("2025-12-01", "2026-01-02"))
+    desk.ledger(typed(twice) + typed_shopping(days("2025-12-01", "2025-12-28", weekends=True)))
+    result = desk.classify(desk.statement(rows(sorted(2 * days("2026-01-05", "2026-01-30"))), CARD))
+    assert repeats(result)[:2] == ["2026-01-05"] * 2
+    assert not any(each.review for each in result.decisions[12:])
+
+
+def test_rows_that_are_dated_as_the_entries_are_repeat_only_their_own_day(desk):
+    past, month = days("2025-12-01", "2026-01-01"), days("2026-01-02", "2026-01-30")
+    bought = days("2025-12-01", "2026-01-01", weekends=True)
+    desk.ledger(typed(sorted(2 * past)) + typed_shopping(bought))
+    # Of the last typed days, the statement has only what posted late.
+    listed = rows(past[-1:]) + shopping(bought[-3:]) + rows(sorted(2 * month))
+    listed += shopping(days("2026-01-02", "2026-01-30", weekends=True))
+    assert repeats(desk.classify(desk.statement(listed, CARD))) == ["2026-01-01"]
+
+
+def test_a_fare_that_may_be_any_of_several_rows_is_one_of_them(desk):
+    desk.ledger(typed([*sorted(3 * days("2025-10-01", "2025-11-28")), "2026-01-28"]))
+    result = desk.classify(desk.statement(rows(sorted(3 * days("2026-01-01", "2026-01-30"))), CARD))
+    (repeat,) = (each for each in result.decisions if each.action.value == "duplicate")
+    assert repeat.confidence > 0.99
+    assert not any(reviews(result))
+
+
+@pytest.mark.parametrize(("pending", "expected"), [("4.75", "new"), ("9.10", "duplicate")])
+def test_an_entry_that_is_still_pending_is_not_the_row_of_the_next_day(desk, pending, expected):
+    coffee = "CORNER CAFE,-4.75,Posted"
+    desk.ledger(typed(["2026-01-28"], "Corner Cafe", "-4.75"))
+    listed = rows(days("2026-01-05", "2026-01-22")[::2], coffee) + rows(["2026-01-29"], coffee)
+    listed += f"2026-01-28,CORNER CAFE,-{pending},Pending"
+    assert actions(desk.classify(desk.statement(listed, CARD, header=WITH_STATUS)))[-1] == expected
+
+
+def test_an_entry_from_before_the_statement_may_be_in_a_download_that_is_still_to_come(desk):
+    desk.write(desk.statement(rows(days("2025-12-01", "2025-12-31")), CARD))
+    desk.path.write_text(desk.text + "\n" + typed(["2026-01-16"]))
+    result = desk.classify(desk.statement(rows(days("2026-01-19", "2026-02-10")), CARD))
+    assert not any(
+        each.action.value == "duplicate" and not each.review for each in result.decisions
+    )
