@@ -123,7 +123,7 @@ class RowSource:
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
                     yield self._unless_listed(self._bookings.unsuggested(row, name, chances[name]))
         for period, gap in failing.items():
-            yield from self._nearly(period, gap, pins)
+            yield from map(self._unless_listed, self._nearly(period, gap, pins))
         yield from map(self._unless_listed, self._guesses.revisions(failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:

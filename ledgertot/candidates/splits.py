@@ -146,7 +146,9 @@ class Splitter:
         paid = [example.parts[cost] for example in examples]
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
-        days = (row.date - max([dates[0], *(day for day, _ in repaid)])).days
+        # A payment that is still flagged is no example, but interest runs from it all the same.
+        since = (each.entry.date for each in self._index.postings(loan, dates[0], row.date))
+        days = (row.date - max([dates[0], *since, *(day for day, _ in repaid)])).days
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
             by_day = [debt * span for debt, span in zip(debts, spans, strict=False)]

@@ -35,6 +35,9 @@ class RowDecider:
         self._suspects = _suspects(found)
         self._claimed = {claim for each in found.chosen for claim in each.claims}
         self._movers = Counter(number for item in found.moved_for for number in found.shifted(item))
+        effects = (effect for each in found.chosen for effect in found.encoding.effects[each])
+        self._loose = {effect.constraint for effect in effects if effect.low != effect.high}
+        """The sums that a free amount helps to meet, and that therefore confirm nothing."""
 
     def decide(self, item: int, chosen: Candidate) -> tuple[Decision, frozenset[int]]:
         """`chosen` has its split's parts settled. Also returns the contested constraints."""
@@ -77,7 +80,11 @@ class RowDecider:
         number = self._found.moved_for.get(item)
         moved_in_doubt = (
             number is not None
-            and (first.weight >= CONFIDENT or self._found.encoding.target(number).is_doubtful)
+            and (
+                first.weight >= CONFIDENT
+                or number in self._loose
+                or self._found.encoding.target(number).is_doubtful
+            )
             and first.label(row) != chosen.label(row)
         )
         return (

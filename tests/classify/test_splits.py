@@ -1,6 +1,7 @@
+import datetime as dt
 from decimal import Decimal
 
-from tests.classify.desk import parts, reviews, statuses
+from tests.classify.desk import CARD, entry, parts, reviews, statuses
 
 LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
 
@@ -100,3 +101,44 @@ def test_an_instalment_on_the_day_of_the_opening_balance_hides_no_rate(desk):
     (decision,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
     assert parts(decision)[INTEREST] == str(round(owed * Decimal("0.005"), 2))
     assert not decision.review
+
+
+def by_the_day(last_flag="*"):
+    """Seven instalments of 500 at 7.3% a year, and what is owed after them."""
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-05-05", "Loan", "9000.00", {LOAN: -9000})
+    owed, before = Decimal(9000), dt.date(2025, 5, 5)
+    for month in range(6, 13):
+        day = dt.date(2025, month, 3 + month % 4)
+        interest = round(owed * Decimal("0.0002") * (day - before).days, 2)
+        paid = split(day, "LENDER PAYMENT", "-500.00", {LOAN: 500 - interest, INTEREST: interest})
+        text += paid.replace("*", last_flag) if month == 12 else paid
+        owed, before = owed - 500 + interest, day
+    return text, owed
+
+
+def test_interest_runs_from_a_payment_that_is_still_flagged(desk):
+    text, owed = by_the_day("!")
+    desk.ledger(text)
+    (decision,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
+    assert parts(decision)[INTEREST] == str(round(owed * Decimal("0.0002") * 33, 2))
+
+
+def test_a_row_that_meets_a_balance_only_with_an_estimate_is_flagged(desk):
+    text, owed = loan(wobble="1.10")
+    for name in ("Books", "Games", "Garden", "Gifts", "Health", "Pets", "Sport", "Tools"):
+        text += f"2025-01-01 open Expenses:{name}\n"
+        text += entry("2025-12-09", f"{name} shop", "-31.00", f"Expenses:{name}", CARD)
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} {Decimal('502.00') - owed} USD\n")
+    paid = desk.statement("2026-01-05,LENDER PAYMENT,-500.00")
+    bought = desk.statement("2026-01-19,LOANE MARKET,-35.27", CARD)
+    moved = desk.classify(paid, bought, threshold=0.5).decisions[1]
+    assert (list(parts(moved)), moved.review) == ([LOAN], True)
+
+
+def test_a_cards_payment_is_not_given_interest_to_make_up_for_a_missing_row(desk):
+    bought = split("2025-12-20", "HOTEL", "0.00", {CARD: "-53.61", "Expenses:Rent": "53.61"})
+    desk.ledger(f"2025-01-01 open {INTEREST}\n{bought}2026-02-01 balance {CARD} -97.43 USD\n")
+    card = "2026-01-04,SHELL OIL,-40.00\n2026-01-31,SHELL OIL,-40.00"
+    paid = desk.statement("2026-01-29,CARD AUTOPAY,-53.61")
+    result = desk.classify(paid, desk.statement(card, CARD))
+    assert statuses(result) == {CARD: "unexplained"}
