@@ -46,6 +46,8 @@ _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
 _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
+# The chance that an entry in the bank's own words was typed, and not another importer's work.
+_TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_FIT = 0.001
 # The chance that a record was dated in another way than the row: if both look like one format,
@@ -111,6 +113,9 @@ class MatchOdds:
         if record.from_bank or self._may_be_from_bank(row, record):
             name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
             at_lag, absent = self._repeated(row, record)
+            if not record.from_bank:
+                ways = zip((at_lag, absent), self._posted(row, record, fit), strict=True)
+                at_lag, absent = ((1 - _TYPED_ALIKE) * a + _TYPED_ALIKE * b for a, b in ways)
             chance = self._chance(row, record, lag, named=named)
         else:
             name = fit

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.classify.desk import CARD, actions, entry, reviews
+from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
 
 WITH_STATUS = "Date,Description,Amount,Status"
 
@@ -79,3 +79,20 @@ def test_an_entry_from_before_the_statement_may_be_in_a_download_that_is_still_t
     assert not any(
         each.action.value == "duplicate" and not each.review for each in result.decisions
     )
+
+
+@pytest.mark.parametrize("name", ["Harbour Hotel", "Two nights at the harbour"])
+@pytest.mark.parametrize(("older", "status"), [("0.00", "holds"), ("5.37", "inherited")])
+def test_an_entry_may_post_after_the_opening_balance_beside_an_older_gap(desk, name, older, status):
+    desk.ledger(entry("2025-12-30", name, "-212.40", "Expenses:Rent"))
+    balance, listed = Decimal("10000.00") - Decimal(older), ""
+    for day, text, size in (
+        (2, "CORNER CAFE", "4.50"),
+        (2, "HARBOUR HOTEL", "212.40"),
+        (20, "SHELL", "9"),
+    ):
+        balance -= Decimal(size)
+        listed += f"2026-01-{day:02},{text},-{size},{balance}\n"
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert actions(result) == ["new", "duplicate", "new"]
+    assert statuses(result) == {CHECKING: status}

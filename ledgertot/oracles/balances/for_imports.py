@@ -80,7 +80,7 @@ class ImportBalanceOracle(BalanceOracle):
         super().__init__(index, periods, judged, [*cash, *units])
 
     def _targets(self, keys: Sequence[Hashable], first: Sequence[Candidate]) -> Iterator[Target]:
-        gaps = self.periods.remaining(change for c in first for change in c.balance_changes())
+        gaps = self.periods.remaining(change for c in first for change in self._changes_of(c))
         related: defaultdict[Hashable, dict[Hashable, None]] = defaultdict(dict)
         # Sharing a price matters only beside a period that fails, and there are few of those.
         for one in self.judged:
@@ -91,7 +91,7 @@ class ImportBalanceOracle(BalanceOracle):
             assert isinstance(period, AssertionPeriod)
             windows = self._windows(period, gaps)
             before = period.previous
-            older = before.gap if before and not self._is_listed(before) else Decimal()
+            older = gaps[before] if before and not self._is_listed(before) else Decimal()
             yield replace(
                 self._target(period, windows, older),
                 related=tuple(related[period]),
@@ -99,6 +99,17 @@ class ImportBalanceOracle(BalanceOracle):
                 by_chance=bool(period.period_gap) or self._is_own(period),
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
             )
+
+    def _changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
+        changes, earlier = (
+            list(candidate.balance_changes()),
+            candidate.entry or candidate.duplicate_of,
+        )
+        if changes or candidate.action is not Action.DUPLICATE or not earlier:
+            return changes
+        row = candidate.rows[0]
+        booked = BalanceChange(row.account, earlier.date, row.amount, currency_of(row))
+        return self.periods.posted_after_opening(booked, row.date) if booked.date < row.date else ()
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
@@ -154,9 +165,9 @@ class ImportBalanceOracle(BalanceOracle):
         before, earliest = period.previous, period.previous
         while earliest and self._is_listed(earliest) and not earliest.pad:
             earliest = earliest.previous
-        older = earliest.gap if earliest else Decimal()
+        older = first_gaps[earliest] if earliest else Decimal()
         own = self.units(period.period_gap, period.currency)
-        leaves_older = older and before and before.gap == older
+        leaves_older = older and before and earliest and before.gap == earliest.gap
         windows = [Window(own, own, prices.OLD_GAP_COST if leaves_older else 0.0)]
         if older:
             whole = self.units(period.period_gap + older, period.currency)
@@ -220,9 +231,7 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> tuple[Status, Sequence[Cause]]:
         if awaited := self.awaited(period):
             return Status.PENDING, [awaited]
-        older = Decimal()
-        if before := period.previous:
-            older = gaps[before] if self._is_listed(before) else before.gap
+        older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:

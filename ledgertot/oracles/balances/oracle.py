@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cache, cached_property, partial
+from itertools import chain
 
 from ledgertot.model import (
     Amount,
@@ -164,7 +165,7 @@ class BalanceOracle(ABC):
         return round(number.scaleb(self._places[currency]))
 
     def shifts_of(self, candidate: Candidate) -> Shifts:
-        return self.shifts(candidate.balance_changes())
+        return self.shifts(self._changes_of(candidate))
 
     def shifts(self, changes: Iterable[BalanceChange]) -> Shifts:
         found: dict[AssertionPeriod, tuple[Decimal, Decimal]] = {}
@@ -244,7 +245,7 @@ class BalanceOracle(ABC):
 
         `opened` has the opening balances that the result adds.
         """
-        gaps = self.periods.remaining([*selection.balance_changes, *opened])
+        gaps = self.periods.remaining([*chain(*map(self._changes_of, selection.chosen)), *opened])
         results = []
         for period in self._reported(gaps):
             difference = self.index.quantize(gaps[period], period.currency)
@@ -357,9 +358,13 @@ class BalanceOracle(ABC):
     def _reach(self, tolerance: Decimal, currency: str) -> int:
         return int(tolerance.scaleb(self._places[currency]))
 
+    def _changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
+        """What a candidate does to the balances, as the assertions count them."""
+        return candidate.balance_changes()
+
     def _supposed_changes(self, candidate: Candidate) -> Iterable[BalanceChange]:
         """What the search counts for a candidate."""
-        return candidate.balance_changes()
+        return self._changes_of(candidate)
 
     @abstractmethod
     def _typical_amounts(self, first: Sequence[Candidate]) -> list[int]:

@@ -86,6 +86,22 @@ class Periods:
             for period in chain[bisect_right(dates, first) : bisect_right(dates, last)]
         )
 
+    def posted_after_opening(self, change: BalanceChange, posted: dt.date) -> list[BalanceChange]:
+        """What it means that the ledger has a change on its date, and the bank on a later one.
+
+        A statement's opening balance between the two has yet to count it. Nothing else changes.
+        """
+        chains = (chain for chain, _, _ in self._above(change.account, change.currency))
+        between = [p for chain in chains for p in chain if change.date < p.date <= posted]
+        days = {p.date for p in between} - {
+            p.date for p in between if p.origin is not Origin.OPENING
+        }
+        return [
+            change._replace(date=day - dt.timedelta(back), number=number)
+            for day in sorted(days)
+            for back, number in ((1, -change.number), (0, change.number))
+        ]
+
     def with_padding(self, changes: Iterable[BalanceChange]) -> Iterator[BalanceChange]:
         """The changes, each followed by the opposite change of the pad that absorbs it."""
         for change in changes:
