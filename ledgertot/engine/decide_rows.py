@@ -3,6 +3,7 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from ledgertot.candidates.explanations import worded
 from ledgertot.engine.confidence import Confidence, Confidences
@@ -16,11 +17,14 @@ from ledgertot.model import Amount, Row, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import is_in_doubt
+from ledgertot.model.metadata import is_in_doubt, stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import RunInput, Target
 from ledgertot.payees.names import same_merchant
 from ledgertot.support.text import plural
+
+# A generous tip adds three tenths to a bill.
+_WITH_TIP = Decimal("1.3")
 
 
 class RowDecider:
@@ -147,7 +151,7 @@ class RowDecider:
 
     def _mistyped(self, row: Row) -> TxnPosting | None:
         """An entry of the row's merchant and days, which the statement lacks for its amount."""
-        for booked in self._unmatched:
+        for booked in (*self._unmatched, *self._before_tip(row)):
             if (
                 booked.posting.account == row.account
                 and abs((row.date - booked.entry.date).days) <= POSTING_DAYS
@@ -155,6 +159,18 @@ class RowDecider:
             ):
                 return booked
         return None
+
+    def _before_tip(self, row: Row) -> Iterator[TxnPosting]:
+        """Typed entries that no row has, a little below this one. They may precede the file."""
+        index, since = self._job.oracles.given.snapshot.index, row.date - dt.timedelta(POSTING_DAYS)
+        for booked in index.postings(row.account, since, row.date):
+            entry, posting = booked
+            if (
+                row.amount < posting.number < row.amount / _WITH_TIP
+                and not (stored_id(posting) or booked.key in self._claimed)
+                and not index.is_reconciled(row.account, posting.currency, entry.date, row.date)
+            ):
+                yield booked
 
     def _unlike_half(self, row: Row, chosen: Candidate) -> TxnPosting | None:
         """A transfer that the other account's import has booked otherwise, and no row confirms."""
@@ -187,7 +203,8 @@ def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:
     for each in sorted(encoding.items if failing else (), key=encoding.cost, reverse=True):
         item = encoding.items[each][0]
         counted = {effect.constraint for effect in encoding.effects[found.chosen[item]]}
-        for effect in encoding.effects[each] if each.is_plain else ():
+        is_simple = each.is_plain or (each.action is Action.DUPLICATE and not each.edits)
+        for effect in encoding.effects[each] if is_simple else ():
             number, is_new = effect.constraint, effect.constraint in failing - counted
             if is_new and sums.cost(number, effect.low, effect.high) is not None:
                 likeliest[number] = item, each

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
@@ -34,7 +35,7 @@ def openings(job: Job, selection: Selection) -> Iterator[Opening]:
     firsts = [p for p in periods.all if p.origin is Origin.OPENING and not p.previous]
     if not (job.ledger and firsts):
         return
-    gaps = periods.remaining(selection.balance_changes)
+    gaps = periods.remaining(chain(*map(job.oracles.balances.changes_of, selection.chosen)))
     for period in firsts:
         day = period.date - dt.timedelta(1)
         if (

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cache, cached_property
 from statistics import median
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
 from ledgertot.model import LedgerIndex, Row
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import merchant_key
@@ -23,8 +23,10 @@ _COMMON = 10
 _ELSEWHERE = 0.1
 # However rare its amount, a transaction is now and then made twice on one day.
 _CHARGED_TWICE = 0.003
-# Days between two equal amounts, in the bands by which they are counted.
-_BANDS = ((1, POSTING_DAYS), (POSTING_DAYS + 1, NEAR_DAYS), (NEAR_DAYS + 1, COVERED_DAYS))
+# Days between two equal amounts, in the bands by which they are counted. The first has the usual
+# lags, of up to three working days and a weekend, and not the week of a standing order.
+_SOON = 5
+_BANDS = ((1, _SOON), (_SOON + 1, NEAR_DAYS), (NEAR_DAYS + 1, COVERED_DAYS))
 
 
 def is_round(number: Decimal) -> bool:
@@ -59,7 +61,7 @@ class AccountHabits:
         """That a transaction has another of its amount just so many days away."""
         band = next((band for band in _BANDS if days <= band[1]), _BANDS[-1])
         assumed = self._assumed(amount, same_name=same_name)
-        if days <= POSTING_DAYS:
+        if days <= _SOON:
             assumed /= self._largeness(amount)
         pairs, count = self._seen_in_band(amount, band)
         # What is assumed fades as the amount is seen more often.

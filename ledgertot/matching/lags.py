@@ -7,7 +7,8 @@ from itertools import accumulate
 
 from ledgertot.matching.days import COVERED_DAYS
 
-_LAGS = range(-COVERED_DAYS, COVERED_DAYS + 1)
+# In working days: the reach of any match, and that of a cheque.
+_LAGS = range(-COVERED_DAYS, 3 * COVERED_DAYS + 1)
 _DAY = dt.timedelta(1)
 # Now and then any date is weeks off.
 _STRAY = 0.0002
@@ -26,7 +27,7 @@ class Lags:
 
     def __init__(self, chances: Mapping[int, float], same_day: float = 0.0) -> None:
         """`chances` go by working days, and share what the chance of the `same_day` leaves."""
-        weights = [chances.get(lag, _STRAY) for lag in _LAGS]
+        weights = [chances.get(lag, _STRAY * (lag <= COVERED_DAYS)) for lag in _LAGS]
         scale = (1 - same_day) / sum(weights)
         self._same_day = same_day
         self._chances = {lag: weight * scale for lag, weight in zip(_LAGS, weights, strict=True)}
@@ -80,14 +81,17 @@ def _by_working_days(days: Iterable[dt.date]) -> float:
 
 
 # Up to three working days are equally likely, so that a month of fares that were all typed a day
-# early pairs off whole, and is not shifted by a day to make each lag smaller. A few shops take
-# up to two weeks, and a few people type a purchase under a later day.
+# early pairs off whole, and is not shifted by a day to make each lag smaller. A holiday adds a
+# day, a few shops take up to two weeks, and a few people type a purchase under a later day.
 _POSTING = {
     **dict.fromkeys(range(-3, 0), 0.02),
     **dict.fromkeys(range(4), 0.22),
-    **dict.fromkeys(range(4, 9), 0.006),
+    4: 0.025,
+    **dict.fromkeys(range(5, 9), 0.005),
     **dict.fromkeys(range(9, 11), 0.002),
 }
+# Money takes as long between two banks, and a card may credit a payment before it has left.
+_ARRIVING = _POSTING | dict.fromkeys(range(-2, 0), 0.06) | dict.fromkeys(range(4, 6), 0.03)
 
 SAME_DAY = Lags({}, same_day=0.992)
 """Two downloads in one format."""
@@ -97,6 +101,11 @@ LATER = Lags(_POSTING)
 """The record has the day of the purchase, and the row the day when the bank posted it."""
 EARLIER = Lags({-lag: chance for lag, chance in _POSTING.items()})
 EITHER_WAY = Lags({lag: _POSTING[abs(lag)] for lag in range(-8, 9)})
-"""A transfer is dated by whichever of its two banks was imported first."""
+"""A typed transfer may have the date of either of its two banks."""
+ARRIVING = Lags(_ARRIVING)
+"""The record is the sending bank's, and the row the receiving bank's."""
+LEAVING = Lags({-lag: chance for lag, chance in _ARRIVING.items()})
+CASHED = Lags({lag: 0.07 * 0.93**lag for lag in range(_LAGS.stop)})
+"""The record has the day when a cheque was written. Half are cashed within two weeks."""
 SHIPPING = Lags({lag: _POSTING.get(lag, 0.0) + 0.014 * (lag >= 0) for lag in range(-3, 16)})
 """The record has the day of an order, which the shop may charge three weeks later, as it ships."""

@@ -56,6 +56,8 @@ _ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.01, 0.1, 0.5
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
 _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
+# A row is early for its record if only this share of rows are dated as early.
+_EARLY = 0.1
 # A pause between two downloads that would have had more rows than this is a download to come.
 _MISSED_ROWS = 3
 # A row is compared with this many records on either side of its place among equal amounts, which
@@ -107,9 +109,11 @@ class MatchOdds:
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or same_name(row.description, record.text)
         reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
-        if abs(lag) > reach:
+        is_cheque = _may_be_its_cheque(row, record)
+        if abs(lag) > reach and not is_cheque:
             return 0.0
-        fit = 1.0 if named or _is_wallets_transfer(row, record) else _fit(ranking, record)
+        fits = named or is_cheque or _is_wallets_transfer(row, record)
+        fit = 1.0 if fits else _fit(ranking, record)
         if record.from_bank or self._may_be_from_bank(row, record):
             name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
             at_lag, absent = self._repeated(row, record)
@@ -165,7 +169,7 @@ class MatchOdds:
     def _posted(self, row: Row, record: Record, fit: float) -> tuple[float, float]:
         """The same for a record that no statement of this account has had."""
         at_lag = absent = 0.0
-        for lags, share in self._typed.datings(record):
+        for lags, share in self._typed.datings(row, record):
             at_lag += share * lags.chance(record.date, row.date)
             # The row is then another purchase, and one that was not typed.
             untyped = self._typed.untyped(row.date, lags)
@@ -187,9 +191,9 @@ class MatchOdds:
         if (day - self._cover.first).days <= POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
-        # If the next statement has it, taking a like row for it now leaves the same books.
-        # A transfer may have the other bank's date, which is up to some days later.
-        harm = 1.0 if (day - row.date).days > POSTING_DAYS * record.is_transfer else 1 - fit
+        # If the next statement has it, taking a like row for it now leaves the same books,
+        # unless that row is too early to be taken again for a later entry.
+        harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
         future = (1 - lags.until(day, self._cover.last)) * harm
         return min(1.0, _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit) + past + future)
 
@@ -239,6 +243,12 @@ def _is_other_instalment(row: Row, record: Record) -> bool:
     # Two bare numbers may be a date, which tells two rows apart only if one bank wrote both.
     is_alike = record.from_bank and same_style(row.description, record.text)
     return ours.out_of == theirs.out_of and bool(row.part or is_alike)
+
+
+def _may_be_its_cheque(row: Row, record: Record) -> bool:
+    """A cheque's row names nobody, so it fits any typed payment that names no other cheque."""
+    is_typed = not (record.from_bank or record.is_transfer or cheque_pattern(record.text))
+    return is_typed and cheque_pattern(row.description) is not None
 
 
 def _is_wallets_transfer(row: Row, record: Record) -> bool:

@@ -2,7 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import count, islice
 from typing import NamedTuple
 
 from ledgertot.matching.records import Record
@@ -16,6 +18,8 @@ _PER_SQUARED_DAY = 1e-4
 _UNDER_EVEN, _OVER_EVEN = 0.9, 1.1
 # No match is surer than this, so that a balance can always take it back.
 MOST_ODDS = 1000.0
+# No edge of a download has more equal amounts in doubt. The limit keeps the work linear.
+_MOST_DOUBTS = 40
 
 
 class Match(NamedTuple):
@@ -67,7 +71,7 @@ def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Mat
                 *(m for m in of[match.record] if m.row is not match.row),
             )
             if taken.isdisjoint(_uses(other) - own)
-            and same_name(other.row.description, match.row.description)
+            and _is_like(other.row, match.row)
             and same_name(other.record.text, match.record.text)
         )
 
@@ -92,29 +96,48 @@ def doubts(matches: Sequence[Match], pairs: Sequence[Match]) -> Iterator[Match]:
     by_row: defaultdict[RowKey, list[Match]] = defaultdict(list)
     for match in matches:
         by_row[match.row.key].append(match)
-    holders = {pair.record: pair for pair in pairs}
-    paired = {pair.row.key for pair in pairs}
-    visited: set[Record] = set()
-    unpaired: list[Match] = []
-    for own in [own for key, own in by_row.items() if key not in paired]:
-        row = own[0].row
-        chains = [(own, 1.0)]
-        for links, so_far in chains:
-            for link in sorted(links, key=lambda link: -link.odds):
-                if link.record not in holders:
-                    unpaired.append(Match(row, link.record, min(so_far * link.odds, _UNDER_EVEN)))
-                elif link.odds > 1 and link.record not in visited:
-                    visited.add(link.record)
-                    holder = holders[link.record]
-                    chains.append((by_row[holder.row.key], so_far * link.odds / holder.odds))
-        for match in own:
-            rival = holders.get(match.record)
-            if rival and match.odds > 1 and not same_name(row.description, rival.row.description):
-                yield match
-                break
+    paired = {pair.row.key: pair.record for pair in pairs}
+    holders = {m.record: m for m in matches if paired.get(m.row.key) is m.record}
+    left = {key: own for key, own in by_row.items() if key not in paired}
+    for own in left.values():
+        rivals = (m for m in own if m.odds > 1 and m.record in holders)
+        unlike = (m for m in rivals if not _is_like(m.row, holders[m.record].row))
+        yield from islice(unlike, 1)
     # One record that is left over casts doubt on one row.
-    used: set[Hashable] = set()
-    for match in sorted(unpaired, key=lambda match: -match.odds):
-        if used.isdisjoint((match.row.key, match.record)):
-            used.update((match.row.key, match.record))
-            yield match
+    for _ in range(_MOST_DOUBTS):
+        odds, chain = _likeliest_chain(left.values(), by_row, holders)
+        if not chain:
+            return
+        yield Match(chain[0].row, chain[-1].record, min(odds, _UNDER_EVEN))
+        holders |= {link.record: link for link in chain}
+        del left[chain[0].row.key]
+
+
+def _likeliest_chain(
+    starts: Iterable[Sequence[Match]],
+    by_row: Mapping[RowKey, Sequence[Match]],
+    holders: Mapping[Record, Match],
+) -> tuple[float, tuple[Match, ...]]:
+    """From a row without a record to a record without a row, each link displacing a holder."""
+    order, seen = count(), set()
+    queue: list[tuple[float, int, tuple[Match, ...]]] = []
+
+    def offer(links: Iterable[Match], so_far: float, chain: tuple[Match, ...]) -> None:
+        for link in (each for each in links if each.record not in seen):
+            holder = holders.get(link.record)
+            gain = min(link.odds / holder.odds, 1.0) if holder else link.odds
+            heappush(queue, (-so_far * gain, next(order), (*chain, link)))
+
+    offer((link for own in starts for link in own), 1.0, ())
+    while queue:
+        odds, _, chain = heappop(queue)
+        if (record := chain[-1].record) not in holders:
+            return -odds, chain
+        if record not in seen:
+            seen.add(record)
+            offer(by_row[holders[record].row.key], -odds, chain)
+    return 0.0, ()
+
+
+def _is_like(one: Row, other: Row) -> bool:
+    return same_name(one.description, other.description)

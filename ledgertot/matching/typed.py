@@ -7,9 +7,19 @@ from collections.abc import Sequence
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import ALIKE, EITHER_WAY, LATER, Lags, weekend_fits
+from ledgertot.matching.lags import (
+    ALIKE,
+    ARRIVING,
+    CASHED,
+    EITHER_WAY,
+    LATER,
+    LEAVING,
+    Lags,
+    weekend_fits,
+)
 from ledgertot.matching.overlap import NO_CHANCE, Overlap, days_around
 from ledgertot.matching.records import Record
+from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
 from ledgertot.payees.names import merchant_key
 
@@ -44,10 +54,14 @@ class TypedEntries:
         self._lead_up = any(0 < (self._cover.first - each.date).days <= NEAR_DAYS for each in own)
         self._all_until = _typed_until(own, since, self._cover.rate)
 
-    def datings(self, record: Record) -> list[tuple[Lags, float]]:
-        """How the statement may date the record, and how probably."""
+    def datings(self, row: Row, record: Record) -> list[tuple[Lags, float]]:
+        """How the row may be dated if it is the record, and how probably."""
+        if record.from_other_bank:
+            return [(ARRIVING if row.amount > 0 else LEAVING, 1.0)]
         if record.is_transfer:
             return [(EITHER_WAY, 1.0)]
+        if cheque_pattern(row.description):
+            return [(CASHED, 1.0)]
         # Further in, the entry is some row either way. To prefer its own day there would add up
         # over a month of fares, and leave the first and the last without a partner.
         if self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS:

@@ -44,7 +44,8 @@ class Why(Enum):
     OLDER_GAP = "the gap was there on {date} already"
     PARTLY_OLDER_GAP = "the rest of the gap was there on {date} already"
     GAP_AT_OPENING = (
-        "it was so when the statement opened on {date}; a row before may be missing or doubled"
+        "going by the statement's rows, it was so on {date} already; an entry before may be "
+        "missing, doubled or yet to post, or the file may lack a row"
     )
     OPENING_BALANCE_ADDED = (
         "{opening.account} had no opening balance. The diff gives it the statement's: "

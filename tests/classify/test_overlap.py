@@ -221,3 +221,20 @@ def test_a_guess_that_may_double_a_typed_transfer_is_not_confirmed_by_its_other_
     desk.ledger(entry("2026-01-08", "Transfer", "-500.00", SAVINGS) + guess)
     desk.write(desk.statement("2026-01-09,TRANSFER FROM CHECKING,500.00", SAVINGS))
     assert '2026-01-09 ! "Transfer"' in desk.text
+
+
+def test_downloads_that_meet_at_midday_inherit_an_older_gap(desk):
+    header = "Date,Description,Amount,Balance"
+    morning = "2026-01-05,CORNER CAFE,-4.50,9991.37\n2026-01-14,GREEN GROCER,-41.10,9950.27"
+    evening = "2026-01-14,CORNER CAFE,-4.50,9945.77\n2026-01-27,GREEN GROCER,-45.77,9900.00"
+    for rows in morning, evening, evening:
+        result = desk.write(desk.statement(rows, header=header))
+        assert [each.status.value for each in result.verdicts] == ["inherited"]
+    assert len(desk.booked()) == 4
+
+
+def test_a_weekly_transfer_arrives_after_it_has_left(desk):
+    arrived = (f"2026-01-{day:02},TRANSFER FROM CHECKING,100.00" for day in (6, 13, 20, 28))
+    left = (f"2026-01-{day:02},TRANSFER TO SAVINGS,-100.00" for day in (2, 9, 16, 23, 30))
+    desk.write(desk.statement("\n".join(arrived), SAVINGS))
+    assert actions(desk.classify(desk.statement("\n".join(left)))) == [*["duplicate"] * 4, "new"]

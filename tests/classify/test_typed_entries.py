@@ -96,3 +96,34 @@ def test_an_entry_may_post_after_the_opening_balance_beside_an_older_gap(desk, n
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert actions(result) == ["new", "duplicate", "new"]
     assert statuses(result) == {CHECKING: status}
+
+
+def test_fares_that_all_post_two_days_late_leave_a_doubt_where_the_entries_end(desk):
+    made = days("2025-12-01", "2026-01-30")
+    desk.ledger(typed(day for day in made if str(day) <= "2026-01-15"))
+    result = desk.classify(desk.statement(rows(days("2026-01-02", "2026-01-30")), CARD))
+    (after,) = (each for each in result.decisions if str(each.row.date) == "2026-01-16")
+    assert after.review or after.action.value == "duplicate"
+
+
+def test_a_meal_that_was_typed_without_its_tip_before_the_statement_is_named(desk):
+    desk.ledger(entry("2025-12-30", "Green Grocer", "-60.00", "Expenses:Food"))
+    (decision,) = desk.classify(desk.statement("2026-01-02,GREEN GROCER,-72.00")).decisions
+    assert decision.review
+    assert 'the entry of 2025-12-30 "Green Grocer"' in decision.reason
+
+
+def test_a_cheque_without_a_name_may_be_a_payment_that_was_typed_weeks_ago(desk):
+    desk.ledger(entry("2025-12-22", "Plumber", "-340.00", "Expenses:Rent"))
+    listed = "2026-01-02,CORNER CAFE,-4.50\n2026-01-12,CHECK 1042,-340.00"
+    decision = desk.classify(desk.statement(listed)).decisions[1]
+    assert decision.review
+    assert 'booked on 2025-12-22 as "Plumber"' in decision.reason
+
+
+def test_an_opening_balance_that_is_one_fare_off_names_the_row_that_may_repeat_it(desk):
+    desk.ledger(entry("2025-12-17", "Metro", "-2.80", "Expenses:Fuel"))
+    fares = enumerate(days("2026-01-02", "2026-01-30"), 1)
+    listed = "".join(f"{day},METRO FARE,-2.80,{10000 - n * Decimal('2.80')}\n" for n, day in fares)
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert sum("balance of" in each.reason and each.review for each in result.decisions) == 1

@@ -13,6 +13,7 @@ from ledgertot.matching.days import NEAR_DAYS, SLOWEST_POSTING_DAYS, TRANSIT_DAY
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
@@ -80,7 +81,7 @@ class ImportBalanceOracle(BalanceOracle):
         super().__init__(index, periods, judged, [*cash, *units])
 
     def _targets(self, keys: Sequence[Hashable], first: Sequence[Candidate]) -> Iterator[Target]:
-        gaps = self.periods.remaining(change for c in first for change in self._changes_of(c))
+        gaps = self.periods.remaining(change for c in first for change in self.changes_of(c))
         related: defaultdict[Hashable, dict[Hashable, None]] = defaultdict(dict)
         # Sharing a price matters only beside a period that fails, and there are few of those.
         for one in self.judged:
@@ -100,16 +101,17 @@ class ImportBalanceOracle(BalanceOracle):
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
             )
 
-    def _changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
-        changes, earlier = (
-            list(candidate.balance_changes()),
-            candidate.entry or candidate.duplicate_of,
-        )
+    def changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
+        changes, entry = list(candidate.balance_changes()), candidate.entry
+        earlier = entry or candidate.duplicate_of
         if changes or candidate.action is not Action.DUPLICATE or not earlier:
             return changes
-        row = candidate.rows[0]
-        booked = BalanceChange(row.account, earlier.date, row.amount, currency_of(row))
-        return self.periods.posted_after_opening(booked, row.date) if booked.date < row.date else ()
+        row, day = candidate.rows[0], earlier.date
+        # An opening balance counts what was imported on its day, until a row repeats that.
+        if entry and any(p.account == row.account and stored_id(p) for p in entry.postings):
+            day -= dt.timedelta(1)
+        booked = BalanceChange(row.account, day, row.amount, currency_of(row))
+        return self.periods.posted_after_opening(booked, row.date)
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""

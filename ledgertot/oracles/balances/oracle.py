@@ -165,7 +165,7 @@ class BalanceOracle(ABC):
         return round(number.scaleb(self._places[currency]))
 
     def shifts_of(self, candidate: Candidate) -> Shifts:
-        return self.shifts(self._changes_of(candidate))
+        return self.shifts(self.changes_of(candidate))
 
     def shifts(self, changes: Iterable[BalanceChange]) -> Shifts:
         found: dict[AssertionPeriod, tuple[Decimal, Decimal]] = {}
@@ -245,7 +245,7 @@ class BalanceOracle(ABC):
 
         `opened` has the opening balances that the result adds.
         """
-        gaps = self.periods.remaining([*chain(*map(self._changes_of, selection.chosen)), *opened])
+        gaps = self.periods.remaining([*chain(*map(self.changes_of, selection.chosen)), *opened])
         results = []
         for period in self._reported(gaps):
             difference = self.index.quantize(gaps[period], period.currency)
@@ -358,13 +358,13 @@ class BalanceOracle(ABC):
     def _reach(self, tolerance: Decimal, currency: str) -> int:
         return int(tolerance.scaleb(self._places[currency]))
 
-    def _changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
+    def changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
         """What a candidate does to the balances, as the assertions count them."""
         return candidate.balance_changes()
 
     def _supposed_changes(self, candidate: Candidate) -> Iterable[BalanceChange]:
         """What the search counts for a candidate."""
-        return self._changes_of(candidate)
+        return self.changes_of(candidate)
 
     @abstractmethod
     def _typical_amounts(self, first: Sequence[Candidate]) -> list[int]:

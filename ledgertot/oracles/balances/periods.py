@@ -15,6 +15,7 @@ from functools import cache
 from ledgertot.model import Assertion, LedgerIndex, Pad, Statement, is_under
 from ledgertot.model.candidate import BalanceChange
 from ledgertot.model.causes import Cause, Why
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.statement_balances import (
     balances_of,
     stated_balances,
@@ -229,6 +230,8 @@ def _chained(
         if pad and origin is Origin.OPENING:
             continue
         gap = Decimal() if pad and origin is not Origin.LEDGER else index.gap(assertion)
+        if origin is Origin.OPENING:
+            gap -= _imported_on(index, assertion)
         previous = AssertionPeriod(
             account=assertion.account,
             currency=assertion.amount.currency,
@@ -243,6 +246,13 @@ def _chained(
             takes_pad=takes_pad,
         )
         yield previous
+
+
+def _imported_on(index: LedgerIndex, opening: Assertion) -> Decimal:
+    """What earlier downloads had of a statement's first day. A download may begin at midday."""
+    day = index.postings(opening.account, opening.date, opening.date + dt.timedelta(1))
+    own = (p for _, p in day if stored_id(p) and p.currency == opening.amount.currency)
+    return sum((posting.number for posting in own), Decimal())
 
 
 def _statement_balances(
