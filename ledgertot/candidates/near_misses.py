@@ -16,7 +16,7 @@ _MOST_FEE = Decimal("0.1")
 _WITH_A_COST = 0.2
 # A fee is quoted in quarters of a percent, and a loan that is chosen freely is in hundreds.
 _FEE_STEP, _LOAN_STEP = Decimal("0.0025"), 100
-# Other fees are many, so each is less likely than a quoted one.
+# Other fees are many, so each is less likely than a quoted one, and one with cents less again.
 _ODD_FEE = 0.1
 
 
@@ -54,9 +54,13 @@ class NearMisses:
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP
         is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
-        if is_payout and not is_quoted and gap % _LOAN_STEP == 0:
-            share *= _ODD_FEE
-        elif not (is_payout and is_quoted):
+        is_chosen = gap % _LOAN_STEP == 0
+        if is_payout and is_quoted:
+            # Each quoted fee would make another loan of the row, and no odd one stands out.
+            share *= 1 if is_chosen else float(_FEE_STEP / _MOST_FEE)
+        elif is_payout and is_chosen:
+            share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
+        else:
             # A free amount fits any gap, so each of its values is only one among many.
             share *= float(unit / most)
         account = self.account("bank-fees" if is_payout else "interest-paid", row)

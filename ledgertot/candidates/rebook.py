@@ -155,8 +155,8 @@ class Rebookings:
         for account in dict.fromkeys(targets):
             probability = chances.get(account, 0.0)
             weight = max(odds * max(probability, _LEAST_CHANCE), _LEAST_ODDS)
-            if is_the_banks or not any(map(self._holds_money, (account, side.row.account))):
-                weight *= _UNHEARD_OF
+            leaves_no_money = not any(map(self._holds_money, (account, side.row.account)))
+            weight *= _UNHEARD_OF ** (is_the_banks + leaves_no_money)
             usual = (
                 "as in entries like it" if probability > _LEAST_CHANCE else "by its amount alone"
             )

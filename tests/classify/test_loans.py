@@ -168,3 +168,13 @@ def test_repair_leaves_the_posting_that_the_bank_reported(desk):
     desk.write(desk.statement(FOOD))
     text = desk.text + "2026-01-05 balance Assets:Savings 1162.63 USD\n"
     assert repaired(text)[1] == text
+
+
+def test_the_usual_pay_is_no_loan_less_a_fee_with_odd_cents(desk):
+    pay = "".join(
+        entry(f"2025-{month:02}-28", "NORTHWIND PAYROLL", "4850.37", "Income:Freelance")
+        for month in range(1, 13)
+    )
+    desk.ledger(f"2025-01-01 open Expenses:Bank:Fees\n{pay}{OWED}")
+    result = desk.classify(desk.statement("2026-01-28,NORTHWIND PAYROLL,4850.37"))
+    assert labels(result) == ["Income:Freelance"]
