@@ -8,8 +8,8 @@ It is a record-linkage score (Fellegi and Sunter), a product of five terms:
     reference the same for the bank's references
     1/chance  how often the account has this amount twice at that distance anyway
 
-A record that was typed is yet to come from the bank, so it is expected. One that came from the
-bank is expected only where the statement overlaps that download.
+A record that was typed is yet to come from the bank, so it is expected (`typed`). One that came
+from the bank is expected only where the statement overlaps that download (`overlap`).
 """
 
 import datetime as dt
@@ -191,8 +191,8 @@ class MatchOdds:
         if (day - self._cover.first).days <= POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
-        # If the next statement has it, taking a like row for it now leaves the same books,
-        # unless that row is too early to be taken again for a later entry.
+        # If the next statement has it, taking a like row for it now leaves the same books, but
+        # for a date. A row from before the entry is no such stand-in.
         harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
         future = (1 - lags.until(day, self._cover.last)) * harm
         return min(1.0, _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit) + past + future)

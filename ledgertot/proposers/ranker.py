@@ -167,7 +167,7 @@ class Ranker:
         )
         entries = sorted([*snapshot.entries, *taught], key=lambda entry: entry.date)
         later = replace(snapshot, entries=tuple(entries))
-        return self._ranked(HistoryProposer(later, self._fallbacks, packs=self._packs), doubtful)
+        return self._ranked(self.history.taught(later), doubtful)
 
     def _may_learn(self, ranking: Ranking) -> bool:
         """A model is not asked again, so its word would be lost."""

@@ -40,7 +40,7 @@ NONE = WIDTH
 # The books together count for this share of the fit, and each the same.
 BOOKS_SHARE = 0.5
 # Several small networks, averaged, carry over to other books better than one large one.
-NETWORKS, HIDDEN = 3, 24
+NETWORKS, HIDDEN = 5, 24
 STEPS, ROWS_A_STEP, DECAY = 4000, 128, 5e-5
 RATES = (0.01, 0.01, 0.005, 0.002, 0.0005)
 

@@ -94,9 +94,8 @@ class Periods:
         """
         chains = (chain for chain, _, _ in self._above(change.account, change.currency))
         between = [p for chain in chains for p in chain if change.date < p.date <= posted]
-        days = {p.date for p in between} - {
-            p.date for p in between if p.origin is not Origin.OPENING
-        }
+        asserted = {p.date for p in between if p.origin is not Origin.OPENING}
+        days = {p.date for p in between} - asserted
         return [
             change._replace(date=day - dt.timedelta(back), number=number)
             for day in sorted(days)

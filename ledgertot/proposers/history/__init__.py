@@ -6,6 +6,7 @@
    lists the *cells*: each pair of a row and a label that it might get.
 3. `features`, `account_features` and `pack_features` describe each cell in numbers.
 4. `network` turns the numbers into probabilities, and `suggestion_reasons` into words.
+5. `tuning` first adjusts the network to the ledger, by ranking its last months from their past.
 
 A change to a feature needs a new fit of the weights.
 """
@@ -20,11 +21,12 @@ import numpy as np
 from ledgertot.model import PROBABILITY_FLOOR, Account, Entry, Ranking, Row, Snapshot, Suggestion
 from ledgertot.payees.known import START
 from ledgertot.payees.names import says_refund
-from ledgertot.proposers.history.features import FeatureBatch, describe
+from ledgertot.proposers.history.features import FeatureBatch, claimed_by_others, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex, Queries
 from ledgertot.proposers.history.neighbours import neighbours
 from ledgertot.proposers.history.network import Network, shipped, with_floors
 from ledgertot.proposers.history.suggestion_reasons import SAME_PAYEE, SuggestionReasons
+from ledgertot.proposers.history.tuning import tuned
 
 # Chosen from the precision that docs/benchmarks.md shows at this threshold.
 REVIEW_THRESHOLD = 0.9
@@ -32,7 +34,7 @@ REVIEW_THRESHOLD = 0.9
 _SUGGESTIONS = 8
 # In `similar`, each further entry with the same text and accounts is worth this much of the last.
 _REPEAT_DISCOUNT = 0.8
-# At this value of the feature, a row shares less than a word with an own account and its entries.
+# At this value of the feature, a row shares less than a word with an account and its entries.
 _UNNAMED = 0.5
 
 
@@ -50,7 +52,7 @@ class HistoryProposer:
         packs: bool = True,
         network: Network | None = None,
     ) -> None:
-        self._packs = packs
+        self._ignore, self._packs = ignore, packs
         self._examples = Examples(snapshot, ignore)
         self._accounts = snapshot.accounts
         self._known = len(self._examples.entries)
@@ -60,10 +62,22 @@ class HistoryProposer:
     def _history(self) -> HistoryIndex:
         return HistoryIndex(self._examples, self._accounts, self._known)
 
+    @cached_property
+    def _tuned(self) -> Network:
+        network = self._network or shipped()
+        return tuned(network, self._examples, self._accounts, self._known, packs=self._packs)
+
+    def taught(self, snapshot: Snapshot) -> "HistoryProposer":
+        """The history of the same ledger with a few more entries, which need no tuning anew."""
+        later = HistoryProposer(snapshot, self._ignore, packs=self._packs)
+        later._tuned = self._tuned
+        return later
+
     def before(self, day: dt.date, accounts: Mapping[str, Account]) -> "HistoryProposer":
         """The history of the ledger as it was at the start of a day, without reading it again."""
         earlier = copy.copy(self)
-        vars(earlier).pop("_history", None)
+        for worked_out in ("_history", "_tuned"):
+            vars(earlier).pop(worked_out, None)
         earlier._accounts = accounts
         earlier._known = min(self._known, int(np.searchsorted(self._examples.day, day.toordinal())))
         return earlier
@@ -101,14 +115,15 @@ class HistoryProposer:
 
     def _rank(self, batch: FeatureBatch) -> Iterator[Ranking]:
         history, cells = self._history, batch.cells
-        chances = with_floors(batch, (self._network or shipped()).probabilities(batch))
+        chances = with_floors(batch, self._tuned.probabilities(batch))
         order = np.flatnonzero(chances > PROBABILITY_FLOOR)
         order = order[np.lexsort((-chances[order], cells.row[order]))]
         bounds = np.searchsorted(cells.row[order], np.arange(cells.rows + 1))
         suggested = np.zeros(cells.count, bool)
         suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
         reasons = SuggestionReasons(history, batch, suggested)
-        blind = (batch.columns["own_unnamed_used"] >= _UNNAMED).tolist()
+        claimed = claimed_by_others(batch.queries, cells, batch.columns["text"])
+        blind = (np.maximum(batch.columns["own_unnamed_used"], claimed) >= _UNNAMED).tolist()
         for at, row in enumerate(batch.queries.rows):
             own = order[bounds[at] : bounds[at + 1]]
             found = list(
@@ -135,7 +150,7 @@ class HistoryProposer:
         *,
         is_blind: bool,
     ) -> Suggestion:
-        """`is_blind` is for a transfer that only the amount or the day speaks for."""
+        """`is_blind` is for a transfer or a paid bill that only its amount or day speaks for."""
         history = self._history
         accounts = history.labels[label]
         guessed = False

@@ -82,6 +82,8 @@ class FlowFeatures:
         # Other accounts' habits count a little, for an account that is new.
         borrowed = np.where(here, 1, 0.1) * lasting
         novel, count = agrees & weights.new_payee, len(history.labels)
+        newest = np.flatnonzero(novel & here)[::-1]
+        latest = 0.9 ** np.arange(len(newest))
         self._tables = {
             "habit_month": self._share(here, weights.month),
             "habit_year": self._share(here, lasting),
@@ -89,6 +91,8 @@ class FlowFeatures:
             "habit_anywhere": self._share(agrees, lasting),
             "habit_reversed": self._share(~agrees, lasting),
             "habit_new_payees": self._share(novel, borrowed),
+            "habit_last_new_payees": sums(history.label[newest], latest, count)
+            / (latest.sum() + 1),
             "habit_rare_payees": self._share(agrees, lasting * weights.by_payee),
             "habit_rare_payees_month": self._share(agrees, weights.month * weights.by_payee),
             "family_first_uses": self._share(agrees & weights.first_use, lasting, history.family),
@@ -242,8 +246,13 @@ class UsageFeatures:
         recent = (self.weights.year[this] + 0.02) * steady
         self._surprises = (recent @ changed + 0.1) / (recent.sum() + 4)
         broken = sums(label[last], recent * changed, count) + 5 * self._surprises
+        # A new project or a new bookkeeper draws known payees over to another account.
+        lately = self.weights.year[this] ** 3 / np.sqrt(_earlier(key)[this])
         return {
             "standing": standing,
+            "habit_takes_over": np.sqrt(
+                sums(label[this], lately * changed, count) / (lately.sum() + 2)
+            ),
             "family_standing": ((sums(family, standing, 0) + 0.5) / (sums(family, used, 0) + 1))[
                 family
             ],

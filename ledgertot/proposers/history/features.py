@@ -39,6 +39,8 @@ class FeatureBatch(NamedTuple):
     """The features that have a value for each row."""
     clues: dict[int, str]
     """What the starter packs make of each row that they know, in words."""
+    windfall: Floats
+    """For each row, from 0 for the largest sum that has come in before to 1 for twice that."""
 
 
 def describe(
@@ -61,6 +63,7 @@ def describe(
         columns, context = _neighbour_features(history, queries, cells, now, usage.weights.standing)
         usual, flow = usage.features(queries, cells)
         columns |= usual | names.features(queries, cells)
+        columns |= _word_features(history, queries, cells)
         columns |= _sibling_features(history, cells, columns)
         is_routine = (context["nearest_agreeing"] > _SAME_TEXT) & (context["voters_all"] > _A_FEW)
         asked = ~is_routine & (queries.amount != 0) & packs
@@ -71,7 +74,17 @@ def describe(
         columns |= _own_account_features(queries, cells, columns, flow)
         borrowed, shared = _statement_features(queries, cells, columns)
         context |= flow | clue | shared
-        yield FeatureBatch(row_indexes, queries, cells, columns | borrowed, context, clues)
+        columns |= borrowed
+        windfall = _windfall(history, queries)
+        yield FeatureBatch(row_indexes, queries, cells, columns, context, clues, windfall)
+
+
+def _windfall(history: HistoryIndex, queries: Queries) -> Floats:
+    """It goes by income alone, so that one earlier loan does not make the next look usual."""
+    earned = history.kinds[history.label, KINDS.index(Kind.INCOME)]
+    count = len(history.examples.currencies) + 1
+    largest = maxima(history.currency, history.amount * earned, count)[queries.currency]
+    return np.asarray(np.clip(queries.amount / np.where(largest, largest, np.inf) - 1, 0, 1))
 
 
 # Rows later than this after the ledger's end are aged as if it were up to date: what was routine
@@ -172,6 +185,8 @@ def _neighbour_features(
             columns[f"odds_{name}"] = np.log1p(100 * columns[f"share_{name}"]) / 4.6
         if name in ("all", "season", "equal", "close", "number"):
             context[f"voters_{name}"] = _gentle_log(total, 0.5)
+    unclaimed = 1 - claimed_by_others(queries, cells, columns["text"])
+    columns |= {name: columns[name] * unclaimed for name in columns if name.startswith("equal")}
     columns["text_behind"] = columns["text"] - nearest_agreeing[cells.row]
     for name in (
         "share_all",
@@ -185,6 +200,13 @@ def _neighbour_features(
     ):
         context[f"top_{name}"] = cells.row_maxima(columns[name])
     return columns, context
+
+
+def claimed_by_others(queries: Queries, cells: LabelCells, text: Floats) -> Floats:
+    """How much better another row of the same amount names a cell's payees. A bill comes once."""
+    amount = np.unique(queries.amount, return_inverse=True)[1][cells.row]
+    bill = np.unique(cells.label * queries.count + amount, return_inverse=True)[1]
+    return np.asarray(maxima(bill, text, cells.count)[bill] - text)
 
 
 def _gentle_log(values: Floats, unit: float) -> Floats:
@@ -240,6 +262,33 @@ class NameFeatures:
         whole, account = np.divmod(matches.text, max(count, 1))
         found[whole, matches.query, account] = matches.covered
         return found
+
+
+def _word_features(history: HistoryIndex, queries: Queries, cells: LabelCells) -> Columns:
+    """Where the other payees went that share a word with the row, or a part of one.
+
+    "PARKING" is too common to make two texts alike, and says more than the town that does.
+    """
+    count, label_of = len(history.labels), history.label[history.newest_of_text]
+    # Each text that has a run of characters votes once, for the label that it had last.
+    text, run = history.text_index.holders(queries.grams)
+    keys, votes = np.unique(run * count + label_of[text], return_counts=True)
+    run, label = np.divmod(keys, count)
+    usual = (np.bincount(label_of, minlength=count) / max(len(label_of), 1))[label]
+    share = (votes + 2 * usual) / (sums(run, votes * 1.0, 0)[run] + 2)
+    surplus = np.maximum(share - usual, 0)
+
+    query = queries.grams.owner[run]
+    pairs, pair = np.unique(query * count + label, return_inverse=True)
+    wanted = queries.text[cells.row] * count + cells.label
+    # A cell that no run votes for reads one place past the end, which is empty.
+    at, size = np.searchsorted(pairs, wanted), len(pairs) + 1
+    at[np.append(pairs, -1)[at] != wanted] = len(pairs)
+    runs = np.diff(queries.grams.offsets)[query]
+    return {
+        "text_word": maxima(pair, surplus / (1 - 0.9 * usual), size)[at],
+        "text_words": np.sqrt(sums(pair, surplus**2 / np.sqrt(runs), size))[at],
+    }
 
 
 def _sibling_features(history: HistoryIndex, cells: LabelCells, columns: Columns) -> Columns:

@@ -174,6 +174,10 @@ class HistoryIndex:
         """The number of an account's lineage, or -1 if the ledger has no such account."""
         return self._numbers.get((self.successor(account),), -1)
 
+    def label_of(self, accounts: AccountSet) -> int:
+        """The number of a label, or -1 for a split that history has not had."""
+        return self._numbers.get(tuple(sorted({*map(self.successor, accounts)})), -1)
+
     def latest_day(self, limit: int) -> int:
         """The day of the newest example up to `limit`; entries dated ahead do not set the clock."""
         known = int(np.searchsorted(self.day, limit, "right"))
@@ -270,6 +274,8 @@ class HistoryIndex:
         starts = run_starts(key[order])
         self.group_offsets = np.append(starts, len(order))
         self.text_groups = np.searchsorted(text[order][starts], np.arange(known + 1))
+        self.newest_of_text = np.zeros(known, np.int64)
+        np.maximum.at(self.newest_of_text, text, example)
 
 
 class Queries:

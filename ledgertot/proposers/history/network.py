@@ -1,6 +1,6 @@
 """Turns features into probabilities: one hidden layer, then a softmax over a row's cells.
 
-`weights.json` is written by `tests/training/fit_weights.py`. Nothing is trained at run time.
+`weights.json` is written by `tests/training/fit_weights.py`. `tuning` adjusts it to a ledger.
 """
 
 import json
@@ -16,6 +16,8 @@ from ledgertot.proposers.history.features import FeatureBatch
 BIAS = "bias"
 # Candidates scored in one product; all at once would take a fifth of a run's memory.
 _AT_A_TIME = 1024
+# Keeps `exp` in range.
+LARGEST_SCORE = 300
 
 
 class Network(NamedTuple):
@@ -32,6 +34,12 @@ class Network(NamedTuple):
 
     def probabilities(self, batch: FeatureBatch) -> Floats:
         cells = batch.cells
+        odds = np.exp(np.minimum(self.scores(batch), LARGEST_SCORE, dtype=np.float64))
+        return np.asarray(odds / (1 + cells.row_sums(odds))[cells.row])
+
+    def scores(self, batch: FeatureBatch) -> Floats:
+        """Each cell's log-odds against "none of these"."""
+        cells = batch.cells
         context = matrices(batch, [], self.context)[1]
         of_rows, scores = context @ self.from_context, np.empty(cells.count, np.float32)
         for start in range(0, cells.count, _AT_A_TIME):
@@ -39,8 +47,16 @@ class Network(NamedTuple):
             columns = np.array([batch.columns[name][part] for name in self.columns], np.float32)
             hidden = columns.T @ self.from_columns + of_rows[cells.row[part]]
             scores[part] = hidden[:, -1] + np.maximum(hidden[:, :-1], 0) @ self.output
-        odds = np.exp(np.minimum(scores - (context @ self.none)[cells.row], 300, dtype=np.float64))
-        return np.asarray(odds / (1 + cells.row_sums(odds))[cells.row])
+        return np.asarray(scores - (context @ self.none)[cells.row])
+
+    def adjusted(self, scale: float, shift: float, by_column: Floats) -> "Network":
+        """Its scores times `scale`, plus `shift`, plus the cells' features times `by_column`."""
+        from_columns, from_context = self.from_columns.copy(), self.from_context.copy()
+        from_columns[:, -1] = from_columns[:, -1] * scale + by_column
+        from_context[:, -1] *= scale
+        from_context[self.context.index(BIAS), -1] += shift
+        layers = from_columns, from_context, self.output * scale, self.none * scale
+        return Network(self.columns, self.context, *layers)
 
     def to_json(self) -> str:
         """One feature a line, so that a new fit makes a readable diff."""
@@ -88,6 +104,8 @@ def shipped() -> Network:
 _LEAST = 0.015
 # The most that this may add in all: once for assets and liabilities, and once for other accounts.
 _MOST_ADDED = 0.08
+# The least chance that an unseen payee who pays in far more than anyone before is a lender.
+_BORROWED = 0.2
 # A payee is unseen when no earlier text is this near, and seen from the higher cosine on.
 _UNSEEN, _SEEN = 0.45, 0.75
 # When a payee's rows have gone to several accounts, each account keeps at least this much of its
@@ -124,4 +142,8 @@ def _for_unseen_payees(batch: FeatureBatch, chances: Floats) -> Floats:
     for plausible in (holds_money, columns["kind_fits"]):
         wanted = lacking * plausible
         added += wanted * (_MOST_ADDED / np.maximum(cells.row_sums(wanted), _MOST_ADDED))[cells.row]
-    return np.asarray(added)
+    lender = columns["is_liability"] * (1 - columns["is_split"])
+    borrowed = (_BORROWED * unseen * batch.windfall / np.maximum(cells.row_sums(lender), 1))[
+        cells.row
+    ]
+    return np.asarray(np.maximum(added, borrowed * lender - chances))

@@ -23,6 +23,8 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _MAX_POSTINGS = 200
 # How many texts of a query get an exact score after the rough one.
 _SHORTLIST = 48
+# So many texts with a run show where such texts are booked.
+_HOLDERS = 40
 NUMBERS_KEPT = 3
 
 
@@ -123,8 +125,7 @@ class TextIndex:
 
     def search(self, queries: Grams, limit: int) -> TextMatches:
         """The `limit` nearest texts of each query, nearest first."""
-        runs = np.searchsorted(self._vocabulary, queries.gram)
-        runs[self._vocabulary[runs] != queries.gram] = len(self._vocabulary) - 1
+        runs = self._runs_of(queries)
         query_mass = sums(queries.owner, self._weights[runs], queries.size)
         scratch = np.zeros(len(self._vocabulary))
         texts: list[Ints] = [np.zeros(0, np.int64)]
@@ -145,6 +146,18 @@ class TextIndex:
         text, shared = np.concatenate(texts), np.concatenate(overlaps)
         covered, covering = shared / self._mass[text], shared / query_mass[asker]
         return TextMatches(asker, text, np.sqrt(covered * covering), covered, covering)
+
+    def holders(self, queries: Grams) -> tuple[Ints, Ints]:
+        """The newest texts that have each of the queries' runs, and where in `queries` that is."""
+        runs = self._runs_of(queries)
+        lengths = np.minimum(self._counts[runs], _HOLDERS)
+        at, run = spans(self._ends[runs] - lengths, lengths)
+        return self._postings[at], run
+
+    def _runs_of(self, queries: Grams) -> Ints:
+        runs = np.searchsorted(self._vocabulary, queries.gram)
+        runs[self._vocabulary[runs] != queries.gram] = len(self._vocabulary) - 1
+        return runs
 
     def _shortlist(self, runs: Ints, limit: int) -> tuple[Ints, Floats]:
         """Promising texts and their overlaps, in which very common runs may be missing."""
