@@ -201,10 +201,12 @@ def test_litellm_is_imported_only_to_make_a_call(server, statement, kind):
 
 def test_backtest_measures_a_model_within_one_cap_for_all_months(server, ledger):
     strangers = {"06": "ZORVANT", "08": "QUILLON", "10": "XEBRATH"}
-    accounts = dict(zip(strangers.values(), (BOOKS, FOOD, BOOKS), strict=True))
+    accounts = dict(zip(strangers.values(), (FOOD, BOOKS, BOOKS), strict=True))
     with ledger.open("a") as file:
         for month, name in strangers.items():
-            file.write(f'2025-{month}-20 * "{name}"\n  {CHECKING} -23.47 USD\n  {accounts[name]}\n')
+            file.write(
+                f'2025-{month}-20 * "{name}"\n  {CHECKING} -23.{month} USD\n  {accounts[name]}\n'
+            )
     server.respond = knows(accounts)
 
     def backtest(*flags):
