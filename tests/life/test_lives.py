@@ -1,5 +1,6 @@
 """The first months of a few lives. `tests/benchmarks/life.py` plays whole years of many."""
 
+from decimal import Decimal
 from itertools import count, islice
 
 import pytest
@@ -10,6 +11,7 @@ from tests.life.habits import banks, loans, make_life
 from tests.life.middlemen import WITH_MIDDLEMEN
 from tests.life.play import play
 from tests.life.truth import FIRST_IMPORT
+from tests.life.user import User
 
 # Between them, these have each way to cut, to format, to order and to import.
 LIVES = [
@@ -67,3 +69,18 @@ def test_a_missing_transaction_is_never_repaired_without_a_flag(tmp_path):
         for trial in trials.classify_missing, trials.repair_missing:
             outcome = trial(month, missing, account, tmp_path)
             assert not outcome.unflagged, outcome.text
+
+
+def test_an_old_error_in_the_ledger_costs_no_row_where_downloads_meet(tmp_path, monkeypatch):
+    def start_ledger(user, start=User.start_ledger):
+        ledger = start(user)
+        for entry in (each for each in ledger.entries if "Opening balance" in each.words):
+            if entry.postings[0].account in user.life.banks:
+                entry.postings[0].amount += Decimal("5.37")
+                entry.postings[1].amount -= Decimal("5.37")
+        return ledger
+
+    monkeypatch.setattr(User, "start_ledger", start_ledger)
+    months = play(make_life(12211), Presentation("since", "balance", "together", "write"), tmp_path)
+    for month in islice(months, 3):
+        assert not [str(fault) for fault in month.wrong if fault.kind in ("lost", "doubled")]
