@@ -158,8 +158,12 @@ class Splitter:
             rate = _rate(paid, bases, a_year)
             error = max(abs(rate * past - part) for part, past in zip(paid, bases, strict=False))
             fits.append((error, rate * base))
-        error, interest = min(fits)
-        return interest, len(examples) > 1 and error <= _ROUNDING_UNITS * _unit(paid[0])
+        rounding = _ROUNDING_UNITS * _unit(paid[0])
+        exact = [interest for error, interest in fits if error <= rounding]
+        if not exact or len(examples) == 1:
+            return min(fits)[1], False
+        # Months of equal length fit both, and the next may not. By the month is the commoner.
+        return exact[0], max(exact) - min(exact) <= rounding
 
     def _pay_slip(
         self, row: Row, total: Decimal, examples: Sequence[_Example]

@@ -142,3 +142,16 @@ def test_a_cards_payment_is_not_given_interest_to_make_up_for_a_missing_row(desk
     paid = desk.statement("2026-01-29,CARD AUTOPAY,-53.61")
     result = desk.classify(paid, desk.statement(card, CARD))
     assert statuses(result) == {CARD: "unexplained"}
+
+
+def test_interest_is_marked_while_months_and_days_fit_the_past_alike(desk):
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-07-01", "Loan", "9000.00", {LOAN: -9000})
+    owed = Decimal(9000)
+    for day in "2025-10-06", "2025-11-05", "2025-12-05":
+        interest = round(owed * Decimal("0.005"), 2)
+        text += split(day, "LENDER PAYMENT", "-500.00", {LOAN: 500 - interest, INTEREST: interest})
+        owed -= 500 - interest
+    desk.ledger(text)
+    (decision,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
+    assert parts(decision)[INTEREST] == str(round(owed * Decimal("0.005"), 2))
+    assert decision.review
