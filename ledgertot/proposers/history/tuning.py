@@ -67,6 +67,8 @@ def tuned(
 
 def _periods(days: Ints) -> Iterator[tuple[int, int]]:
     """Where each period's examples begin and end, newest first."""
+    if 2 * len(days) > _MOST_INDEXED:
+        return  # One period would cost a large ledger more time than it is worth.
     end, indexed, earliest = len(days), 0, max(len(days) - _MOST_ROWS, _FIRST_ROWS)
     while end - _FEWEST_ROWS >= earliest:
         first = max(min(days[end - 1] - _MONTH + 1, days[end - _FEWEST_ROWS]), days[earliest])
