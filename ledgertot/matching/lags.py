@@ -77,6 +77,11 @@ def _by_working_days(days: Iterable[dt.date]) -> float:
     weekend = math.log(_WEEKENDS_POSTED / _WEEKENDS_BOUGHT)
     weekday = math.log((1 - _WEEKENDS_POSTED) / (1 - _WEEKENDS_BOUGHT))
     log_odds = sum(weekend if day.isoweekday() > 5 else weekday for day in set(days))
+    return probability(log_odds)
+
+
+def probability(log_odds: float) -> float:
+    """With `tanh`, which cannot overflow however much evidence there is."""
     return (1 + math.tanh(log_odds / 2)) / 2
 
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import ALIKE, EARLIER, LATER, SAME_DAY, Lags, weekend_fits
+from ledgertot.matching.lags import ALIKE, EARLIER, LATER, SAME_DAY, Lags, probability, weekend_fits
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
@@ -143,7 +143,7 @@ class Overlap:
             run += self._for.get(day, 0.0) + fading * self._against.get(day, 0.0)
         prior = _INSIDE if self.cover.margin(record.date) > NEAR_DAYS else _AT_THE_EDGE
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
-        return 1 / (1 + math.exp(-log_odds))
+        return probability(log_odds)
 
     def datings(self, row: Row, record: Record, other_format: float) -> list[tuple[Lags, float]]:
         """How the statement may date the record. `other_format` is the chance before witnesses."""

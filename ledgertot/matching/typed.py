@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
@@ -15,6 +16,7 @@ from ledgertot.matching.lags import (
     LATER,
     LEAVING,
     Lags,
+    probability,
     weekend_fits,
 )
 from ledgertot.matching.overlap import NO_CHANCE, Overlap, days_around
@@ -49,7 +51,7 @@ class TypedEntries:
         self._by_text: defaultdict[str, list[Record]] = defaultdict(list)
         for record in (each for each in self._records if each.date in self._cover):
             self._by_text[record.text].append(record)
-        self._alike = self._find_alike(habits)
+        self._habits = habits
         since = self._cover.first - dt.timedelta(COVERED_DAYS)
         self._lead_up = any(0 < (self._cover.first - each.date).days <= NEAR_DAYS for each in own)
         self._all_until = _typed_until(own, since, self._cover.rate)
@@ -94,7 +96,8 @@ class TypedEntries:
         )
         return max(found - 1, 0) / (len(typed) + 1)
 
-    def _find_alike(self, habits: AccountHabits) -> float:
+    @cached_property
+    def _alike(self) -> float:
         """The probability that the entries are dated as the rows are.
 
         It goes by the weekends, and by the pairs whose amounts are too rare for chance.
@@ -104,9 +107,9 @@ class TypedEntries:
         for record in (each for each in self._own if not each.is_transfer):
             if len(rows := self._overlap.rows_near(record, NEAR_DAYS)) == 1:
                 dates = record.date, rows[0].date
-                if habits.chance_apart(record.amount, 1, same_name=True) < NO_CHANCE:
+                if self._habits.chance_apart(record.amount, 1, same_name=True) < NO_CHANCE:
                     log_odds += math.log(ALIKE.chance(*dates) / LATER.chance(*dates))
-        return (1 + math.tanh(log_odds / 2)) / 2
+        return probability(log_odds)
 
 
 def _typed_until(records: Sequence[Record], since: dt.date, rate: float) -> dt.date | None:

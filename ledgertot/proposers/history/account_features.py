@@ -237,7 +237,8 @@ class UsageFeatures:
         last, this = order[:-1][again], order[1:][again]
         changed = label[last] != label[this]
         # Every payee counts alike, or one busy payee would speak for the ledger.
-        weight = (self.weights.year[this] + 0.02) / np.sqrt(_earlier(key)[this])
+        busy = np.sqrt(_earlier(key)[this])
+        weight = (self.weights.year[this] + 0.02) / busy
         self._changing = (weight @ changed + 0.15) / (weight.sum() + 1.5)
         left = sums(label[last], weight * changed, count) + self._changing
         # How often a payee that has just been booked alike twice running is then booked otherwise.
@@ -247,7 +248,7 @@ class UsageFeatures:
         self._surprises = (recent @ changed + 0.1) / (recent.sum() + 4)
         broken = sums(label[last], recent * changed, count) + 5 * self._surprises
         # A new project or a new bookkeeper draws known payees over to another account.
-        lately = self.weights.year[this] ** 3 / np.sqrt(_earlier(key)[this])
+        lately = self.weights.year[this] ** 3 / busy
         return {
             "standing": standing,
             "habit_takes_over": np.sqrt(

@@ -40,7 +40,7 @@ class FeatureBatch(NamedTuple):
     clues: dict[int, str]
     """What the starter packs make of each row that they know, in words."""
     windfall: Floats
-    """For each row, from 0 for the largest sum that has come in before to 1 for twice that."""
+    """For each row, from 0 for the largest income before to 1 for twice that."""
 
 
 def describe(

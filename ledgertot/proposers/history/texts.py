@@ -149,8 +149,10 @@ class TextIndex:
 
     def holders(self, queries: Grams) -> tuple[Ints, Ints]:
         """The newest texts that have each of the queries' runs, and where in `queries` that is."""
-        runs = self._runs_of(queries)
-        lengths = np.minimum(self._counts[runs], _HOLDERS)
+        return self._newest_with(self._runs_of(queries), _HOLDERS)
+
+    def _newest_with(self, runs: Ints, most: int) -> tuple[Ints, Ints]:
+        lengths = np.minimum(self._counts[runs], most)
         at, run = spans(self._ends[runs] - lengths, lengths)
         return self._postings[at], run
 
@@ -161,9 +163,8 @@ class TextIndex:
 
     def _shortlist(self, runs: Ints, limit: int) -> tuple[Ints, Floats]:
         """Promising texts and their overlaps, in which very common runs may be missing."""
-        lengths = np.minimum(self._counts[runs], _MAX_POSTINGS)
-        at, owner = spans(self._ends[runs] - lengths, lengths)
-        overlap = sums(self._postings[at], self._weights[runs][owner], 0)
+        texts, run = self._newest_with(runs, _MAX_POSTINGS)
+        overlap = sums(texts, self._weights[runs][run], 0)
         found = np.flatnonzero(overlap > 0)
         if len(found) > limit:
             score = overlap[found] / np.sqrt(self._mass[found])
