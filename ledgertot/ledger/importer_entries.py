@@ -223,6 +223,7 @@ class PartialTransaction:
         meta.pop(DUPLICATE, None)
         return entry._replace(
             meta=meta,
+            date=new.date,
             flag="!" if new.flag == "!" or self.is_partial else entry.flag,
             payee=new.payee,
             narration=new.narration,

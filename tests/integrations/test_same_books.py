@@ -90,3 +90,11 @@ def test_no_row_is_doubled_to_meet_another_importers_balance(desk):
     assert "is left out" in extract("bank.txt", importers=[Own()])
     assert not desk.errors
     assert len(desk.booked()) == 2
+
+
+def test_a_purchase_that_posted_after_a_balance_is_dated_so_that_it_holds(desk):
+    cafe = entry("2026-01-04", "CORNER CAFE", "-4.50", "Expenses:Coffee")
+    desk.ledger(f"{cafe}2026-01-16 balance {CHECKING} 9995.50 USD\n")
+    extract(desk.statement("2026-01-14,GREEN GROCER,-61.37\n2026-01-18,CORNER CAFE,-4.50"))
+    assert not desk.errors
+    assert '2026-01-16 ! "' in desk.text
