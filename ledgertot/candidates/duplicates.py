@@ -78,8 +78,8 @@ class Duplicates:
         # A row is compared with its neighbours only, so those left over may have new neighbours.
         while rows and records:
             matches = [
-                Match(row, record, odds.of(row, record, self._rankings[row.key]))
-                for row, record in odds.neighbours(rows, records)
+                Match(*pair, odds.of(*pair, self._rankings[pair[0].key]), odds.is_of_its_day(*pair))
+                for pair in odds.neighbours(rows, records)
             ]
             weighed |= {(m.row.key, m.record): m for m in matches if m.odds > _HOPELESS}
             if not (found := best_pairs(matches)):
@@ -92,7 +92,7 @@ class Duplicates:
 
     def _candidates(self, match: Match, *, has_other: bool) -> Iterator[Candidate]:
         """`has_other` says that the row may as well be a record that no row has."""
-        row, record, weight = match
+        row, record, weight, _ = match
         if weight < 1:
             # New is likelier, even if no one account is: a lost row is the worst error.
             weight = min(weight, _BEHIND * self._rankings[row.key].suggestions[0].probability)

@@ -11,7 +11,7 @@ from ledgertot.candidates.corrections import corrections
 from ledgertot.candidates.earlier_readings import with_stored_ids
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.records import EarlierRecords, LedgerRecords, Record
-from ledgertot.model import LedgerIndex, RowKey, Statement
+from ledgertot.model import LedgerIndex, Row, RowKey, Statement
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.metadata import is_in_doubt, row_id, row_ids
 from ledgertot.rules import Ruling
@@ -86,7 +86,7 @@ class KnownRows:
             is_free = row.key not in found and record not in taken
             if record.booked and is_in_doubt(row, record.booked.posting):
                 continue
-            if is_free and (is_again or odds.of(row, record) >= _SETTLED_ODDS):
+            if is_free and (is_again or _is_settled(odds, row, record)):
                 found[row.key] = record
                 taken.add(record)
         return found
@@ -105,6 +105,10 @@ class KnownRows:
                 used.add(free)
                 rows.append(row if free == row.id else replace(row, id=free))
             yield replace(statement, rows=tuple(rows))
+
+
+def _is_settled(odds: MatchOdds, row: Row, record: Record) -> bool:
+    return odds.of(row, record) >= _SETTLED_ODDS and not odds.may_be_neighbour(row, record)
 
 
 def _with_keys(statement: Statement, number: int) -> Statement:

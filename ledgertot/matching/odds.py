@@ -25,7 +25,7 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import ALIKE, LATER, Lags
+from ledgertot.matching.lags import ALIKE, LATER, SAME_DAY, Lags
 from ledgertot.matching.overlap import Overlap, days_around, same_format
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
@@ -138,6 +138,23 @@ class MatchOdds:
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / MOST_ODDS)
 
+    def is_of_its_day(self, row: Row, record: Record) -> bool:
+        """Whether the two have one date from the bank, and probably mean the same by it."""
+        if not record.from_bank or row.date != record.date:
+            return False
+        return self._datings(row, record)[SAME_DAY] > 1 / 2
+
+    def may_be_neighbour(self, row: Row, record: Record) -> bool:
+        """Whether the row may as well be an equal record of another day.
+
+        Where one download has the days of purchase and the other those of posting, Tuesday's fare
+        in the one has the date and so the id of Monday's in the other.
+        """
+        near = self.overlap.records_near(row)
+        if self.overlap.same_reference(row, record) or all(r.date == record.date for r in near):
+            return False
+        return not self.is_of_its_day(row, record)
+
     def neighbours(
         self, rows: Sequence[Row], records: Sequence[Record]
     ) -> Iterator[tuple[Row, Record]]:
@@ -155,16 +172,19 @@ class MatchOdds:
 
     def _repeated(self, row: Row, record: Record) -> tuple[float, float]:
         """The chances that a record from the bank is a row of that day, and that it is no row."""
-        other_format = _UNKNOWN_FORMAT
-        if record.from_bank:
-            other_format = _ONE_FORMAT if same_format(row, record) else _TWO_FORMATS
         day, cover = record.date, self._cover
         at_lag = covered = 0.0
-        for lags, share in self.overlap.datings(row, record, other_format):
+        for lags, share in self._datings(row, record).items():
             at_lag += share * lags.chance(day, row.date)
             covered += share * (lags.until(day, cover.last) - lags.before(day, cover.first))
         repeats = self.overlap.repeats(record)
         return repeats * at_lag, 1 - repeats * covered
+
+    def _datings(self, row: Row, record: Record) -> dict[Lags, float]:
+        other_format = _UNKNOWN_FORMAT
+        if record.from_bank:
+            other_format = _ONE_FORMAT if same_format(row, record) else _TWO_FORMATS
+        return dict(self.overlap.datings(row, record, other_format))
 
     def _posted(self, row: Row, record: Record, fit: float) -> tuple[float, float]:
         """The same for a record that no statement of this account has had."""
@@ -198,15 +218,19 @@ class MatchOdds:
         return min(1.0, _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit) + past + future)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
+        apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
         if lag:
-            return self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+            return apart
         key = row.amount, currency_of(row)
         spans = (
             days_around(each[key], row.date, 0)
             for each in (self.overlap.records_of, self.overlap.rows_of)
         )
         known, rows = (end - start for start, end in spans)
-        return self._habits.chance_together(row.amount, known, rows, same_name=named)
+        together = self._habits.chance_together(row.amount, known, rows, same_name=named)
+        # Where the two are dated in different ways, an equal date is one lag among others.
+        alike = self._datings(row, record)[SAME_DAY]
+        return alike * together * self.overlap.unlisted(row.date) + (1 - alike) * apart
 
     def _may_be_from_bank(self, row: Row, record: Record) -> bool:
         """Whether an entry without metadata, at the statement's edge, is worded as rows are."""

@@ -114,6 +114,7 @@ class Overlap:
         for record in sorted(self._witnesses, key=_date):
             source = _source(record, same=bool(self._witnesses[record].same_format))
             self._by_source[source].append(record)
+        self._repeats_until = self._find_opening_run(rows)
         evidence = list(self._find_evidence(rows))
         self._evidence = {each: ratio for each, ratio in evidence if isinstance(each, Record)}
         self._for: defaultdict[dt.date, float] = defaultdict(float)
@@ -144,6 +145,14 @@ class Overlap:
         prior = _INSIDE if self.cover.margin(record.date) > NEAR_DAYS else _AT_THE_EDGE
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
         return probability(log_odds)
+
+    def unlisted(self, day: dt.date) -> float:
+        """The share of a day's transactions that the earlier download may lack.
+
+        If the statement opens with a run of repeats, that download has whatever had posted by the
+        end of the run. So a straggler from before it is hardly one more purchase of its day.
+        """
+        return 1 - LATER.until(day, self._repeats_until) if day < self._repeats_until else 1.0
 
     def datings(self, row: Row, record: Record, other_format: float) -> list[tuple[Lags, float]]:
         """How the statement may date the record. `other_format` is the chance before witnesses."""
@@ -213,6 +222,18 @@ class Overlap:
                     self._witness_rows.add(row.key)
                     yield record, _Witness(1, *shown, *logs)
 
+    def _find_opening_run(self, rows: Sequence[Row]) -> dt.date:
+        """The day of the last witness before any row that is surely new."""
+        covered = (row for row in rows if row.date in self.cover)
+        new = (row.date for row in covered if not self.records_near(row))
+        first_new = min(new, default=dt.date.max)
+        witnessed = (row.date for row in rows if row.key in self._witness_rows)
+        return max((day for day in witnessed if day <= first_new), default=dt.date.min)
+
+    def records_near(self, row: Row) -> list[Record]:
+        equal = self.records_of.get((row.amount, currency_of(row)), [])
+        return equal[slice(*days_around(equal, row.date, POSTING_DAYS))]
+
     def _find_evidence(self, rows: Sequence[Row]) -> Iterator[tuple[Row | Record, float]]:
         """What each record and row says, as a log-ratio, of its neighbours being repeated."""
         shifted = self._all.same_day < max(self._all.later, self._all.earlier)
@@ -241,8 +262,7 @@ class Overlap:
             has_its_day = (
                 days_around(banked, row.date, NEAR_DAYS)[0] < since and start < end < until
             )
-            equal = self.records_of.get((row.amount, currency_of(row)), [])
-            near = equal[slice(*days_around(equal, row.date, POSTING_DAYS))]
+            near = self.records_near(row)
             if has_its_day and not any(shifted or not record.from_bank for record in near):
                 yield row, math.log(_ABSENT)
 

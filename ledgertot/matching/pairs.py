@@ -28,6 +28,8 @@ class Match(NamedTuple):
     row: Row
     record: Record
     odds: float
+    is_of_its_day: bool = False
+    """Whether the bank gave both one date. The odds then go by how many equal rows that day has."""
 
 
 def best_pairs(matches: Iterable[Match]) -> list[Match]:
@@ -41,7 +43,7 @@ def best_pairs(matches: Iterable[Match]) -> list[Match]:
             (),
             record.claims,
         )
-        for row, record, odds in likely
+        for row, record, odds, _ in likely
     ]
     choices += (Choice((item,), unpaired, ()) for item in items.values())
     chosen = first_choices(Problem(len(items), tuple(choices), ()))
@@ -61,8 +63,8 @@ def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Mat
     taken = {each for pair in best for each in _uses(pair)}
 
     def pooled(match: Match) -> float:
-        if match.record.from_bank and match.record.date == match.row.date:
-            return match.odds  # These odds already go by how many equal rows the day has.
+        if match.is_of_its_day:
+            return match.odds
         own = _uses(match)
         return sum(
             other.odds
@@ -76,10 +78,16 @@ def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Mat
         )
 
     pairs = list(best)
+    # A row that is probably not its own day's record must not lend those odds to another day's.
+    declined: set[RowKey] = set()
     for match in sorted(matches, key=lambda match: -match.odds):
-        if taken.isdisjoint(_uses(match)) and pooled(match) > 1:
+        if match.row.key in declined or not taken.isdisjoint(_uses(match)):
+            continue
+        if pooled(match) > 1:
             pairs.append(match)
             taken |= _uses(match)
+        elif match.is_of_its_day:
+            declined.add(match.row.key)
     return [pair._replace(odds=min(max(pooled(pair), _OVER_EVEN), MOST_ODDS)) for pair in pairs]
 
 

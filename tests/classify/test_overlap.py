@@ -238,3 +238,34 @@ def test_a_weekly_transfer_arrives_after_it_has_left(desk):
     left = (f"2026-01-{day:02},TRANSFER TO SAVINGS,-100.00" for day in (2, 9, 16, 23, 30))
     desk.write(desk.statement("\n".join(arrived), SAVINGS))
     assert actions(desk.classify(desk.statement("\n".join(left)))) == [*["duplicate"] * 4, "new"]
+
+
+COFFEE = "CORNER CAFE,-4.50"
+SHOPS = {12: "GREEN GROCER,-61.37", 13: "HARBOUR HOTEL,-212.40", 15: "BOOK NOOK,-18.23"}
+
+
+def daily(days, lag=0):
+    """One to three coffees on each day, and the `SHOPS`, dated so many days later."""
+    rows = ((day, row) for day in days for row in (*[COFFEE] * (1 + day % 3), SHOPS.get(day)))
+    return "\n".join(f"2026-01-{day + lag:02},{row}" for day, row in rows if row)
+
+
+def test_a_late_charge_that_posted_while_two_downloads_overlap_is_in_both(desk):
+    desk.write(desk.statement(daily(range(2, 17))))
+    result = desk.classify(desk.statement(f"2026-01-04,{COFFEE}\n{daily(range(12, 25))}"))
+    assert actions(result) == ["duplicate"] * 13 + ["new"] * 16
+    assert not any(reviews(result))
+
+
+def test_a_late_charge_is_new_where_two_downloads_only_touch(desk):
+    desk.write(desk.statement(daily(range(2, 17))))
+    result = desk.classify(desk.statement(f"2026-01-04,{COFFEE}\n{daily(range(17, 25))}"))
+    assert set(actions(result)) == {"new"}
+
+
+def test_no_repeat_is_surely_new_when_two_downloads_date_their_rows_differently(desk):
+    """Rows of different purchases then share a date, and with it an id."""
+    desk.write(desk.statement(daily(range(2, 17))))
+    result = desk.classify(desk.statement(daily(range(11, 25), lag=2)))
+    repeats = [each for each in result.decisions if each.row.date.day <= 18]
+    assert [each.review for each in repeats if not each.entry] == [True] * 3
