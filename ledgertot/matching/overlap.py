@@ -36,6 +36,8 @@ _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 _WITNESS, _TWIN, _ABSENT = 30.0, 2.0, 0.1
 # However long the run, a record may have been dropped by the bank, or repeated alone.
 _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
+# However old a day is, a bank adds this share of its rows later still.
+_LISTED_LATE = 0.005
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
 
@@ -152,7 +154,9 @@ class Overlap:
         If the statement opens with a run of repeats, that download has whatever had posted by the
         end of the run. So a straggler from before it is hardly one more purchase of its day.
         """
-        return 1 - LATER.until(day, self._repeats_until) if day < self._repeats_until else 1.0
+        if day >= self._repeats_until:
+            return 1.0
+        return max(1 - LATER.until(day, self._repeats_until), _LISTED_LATE)
 
     def datings(self, row: Row, record: Record, other_format: float) -> list[tuple[Lags, float]]:
         """How the statement may date the record. `other_format` is the chance before witnesses."""
