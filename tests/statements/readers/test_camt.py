@@ -80,6 +80,7 @@ def test_unbooked_entries_are_left_out():
     statement = only(camt(entry(status="<Cd>PDNG</Cd>", date=""), entry(status="INFO"), entry()))
     assert [(row.index, row.line) for row in statement.rows] == [(0, 6)]
     assert [each.line for each in statement.left_out] == [4, 5]
+    assert [each.size for each in statement.pending] == [abs(statement.rows[0].amount)]
 
 
 def test_dates_are_as_written_and_fall_back_on_the_value_date():

@@ -110,6 +110,7 @@ def test_an_interim_report_lists_expected_rows():
     statement = only(f":20:X\n:25:1\n:34F:PLN0\n:13D:2601051200+0100\n{ROW}\n:61:260106EC3,NTRF\n")
     assert (amounts(statement), statement.currency) == (["-10.00"], "PLN")
     assert [each.line for each in statement.left_out] == [6]
+    assert [(str(each.date), each.size) for each in statement.pending] == [("2026-01-06", 3)]
 
 
 def test_all_bad_rows_are_reported_together():
