@@ -36,8 +36,9 @@ _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 _WITNESS, _TWIN, _ABSENT = 30.0, 2.0, 0.1
 # However long the run, a record may have been dropped by the bank, or repeated alone.
 _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
-# However old a day is, a bank adds this share of its rows later still.
-_LISTED_LATE = 0.005
+# However old a day is, this share of its rows is taken to come later still. That is more than banks
+# need, so that a lone late row becomes a question and is not lost.
+_LISTED_LATE = 0.05
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
 
