@@ -78,8 +78,13 @@ class Duplicates:
         # A row is compared with its neighbours only, so those left over may have new neighbours.
         while rows and records:
             matches = [
-                Match(*pair, odds.of(*pair, self._rankings[pair[0].key]), odds.is_of_its_day(*pair))
-                for pair in odds.neighbours(rows, records)
+                Match(
+                    row,
+                    record,
+                    odds.of(row, record, self._rankings[row.key]),
+                    odds.is_of_its_day(row, record),
+                )
+                for row, record in odds.neighbours(rows, records)
             ]
             weighed |= {(m.row.key, m.record): m for m in matches if m.odds > _HOPELESS}
             if not (found := best_pairs(matches)):

@@ -26,7 +26,7 @@ from ledgertot.matching.days import (
 )
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import ALIKE, LATER, SAME_DAY, Lags
-from ledgertot.matching.overlap import Overlap, days_around, same_format
+from ledgertot.matching.overlap import Overlap, days_around
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
 from ledgertot.matching.typed import TypedEntries
@@ -50,9 +50,6 @@ _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_FIT = 0.001
-# The chance that a record was dated in another way than the row: if both look like one format,
-# if nothing shows who wrote the record, and if they look like two formats.
-_ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.01, 0.1, 0.5
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
 _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
@@ -142,7 +139,7 @@ class MatchOdds:
         """Whether the two have one date from the bank, and probably mean the same by it."""
         if not record.from_bank or row.date != record.date:
             return False
-        return self._datings(row, record)[SAME_DAY] > 1 / 2
+        return self.overlap.datings(row, record)[SAME_DAY] > 1 / 2
 
     def may_be_neighbour(self, row: Row, record: Record) -> bool:
         """Whether the row may as well be an equal record of another day.
@@ -174,17 +171,11 @@ class MatchOdds:
         """The chances that a record from the bank is a row of that day, and that it is no row."""
         day, cover = record.date, self._cover
         at_lag = covered = 0.0
-        for lags, share in self._datings(row, record).items():
+        for lags, share in self.overlap.datings(row, record).items():
             at_lag += share * lags.chance(day, row.date)
             covered += share * (lags.until(day, cover.last) - lags.before(day, cover.first))
         repeats = self.overlap.repeats(record)
         return repeats * at_lag, 1 - repeats * covered
-
-    def _datings(self, row: Row, record: Record) -> dict[Lags, float]:
-        other_format = _UNKNOWN_FORMAT
-        if record.from_bank:
-            other_format = _ONE_FORMAT if same_format(row, record) else _TWO_FORMATS
-        return dict(self.overlap.datings(row, record, other_format))
 
     def _posted(self, row: Row, record: Record, fit: float) -> tuple[float, float]:
         """The same for a record that no statement of this account has had."""
@@ -229,7 +220,7 @@ class MatchOdds:
         known, rows = (end - start for start, end in spans)
         together = self._habits.chance_together(row.amount, known, rows, same_name=named)
         # Where the two are dated in different ways, an equal date is one lag among others.
-        alike = self._datings(row, record)[SAME_DAY]
+        alike = self.overlap.datings(row, record)[SAME_DAY]
         return alike * together * self.overlap.unlisted(row.date) + (1 - alike) * apart
 
     def _may_be_from_bank(self, row: Row, record: Record) -> bool:

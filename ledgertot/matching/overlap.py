@@ -10,7 +10,7 @@ import datetime as dt
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -41,6 +41,9 @@ _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
 _LISTED_LATE = 0.05
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
+# The chance that a record was dated in another way than the row: if both look like one format,
+# if nothing shows who wrote the record, and if they look like two formats.
+_ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.01, 0.1, 0.5
 
 # So many witnesses show how a download is dated, and seldom reach into the next one.
 _NEAREST = 5
@@ -100,6 +103,7 @@ class Overlap:
         self.cover = CoveredDays.of(rows)
         self.days = {row.date for row in rows}
         self._weekend_fits = cache(self._find_weekend_fits)
+        self._datings = cache(self._find_datings)
         self._habits = habits
         self._records = sorted(records, key=_date)
         self.rows_of: defaultdict[tuple[Decimal, str], list[Row]] = defaultdict(list)
@@ -159,10 +163,16 @@ class Overlap:
             return 1.0
         return max(1 - LATER.until(day, self._repeats_until), _LISTED_LATE)
 
-    def datings(self, row: Row, record: Record, other_format: float) -> list[tuple[Lags, float]]:
-        """How the statement may date the record. `other_format` is the chance before witnesses."""
+    def datings(self, row: Row, record: Record) -> Mapping[Lags, float]:
+        """How the statement may date the record if it is this row, and how probably."""
+        return self._datings(record, same=same_format(row, record))
+
+    def _find_datings(self, record: Record, *, same: bool) -> Mapping[Lags, float]:
+        other_format = _UNKNOWN_FORMAT
+        if record.from_bank:
+            other_format = _ONE_FORMAT if same else _TWO_FORMATS
         # The records may come from several downloads, each with its own way of dating.
-        alike = self._by_source.get(_source(record, same=same_format(row, record)), [])
+        alike = self._by_source.get(_source(record, same=same), [])
         at = bisect_left(alike, record.date, key=_date)
         near = (each for each in alike[max(0, at - _NEAREST) : at + _NEAREST] if each is not record)
         nearest = sorted(near, key=lambda each: abs(each.date - record.date))[:_NEAREST]
@@ -171,7 +181,7 @@ class Overlap:
         priors = 1 - other_format, other_format / 2, other_format / 2
         terms = zip(priors, self._weekend_fits(record.date), logs, strict=True)
         weights = [prior * fit * math.exp(log - max(logs)) for prior, fit, log in terms]
-        return [(lags, w / sum(weights)) for lags, w in zip(_DATINGS, weights, strict=True)]
+        return {lags: w / sum(weights) for lags, w in zip(_DATINGS, weights, strict=True)}
 
     def renames(self, record: Record) -> float:
         """The share of repeated records that the statement names otherwise."""
