@@ -5,9 +5,17 @@ from dataclasses import replace
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
+from ledgertot.candidates.source import Pins
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
-from ledgertot.matching.pairs import Match, best_pairs, doubts, with_like_pairs
+from ledgertot.matching.pairs import (
+    MOST_ODDS,
+    Match,
+    best_pairs,
+    doubts,
+    with_like_pairs,
+    with_weak_ends,
+)
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
 from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
@@ -27,12 +35,23 @@ class Duplicates:
     """Finds the ledger postings, and the rows of earlier statements, that a row may repeat."""
 
     def __init__(
-        self, context: ImportContext, known: KnownRows, rankings: Mapping[RowKey, Ranking]
+        self,
+        context: ImportContext,
+        known: KnownRows,
+        rankings: Mapping[RowKey, Ranking],
+        pins: Pins,
     ) -> None:
-        """`rankings` has the rows that are still open."""
+        """`rankings` has the rows that are still open.
+
+        The answers take part in the pairing. A row that the user calls a repeat takes its record
+        from an equal row, and one that they book leaves its record to another.
+        """
         self._context = context
         self._known = known
-        self._rankings = rankings
+        actions = {key: pin.label.action for key, pin in pins.items()}
+        booked = {key for key in actions if actions[key] in (Action.NEW, Action.TRANSFER)}
+        self._rankings = {key: ranking for key, ranking in rankings.items() if key not in booked}
+        self._confirmed = {key for key in actions if actions[key] is Action.DUPLICATE}
         self._taken = {claim for record in known.repeats.values() for claim in record.claims}
 
     def candidates(self) -> Iterator[Candidate]:
@@ -58,7 +77,7 @@ class Duplicates:
             theirs = [record for record in odds.overlap.records_of.get(key, ()) if record in free]
             if left and theirs:
                 matches, best = self._paired(odds, left, theirs)
-                paired = with_like_pairs(matches, best)
+                paired = with_weak_ends(matches, with_like_pairs(matches, best))
                 pairs += paired
                 held = {pair.record for pair in paired}
                 torn = {m.row.key for m in matches if m.odds > 1 and m.record not in held}
@@ -81,7 +100,8 @@ class Duplicates:
                 Match(
                     row,
                     record,
-                    odds.of(row, record, self._rankings[row.key]),
+                    odds.of(row, record, self._rankings[row.key])
+                    * (MOST_ODDS if row.key in self._confirmed else 1),
                     odds.is_of_its_day(row, record),
                 )
                 for row, record in odds.neighbours(rows, records)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
@@ -74,14 +75,14 @@ class RowSource:
             *facts.values(),
             *revisions,
             *(candidate for own in self._new.values() for candidate in own),
-            *Transfers(context, self.rows, rankings).beside(
-                Duplicates(context, known, rankings).candidates()
-            ),
         ]
+        self._transfers = Transfers(context, self.rows, rankings)
+        self._duplicates = partial(Duplicates, context, known, rankings)
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []
-        for candidate in self._proposed:
+        paired = self._transfers.beside(self._duplicates(pins).candidates())
+        for candidate in (*self._proposed, *paired):
             pinned = [row for row in candidate.rows if row.key in pins]
             if not pinned:
                 kept.append(candidate)

@@ -53,6 +53,9 @@ _LEAST_FIT = 0.001
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
 _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
+# An import marks the typed entries that it matches. This share has no mark all the same, because
+# the match was only a doubt, or the user typed the entry afterwards.
+_UNMARKED = 0.05
 # A row is early for its record if only this share of rows are dated as early.
 _EARLY = 0.1
 # A pause between two downloads that would have had more rows than this is a download to come.
@@ -82,8 +85,10 @@ class MatchOdds:
         self._pending = self.overlap.pending(statement.pending)
         self._absent_share = cache(self._typed.absent_share)
         self._alias_share = cache(self._typed.alias_share)
-        imported = (r.date for r in records if r.id and r.date <= cover.first)
-        pause = (cover.first - max(imported, default=dt.date.min)).days
+        imported = [r.date for r in records if r.id and (r.date - cover.first).days <= POSTING_DAYS]
+        self._imported_until = max(imported, default=dt.date.min)
+        before = (day for day in imported if day <= cover.first)
+        pause = (cover.first - max(before, default=dt.date.min)).days
         self._follows_import = pause <= WAIT_DAYS
         self._joins_import = pause <= min(POSTING_DAYS + _MISSED_ROWS / cover.rate, WAIT_DAYS)
 
@@ -117,7 +122,7 @@ class MatchOdds:
             if not record.from_bank:
                 ways = zip((at_lag, absent), self._posted(row, record, fit), strict=True)
                 at_lag, absent = ((1 - _TYPED_ALIKE) * a + _TYPED_ALIKE * b for a, b in ways)
-            chance = self._chance(row, record, lag, named=named)
+            chance = self._chance(row, record, lag, named=named) * self.overlap.unlisted(row.date)
         else:
             name = fit
             if not (named or record.is_transfer):
@@ -196,9 +201,14 @@ class MatchOdds:
             # A download that dates its rows by their purchase is still cut by when they posted,
             # and its first rows are those that took longest.
             lags, start = LATER, start + dt.timedelta(POSTING_DAYS)
-        # If the statement before this one was imported, it would have claimed the record.
-        if day < start and not (self._joins_import and self._is_marked_when_matched(record)):
+        if day < start:
             past = lags.before(day, start)
+        if day <= self._imported_until:
+            # The earlier download may have days of this one, and still other rows of them.
+            had = lags.until(day, self._imported_until)
+            past = max(past, had * (1 - self.overlap.repeats(record)))
+        if self._joins_import and self._is_marked_when_matched(record):
+            past *= _UNMARKED
         if (day - self._cover.first).days <= POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
@@ -221,7 +231,7 @@ class MatchOdds:
         together = self._habits.chance_together(row.amount, known, rows, same_name=named)
         # Where the two are dated in different ways, an equal date is one lag among others.
         alike = self.overlap.datings(row, record)[SAME_DAY]
-        return alike * together * self.overlap.unlisted(row.date) + (1 - alike) * apart
+        return alike * together + (1 - alike) * apart
 
     def _may_be_from_bank(self, row: Row, record: Record) -> bool:
         """Whether an entry without metadata, at the statement's edge, is worded as rows are."""

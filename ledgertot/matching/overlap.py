@@ -36,9 +36,6 @@ _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 _WITNESS, _TWIN, _ABSENT = 30.0, 2.0, 0.1
 # However long the run, a record may have been dropped by the bank, or repeated alone.
 _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
-# However old a day is, this share of its rows is taken to come later still. That is more than banks
-# need, so that a lone late row becomes a question and is not lost.
-_LISTED_LATE = 0.05
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
 # The chance that a record was dated in another way than the row: if both look like one format,
@@ -114,7 +111,7 @@ class Overlap:
         for record in self._records:
             self.records_of[record.amount, record.currency].append(record)
         self._references = _trusted_references(rows, records)
-        self._witness_rows: set[RowKey] = set()
+        self._witness_of: dict[RowKey, Record] = {}
         self._witnesses = dict(self._find_witnesses())
         self._all = _total(self._witnesses.values())
         self._by_source: defaultdict[Hashable, list[Record]] = defaultdict(list)
@@ -154,14 +151,15 @@ class Overlap:
         return probability(log_odds)
 
     def unlisted(self, day: dt.date) -> float:
-        """The share of a day's transactions that the earlier download may lack.
+        """The share of the statement's rows of that day that the earlier download may lack.
 
         If the statement opens with a run of repeats, that download has whatever had posted by the
-        end of the run. So a straggler from before it is hardly one more purchase of its day.
+        end of the run. A straggler is known to have posted late, and so may be later than that.
         """
         if day >= self._repeats_until:
             return 1.0
-        return max(1 - LATER.until(day, self._repeats_until), _LISTED_LATE)
+        in_statement = 1 - LATER.before(day, self.cover.first)
+        return (1 - LATER.until(day, self._repeats_until)) / in_statement if in_statement else 1.0
 
     def datings(self, row: Row, record: Record) -> Mapping[Lags, float]:
         """How the statement may date the record if it is this row, and how probably."""
@@ -205,14 +203,18 @@ class Overlap:
 
     def pending(self, lines: Iterable[Pending]) -> dict[Record, float]:
         """The record that each pending line may be, with the chance of its being dated so."""
-        found: dict[Record, float] = {}
-        for date, size in lines:
+        pairs: list[tuple[float, int, Record]] = []
+        for line, (date, size) in enumerate(lines):
             day, lags = (date, ALIKE) if date else (self.cover.last, LATER)
             near = self._records[slice(*days_around(self._records, day, POSTING_DAYS))]
-            free = (each for each in near if abs(each.amount) == size and each not in found)
-            if chances := {each: lags.chance(each.date, day) for each in free}:
-                record = max(chances, key=chances.__getitem__)
-                found[record] = chances[record]
+            pairs += ((lags.chance(r.date, day), line, r) for r in near if abs(r.amount) == size)
+        found: dict[Record, float] = {}
+        used = set()
+        # The best pairs come first, or a line would take the record of the one after it.
+        for chance, line, record in sorted(pairs, key=lambda pair: -pair[0]):
+            if line not in used and record not in found:
+                found[record] = chance
+                used.add(line)
         return found
 
     def _find_weekend_fits(self, day: dt.date) -> list[float]:
@@ -234,16 +236,19 @@ class Overlap:
                     logs = (math.log(lags.chance(record.date, row.date)) for lags in _DATINGS)
                     same = same_format(row, record)
                     shown = same, not named, reference is not None, reference is False
-                    self._witness_rows.add(row.key)
+                    self._witness_of[row.key] = record
                     yield record, _Witness(1, *shown, *logs)
 
     def _find_opening_run(self, rows: Sequence[Row]) -> dt.date:
-        """The day of the last witness before any row that is surely new."""
+        """The day when the last witness posted that comes before the rows that are surely new.
+
+        One new row does not end the run, since it may have posted late.
+        """
         covered = (row for row in rows if row.date in self.cover)
-        new = (row.date for row in covered if not self.records_near(row))
-        first_new = min(new, default=dt.date.max)
-        witnessed = (row.date for row in rows if row.key in self._witness_rows)
-        return max((day for day in witnessed if day <= first_new), default=dt.date.min)
+        new = sorted(row.date for row in covered if not self.records_near(row))
+        end = min(new[1:], default=dt.date.max)
+        pairs = ((row.date, self._witness_of.get(row.key)) for row in rows if row.date <= end)
+        return max((max(day, record.date) for day, record in pairs if record), default=dt.date.min)
 
     def records_near(self, row: Row) -> list[Record]:
         equal = self.records_of.get((row.amount, currency_of(row)), [])
@@ -252,7 +257,7 @@ class Overlap:
     def _find_evidence(self, rows: Sequence[Row]) -> Iterator[tuple[Row | Record, float]]:
         """What each record and row says, as a log-ratio, of its neighbours being repeated."""
         shifted = self._all.same_day < max(self._all.later, self._all.earlier)
-        paired = set(self._witness_rows)
+        paired = set(self._witness_of)
         for record in (each for each in self._records if each.date in self.cover):
             twins = (
                 row

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import same_name
 from ledgertot.model import Row, RowKey
+from ledgertot.model.candidate import CONFIDENT
 from ledgertot.search import Choice, Problem, first_choices
 
 # Of equally good pairings, the one with the smallest lags wins, which keeps like rows in order.
@@ -18,6 +19,8 @@ _PER_SQUARED_DAY = 1e-4
 _UNDER_EVEN, _OVER_EVEN = 0.9, 1.1
 # No match is surer than this, so that a balance can always take it back.
 MOST_ODDS = 1000.0
+# A pair with higher odds is not asked about.
+_SURE_ODDS = CONFIDENT / (1 - CONFIDENT)
 # No edge of a download has more equal amounts in doubt. The limit keeps the work linear.
 _MOST_DOUBTS = 40
 
@@ -63,6 +66,7 @@ def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Mat
     taken = {each for pair in best for each in _uses(pair)}
 
     def pooled(match: Match) -> float:
+        # The odds within a day have counted its equal rows already, and say nothing of other days.
         if match.is_of_its_day:
             return match.odds
         own = _uses(match)
@@ -73,26 +77,66 @@ def with_like_pairs(matches: Sequence[Match], best: Sequence[Match]) -> list[Mat
                 *(m for m in of[match.record] if m.row is not match.row),
             )
             if taken.isdisjoint(_uses(other) - own)
+            and not other.is_of_its_day
             and _is_like(other.row, match.row)
             and same_name(other.record.text, match.record.text)
         )
 
     pairs = list(best)
-    # A row that is probably not its own day's record must not lend those odds to another day's.
-    declined: set[RowKey] = set()
     for match in sorted(matches, key=lambda match: -match.odds):
-        if match.row.key in declined or not taken.isdisjoint(_uses(match)):
-            continue
-        if pooled(match) > 1:
+        if taken.isdisjoint(_uses(match)) and pooled(match) > 1:
             pairs.append(match)
             taken |= _uses(match)
-        elif match.is_of_its_day:
-            declined.add(match.row.key)
     return [pair._replace(odds=min(max(pooled(pair), _OVER_EVEN), MOST_ODDS)) for pair in pairs]
 
 
 def _uses(match: Match) -> set[Hashable]:
     return {match.row.key, match.record, *match.record.claims}
+
+
+def with_weak_ends(matches: Sequence[Match], pairs: Sequence[Match]) -> list[Match]:
+    """The `pairs`, less sure where they hold only as long as a weak pair does.
+
+    If the record at one end of a run of equal rows is none of them, they all move up by one, and a
+    row at the other end is new. One such record casts doubt on one row.
+    """
+    by_record: defaultdict[Record, list[Match]] = defaultdict(list)
+    for match in matches:
+        by_record[match.record].append(match)
+    paired = {pair.row.key: pair for pair in pairs}
+    held = {m.row.key: m for p in pairs for m in by_record[p.record] if m.row is p.row}
+    # A row's odds are those of its pair times this, which `with_like_pairs` has added.
+    pooled = {key: paired[key].odds / match.odds for key, match in held.items()}
+    for _ in range(min(len(pairs), _MOST_DOUBTS)):
+        odds, key, moves = min(
+            (
+                (held[key].odds * pooled[key] / gain, key, moves)
+                for is_backwards in (False, True)
+                for key, (gain, moves) in _moves_up(held, by_record, is_backwards).items()
+            ),
+            key=lambda option: option[0],
+        )
+        if odds > _SURE_ODDS:
+            break
+        paired[key] = paired[key]._replace(odds=max(min(odds, paired[key].odds), _OVER_EVEN))
+        del held[key]
+        held |= {move.row.key: move for move in moves}
+    return list(paired.values())
+
+
+def _moves_up(
+    held: Mapping[RowKey, Match], by_record: Mapping[Record, Sequence[Match]], is_backwards: bool
+) -> dict[RowKey, tuple[float, tuple[Match, ...]]]:
+    """For each row, what the rows before it would gain by moving up if its record were free."""
+    found: dict[RowKey, tuple[float, tuple[Match, ...]]] = {}
+    for pair in sorted(held.values(), key=lambda pair: pair.record.date, reverse=is_backwards):
+        gain, best = 1.0, None
+        for move in (each for each in by_record[pair.record] if each.row.key in found):
+            total = found[move.row.key][0] * move.odds / held[move.row.key].odds
+            if total > gain:
+                gain, best = total, move
+        found[pair.row.key] = gain, (best, *found[best.row.key][1]) if best else ()
+    return found
 
 
 def doubts(matches: Sequence[Match], pairs: Sequence[Match]) -> Iterator[Match]:
@@ -113,20 +157,28 @@ def doubts(matches: Sequence[Match], pairs: Sequence[Match]) -> Iterator[Match]:
         yield from islice(unlike, 1)
     # One record that is left over casts doubt on one row.
     for _ in range(_MOST_DOUBTS):
-        odds, chain = _likeliest_chain(left.values(), by_row, holders)
+        chains = _chains(left.values(), by_row, holders)
+        odds, chain = next(chains, (0.0, ()))
         if not chain:
             return
+        if not chain[-1].is_of_its_day:
+            # Any like record would do, so their odds add up.
+            text, others = chain[-1].record.text, islice(chains, _MOST_DOUBTS)
+            odds += sum(more for more, other in others if same_name(other[-1].record.text, text))
         yield Match(chain[0].row, chain[-1].record, min(odds, _UNDER_EVEN))
         holders |= {link.record: link for link in chain}
         del left[chain[0].row.key]
 
 
-def _likeliest_chain(
+def _chains(
     starts: Iterable[Sequence[Match]],
     by_row: Mapping[RowKey, Sequence[Match]],
     holders: Mapping[Record, Match],
-) -> tuple[float, tuple[Match, ...]]:
-    """From a row without a record to a record without a row, each link displacing a holder."""
+) -> Iterator[tuple[float, tuple[Match, ...]]]:
+    """From a row without a record to each record without a row, the likeliest first.
+
+    Each link displaces a holder.
+    """
     order, seen = count(), set()
     queue: list[tuple[float, int, tuple[Match, ...]]] = []
 
@@ -139,12 +191,12 @@ def _likeliest_chain(
     offer((link for own in starts for link in own), 1.0, ())
     while queue:
         odds, _, chain = heappop(queue)
-        if (record := chain[-1].record) not in holders:
-            return -odds, chain
-        if record not in seen:
+        if (record := chain[-1].record) not in seen:
             seen.add(record)
-            offer(by_row[holders[record].row.key], -odds, chain)
-    return 0.0, ()
+            if record in holders:
+                offer(by_row[holders[record].row.key], -odds, chain)
+            else:
+                yield -odds, chain
 
 
 def _is_like(one: Row, other: Row) -> bool:

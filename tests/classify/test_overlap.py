@@ -250,11 +250,11 @@ def daily(days, lag=0):
     return "\n".join(f"2026-01-{day + lag:02},{row}" for day, row in rows if row)
 
 
-def test_a_late_charge_that_posted_while_two_downloads_overlap_is_in_both(desk):
+def test_a_late_charge_in_an_overlap_is_asked_about_since_it_may_have_posted_after_it(desk):
     desk.write(desk.statement(daily(range(2, 17))))
     result = desk.classify(desk.statement(f"2026-01-04,{COFFEE}\n{daily(range(12, 25))}"))
     assert actions(result) == ["duplicate"] * 13 + ["new"] * 16
-    assert not any(reviews(result))
+    assert reviews(result) == [True] + [False] * 28
 
 
 def test_a_late_charge_is_new_where_two_downloads_only_touch(desk):

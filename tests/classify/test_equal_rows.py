@@ -1,0 +1,97 @@
+"""Equal fares and coffees, where only their number can be known."""
+
+import datetime as dt
+from dataclasses import replace
+
+from ledgertot import Action, Label, Pin
+from ledgertot.matching.pairs import Match, best_pairs, doubts, with_like_pairs, with_weak_ends
+from ledgertot.matching.records import Record
+from ledgertot.model import RowKey
+from tests.classify.desk import actions, entry, reviews
+from tests.proposers.history.books import row as any_row
+
+COFFEE = "CORNER CAFE,-4.50"
+BOOKED, NEW = Pin(Label(Action.DUPLICATE)), Pin(Label(Action.NEW, ("Expenses:Coffee",)))
+
+
+def typed(*days):
+    return "".join(
+        entry(f"2026-01-{day:02}", "Corner Cafe", "-4.50", "Expenses:Coffee") for day in days
+    )
+
+
+def two_coffees_and_one_entry(desk):
+    desk.ledger(typed(6))
+    session = desk.session(desk.statement(f"2026-01-06,{COFFEE}\n2026-01-08,{COFFEE}"))
+    assert actions(session.run()) == ["duplicate", "new"]
+    return session
+
+
+def test_a_row_that_the_user_calls_booked_takes_the_entry_from_an_equal_row(desk):
+    assert actions(two_coffees_and_one_entry(desk).run({1: BOOKED})) == ["new", "duplicate"]
+
+
+def test_a_row_that_the_user_books_leaves_its_entry_to_an_equal_row(desk):
+    assert actions(two_coffees_and_one_entry(desk).run({0: NEW})) == ["new", "duplicate"]
+
+
+def test_an_entry_is_the_pending_line_of_its_day_whatever_lines_come_before(desk):
+    desk.ledger(typed(9))
+    rows = f"""
+        2026-01-02,OAK PROPERTY RENT,-1200.00,Posted
+        2026-01-09,{COFFEE},Posted
+        2026-01-07,{COFFEE},Pending
+        2026-01-09,{COFFEE},Pending
+    """
+    result = desk.classify(desk.statement(rows, header="Date,Description,Amount,Status"))
+    assert actions(result)[1] == "new" or reviews(result)[1]
+
+
+def test_an_entry_that_the_last_download_may_have_had_takes_no_row_without_a_flag(desk):
+    """It has no id if its match was a doubt, which the user has since deleted."""
+    days = (2, 5, 6, 7, 8, 9, 12, 13, 14, 15)
+    desk.write(desk.statement("\n".join(f"2026-01-{day:02},{COFFEE}" for day in days)))
+    desk.path.write_text(f"{desk.text}\n{typed(13)}", encoding="utf-8")
+    result = desk.classify(desk.statement(f"2026-01-16,{COFFEE}\n2026-01-22,{COFFEE}"))
+    assert reviews(result) == [True, False]
+
+
+def fare(day):
+    return replace(any_row("METRO FARE", -2.8), date=dt.date(2026, 1, day), key=RowKey(0, day))
+
+
+def matches(odds, own_day=False):
+    """From the odds of each row's day and record's day."""
+    rows = {day: fare(day) for day, _ in odds}
+    records = {day: replace(Record.of_row(fare(day)), claims=(day,)) for _, day in odds}
+    return [Match(rows[a], records[b], each, own_day and a == b) for (a, b), each in odds.items()]
+
+
+def paired(found):
+    return with_weak_ends(found, with_like_pairs(found, best_pairs(found)))
+
+
+def by_day(found):
+    return {match.row.date.day: round(match.odds, 2) for match in found}
+
+
+def test_the_last_row_of_a_run_is_no_surer_than_its_first_record():
+    """The first row may as well be the second record, and then the last row has none."""
+    odds = {(6, 5): 3, (6, 6): 600, (7, 6): 600, (7, 7): 600, (8, 7): 400}
+    assert by_day(paired(matches(odds))) == {6: 3, 7: 600, 8: 2}
+
+
+def test_a_run_of_sure_records_stays_sure():
+    odds = {(6, 5): 600, (6, 6): 600, (7, 6): 600, (7, 7): 600, (8, 7): 400}
+    assert by_day(paired(matches(odds))) == {6: 600, 7: 600, 8: 400}
+
+
+def test_rows_that_may_be_their_own_days_record_do_not_make_it_another_days_row():
+    found = matches({(5, 5): 0.7, (6, 5): 0.4}, own_day=True)
+    assert paired(found) == []
+    assert by_day(doubts(found, [])) == {5: 0.7}
+
+
+def test_a_row_that_may_be_any_of_several_records_has_the_odds_of_them_all():
+    found = matches({(9, day): 0.02 for day in (2, 5, 6, 7)})
+    assert by_day(doubts(found, [])) == {9: 0.08}
