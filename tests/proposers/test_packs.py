@@ -107,6 +107,8 @@ def starter(tmp_path_factory):
         (row("스마트폰수리", currency="KRW"), None),
         (row("RENT FROM LODGER", 500), None),
         (row("DIVIDEND"), None),
+        (row("PAYMENT TO A SILVA JPM99hm3k"), None),
+        (row("H&M0412 PORTLAND"), "Expenses:Clothing"),
     ],
     ids=lambda value: getattr(value, "description", ""),
 )
@@ -125,6 +127,11 @@ def test_the_first_day(starter, asked, account):
         ("Expenses:Car:Insurance Expenses:Health:Insurance", "GEICO", "Expenses:Car:Insurance"),
         ("Expenses:Food Expenses:Travel:Food", "CHIPOTLE", "Expenses:Food"),
         ("Expenses:Subscriptions Expenses:Netflix", "NETFLIX.COM", "Expenses:Netflix"),
+        ("Expenses:Purchases-Food Expenses:Rent", "ETSY", None),
+        ("Expenses:Purchases-Food Expenses:Rent", "SAFEWAY", "Expenses:Purchases-Food"),
+        ("Expenses:Car Expenses:Vehicle-Fuel", "PARKMOBILE", "Expenses:Car"),
+        ("Expenses:Bars-And-Restaurants", "OLIVE GARDEN", "Expenses:Bars-And-Restaurants"),
+        ("Expenses:Rent Expenses:Storage", "CUBESMART 812", "Expenses:Storage"),
         ("Income:Groceries Expenses:Rent", "SAFEWAY", None),
     ],
 )

@@ -26,6 +26,7 @@ _LATER_BROADER = 1.5
 _KINSHIP_A_STEP = 0.7
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-zà-ÿ])(?=[A-ZÀ-Þ])")
+_ANDS = frozenset(keys_of("and, und, et, en, y, e"))
 _CATCH_ALLS = frozenset(
     keys_of(
         "other, misc, miscellaneous, general, sonstiges, allgemein, divers, autre, overig, overige,"
@@ -116,11 +117,18 @@ def _in_words(words: list[str], kind: Kind) -> dict[str, float]:
     for length in (2, 1):
         runs = ("".join(words[at : at + length]) for at in range(len(words) - length + 1))
         if found := [name for run in runs for name in _called(run, kind)]:
-            return dict.fromkeys(found, _PART_OF_LEAF)
+            is_list = not _ANDS.isdisjoint(words)
+            return dict.fromkeys(found if is_list else _narrowest(found), _PART_OF_LEAF)
     # Korean and Japanese join their words, as in "임대료및관리비".
     joined = "".join(word for word in words if word >= FIRST_UNSPACED)
     parts = (joined[start:end] for end in range(len(joined) + 1) for start in range(end - 1))
     return dict.fromkeys((name for part in parts for name in _called(part, kind)), _PART_OF_LEAF)
+
+
+def _narrowest(names: list[str]) -> list[str]:
+    """Vehicle-Fuel is not for all that a car costs, nor Purchases-Food for all shopping."""
+    broader = {"shopping", *(each for name in names for each in _lineage(name) if each != name)}
+    return [name for name in names if name not in broader] or names
 
 
 def _called(key: str, kind: Kind) -> list[str]:
