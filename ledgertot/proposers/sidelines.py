@@ -1,8 +1,10 @@
 """Asks for a review where a known merchant's row names another line of business.
 
-"SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries.
+"SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
+payment to "TESCO BANK", or one by Zelle to Sarah McDonald.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +14,12 @@ from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import name_of, search_text
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
 from ledgertot.proposers.packs.scorer import concept_of
+
+# Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
+_LENDING = re.compile(
+    r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b)))\b", re.IGNORECASE
+)
+_TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 
 
 class Sidelines:
@@ -31,7 +39,7 @@ class Sidelines:
         return replace(ranking, suggestions=(doubted, *ranking.suggestions[1:]))
 
     def _other_business(self, row: Row, best: Suggestion) -> str:
-        """What the name's new words suggest, if the ledger has another account for that."""
+        """What the name's new words suggest: a lender, a person, or another account's trade."""
         if any(self._snapshot.kind(name) is not Kind.EXPENSE for name in best.accounts):
             return ""
         new = words = search_text(name_of(row)).split()
@@ -40,7 +48,14 @@ class Sidelines:
             known = search_text(said).split()
             if not (new := [word for word in new if word not in known]):
                 return ""
-        clue = len(new) < len(words) and concept_of(" ".join(new), row.currency or "", False)
+        if (way := _TO_A_PERSON.search(row.description)) and _is_chain(best.like[0].text, row):
+            return way[0].lower()
+        if len(new) == len(words):
+            return ""
+        lending = (word.lower() for word in _LENDING.findall(row.description))
+        if word := next((word for word in lending if word in new), ""):
+            return word
+        clue = concept_of(" ".join(new), row.currency or "", False)
         if not clue or clue.concept.kind is not Kind.EXPENSE:
             return ""
         fitting = {fit.account.name for fit in self._accounts.fits(clue.concept)}
@@ -49,3 +64,8 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _is_chain(payee: str, row: Row) -> bool:
+    clue = concept_of(payee, row.currency or "", False)
+    return bool(clue and clue.section == "merchants")

@@ -1,5 +1,7 @@
 """A bank's raw rows against a ledger of tidy, typed entries."""
 
+import pytest
+
 import ledgertot
 from tests.classify.desk import CARD, Desk, entry
 
@@ -24,6 +26,33 @@ def test_a_known_shops_other_business_is_a_question(tmp_path):
     rows = "2026-01-12,SAFEWAY #1490,-44.10\n2026-01-15,SAFEWAY FUEL1490,-44.20"
     shop, pump = booked(tmp_path, rows, ("Safeway", "", FOOD))
     assert (shop.review, pump.review) == (False, True) and "it says fuel" in pump.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "payee", "said"),
+    [
+        ("TESCO BANK CREDIT CARD DD", "Tesco", "bank"),
+        ("LNK SAINSBURYS BANK CD 1234", "Sainsbury's", "bank"),
+        ("TARGET CARD SRVC PAYMENT", "Target", "card"),
+        ("ZELLE TO MCDONALD SARAH", "McDonald's", "zelle"),
+    ],
+)
+def test_a_shops_name_on_a_lender_or_a_person_is_a_question(tmp_path, text, payee, said):
+    (row,) = booked(tmp_path, f"2026-01-12,{text},-44.10", (payee, "", FOOD))
+    assert row.review and f"it says {said}" in row.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "payee"),
+    [
+        ("TARGET CARD 4471", "Target"),
+        ("CARD PAYMENT TO TESCO STORES 2231", "Tesco"),
+        ("ZELLE TO MAYA CHEN 4471", "Maya Chen"),
+    ],
+)
+def test_how_a_known_payee_was_paid_is_no_question(tmp_path, text, payee):
+    (row,) = booked(tmp_path, f"2026-01-12,{text},-44.10", (payee, "", FOOD))
+    assert "it says" not in row.reason
 
 
 def test_a_bank_spells_an_ampersand_out(tmp_path):
