@@ -86,12 +86,19 @@ def test_a_loan_that_is_passed_on_to_savings_is_not_misbooked_quietly(desk):
     assert (reviews(bank), statuses(bank)) == ([True, True], {LOAN: "ambiguous"})
 
 
-def test_a_loan_that_is_paid_out_in_parts_is_found_or_named(desk):
+def test_a_loan_that_is_paid_out_in_parts_is_found(desk):
+    pay = (entry(f"2025-{n:02}-28", "PAYROLL", "3000.00", "Income:Freelance") for n in range(1, 13))
+    desk.ledger("".join(pay) + OWED)
+    rows = "2026-01-09,ZEPHYR,2000.00\n2026-01-19,ZEPHYR,3000.00\n2026-01-28,PAYROLL,3000.00"
+    assert labels(desk.classify(desk.statement(rows))) == [LOAN, LOAN, "Income:Freelance"]
+
+
+def test_a_known_payers_rows_that_add_up_to_a_loan_are_only_named(desk):
     desk.ledger(OWED)
-    rows = "2026-01-09,ZEPHYR LENDING,3000.00\n2026-01-19,ZEPHYR LENDING,2000.00"
+    rows = "2026-01-10,ACH CREDIT ACME STUDIO,1510.00\n2026-01-19,ACH CREDIT ACME STUDIO,3490.00"
     result = desk.classify(desk.statement(rows))
-    notes = " ".join(result.verdicts[0].notes)
-    assert labels(result) == [LOAN, LOAN] or 'the 2 rows of "ZEPHYR LENDING" add up' in notes
+    assert LOAN not in labels(result)
+    assert 'the 2 rows of "ACH CREDIT ACME STUDIO" add up' in " ".join(result.verdicts[0].notes)
 
 
 def test_a_payout_that_arrives_after_the_lenders_balance_is_named(desk):

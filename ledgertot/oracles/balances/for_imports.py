@@ -93,13 +93,22 @@ class ImportBalanceOracle(BalanceOracle):
             windows = self._windows(period, gaps)
             before = period.previous
             older = gaps[before] if before and not self._is_listed(before) else Decimal()
+            # Keeping every row out always meets an assertion that holds: no coincidence.
+            by_chance = bool(period.period_gap) or self._is_own(period)
             yield replace(
                 self._target(period, windows, older),
                 related=tuple(related[period]),
-                # Keeping every row out always meets an assertion that holds: no coincidence.
-                by_chance=bool(period.period_gap) or self._is_own(period),
+                by_chance=by_chance and not self._is_paid_in_parts(period, gaps[period], first),
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
             )
+
+    def _is_paid_in_parts(
+        self, period: AssertionPeriod, gap: Decimal, first: Sequence[Candidate]
+    ) -> bool:
+        """Whether one payee's credits are what a debt lacks. They count as one row would."""
+        if gap >= 0 or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
+            return False
+        return any(_by_payee(period, gap, ((row, each) for each in first for row in each.rows)))
 
     def changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
         changes, entry = list(candidate.balance_changes()), candidate.entry
@@ -245,7 +254,7 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> Iterator[Cause]:
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
         alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
-        yield from [*filter(None, alike), *_by_payee(period, gap, selection)][:_MOST_NAMED]
+        yield from [*filter(None, alike), *_by_payee(period, gap, selection.by_row)][:_MOST_NAMED]
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
         for statement in own:
             yield from self._against_statement(period, statement, selection)
@@ -323,10 +332,12 @@ def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidat
     return next((Cause(kind, row=row) for kind, holds in tests.items() if holds), None)
 
 
-def _by_payee(period: AssertionPeriod, gap: Decimal, selection: Selection) -> Iterator[Cause]:
+def _by_payee(
+    period: AssertionPeriod, gap: Decimal, booked: Iterable[tuple[Row, Candidate]]
+) -> Iterator[Cause]:
     """The payees whose rows fit the gap together, as those of a loan paid out in parts do."""
     by_payee: defaultdict[str, list[Row]] = defaultdict(list)
-    for row, chosen in selection.by_row:
+    for row, chosen in booked:
         if (
             _is_within(period, row)
             and chosen.action is Action.NEW
