@@ -154,3 +154,11 @@ def test_naming_the_other_account_of_a_transfer_keeps_the_pair(home):
     assert question.label_for(GIFTS) == to(GIFTS)
     review.answer(question, question.label_for(SAVINGS))
     assert [decision.action for decision in review.result.decisions] == ["transfer"] * 2
+
+
+def test_rows_that_may_be_booked_already_are_asked_about_one_by_one(home):
+    home.ledger(entry("2026-01-02", "Corner Cafe", "-4.50", COFFEE) * 2)
+    home.statement("\n".join(f"2026-01-{day},CORNER CAFE,-4.50" for day in (*range(15, 20),) * 2))
+    questions = home.review().questions
+    assert sum("may be a duplicate" in each.decisions[0].reason for each in questions) > 1
+    assert {len(question.rows) for question in questions} == {1}

@@ -95,7 +95,7 @@ def test_one_answer_settles_another_and_a_breach_is_told_at_once(home, start):
     )
     user.press("u" + ENTER).sees("Question 2").press("<").sees("Question 1 of 3", "Took back")
     second = next(line for line in user.lines if line.startswith("  2 ")).split()[1]
-    user.press(DOWN + ENTER).sees("That settled another row", "Question 2 of 2")
+    user.press(DOWN + ENTER).sees("That settled the row of 01-17", "Question 2 of 2")
     user.press("-").sees("does not remember a skipped row", "2 skipped", "Write this?")
     assert user.press("y" + ENTER).exit_code() == 0
     other = BROKER if second == SAVINGS else SAVINGS

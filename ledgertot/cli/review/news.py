@@ -27,5 +27,5 @@ def booking(decisions: Sequence[Decision]) -> str:
 
 def _bookings(decisions: Sequence[Decision]) -> str:
     if len(decisions) == 1:
-        return f"another row: {booking(decisions)}"
+        return f"the row of {decisions[0].row.date:%m-%d}: {booking(decisions)}"
     return plural(len(decisions), "other row")

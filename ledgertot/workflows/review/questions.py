@@ -8,6 +8,7 @@ from decimal import Decimal
 from ledgertot.engine import Alternative, Decision, Result
 from ledgertot.model import Row, is_under
 from ledgertot.model.candidate import Action, Label
+from ledgertot.model.causes import Why
 from ledgertot.oracles.balances import AssertionPeriod, Status
 from ledgertot.support.text import fold
 from ledgertot.workflows.review.accounts import Accounts
@@ -91,7 +92,8 @@ class Agenda:
         )
         first = decision.first_choice
         is_overturned = first != decision.label and not self._accounts.is_placeholder(first)
-        if row_index in self.apart or not is_plain or is_overturned:
+        may_be_booked = decision.cause.kind is Why.MAY_BE_BOOKED
+        if row_index in self.apart or not is_plain or is_overturned or may_be_booked:
             return row_index
         row = decision.row
         if row_index not in self._merchants:
