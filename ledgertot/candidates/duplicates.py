@@ -1,5 +1,6 @@
 """Candidates that make a row a repeat, weighted by its odds so that the search can undo them."""
 
+import datetime as dt
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -117,7 +118,7 @@ class Duplicates:
 
     def _candidates(self, match: Match, *, has_other: bool) -> Iterator[Candidate]:
         """`has_other` says that the row may as well be a record that no row has."""
-        row, record, weight, _ = match
+        row, record, weight, *_ = match
         if weight < 1:
             # New is likelier, even if no one account is: a lost row is the worst error.
             weight = min(weight, _BEHIND * self._rankings[row.key].suggestions[0].probability)
@@ -134,7 +135,7 @@ class Duplicates:
         evident = entry.date == row.date and same_words(row.description, record.text)
         plain = replace(
             repeat,
-            reason=f'booked on {entry.date} as "{entry.text}"',
+            reason=f'booked {_when(match, entry.date)} as "{entry.text}"',
             entry=entry,
             matched_posting=posting if editable else None,
             stores_id=not evident and not {ID_KEY, TEXT_KEY} & posting.meta.keys(),
@@ -168,3 +169,11 @@ class Duplicates:
                 edits=(ChangeAccount(entry, posting, self._context.transit),),
             )
         ]
+
+
+def _when(match: Match, day: dt.date) -> str:
+    """`day` is that of the match's entry, which may be at the far end of a run of equal ones."""
+    own = match.in_place_of
+    if not own or own.date == day:
+        return f"on {day}"
+    return f"among the equal entries of {min(day, own.date)} to {max(day, own.date)},"

@@ -154,6 +154,7 @@ class RowDecider:
         for booked in (*self._unmatched, *self._before_tip(row)):
             if (
                 booked.posting.account == row.account
+                and booked.posting.number != row.amount
                 and abs((row.date - booked.entry.date).days) <= POSTING_DAYS
                 and same_merchant(row, booked.entry, loosely=True)
             ):
@@ -237,6 +238,11 @@ def unmatched_postings(given: RunInput, chosen: Sequence[Candidate]) -> Iterator
             cover = CoveredDays.of(statement.rows)
             since, before = cover.first + dt.timedelta(1), cover.last
             for booked in given.snapshot.index.postings(statement.account, since, before):
+                # A file that dates its rows by their purchase is cut by when they posted, so
+                # another download may rightly have rows of its first and last days.
+                is_at_edge = cover.margin(booked.entry.date) <= POSTING_DAYS
+                if is_at_edge and stored_id(booked.posting):
+                    continue
                 if booked.posting.number and booked.key not in seen:
                     seen.add(booked.key)
                     yield booked

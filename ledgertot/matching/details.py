@@ -85,7 +85,7 @@ def match_details(
     pairs = best_pairs(matches)
     rivalled = set(_rivalled(matches, pairs, detail_of))
     found = {}
-    for row, record, odds, _ in pairs:
+    for row, record, odds, *_ in pairs:
         detail = detail_of[record]
         is_sure = odds >= _SURE_ODDS and row.key not in rivalled
         found[row.key] = replace(detail, is_sure=is_sure and (row.key, detail) not in unnamed)

@@ -33,6 +33,8 @@ class Match(NamedTuple):
     odds: float
     is_of_its_day: bool = False
     """Whether the bank gave both one date. The odds then go by how many equal rows that day has."""
+    in_place_of: Record | None = None
+    """The record that the row itself would be, if the equal rows between move up to `record`."""
 
 
 def best_pairs(matches: Iterable[Match]) -> list[Match]:
@@ -46,7 +48,7 @@ def best_pairs(matches: Iterable[Match]) -> list[Match]:
             (),
             record.claims,
         )
-        for row, record, odds, _ in likely
+        for row, record, odds, *_ in likely
     ]
     choices += (Choice((item,), unpaired, ()) for item in items.values())
     chosen = first_choices(Problem(len(items), tuple(choices), ()))
@@ -165,7 +167,8 @@ def doubts(matches: Sequence[Match], pairs: Sequence[Match]) -> Iterator[Match]:
             # Any like record would do, so their odds add up.
             text, others = chain[-1].record.text, islice(chains, _MOST_DOUBTS)
             odds += sum(more for more, other in others if same_name(other[-1].record.text, text))
-        yield Match(chain[0].row, chain[-1].record, min(odds, _UNDER_EVEN))
+        own_record = chain[0].record if len(chain) > 1 else None
+        yield Match(chain[0].row, chain[-1].record, min(odds, _UNDER_EVEN), in_place_of=own_record)
         holders |= {link.record: link for link in chain}
         del left[chain[0].row.key]
 

@@ -95,3 +95,20 @@ def test_rows_that_may_be_their_own_days_record_do_not_make_it_another_days_row(
 def test_a_row_that_may_be_any_of_several_records_has_the_odds_of_them_all():
     found = matches({(9, day): 0.02 for day in (2, 5, 6, 7)})
     assert by_day(doubts(found, [])) == {9: 0.08}
+
+
+def test_another_downloads_entries_at_the_edge_are_neither_missing_nor_mistyped(desk):
+    """The second file has the days of purchase, and only what posted after the first."""
+    desk.write(desk.statement(f"2026-01-09,{COFFEE}\n2026-01-13,METRO FARE,-2.90"))
+    rows = (
+        "2026-01-12,BOOK NOOK,-18.23\n2026-01-14,GREEN GROCER,-61.37\n2026-01-16,METRO FARE,-2.90"
+    )
+    result = desk.classify(desk.statement(rows))
+    assert not result.warnings
+    assert not any("it may be the entry" in each.reason for each in result.decisions)
+
+
+def test_a_doubt_names_the_rows_own_record_besides_the_free_one():
+    found = matches({(6, 6): 600, (6, 5): 0.5, (7, 6): 300})
+    [doubt] = doubts(found, paired(found))
+    assert (doubt.row.date.day, doubt.in_place_of.date.day, doubt.record.date.day) == (7, 6, 5)
