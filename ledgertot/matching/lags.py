@@ -60,7 +60,7 @@ def weekend_fits(recorded: Iterable[dt.date], listed: Iterable[dt.date]) -> list
 
     Entries on weekends, beside rows that never are, have the day of the purchase.
     """
-    theirs, ours = _by_working_days(recorded), _by_working_days(listed)
+    theirs, ours = by_working_days(recorded), by_working_days(listed)
     both, neither = theirs * ours, (1 - theirs) * (1 - ours)
     only_rows, only_records = ours - both, theirs - both
     shifted = _BOTH_POSTED * both + _BOTH_BOUGHT * neither
@@ -72,7 +72,7 @@ def weekend_fits(recorded: Iterable[dt.date], listed: Iterable[dt.date]) -> list
     return [max(fit, _MISLED) for fit in fits]
 
 
-def _by_working_days(days: Iterable[dt.date]) -> float:
+def by_working_days(days: Iterable[dt.date]) -> float:
     """The probability that these are a bank's posting dates, which leave out the weekends."""
     weekend = math.log(_WEEKENDS_POSTED / _WEEKENDS_BOUGHT)
     weekday = math.log((1 - _WEEKENDS_POSTED) / (1 - _WEEKENDS_BOUGHT))

@@ -18,7 +18,16 @@ from typing import NamedTuple
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import ALIKE, EARLIER, LATER, SAME_DAY, Lags, probability, weekend_fits
+from ledgertot.matching.lags import (
+    ALIKE,
+    EARLIER,
+    LATER,
+    SAME_DAY,
+    Lags,
+    by_working_days,
+    probability,
+    weekend_fits,
+)
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
@@ -36,6 +45,8 @@ _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 _WITNESS, _TWIN, _ABSENT = 30.0, 2.0, 0.1
 # However long the run, a record may have been dropped by the bank, or repeated alone.
 _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
+# About half of a day's purchases have posted by the next day, and half have not.
+_CUT_THROUGH = 0.5
 # How often a bank gives a row another reference in the next download.
 _RENUMBERS = 0.002
 # The chance that a record was dated in another way than the row: if both look like one format,
@@ -99,6 +110,7 @@ class Overlap:
     ) -> None:
         self.cover = CoveredDays.of(rows)
         self.days = {row.date for row in rows}
+        self._dates_by_purchase = 1 - by_working_days(self.days)
         self._weekend_fits = cache(self._find_weekend_fits)
         self._datings = cache(self._find_datings)
         self._habits = habits
@@ -148,7 +160,14 @@ class Overlap:
             run += self._for.get(day, 0.0) + fading * self._against.get(day, 0.0)
         prior = _INSIDE if self.cover.margin(record.date) > NEAR_DAYS else _AT_THE_EDGE
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
-        return probability(log_odds)
+        # Such a download is cut by when its rows posted. So whatever the neighbours do, a
+        # purchase of its first days may have posted before the cut or after it.
+        inside = max((record.date - cover.first).days, 0) / (POSTING_DAYS + 1)
+        alone = self._dates_by_purchase * _CUT_THROUGH * max(0.0, 1 - inside)
+        with_the_run = probability(log_odds)
+        either = (1 - alone) * with_the_run + alone * _AT_THE_EDGE / (1 + _AT_THE_EDGE)
+        # A run that is repeated shows that the cut came by its first day.
+        return max(either, with_the_run) if inside else either
 
     def unlisted(self, day: dt.date) -> float:
         """The share of the statement's rows of that day that the earlier download may lack.

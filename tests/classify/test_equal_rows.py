@@ -112,3 +112,19 @@ def test_a_doubt_names_the_rows_own_record_besides_the_free_one():
     found = matches({(6, 6): 600, (6, 5): 0.5, (7, 6): 300})
     [doubt] = doubts(found, paired(found))
     assert (doubt.row.date.day, doubt.in_place_of.date.day, doubt.record.date.day) == (7, 6, 5)
+
+
+def test_a_fare_that_posted_on_the_morning_between_two_downloads_is_not_doubled_quietly(desk):
+    """Both have the days of purchase, as their weekends show. The second lacks most of the 13th."""
+
+    def rows(days):
+        return "\n".join(
+            f"2026-01-{day:02},METRO FARE,-2.90\n2026-01-{day:02},SHOP {day},-1{day}.37"
+            for day in days
+        )
+
+    desk.write(
+        desk.statement(f"{rows(range(2, 14))}\n2026-01-13,KIOSK,-3.15\n2026-01-13,DELI,-8.20")
+    )
+    result = desk.classify(desk.statement(f"2026-01-13,METRO FARE,-2.90\n{rows(range(14, 28))}"))
+    assert (actions(result)[0], reviews(result)[0]) == ("duplicate", True)
