@@ -122,7 +122,7 @@ class MatchOdds:
             if not record.from_bank:
                 ways = zip((at_lag, absent), self._posted(row, record, fit), strict=True)
                 at_lag, absent = ((1 - _TYPED_ALIKE) * a + _TYPED_ALIKE * b for a, b in ways)
-            chance = self._chance(row, record, lag, named=named) * self.overlap.unlisted(row.date)
+            chance = self._chance(row, record, lag, named=named)
         else:
             name = fit
             if not (named or record.is_transfer):
@@ -220,8 +220,11 @@ class MatchOdds:
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
         apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+        alike = self.overlap.datings(row, record)[SAME_DAY]
+        unlisted = self.overlap.unlisted(row.date)
         if lag:
-            return apart
+            # Where both are dated alike, a row with no entry on its day is unlisted for sure.
+            return apart * (alike + (1 - alike) * unlisted)
         key = row.amount, currency_of(row)
         spans = (
             days_around(each[key], row.date, 0)
@@ -230,8 +233,7 @@ class MatchOdds:
         known, rows = (end - start for start, end in spans)
         together = self._habits.chance_together(row.amount, known, rows, same_name=named)
         # Where the two are dated in different ways, an equal date is one lag among others.
-        alike = self.overlap.datings(row, record)[SAME_DAY]
-        return alike * together + (1 - alike) * apart
+        return (alike * together + (1 - alike) * apart) * unlisted
 
     def _may_be_from_bank(self, row: Row, record: Record) -> bool:
         """Whether an entry without metadata, at the statement's edge, is worded as rows are."""

@@ -45,6 +45,8 @@ _AT_THE_EDGE, _INSIDE = 0.5, 20.0
 _WITNESS, _TWIN, _ABSENT = 30.0, 2.0, 0.1
 # However long the run, a record may have been dropped by the bank, or repeated alone.
 _LEAST_ODDS, _MOST_ODDS = 0.01, 200.0
+# However old a day is, the ledger may lack this share of its rows: they were skipped or deleted.
+_ALWAYS_UNLISTED = 0.02
 # About half of a day's purchases have posted by the next day, and half have not.
 _CUT_THROUGH = 0.5
 # How often a bank gives a row another reference in the next download.
@@ -177,8 +179,8 @@ class Overlap:
         """
         if day >= self._repeats_until:
             return 1.0
-        in_statement = 1 - LATER.before(day, self.cover.first)
-        return (1 - LATER.until(day, self._repeats_until)) / in_statement if in_statement else 1.0
+        in_statement = max(1 - LATER.before(day, self.cover.first), _ALWAYS_UNLISTED)
+        return max(1 - LATER.until(day, self._repeats_until), _ALWAYS_UNLISTED) / in_statement
 
     def datings(self, row: Row, record: Record) -> Mapping[Lags, float]:
         """How the statement may date the record if it is this row, and how probably."""

@@ -128,3 +128,14 @@ def test_a_fare_that_posted_on_the_morning_between_two_downloads_is_not_doubled_
     )
     result = desk.classify(desk.statement(f"2026-01-13,METRO FARE,-2.90\n{rows(range(14, 28))}"))
     assert (actions(result)[0], reviews(result)[0]) == ("duplicate", True)
+
+
+def test_a_row_that_the_ledger_lacks_deep_in_a_long_overlap_takes_no_entry_of_another_day(desk):
+    def rows(fare_days):
+        days = [dt.date(2026, 1, 2) + dt.timedelta(number) for number in range(80)]
+        shops = (f"{day},BOOK NOOK,-{10 + number}.37" for number, day in enumerate(days))
+        return "\n".join([*shops, *(f"2026-01-{day:02},METRO FARE,-2.90" for day in fare_days)])
+
+    desk.write(desk.statement(rows([5, 6, 7, 8])))
+    result = desk.classify(desk.statement(rows([5, 6, 7, 20])))
+    assert actions(result)[-4:] == [*["duplicate"] * 3, "new"]
