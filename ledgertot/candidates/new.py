@@ -1,6 +1,5 @@
 """Turn a row's ranking into candidates for a new transaction."""
 
-import datetime as dt
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,14 +7,12 @@ from dataclasses import replace
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.splits import Splitter
-from ledgertot.matching.days import POSTING_DAYS
-from ledgertot.matching.lags import ARRIVING
 from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances.prices import HIGHEST_PRICE
 
-# How often money sent in the week before an assertion has not arrived by then.
+# How often money sent just before has not arrived by an assertion.
 TRANSIT_SHARE = 0.15
 # How often a row that is dated just before a card's balance was only made then, and posted after.
 POSTED_LATER = 0.2
@@ -55,7 +52,7 @@ class NewBookings:
             is_own = self._index.snapshot.holds_money(account)
             if is_own and self._context.balances.may_be_under_way(account, row):
                 why = f"in transit: not in the balance of {account} yet"
-                yield self._in_transit(direct, direct.weight * self._unarrived(row, account), why)
+                yield self._in_transit(direct, direct.weight * TRANSIT_SHARE, why)
 
     def suggested(
         self, row: Row, suggestion: Suggestion, *, likeliest: bool = False
@@ -100,13 +97,6 @@ class NewBookings:
         if candidate.is_plain and (day := self._context.balances.closed_soon_after(row)):
             why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
             yield replace(candidate, weight=candidate.weight * POSTED_LATER, reason=why, posted=day)
-
-    def _unarrived(self, row: Row, account: str) -> float:
-        """The chance that the row's money is not in the account by its next assertion."""
-        days = (row.date + dt.timedelta(later) for later in range(1, POSTING_DAYS + 1))
-        due = next((day for day in days if self._context.straddles(account, row.date, day)), None)
-        sent_just_before = 1 - ARRIVING.before(row.date, due) if due and row.amount < 0 else 0.0
-        return max(sent_just_before, TRANSIT_SHARE)
 
     def _posting(self, row: Row, account: str) -> NewPosting:
         own, foreign = self._context.counter_amount(row), row.foreign

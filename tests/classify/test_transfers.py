@@ -162,14 +162,3 @@ def test_a_card_that_is_for_once_paid_from_savings_is_not_paid_twice_quietly(des
     rows = "2026-01-19,CARD AUTOPAY,-80.00\n2026-01-20,INTEREST PAID,2.00"
     payment = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
     assert payment.review and "which has -80.00 in Assets:Checking" in payment.reason
-
-
-def test_money_is_likelier_in_transit_the_later_it_was_sent_before_a_balance(desk):
-    desk.ledger(f"2026-01-14 balance {SAVINGS} 1224.00 USD\n")
-
-    def weight(day):
-        [sent] = desk.classify(desk.statement(f"{day},TRANSFER TO SAVINGS,-100.00")).decisions
-        assert sent.candidate.awaits_arrival
-        return sent.candidate.weight
-
-    assert weight("2026-01-13") > 0.5 > weight("2026-01-12") > weight("2026-01-08")
