@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, decimal_places
@@ -49,7 +50,7 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most:
+        if cost > most or (not is_payout and self._is_charged(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP
@@ -70,6 +71,17 @@ class NearMisses:
         )
         what = "paid out less a fee" if is_payout else "a payment with interest"
         return NearMiss(postings, share, f"{what} of {cost:,f}, going by the balance of {loan}")
+
+    def _is_charged(self, account: str) -> bool:
+        """Whether expenses go on the account, as on a card. Its interest is then one of them."""
+        kind = self._index.snapshot.kind
+        charges = (
+            each
+            for each in self._index.postings(account)
+            if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
+        )
+        # A single one may be what a loan was taken for.
+        return len(list(islice(charges, 2))) > 1
 
     @cached_property
     def _concepts(self) -> ConceptAccounts:

@@ -1,7 +1,10 @@
 """A misbooked row is weighed against a missing transaction, also when it is a near miss."""
 
+from decimal import Decimal
+
 import pytest
 
+from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.search import SearchSettings
 from tests.classify.desk import (
     CARD,
@@ -14,6 +17,7 @@ from tests.classify.desk import (
     reviews,
     statuses,
 )
+from tests.proposers.history.books import row
 from tests.workflows.test_repair import repaired
 
 LOAN = "Liabilities:Loan"
@@ -185,3 +189,10 @@ def test_the_usual_pay_is_no_loan_less_a_fee_with_odd_cents(desk):
     desk.ledger(f"2025-01-01 open Expenses:Bank:Fees\n{pay}{OWED}")
     result = desk.classify(desk.statement("2026-01-28,NORTHWIND PAYROLL,4850.37"))
     assert labels(result) == ["Income:Freelance"]
+
+
+def test_a_purchase_that_a_card_lacks_is_no_interest_in_its_payment(desk):
+    near_misses = NearMisses(desk.session(desk.statement(FOOD)).snapshot.index, "Expenses:Unknown")
+    payment = row("CARD AUTOPAY", -80)
+    assert near_misses.of(payment, LOAN, Decimal("68.01"))
+    assert not near_misses.of(payment, CARD, Decimal("68.01"))
