@@ -1,7 +1,7 @@
 """A row that misses a loan's gap by a cost: a payout less a fee, or a payment with interest."""
 
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class NearMisses:
     def __init__(self, index: LedgerIndex, placeholder: str) -> None:
         self._index = index
         self.placeholder = placeholder
+        self._is_charged = cache(self._has_charges)
 
     def of(self, row: Row, loan: str, gap: Decimal) -> NearMiss | None:
         """`gap` is what the loan lacks. None if no fee or interest accounts for the difference."""
@@ -72,7 +73,7 @@ class NearMisses:
         what = "paid out less a fee" if is_payout else "a payment with interest"
         return NearMiss(postings, share, f"{what} of {cost:,f}, going by the balance of {loan}")
 
-    def _is_charged(self, account: str) -> bool:
+    def _has_charges(self, account: str) -> bool:
         """Whether expenses go on the account, as on a card. Its interest is then one of them."""
         kind = self._index.snapshot.kind
         charges = (

@@ -13,11 +13,10 @@ from decimal import Decimal
 from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.matching.lags import LATER, SHIPPING
-from ledgertot.matching.pairs import Match, best_pairs
+from ledgertot.matching.pairs import SURE_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import is_named_in, names_source, same_name
 from ledgertot.model import Row, RowKey
-from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.details import Detail
 from ledgertot.payees.names import merchant_key
 
@@ -40,7 +39,6 @@ _OTHER_CARD = 0.02
 _SHOP_ROWS, _SHOP_SHARE = 3, 0.5
 # A card is an account's if this share of its payments is found there. The rest is chance.
 _CARD_SHARE = 0.7
-_SURE_ODDS = CONFIDENT / (1 - CONFIDENT)
 
 CardFits = Callable[[str, str], bool | None]
 """Whether the card that a file names is the account. None if nothing says."""
@@ -87,7 +85,7 @@ def match_details(
     found = {}
     for row, record, odds, *_ in pairs:
         detail = detail_of[record]
-        is_sure = odds >= _SURE_ODDS and row.key not in rivalled
+        is_sure = odds >= SURE_ODDS and row.key not in rivalled
         found[row.key] = replace(detail, is_sure=is_sure and (row.key, detail) not in unnamed)
     return found
 
@@ -209,7 +207,7 @@ def _rivalled(
         for key, holder in holders.items():
             before *= holder.odds
             after *= max(1.0, odds.get((key, own.record), 0.0)) if own else 1.0
-        if after * _SURE_ODDS > before:
+        if after * SURE_ODDS > before:
             yield from [match.row.key] if own else []
             yield from (
                 key for key, holder in holders.items() if own or not _are_one(holder.row, match.row)

@@ -162,8 +162,8 @@ class Overlap:
             run += self._for.get(day, 0.0) + fading * self._against.get(day, 0.0)
         prior = _INSIDE if self.cover.margin(record.date) > NEAR_DAYS else _AT_THE_EDGE
         log_odds = min(max(math.log(prior) + run, math.log(_LEAST_ODDS)), math.log(_MOST_ODDS))
-        # Such a download is cut by when its rows posted. So whatever the neighbours do, a
-        # purchase of its first days may have posted before the cut or after it.
+        # A download that is dated by purchase is still cut by when its rows posted. So whatever the
+        # neighbours do, a purchase of its first days may have posted before the cut or after it.
         inside = max((record.date - cover.first).days, 0) / (POSTING_DAYS + 1)
         alone = self._dates_by_purchase * _CUT_THROUGH * max(0.0, 1 - inside)
         with_the_run = probability(log_odds)

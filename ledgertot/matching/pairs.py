@@ -20,7 +20,7 @@ _UNDER_EVEN, _OVER_EVEN = 0.9, 1.1
 # No match is surer than this, so that a balance can always take it back.
 MOST_ODDS = 1000.0
 # A pair with higher odds is not asked about.
-_SURE_ODDS = CONFIDENT / (1 - CONFIDENT)
+SURE_ODDS = CONFIDENT / (1 - CONFIDENT)
 # No edge of a download has more equal amounts in doubt. The limit keeps the work linear.
 _MOST_DOUBTS = 40
 
@@ -118,7 +118,7 @@ def with_weak_ends(matches: Sequence[Match], pairs: Sequence[Match]) -> list[Mat
             ),
             key=lambda option: option[0],
         )
-        if odds > _SURE_ODDS:
+        if odds > SURE_ODDS:
             break
         paired[key] = paired[key]._replace(odds=max(min(odds, paired[key].odds), _OVER_EVEN))
         del held[key]
