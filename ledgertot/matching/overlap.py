@@ -226,9 +226,8 @@ class Overlap:
         """The record that each pending line may be, with the chance of its being dated so."""
         pairs: list[tuple[float, int, Record]] = []
         for line, (date, size) in enumerate(lines):
-            day, lags = (date, ALIKE) if date else (self.cover.last, LATER)
-            near = self._records[slice(*days_around(self._records, day, POSTING_DAYS))]
-            pairs += ((lags.chance(r.date, day), line, r) for r in near if abs(r.amount) == size)
+            near = self._records_within(POSTING_DAYS, date or self.cover.last)
+            pairs += ((self._as_pending(r, date), line, r) for r in near if abs(r.amount) == size)
         found: dict[Record, float] = {}
         used = set()
         # The best pairs come first, or a line would take the record of the one after it.
@@ -238,9 +237,24 @@ class Overlap:
                 used.add(line)
         return found
 
+    def _as_pending(self, record: Record, made: dt.date | None) -> float:
+        day, last = record.date, self.cover.last
+        as_made = ALIKE.chance(day, made) if made else LATER.chance(day, last)
+        if not record.from_bank:
+            return as_made
+        # A later download has it by now. If that is dated by posting, it is after all these rows.
+        as_posted = LATER.chance(made or last, day) * (day >= last)
+        by_posting = by_working_days(self._bank_days(day))
+        return by_posting * as_posted + (1 - by_posting) * as_made
+
     def _find_weekend_fits(self, day: dt.date) -> list[float]:
-        near = self._records[slice(*days_around(self._records, day, COVERED_DAYS))]
-        return weekend_fits((each.date for each in near if each.from_bank), self.days)
+        return weekend_fits(self._bank_days(day), self.days)
+
+    def _bank_days(self, around: dt.date) -> Iterator[dt.date]:
+        return (each.date for each in self._records_within(COVERED_DAYS, around) if each.from_bank)
+
+    def _records_within(self, days: int, of: dt.date) -> list[Record]:
+        return self._records[slice(*days_around(self._records, of, days))]
 
     def _find_witnesses(self) -> Iterator[tuple[Record, _Witness]]:
         for key in self.rows_of.keys() & self.records_of.keys():
@@ -271,9 +285,9 @@ class Overlap:
         pairs = ((row.date, self._witness_of.get(row.key)) for row in rows if row.date <= end)
         return max((max(day, record.date) for day, record in pairs if record), default=dt.date.min)
 
-    def records_near(self, row: Row) -> list[Record]:
+    def records_near(self, row: Row, days: int = POSTING_DAYS) -> list[Record]:
         equal = self.records_of.get((row.amount, currency_of(row)), [])
-        return equal[slice(*days_around(equal, row.date, POSTING_DAYS))]
+        return equal[slice(*days_around(equal, row.date, days))]
 
     def _find_evidence(self, rows: Sequence[Row]) -> Iterator[tuple[Row | Record, float]]:
         """What each record and row says, as a log-ratio, of its neighbours being repeated."""

@@ -28,7 +28,7 @@ from ledgertot.payees.names import merchant_key
 # Someone who types everything still forgets this share, and someone who does not types as much.
 _FORGOTTEN = 0.05
 # Entries that come at this share of the statement's rate are all that there was. Fewer than
-# `_FEWEST` show no rate.
+# `_FEWEST` show no rate, and say less than `_FORGOTTEN` does.
 _ALL_TYPED, _FEWEST = 0.6, 8
 # So many neighbours show a share well enough.
 _SAMPLE = 30
@@ -74,7 +74,7 @@ class TypedEntries:
         """The share of a day's rows that are expected to have no entry."""
         if self._all_until is None:
             return 1.0
-        return max(_FORGOTTEN, lags.before(self._all_until, day))
+        return max(self._forgotten, lags.before(self._all_until, day))
 
     def absent_share(self, record: Record) -> float:
         """The share of the entries around this one that the statement has no row for."""
@@ -95,6 +95,15 @@ class TypedEntries:
             for each in typed
         )
         return max(found - 1, 0) / (len(typed) + 1)
+
+    @cached_property
+    def _forgotten(self) -> float:
+        """The share of rows without an entry while all was typed, by the amounts that came once."""
+        since, until = min(each.date for each in self._own), self._all_until or dt.date.min
+        single = (rows[0] for rows in self._overlap.rows_of.values() if len(rows) == 1)
+        due = [row for row in single if since <= row.date <= until]
+        lacking = sum(not self._overlap.records_near(row, NEAR_DAYS) for row in due)
+        return (lacking + _FORGOTTEN * _FEWEST) / (len(due) + _FEWEST)
 
     @cached_property
     def _alike(self) -> float:

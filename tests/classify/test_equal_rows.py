@@ -139,3 +139,15 @@ def test_a_row_that_the_ledger_lacks_deep_in_a_long_overlap_takes_no_entry_of_an
     desk.write(desk.statement(rows([5, 6, 7, 8])))
     result = desk.classify(desk.statement(rows([5, 6, 7, 20])))
     assert actions(result)[-4:] == [*["duplicate"] * 3, "new"]
+
+
+def test_a_pending_line_is_no_entry_that_had_posted_before_the_file_ends(desk):
+    """The later download is imported first, and has the pending coffee under the 16th."""
+    days = [day for day in range(5, 31) if dt.date(2026, 1, day).isoweekday() < 6]
+    rows = [f"2026-01-{day:02},{COFFEE},Posted" for day in days for _ in range(2)]
+    header = "Date,Description,Amount,Status"
+    desk.write(desk.statement("\n".join(rows[6:]), header=header, name="later.csv"))
+    earlier = "\n".join([*rows[:18], f"2026-01-14,{COFFEE},Pending"])
+    result = desk.classify(desk.statement(earlier, header=header))
+    assert actions(result)[6:] == ["duplicate"] * 12
+    assert not any(reviews(result)[10:16])

@@ -127,3 +127,15 @@ def test_an_opening_balance_that_is_one_fare_off_names_the_row_that_may_repeat_i
     listed = "".join(f"{day},METRO FARE,-2.80,{10000 - n * Decimal('2.80')}\n" for n, day in fares)
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert sum("balance of" in each.reason and each.review for each in result.decisions) == 1
+
+
+def test_whoever_typed_every_other_row_of_those_days_typed_the_fares_too(desk):
+    all_days, listed = days("2025-12-01", "2026-01-16"), days("2026-01-05", "2026-01-30")
+
+    def least_confidence(shopped):
+        desk.ledger(typed(all_days) + typed_shopping(shopped))
+        result = desk.classify(desk.statement(rows(listed) + shopping(listed), CARD))
+        return min(each.confidence for each in result.decisions[:5])
+
+    forgetful = [day for day in all_days if day.year == 2025 or day.day % 2]
+    assert least_confidence(all_days) > least_confidence(forgetful) + 0.02
