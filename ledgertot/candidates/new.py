@@ -1,5 +1,6 @@
 """Turn a row's ranking into candidates for a new transaction."""
 
+import datetime as dt
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,15 +8,17 @@ from dataclasses import replace
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.splits import Splitter
+from ledgertot.matching.lags import LATER
 from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances.prices import HIGHEST_PRICE
+from ledgertot.proposers.packs.concept_matcher import matcher_for
 
 # How often money sent just before has not arrived by an assertion.
 TRANSIT_SHARE = 0.15
-# How often a row that is dated just before a card's balance was only made then, and posted after.
-POSTED_LATER = 0.2
+# A row that is dated before a card's balance was at least this often only made then.
+_POSTED_LATER = 0.2
 # Below this an account is not a likely enough destination to call money in transit to it.
 _LIKELY = 0.2
 # How often a payment to a lender, of another size than the usual one, carries no interest.
@@ -50,7 +53,8 @@ class NewBookings:
         if len(direct.postings) == 1 and not direct.transit_account:
             account, row = direct.postings[0].account, direct.rows[0]
             is_own = self._index.snapshot.holds_money(account)
-            if is_own and self._context.balances.may_be_under_way(account, row):
+            may_wait = is_own and self._context.balances.may_be_under_way(account, row)
+            if may_wait and not _is_in_notes(row):
                 why = f"in transit: not in the balance of {account} yet"
                 yield self._in_transit(direct, direct.weight * TRANSIT_SHARE, why)
 
@@ -96,7 +100,8 @@ class NewBookings:
         row = candidate.rows[0]
         if candidate.is_plain and (day := self._context.balances.closed_soon_after(row)):
             why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
-            yield replace(candidate, weight=candidate.weight * POSTED_LATER, reason=why, posted=day)
+            weight = candidate.weight * posted_later_share(row, day)
+            yield replace(candidate, weight=weight, reason=why, posted=day)
 
     def _posting(self, row: Row, account: str) -> NewPosting:
         own, foreign = self._context.counter_amount(row), row.foreign
@@ -122,3 +127,15 @@ class NewBookings:
             transit_account=self._context.transit,
             destination=direct.postings[0].account,
         )
+
+
+def posted_later_share(row: Row, day: dt.date) -> float:
+    """How likely the row is to have posted after the balance of that day, which lacks it."""
+    return max(1 - LATER.before(row.date, day), _POSTED_LATER)
+
+
+def _is_in_notes(row: Row) -> bool:
+    """Whether it is cash from a machine or a counter, which is in hand before the bank lists it."""
+    matcher = matcher_for(row.description, row.currency)
+    clues = matcher.clues(row.description, row.category, incoming=row.amount > 0)
+    return any(clue.concept.name == "cash" for clue in clues[:1])

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain
+from itertools import chain, permutations
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
@@ -17,7 +17,7 @@ from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, WAIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
-from ledgertot.model.candidate import Action, Candidate, currency_of
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
@@ -68,24 +68,37 @@ class Transfers:
     def beside(self, duplicates: Iterable[Candidate]) -> Iterator[Candidate]:
         """The transfers, after the rows' `duplicates` as they weigh against them.
 
-        That two rows are opposite speaks for a transfer, but not for its being a new one. So
-        where both may repeat one that is known, those candidates share the transfer's weight.
+        A sure transfer with a likely half in the run is booked alone only if the other bank has
+        left a row out. So whatever else accounts for it gains those odds.
         """
-        duplicates, pairs = list(duplicates), list(self._pairs())
-        of_row: defaultdict[RowKey, list[int]] = defaultdict(list)
-        for at, each in enumerate(duplicates):
-            of_row[each.rows[0].key].append(at)
-        shares: dict[int, float] = {}
-        for pair in sorted((p for p in pairs if p.weight > 1), key=lambda pair: pair.weight):
-            halves = [
-                [at for at in of_row[row.key] if _may_be_half_of(duplicates[at], pair)]
-                for row in pair.rows
-            ]
-            if all(halves):
-                shares |= dict.fromkeys(chain(*halves), math.sqrt(pair.weight))
-        for at, each in enumerate(duplicates):
-            yield replace(each, weight=each.weight * shares[at]) if at in shares else each
-        yield from pairs
+        pairs = list(self._pairs())
+        unlikely = {pair for pair in pairs if min(self._sides(*pair.rows)) < _LIKELY}
+        due = {
+            row.key
+            for pair in pairs
+            for row, other in permutations(pair.rows)
+            if pair not in unlikely and self._is_due(row, other.account)
+        }
+        for each in (*_sharing(list(duplicates), pairs), *pairs, *self._others()):
+            count = 0 if each in unlikely else sum(row.key in due for row in each.rows)
+            yield replace(each, weight=each.weight / MISSED_BY_BANK**count) if count else each
+
+    def _is_due(self, row: Row, account: str) -> bool:
+        """Whether it is surely a transfer, and that account's rows span its other half's days."""
+        first, last = self._spans[account]
+        wait = dt.timedelta(POSTING_DAYS)
+        spans = row.date + wait <= last if row.amount < 0 else first + wait <= row.date <= last
+        return spans and self._chance(row, account) >= CONFIDENT
+
+    @cached_property
+    def _spans(self) -> dict[str, tuple[dt.date, dt.date]]:
+        """The first and the last day of each account's rows."""
+        spans: dict[str, tuple[dt.date, dt.date]] = {}
+        for row in sorted(self._rows, key=_date):
+            spans[row.account] = spans.get(row.account, (row.date,))[0], row.date
+        return spans
+
+    def _others(self) -> Iterator[Candidate]:
         for sent, received in conversions(self._open):
             why = f"{sent.where} and {received.where} are two halves of one conversion"
             yield Candidate((sent, received), Action.TRANSFER, _CONVERSION_ODDS, why)
@@ -122,17 +135,15 @@ class Transfers:
         """Both halves are rows of this run."""
         if len({row.account for row in self._open}) < 2:
             return
-        last_rows = {row.account: row.date for row in sorted(self._rows, key=_date)}
         for sent in (row for row in self._open if row.amount < 0):
             amount = Amount(-sent.amount, currency_of(sent))
             pairs = []
             for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
-                sides = self._chance(sent, received.account), self._chance(received, sent.account)
-                weight = odds * max(sides) * max(min(sides), _WEAKER_SIDE_FLOOR)
-                is_due = (last_rows[received.account] - sent.date).days >= POSTING_DAYS
-                if min(sides) >= _LIKELY and is_due:
-                    # As two transfers, each would have a half that its statement lacks.
-                    weight /= MISSED_BY_BANK
+                sides = zip(self._sides(sent, received), (sent, received), strict=True)
+                (weaker, row), (stronger, _) = sorted(sides, key=lambda side: side[0])
+                # A row that is surely something else cannot have more than that leaves.
+                left = 1 - self._rankings[row.key].suggestions[0].probability
+                weight = odds * stronger * max(weaker, min(_WEAKER_SIDE_FLOOR, left))
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
                 pairs.append(
@@ -200,6 +211,10 @@ class Transfers:
             transit_account=self._transit,
             edits=(*moved, *settled),
         )
+
+    def _sides(self, one: Row, other: Row) -> tuple[float, float]:
+        """The chance of each row's being a transfer with the other's account."""
+        return self._chance(one, other.account), self._chance(other, one.account)
 
     def _chance(self, row: Row, account: str) -> float:
         chance = self._rankings[row.key].probability(account)
@@ -270,6 +285,26 @@ class Transfers:
             elif booked.others:
                 waiting[Amount(number, currency)].append(booked)
         return [booked for group in waiting.values() for booked in group]
+
+
+def _sharing(duplicates: Sequence[Candidate], pairs: Sequence[Candidate]) -> Iterator[Candidate]:
+    """The `duplicates`, with a share of the weight of a transfer whose rows may both be repeats.
+
+    That two rows are opposite speaks for a transfer, but not for its being a new one.
+    """
+    of_row: defaultdict[RowKey, list[int]] = defaultdict(list)
+    for at, each in enumerate(duplicates):
+        of_row[each.rows[0].key].append(at)
+    shares: dict[int, float] = {}
+    for pair in sorted((p for p in pairs if p.weight > 1), key=lambda pair: pair.weight):
+        halves = [
+            [at for at in of_row[row.key] if _may_be_half_of(duplicates[at], pair)]
+            for row in pair.rows
+        ]
+        if all(halves):
+            shares |= dict.fromkeys(chain(*halves), math.sqrt(pair.weight))
+    for at, each in enumerate(duplicates):
+        yield replace(each, weight=each.weight * shares[at]) if at in shares else each
 
 
 def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:

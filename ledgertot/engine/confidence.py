@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from ledgertot.candidates.new import POSTED_LATER
+from ledgertot.candidates.new import posted_later_share
 from ledgertot.candidates.source import ALTERNATIVES
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative
@@ -90,7 +90,8 @@ class Confidences:
         if probability <= 0 or not (plain := self._fallback(item)).postings:
             return 0.0
         effects = self._encoding.effects_of(replace(plain.elsewhere(), posted=chosen.posted))
-        cost = self._encoding.cost_at(item, probability * (POSTED_LATER if chosen.posted else 1))
+        share = posted_later_share(chosen.rows[0], chosen.posted) if chosen.posted else 1
+        cost = self._encoding.cost_at(item, probability * share)
         return _weight(self._swap((item,), (), effects, cost)[0])
 
     def _swap(

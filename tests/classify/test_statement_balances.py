@@ -185,3 +185,11 @@ def test_a_purchase_that_posted_after_a_balance_gets_that_balances_day(desk, bou
         assert '2026-02-01 ! "Shell Oil"' in desk.text.replace("SHELL OIL", "Shell Oil")
         assert desk.errors == []
         assert not desk.classify(card).changes
+
+
+def test_a_whole_weekends_purchases_may_post_after_a_balance(desk):
+    desk.ledger("2026-02-02 balance Liabilities:Card 0.00 USD")
+    bought = (f"2026-01-3{n % 2},SHELL OIL,-4{n}.37" for n in range(9))
+    card = desk.statement("\n".join([*bought, "2026-02-04,SHELL OIL,-39.00"]), CARD)
+    desk.write(card)
+    assert desk.errors == []

@@ -12,6 +12,7 @@ from tests.classify.desk import (
     entry,
     labels,
     parts,
+    reviews,
     statuses,
 )
 
@@ -162,3 +163,35 @@ def test_a_card_that_is_for_once_paid_from_savings_is_not_paid_twice_quietly(des
     rows = "2026-01-19,CARD AUTOPAY,-80.00\n2026-01-20,INTEREST PAID,2.00"
     payment = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
     assert payment.review and "which has -80.00 in Assets:Checking" in payment.reason
+
+
+def test_two_halves_are_not_booked_twice_to_close_a_gap(desk):
+    received = (f"2025-{month:02}-17" for month in range(1, 13))
+    past = "".join(entry(day, "FROM CHECKING", "100.00", CHECKING, SAVINGS) for day in received)
+    desk.ledger(f"{past}2026-02-01 balance Assets:Checking 7338.63 USD")
+    rows = """
+        2026-01-02,OAK PROPERTY RENT,-1200.00
+        2026-01-16,TRANSFER TO SAVINGS,-100.00
+        2026-01-30,GREEN GROCER,-61.37
+    """
+    savings = desk.statement("2026-01-17,FROM CHECKING,100.00", SAVINGS)
+    result = desk.classify(desk.statement(rows), savings)
+    assert actions(result).count("transfer") == 2
+    assert result.objections and not any(reviews(result)[3:])
+
+
+def test_a_known_payees_row_is_not_the_half_of_a_transfer_of_its_amount(desk):
+    gifts = (f"2025-{month:02}-11" for month in range(1, 13))
+    desk.ledger("".join(entry(day, "FOOD BANK", "-100.00", "Expenses:Food") for day in gifts))
+    savings = desk.statement("2026-01-13,TRANSFER FROM CHECKING,100.00", SAVINGS)
+    result = desk.classify(desk.statement("2026-01-11,FOOD BANK,-100.00"), savings)
+    assert labels(result)[0] == "Expenses:Food"
+
+
+def test_cash_from_a_machine_is_never_in_transit(desk):
+    drawn = (f"2025-{month:02}-27" for month in range(1, 13))
+    past = "".join(entry(day, "ATM WITHDRAWAL", "-50.00", "Assets:Cash") for day in drawn)
+    desk.ledger(f"2025-01-01 open Assets:Cash\n{past}2026-02-01 balance Assets:Cash 600.00 USD")
+    result = desk.classify(desk.statement("2026-01-28,ATM WITHDRAWAL,-50.00"))
+    assert labels(result) == ["Assets:Cash"]
+    assert result.objections
