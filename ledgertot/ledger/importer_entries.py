@@ -20,7 +20,14 @@ from ledgertot.ledger.edit.rendering import (
 from ledgertot.ledger.load.conversion import is_amount
 from ledgertot.model import Assertion, Row, Statement, decimal_places
 from ledgertot.model.changes import NewBalance, NewTransaction
-from ledgertot.model.metadata import ID_KEY, TEXT_KEY, is_placeholder, row_metadata
+from ledgertot.model.metadata import (
+    GUESS_KEY,
+    ID_KEY,
+    TEXT_KEY,
+    guess_mark,
+    is_placeholder,
+    row_metadata,
+)
 
 Directive = Any
 """One of Beancount's entries. Other layers pass it on without looking inside."""
@@ -100,6 +107,16 @@ def with_other_leg(entry: Directive, account: str) -> Directive:
         return entry
     other = data.Posting(account, -entry.postings[0].units, None, None, None, None)
     return entry._replace(postings=[*entry.postings, other])
+
+
+def with_guess_mark(entry: Directive) -> Directive:
+    """A flagged entry as it is handed back, marked so that the user's correction will show."""
+    # Where Beancount has yet to work out an amount, no mark could be sure to fit it.
+    if entry.flag != "!" or is_duplicate(entry) or not all(map(_has_weight, entry.postings)):
+        return entry
+    own, *others = entry.postings
+    mark = guess_mark((each.account, each.units.number) for each in entry.postings)
+    return entry._replace(postings=[own._replace(meta={**own.meta, GUESS_KEY: mark}), *others])
 
 
 def one_legged(row: Row, row_id: str, statement: Statement, path: str) -> Directive:

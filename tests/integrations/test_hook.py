@@ -319,3 +319,15 @@ def test_a_rule_file_that_nothing_lists_gets_a_warning():
     assert "rules.toml is not used" in extract(checking=GROCERIES).stderr
     Path("ledgertot.toml").write_text('rules = ["rules.toml"]\n')
     assert "warning" not in extract(checking=GROCERIES).stderr
+
+
+def test_learns_from_a_guess_that_was_corrected_and_still_has_its_flag():
+    def extracted(day):
+        return extract(checking=f'{day} * "QORVEX 4471"\n  {CHECKING}  -13.13 USD\n').stdout
+
+    guess = extracted("2026-01-06")
+    (entry,) = transactions(guess)
+    assert entry.flag == "!"
+    corrected = guess.replace(f"  {legs(entry)[1][0]} ", "  Expenses:Mine ")
+    append(f"2020-01-01 open Expenses:Mine\n{corrected}")
+    assert legs(transactions(extracted("2026-01-20"))[0])[1][0] == "Expenses:Mine"

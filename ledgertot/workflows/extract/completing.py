@@ -62,7 +62,7 @@ def complete(
         booked = _booked(batch, session, result, for_fava=for_fava)
         for (spot, _), decision, entry in zip(batch.items, result.decisions, booked, strict=True):
             doubts = list(_may_double(decision, batch))
-            entry = entry._replace(flag="!") if doubts else entry
+            entry = importer_entries.with_guess_mark(entry._replace(flag="!") if doubts else entry)
             warnings += doubts
             source = notices.of_row(decision, entry, opens if for_fava else (), doubts)
             entries[spot.file][spot.entry] = importer_entries.with_meta(entry, {SOURCE: source})
