@@ -1,10 +1,11 @@
 """What every kind of candidate for a statement's row needs to know of the ledger."""
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from ledgertot.model import Amount, Entry, LedgerIndex, Posting, Row
+from ledgertot.model import Amount, Entry, LedgerIndex, Posting, Row, RowKey, Statement
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances import ImportBalanceOracle
@@ -21,6 +22,16 @@ class ImportContext:
     balances: ImportBalanceOracle
     transit: str
     can_edit: CanEdit
+    statements: Sequence[Statement]
+
+    @cached_property
+    def by_purchase(self) -> set[RowKey]:
+        """The rows that may have the day of their purchase.
+
+        A file that gives a balance dates its rows as that balance counts them.
+        """
+        plain = (s for s in self.statements if s.closing_balance is None and not s.is_brokers)
+        return {row.key for statement in plain for row in statement.rows}
 
     def straddles(self, account: str, one: dt.date, other: dt.date) -> bool:
         """Whether an assertion on the account tells the two dates apart."""

@@ -16,7 +16,7 @@ from ledgertot.candidates.guesses import Guesses
 from ledgertot.candidates.instalments import with_stated_parts
 from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.near_misses import NearMisses
-from ledgertot.candidates.new import NewBookings
+from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS
@@ -47,6 +47,7 @@ class RowSource:
         self.rows: Sequence[Row] = [row for statement in known.statements for row in statement.rows]
         self.flagged = flagged
         self.to_open: Collection[str] = placeholder, context.transit
+        self._context = context
         self._index = context.index
         self._placeholder = placeholder
         self._guesses = guesses
@@ -62,14 +63,6 @@ class RowSource:
             if not (each.stated_balance or each.wallet)
             and (dates := [row.date for row in each.rows])
         ]
-        # A file that gives a balance dates its rows as that balance counts them.
-        self._by_purchase = {
-            row.key
-            for each in known.statements
-            if each.closing_balance is None and not each.is_brokers
-            for row in each.rows
-            if row.key in rankings
-        }
         self._new = {row.key: self._ranked(row) for row in self._undecided}
         self._proposed = [
             *facts.values(),
@@ -97,8 +90,8 @@ class RowSource:
         # An answer names an account. When the money got there is still for the balances to say.
         for each in [c for c in kept if c.is_plain and c.rows and c.rows[0].key in pins]:
             kept += self._bookings.under_way(each)
-        undated = (c for c in kept if c.rows and c.rows[0].key in self._by_purchase)
-        return [*kept, *(late for each in undated for late in self._bookings.posted_later(each))]
+        plain = (c for c in kept if c.is_plain and c.rows and c.rows[0].key in self._rankings)
+        return [*kept, *(late for each in plain for late in posted_later(self._context, each))]
 
     def last_resort(self, row: Row) -> Candidate:
         why = "the oracles refuse every other account"
@@ -139,9 +132,9 @@ class RowSource:
             first = max(self._new[row.key], key=lambda each: each.weight, default=None)
             given = (p for p in (first.postings if first else ()) if p.account in loans)
             whole = gap + sum(posting.amount.number for posting in given)
-            for loan in loans:
-                if loan != row.account and (found := self._near_misses.of(row, loan, whole)):
-                    weight = self._rankings[row.key].probability(loan)
+            for loan in (name for name in loans if name != row.account):
+                weight = self._rankings[row.key].probability(loan)
+                if found := self._near_misses.of(row, loan, whole, is_likely=weight > 1 / 2):
                     yield from self._bookings.near_miss(row, weight, found)
 
     def _within(self, period: AccountPeriod) -> Iterator[Row]:

@@ -38,8 +38,11 @@ class NearMisses:
         self.placeholder = placeholder
         self._is_charged = cache(self._has_charges)
 
-    def of(self, row: Row, loan: str, gap: Decimal) -> NearMiss | None:
-        """`gap` is what the loan lacks. None if no fee or interest accounts for the difference."""
+    def of(self, row: Row, loan: str, gap: Decimal, *, is_likely: bool = False) -> NearMiss | None:
+        """`gap` is what the loan lacks. None if no fee or interest accounts for the difference.
+
+        `is_likely` says that the row is probably the loan's, whatever the gap.
+        """
         currency = currency_of(row)
         gap = self._index.quantize(gap, currency)
         cost = self._index.quantize(-row.amount, currency) - gap
@@ -62,8 +65,9 @@ class NearMisses:
             share *= 1 if is_chosen else float(_FEE_STEP / _MOST_FEE)
         elif is_payout and is_chosen:
             share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
-        else:
-            # A free amount fits any gap, so each of its values is only one among many.
+        elif is_payout or not is_likely:
+            # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
+            # values is only one among many.
             share *= float(unit / most)
         account = self.account("bank-fees" if is_payout else "interest-paid", row)
         postings = (

@@ -92,17 +92,6 @@ class NewBookings:
                 (row,), Action.NEW, weight, found.reason, found.postings, estimated=True
             )
 
-    def posted_later(self, candidate: Candidate) -> Iterator[Candidate]:
-        """The same booking on the day of a balance that holds without the row, if one is near.
-
-        Cards date a row by its purchase, and count it in their balance once it is posted.
-        """
-        row = candidate.rows[0]
-        if candidate.is_plain and (day := self._context.balances.closed_soon_after(row)):
-            why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
-            weight = candidate.weight * posted_later_share(row, day)
-            yield replace(candidate, weight=weight, reason=why, posted=day)
-
     def _posting(self, row: Row, account: str) -> NewPosting:
         own, foreign = self._context.counter_amount(row), row.foreign
         if not foreign or foreign.currency == own.currency or not foreign.number or not row.amount:
@@ -127,6 +116,18 @@ class NewBookings:
             transit_account=self._context.transit,
             destination=direct.postings[0].account,
         )
+
+
+def posted_later(context: ImportContext, candidate: Candidate) -> Iterator[Candidate]:
+    """The same new entry on the day of a balance that holds without the row, if one is near.
+
+    Cards date a row by its purchase, and count it in their balance once it is posted.
+    """
+    row = candidate.rows[0]
+    if row.key in context.by_purchase and (day := context.balances.closed_soon_after(row)):
+        why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
+        weight = candidate.weight * posted_later_share(row, day)
+        yield replace(candidate, weight=weight, reason=why, posted=day)
 
 
 def posted_later_share(row: Row, day: dt.date) -> float:

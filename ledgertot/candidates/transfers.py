@@ -12,7 +12,7 @@ from itertools import chain, permutations
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
-from ledgertot.candidates.new import TRANSIT_SHARE
+from ledgertot.candidates.new import TRANSIT_SHARE, posted_later
 from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, WAIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
@@ -159,7 +159,7 @@ class Transfers:
             for row, odds in self._meeting(posting.amount, None, source, entry.date, WAIT_DAYS):
                 weight = odds * max(self._chance(row, source), _GUESS_WRONG)
                 why = f"completes the transfer with {source} of {entry.date}"
-                yield self._completion(row, booked, weight, why)
+                yield from self._completions(row, booked, weight, why)
 
     def _guessed_halves(self) -> Iterator[Candidate]:
         """The other half is in the ledger, where its counter-account is still a guess."""
@@ -182,9 +182,11 @@ class Transfers:
             if row.account != guess.account and self._context.can_edit(entry, guess):
                 weight = odds * self._chance(row, source) * _GUESS_WRONG
                 why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
-                yield self._completion(row, booked, weight, why)
+                yield from self._completions(row, booked, weight, why)
 
-    def _completion(self, row: Row, booked: TxnPosting, weight: float, why: str) -> Candidate:
+    def _completions(
+        self, row: Row, booked: TxnPosting, weight: float, why: str
+    ) -> Iterator[Candidate]:
         """Make one transaction of both halves if that can be, or else meet it in transit."""
         (entry, posting), source = booked, booked.others[0].account
         editable = is_far_half(booked) and self._context.can_edit(entry, posting)
@@ -194,9 +196,6 @@ class Transfers:
             (row,), Action.TRANSFER, weight, why, destination=source, entry=entry, claims=claims
         )
         same_currency = row.currency == posting.currency
-        if editable and same_currency and not self._apart(source, entry.date, row):
-            edits = (ChangeAccount(entry, posting, row.account), *settled)
-            return replace(half, matched_posting=posting, stores_id=True, edits=edits)
         counter = self._context.in_transit(row)
         if not same_currency:
             price = Amount(abs(counter.amount.number), counter.amount.currency)
@@ -204,13 +203,19 @@ class Transfers:
         is_in_transit = posting.account == self._transit
         moved = () if is_in_transit else (ChangeAccount(entry, posting, self._transit),)
         # The row gets a transaction of its own, and such a row is always reported as new.
-        return replace(
+        apart = replace(
             half,
             action=Action.NEW,
             postings=(counter,),
             transit_account=self._transit,
             edits=(*moved, *settled),
         )
+        if editable and same_currency and not self._apart(source, entry.date, row):
+            edits = (ChangeAccount(entry, posting, row.account), *settled)
+            yield replace(half, matched_posting=posting, stores_id=True, edits=edits)
+        else:
+            yield apart
+        yield from posted_later(self._context, apart)
 
     def _sides(self, one: Row, other: Row) -> tuple[float, float]:
         """The chance of each row's being a transfer with the other's account."""

@@ -138,7 +138,7 @@ class RowDecider:
         effects = found.encoding.effects[found.chosen[item]]
         if chosen.action is not Action.NEW or all(e.constraint != number for e in effects):
             return Cause(Why.FIRST_CHOICE_BREAKS, reason=reason, target=target.name)
-        if found.chosen[item].amount_ranges:
+        if found.chosen[item].amount_ranges or chosen.estimated:
             return Cause(Why.PROPOSED, reason=reason)
         if others := self._movers[number] - 1:
             return Cause(

@@ -1,4 +1,8 @@
-"""How far apart in days two records of one transaction may be."""
+"""How far apart in days two records of one transaction may be, and which days a list covers."""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
 
 # A card posts within days of the purchase.
 NEAR_DAYS = 10
@@ -16,3 +20,22 @@ TRANSIT_DAYS = 7
 USUAL_TRANSIT_DAYS = 5
 # Money waits in transit until the other account's statement, which may be a month later.
 WAIT_DAYS = 35
+# Beyond the days that a list covers, its dates are a twentieth as frequent: charges that posted
+# late, instalments that keep the date of their purchase, and entries that were typed ahead.
+_STRAGGLERS = 0.05
+
+
+def per_day(dates: Sequence[dt.date]) -> float:
+    """The rate of dates that are in order, forwards or backwards."""
+    return len(dates) / (abs(dates[-1] - dates[0]).days + 1)
+
+
+def steady_from(dates: Sequence[dt.date]) -> dt.date:
+    """The likeliest of them from which they come at their usual rate, in the order given."""
+    rate = per_day(dates)
+
+    def likelihood(stragglers: int) -> float:
+        spared = abs(dates[stragglers] - dates[0]).days * rate * (1 - _STRAGGLERS)
+        return spared + stragglers * math.log(_STRAGGLERS)
+
+    return dates[max(range((len(dates) + 1) // 2), key=likelihood)]

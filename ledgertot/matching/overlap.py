@@ -16,7 +16,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, per_day, steady_from
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import (
     ALIKE,
@@ -33,9 +33,6 @@ from ledgertot.matching.words import same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import currency_of
 
-# Before the days that a statement covers, its rows are a twentieth as frequent: those are charges
-# that posted late, and instalments that keep the date of their purchase.
-_STRAGGLERS = 0.05
 # A pair is a witness if its amount would come again so soon less often than this.
 NO_CHANCE = 0.015
 # The odds that a statement repeats a record near its first or last day, and one well inside.
@@ -74,13 +71,7 @@ class CoveredDays:
     def of(cls, rows: Sequence[Row]) -> "CoveredDays":
         """From the likeliest day on which the rows begin to come at their usual rate."""
         dates = sorted(row.date for row in rows)
-        per_day = len(dates) / ((dates[-1] - dates[0]).days + 1)
-
-        def likelihood(stragglers: int) -> float:
-            spared = (dates[stragglers] - dates[0]).days * per_day * (1 - _STRAGGLERS)
-            return spared + stragglers * math.log(_STRAGGLERS)
-
-        return cls(dates[max(range((len(dates) + 1) // 2), key=likelihood)], dates[-1], per_day)
+        return cls(steady_from(dates), dates[-1], per_day(dates))
 
     def __contains__(self, day: dt.date) -> bool:
         return self.first <= day <= self.last

@@ -97,8 +97,17 @@ def names_nobody(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_merchant(name: str) -> bool:
     """Whether a cleaned name says more than how money moved, unlike "Direct Debit" or "Fee"."""
-    words = set(search_text(name).split()) - noise.PAYMENT_WORDS
-    return any(map(str.isalpha, "".join(words))) and not names_nobody(name)
+    return any(map(str.isalpha, "".join(_telling_words(name)))) and not names_nobody(name)
+
+
+def names_within(text: str, other: str) -> bool:
+    """Whether `other` names the party of `text`, as "ACME LOAN PMT" does "DEPOSIT ACME"."""
+    name = clean_name(text)
+    return names_merchant(name) and _telling_words(name) <= _telling_words(other)
+
+
+def _telling_words(text: str) -> set[str]:
+    return set(search_text(text).split()) - noise.PAYMENT_WORDS
 
 
 @lru_cache(maxsize=4096)

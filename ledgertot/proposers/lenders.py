@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import same_merchant
+from ledgertot.payees.names import kept_text, names_within, same_merchant
 
 # Likelier than not, and yet a question: a lender may also be a friend who gets a gift.
 _REPAYS = 0.7
@@ -41,7 +41,7 @@ class Lenders:
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
         for entry, posting in self._payouts if row.amount < 0 else ():
             loan = posting.account
-            if loan == row.account or entry.date > row.date or not same_merchant(row, entry):
+            if loan == row.account or entry.date > row.date or not _is_to_lender(row, entry):
                 continue
             had = sum(each.probability for each in ranking.suggestions if loan in each.accounts)
             owed = -self._snapshot.index.balance(loan, posting.currency, row.date)
@@ -51,3 +51,9 @@ class Lenders:
                 repayment = Suggestion((loan,), _REPAYS, reason, "history", (entry,))
                 return ranking.promote(Ranking((repayment,)), (1 - _REPAYS) / (1 - had))
         return ranking
+
+
+def _is_to_lender(row: Row, payout: Entry) -> bool:
+    """A lender words what it pays out and what it collects differently, but for its name."""
+    texts = filter(None, (kept_text(payout), payout.payee or payout.narration))
+    return same_merchant(row, payout) or any(names_within(t, row.description) for t in texts)

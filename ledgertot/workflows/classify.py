@@ -83,7 +83,9 @@ class ImportSession(Session):
         oracles = Oracles(RunInput(snapshot, statements, rules, rulings), oracle)
         super().__init__(oracles, settings, ledger, warnings, into)
         self._warnings += clashes
-        self._context = ImportContext(snapshot.index, oracle, self._fallbacks.transit, can_edit)
+        self._context = ImportContext(
+            snapshot.index, oracle, self._fallbacks.transit, can_edit, self._known.statements
+        )
         self._facts = self._known.facts(self._context, rulings) | self._explanations.facts
         orphans = without_target(snapshot.index, statements)
         orphans = [row for row in orphans if row.deletes or row.key not in self._facts]

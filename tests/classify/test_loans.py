@@ -196,3 +196,22 @@ def test_a_purchase_that_a_card_lacks_is_no_interest_in_its_payment(desk):
     payment = row("CARD AUTOPAY", -80)
     assert near_misses.of(payment, LOAN, Decimal("68.01"))
     assert not near_misses.of(payment, CARD, Decimal("68.01"))
+
+
+@pytest.mark.parametrize(
+    ("payout", "payment"),
+    [
+        ("ACH CREDIT ZEPHYR LENDING", "ACH DEBIT ZEPHYR LENDING"),
+        ("DEPOSIT ZEPHYR CCU", "ZEPHYR CCU LOAN PMT 7672"),
+        ("WIRE IN ZEPHYR SVCS", "ZEPHYR SVCS PAYMENT"),
+    ],
+)
+def test_the_first_payment_to_a_lender_has_the_interest_that_the_balance_leaves(
+    desk, payout, payment
+):
+    lent = entry("2025-12-09", payout, "5000.00", LOAN)
+    owed = f"2026-02-01 balance {LOAN} -4880.33 USD"
+    desk.ledger(f"2025-01-01 open Expenses:Interest\n{lent}{owed}")
+    (paid,) = desk.write(desk.statement(f"2026-01-09,{payment},-161.34")).decisions
+    assert parts(paid) == {LOAN: "119.67", "Expenses:Interest": "41.67"}
+    assert paid.review and "interest of 41.67" in paid.reason

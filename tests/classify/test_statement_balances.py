@@ -1,5 +1,6 @@
 """ledgertot adds no assertion that a statement does not support."""
 
+import datetime as dt
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,7 @@ from beancount.core.data import Balance
 from ledgertot.ledger import load_ledger
 from ledgertot.oracles.balances import Origin, assertion_periods
 from ledgertot.proposers.fallbacks import fallbacks_for
-from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, labels
+from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, labels, statuses
 from tests.statements.readers import samples
 from tests.statements.readers.samples import camt, mt940, ofx_file, ofx_statement, only, transaction
 
@@ -193,3 +194,19 @@ def test_a_whole_weekends_purchases_may_post_after_a_balance(desk):
     card = desk.statement("\n".join([*bought, "2026-02-04,SHELL OIL,-39.00"]), CARD)
     desk.write(card)
     assert desk.errors == []
+
+
+def test_a_payment_in_transit_may_reach_the_card_after_its_balance(desk):
+    sent = entry("2026-01-29", "CARD AUTOPAY", "-80.00", "Assets:InTransit")
+    desk.ledger(f"2025-01-01 open Assets:InTransit\n{sent}2026-01-31 balance {CARD} 0.00 USD")
+    desk.write(desk.statement("2026-01-29,THANK YOU,80.00\n2026-02-04,SHELL OIL,-39.00", CARD))
+    assert "Assets:InTransit" not in desk.totals()
+    assert desk.errors == []
+
+
+def test_a_receipt_that_was_typed_ahead_does_not_stand_in_for_a_statement(desk):
+    daily = (dt.date(2025, 10, 1) + dt.timedelta(days) for days in (*range(92), 121))
+    typed = "".join(entry(day, "Bakery", "-3.00", "Expenses:Food") for day in daily)
+    desk.ledger(f"{typed}2026-02-01 balance Liabilities:Loan 100.00 USD")
+    result = desk.classify(desk.statement("2026-01-04,SHELL OIL,-39.00", CARD))
+    assert statuses(result)["Liabilities:Loan"] == "pending"

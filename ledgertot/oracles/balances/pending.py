@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from itertools import pairwise
 
+from ledgertot.matching.days import steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -97,9 +98,13 @@ class PendingStatements:
         pauses = sorted((later - earlier).days for earlier, later in pairwise(dates))
         # Nine in ten of the account's pauses are no longer than this.
         usual = pauses[len(pauses) * 9 // 10] if pauses else 0
-        if not dates or dates[-1] < self._start <= day - dt.timedelta(_LEAST_SILENCE):
+        if not dates:
             return True
-        return (day - dates[-1]).days > max(usual, _LEAST_SILENCE)
+        # A receipt or two that were typed ahead of the statement do not stand in for it.
+        imports = (booked.entry.date for booked in own if stored_id(booked.posting))
+        last = max([steady_from(dates[::-1]), *imports])
+        is_left_out = last < self._start <= day - dt.timedelta(_LEAST_SILENCE)
+        return is_left_out or (day - last).days > max(usual, _LEAST_SILENCE)
 
     def _is_own(self, booked: TxnPosting) -> bool:
         """Whether only the account's own statement can have told of this entry."""
