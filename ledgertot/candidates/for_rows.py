@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from itertools import product
 from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
@@ -26,7 +27,7 @@ from ledgertot.model.causes import Why
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
 
-_date = attrgetter("date")
+_date, _weight = attrgetter("date"), attrgetter("weight")
 
 
 class RowSource:
@@ -127,14 +128,19 @@ class RowSource:
     def _nearly(self, period: AccountPeriod, gap: Decimal, pins: Pins) -> Iterator[Candidate]:
         """The rows that would close the gap but for a fee or interest."""
         loans = self._index.accounts_to_try(period.account)
-        for row in (row for row in self._within(period) if row.key not in pins):
-            # The gap may be what the row's first choice has left of the loan.
-            first = max(self._new[row.key], key=lambda each: each.weight, default=None)
-            given = (p for p in (first.postings if first else ()) if p.account in loans)
-            whole = gap + sum(posting.amount.number for posting in given)
-            for loan in (name for name in loans if name != row.account):
+        rows = [row for row in self._within(period) if row.key not in pins]
+        firsts = [max(self._new[row.key], key=_weight, default=None) for row in rows]
+        given = [
+            sum(p.amount.number for p in first.postings if p.account in loans) if first else 0
+            for first in firsts
+        ]
+        # The gap may be what the row's first choice has left of the loan, or all rows' have.
+        without_any = gap + sum(given)
+        for row, own in zip(rows, given, strict=True):
+            for loan, whole in product(loans, dict.fromkeys([gap + own, without_any])):
                 weight = self._rankings[row.key].probability(loan)
-                if found := self._near_misses.of(row, loan, whole, is_likely=weight > 1 / 2):
+                found = self._near_misses.of(row, loan, whole, is_likely=weight > 1 / 2)
+                if found and loan != row.account:
                     yield from self._bookings.near_miss(row, weight, found)
 
     def _within(self, period: AccountPeriod) -> Iterator[Row]:

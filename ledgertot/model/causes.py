@@ -41,6 +41,10 @@ class Why(Enum):
     LONG_AFTER_ROWS = "it is dated more than {days} days after the last row"
     LONG_AFTER_ENTRIES = "it is dated more than {days} days after the last entry"
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
+    YET_TO_POST = (
+        'the bank has yet to post {entry.date} "{entry.text}" {posting.number:,f} '
+        "{posting.currency}, so its balance is not added"
+    )
     OLDER_GAP = "the gap was there on {date} already"
     PARTLY_OLDER_GAP = "the rest of the gap was there on {date} already"
     GAP_AT_OPENING = (

@@ -215,3 +215,11 @@ def test_the_first_payment_to_a_lender_has_the_interest_that_the_balance_leaves(
     (paid,) = desk.write(desk.statement(f"2026-01-09,{payment},-161.34")).decisions
     assert parts(paid) == {LOAN: "119.67", "Expenses:Interest": "41.67"}
     assert paid.review and "interest of 41.67" in paid.reason
+
+
+def test_a_loan_less_a_fee_is_found_while_another_row_is_guessed_to_be_it(desk):
+    desk.ledger(f"2025-01-01 open Expenses:Bank:Fees\n{OWED}")
+    rules = desk.rules(f'[[rule]]\ncontains = "sloan"\nprefer = "{LOAN}"')
+    rows = f"2026-01-07,SLOAN MEDIA,579.73\n{PAYOUT.replace('5000.00', '4850.00')}"
+    result = desk.classify(desk.statement(rows), rules=rules)
+    assert parts(result.decisions[1]) == {LOAN: "-5000.00", "Expenses:Bank:Fees": "150.00"}

@@ -139,3 +139,23 @@ def test_whoever_typed_every_other_row_of_those_days_typed_the_fares_too(desk):
 
     forgetful = [day for day in all_days if day.year == 2025 or day.day % 2]
     assert least_confidence(all_days) > least_confidence(forgetful) + 0.02
+
+
+@pytest.mark.parametrize(
+    ("day", "name", "status"),
+    [
+        (28, "Hill Books", "pending"),
+        (12, "Hill Books", "unexplained"),
+        (27, "Zed's", "unexplained"),
+    ],
+)
+def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, day, name, status):
+    desk.ledger(entry(f"2026-01-{day}", name, "-23.10", "Expenses:Food"))
+    listed = """
+        2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00
+        2026-01-27,ZED'S,-32.10,8767.90
+        2026-01-30,CORNER CAFE,-4.50,8763.40
+    """
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert result.verdicts[-1].status.value == status
+    assert not any(verdict.is_written for verdict in result.verdicts)

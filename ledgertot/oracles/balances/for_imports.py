@@ -9,7 +9,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from ledgertot.matching.days import NEAR_DAYS, SLOWEST_POSTING_DAYS, TRANSIT_DAYS
+from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS, TRANSIT_DAYS
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
@@ -28,7 +28,7 @@ from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import Objection, Target
-from ledgertot.payees.names import merchant_key
+from ledgertot.payees.names import merchant_key, same_merchant
 from ledgertot.search import Window
 from ledgertot.support.errors import ConfigError
 
@@ -242,12 +242,31 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> tuple[Status, Sequence[Cause]]:
         if awaited := self.awaited(period):
             return Status.PENDING, [awaited]
+        ahead = list(self._typed_ahead(period, selection))
+        if ahead and sum(each.posting.number for each in ahead) == -gaps[period]:
+            return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:
             causes.append(Cause(Why.PARTLY_OLDER_GAP, date=period.since))
         return Status.UNEXPLAINED, causes
+
+    def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
+        """The typed entries of a statement's last days that its bank may simply not have yet."""
+        if period.origin is not Origin.STATEMENT:
+            return
+        since = period.date - dt.timedelta(POSTING_DAYS)
+        claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
+        new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
+        for booked in self.index.postings(period.account, since, period.date):
+            entry, posting = booked
+            is_typed = posting.currency == period.currency and not stored_id(posting)
+            # An entry with a wrong amount leaves the same gap, once its row is booked beside it.
+            later = (row for row in new if row.account == period.account and row.date >= entry.date)
+            has_row = any(same_merchant(row, entry, loosely=True) for row in later)
+            if is_typed and booked.key not in claimed and not has_row:
+                yield booked
 
     def _hints(
         self, period: AssertionPeriod, gap: Decimal, selection: Selection
