@@ -17,6 +17,7 @@ from ledgertot.matching.pairs import (
     with_like_pairs,
     with_weak_ends,
 )
+from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
 from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
@@ -67,6 +68,8 @@ class Duplicates:
         self, statement: Statement, records: Sequence[Record]
     ) -> Generator[Candidate, None, list[Match]]:
         """Returns the likeliest pairing."""
+        given = {row.key: row for row in statement.rows}
+        statement, records = by_posting_days(statement, records)
         free = {record for record in records if self._taken.isdisjoint(record.claims)}
         amounts = {row.amount for row in statement.rows if row.key in self._rankings}
         if not any(record.amount in amounts for record in free):
@@ -83,7 +86,8 @@ class Duplicates:
                 held = {pair.record for pair in paired}
                 torn = {m.row.key for m in matches if m.odds > 1 and m.record not in held}
                 for match in (*paired, *doubts(matches, paired)):
-                    yield from self._candidates(match, has_other=match.row.key in torn)
+                    row = given[match.row.key]
+                    yield from self._candidates(match._replace(row=row), has_other=row.key in torn)
         return pairs
 
     def _can_edit(self, record: Record) -> bool:

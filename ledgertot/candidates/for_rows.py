@@ -22,7 +22,7 @@ from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
-from ledgertot.model.candidate import CONFIDENT, Candidate, Pin
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
 from ledgertot.model.causes import Why
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
@@ -181,4 +181,6 @@ class RowSource:
 
 
 def _is_answer(candidate: Candidate, row: Row, pin: Pin) -> bool:
-    return pin.amounts is None and candidate.label(row) == pin.label
+    # A transfer's second half is one also when it is met in transit.
+    as_half = candidate.claims and Label(Action.TRANSFER, (candidate.destination,))
+    return pin.amounts is None and pin.label in (candidate.label(row), as_half)

@@ -10,6 +10,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import corrections
 from ledgertot.candidates.earlier_readings import with_stored_ids
 from ledgertot.matching.odds import MatchOdds
+from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, LedgerRecords, Record
 from ledgertot.model import LedgerIndex, Row, RowKey, Statement
 from ledgertot.model.candidate import Action, Candidate
@@ -62,6 +63,8 @@ class KnownRows:
         return facts | corrections(context, self.statements, facts)
 
     def _recognised(self, statement: Statement, records: Sequence[Record]) -> dict[RowKey, Record]:
+        given = {row.key: row for row in statement.rows}
+        statement, records = by_posting_days(statement, records)
         rows = statement.rows
         by_reference, by_id = defaultdict(list), defaultdict(list)
         for record in records:
@@ -75,7 +78,9 @@ class KnownRows:
             return {}
         odds = MatchOdds(self._index, statement, records)
         agreeing = {
-            r.key for r, record in same_id if odds.overlap.same_reference(r, record) is not False
+            r.key
+            for r, record in same_id
+            if odds.overlap.same_reference(r, record) is not False and r.date == record.date
         }
         is_same_download = len(agreeing) == len(rows)
         referred = [pair for pair in referred if odds.overlap.same_reference(*pair)]
@@ -84,7 +89,7 @@ class KnownRows:
         for row, record in (*referred, *same_id):
             is_again = is_same_download and row.id == record.id
             is_free = row.key not in found and record not in taken
-            if record.booked and is_in_doubt(row, record.booked.posting):
+            if record.booked and is_in_doubt(given[row.key], record.booked.posting):
                 continue
             if is_free and (is_again or _is_settled(odds, row, record)):
                 found[row.key] = record

@@ -19,6 +19,8 @@ from ledgertot.proposers.packs.concept_matcher import matcher_for
 TRANSIT_SHARE = 0.15
 # A row that is dated before a card's balance was at least this often only made then.
 _POSTED_LATER = 0.2
+# If the file says that it was, only a balance that the user has worked out would have it.
+_AS_POSTED = 0.95
 # Below this an account is not a likely enough destination to call money in transit to it.
 _LIKELY = 0.2
 # How often a payment to a lender, of another size than the usual one, carries no interest.
@@ -119,20 +121,26 @@ class NewBookings:
 
 
 def posted_later(context: ImportContext, candidate: Candidate) -> Iterator[Candidate]:
-    """The same new entry on the day of a balance that holds without the row, if one is near.
+    """The same new entry after a balance that the bank may have struck without the row.
 
     Cards date a row by its purchase, and count it in their balance once it is posted.
     """
-    row = candidate.rows[0]
-    if row.key in context.by_purchase and (day := context.balances.closed_soon_after(row)):
-        why = f"{candidate.reason}; dated {day}, because that day's balance holds without it"
+    row, day, why = candidate.rows[0], None, ""
+    if row.second_date:
+        if context.straddles(row.account, row.date, row.second_date):
+            day, why = row.second_date, "when the bank posted it"
+    elif row.key in context.by_purchase:
+        day = context.balances.closed_soon_after(row)
+        why = "because that day's balance holds without it"
+    if day:
         weight = candidate.weight * posted_later_share(row, day)
-        yield replace(candidate, weight=weight, reason=why, posted=day)
+        reason = f"{candidate.reason}; dated {day}, {why}"
+        yield replace(candidate, weight=weight, reason=reason, posted=day)
 
 
 def posted_later_share(row: Row, day: dt.date) -> float:
-    """How likely the row is to have posted after the balance of that day, which lacks it."""
-    return max(1 - LATER.before(row.date, day), _POSTED_LATER)
+    """How likely a balance of that day is to lack the row."""
+    return _AS_POSTED if row.second_date else max(1 - LATER.before(row.date, day), _POSTED_LATER)
 
 
 def _is_in_notes(row: Row) -> bool:

@@ -102,7 +102,7 @@ class RowDecider:
             or moved_in_doubt
             or chosen.awaits_arrival
             or chosen.estimated
-            or bool(chosen.posted)
+            or chosen.posted not in (None, row.second_date)
             or bool(chosen.suggestion and chosen.suggestion.needs_review)
             or cause.kind in (Why.LOOKS_MISTYPED, Why.MAY_BE_HALF)
             or row.key in self._job.source.flagged

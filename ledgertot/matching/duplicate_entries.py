@@ -12,6 +12,7 @@ from ledgertot.model import Entry, LedgerIndex, Row, Snapshot, TxnPosting, is_un
 from ledgertot.model.metadata import (
     GUESS_KEY,
     ID_KEY,
+    POSTED_KEY,
     REFERENCE_KEY,
     TEXT_KEY,
     as_row,
@@ -31,7 +32,9 @@ _MOST_COMPARED = 50
 # Wires and instant transfers cost a few percent of what they move.
 _MOST_TRANSFER_FEE = Decimal("0.05")
 _FROM_BOTH = "one transfer may have been booked from both of its statements"
-_NOT_THE_USERS = frozenset({"filename", "lineno", ID_KEY, TEXT_KEY, REFERENCE_KEY, GUESS_KEY})
+_NOT_THE_USERS = frozenset(
+    {"filename", "lineno", ID_KEY, TEXT_KEY, REFERENCE_KEY, POSTED_KEY, GUESS_KEY}
+)
 
 
 class Double(NamedTuple):

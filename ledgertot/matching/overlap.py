@@ -132,14 +132,20 @@ class Overlap:
             (self._for if ratio > 0 else self._against)[each.date] += ratio
 
     def same_reference(self, row: Row, record: Record) -> bool | None:
-        """None if the references say nothing. An equal running balance serves as one."""
+        """None if the references say nothing.
+
+        An equal running balance serves as one, and another second date as another.
+        """
         if record.row and row.balance is not None and row.balance == record.row.balance:
             return True
-        if row.bank_id not in self._references:
-            return None
-        if row.bank_id == record.reference or row.bank_id in record.marks:
-            return True
-        return False if record.reference in self._references else None
+        if row.bank_id in self._references:
+            if row.bank_id == record.reference or row.bank_id in record.marks:
+                return True
+            if record.reference in self._references:
+                return False
+        if row.second_date and record.second_date and row.second_date != record.second_date:
+            return False
+        return None
 
     def repeats(self, record: Record) -> float:
         """The probability that the statement has the record, if it has its days."""

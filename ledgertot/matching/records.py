@@ -19,6 +19,7 @@ from ledgertot.model.metadata import (
     row_id,
     stored_id,
     stored_part,
+    stored_posting_day,
     stored_reference,
 )
 
@@ -55,6 +56,8 @@ class Record:
     part: Part | None = None
     detail: str = ""
     """The id of the detail that explains it."""
+    second_date: dt.date | None = None
+    """As a row has it."""
 
     @classmethod
     def of_row(cls, row: Row) -> "Record":
@@ -69,6 +72,7 @@ class Record:
             reference=row.bank_id,
             row=row,
             part=row.part,
+            second_date=row.second_date,
         )
 
 
@@ -119,6 +123,7 @@ class LedgerRecords:
             from_other_bank=any(map(stored_id, booked.others)),
             booked=booked,
             part=stored_part(posting),
+            second_date=stored_posting_day(posting),
             detail=str(posting.meta.get(DETAIL_KEY, "")),
         )
         yield record

@@ -25,6 +25,7 @@ WALLET_KEY = "ledgertot-wallet"
 ITEM_KEY = "ledgertot-item"
 BATCH_KEY = "ledgertot-batch"
 PART_KEY = "ledgertot-instalment"
+POSTED_KEY = "ledgertot-posted"
 ID_VERSION = 1
 # 64 bits: two of a million rows share an id about once in forty million ledgers.
 _ID_DIGITS = 16
@@ -66,8 +67,13 @@ def row_metadata(row: Row) -> dict[str, str]:
     if row.wallet:
         # The id and the text are left for the bank's own row.
         return detail
-    more = {REFERENCE_KEY: row.bank_id, BATCH_KEY: row.batch, PART_KEY: str(row.part or "")}
-    said = {key: value for key, value in more.items() if value}
+    more = {
+        REFERENCE_KEY: row.bank_id,
+        POSTED_KEY: row.second_date,
+        BATCH_KEY: row.batch,
+        PART_KEY: row.part,
+    }
+    said = {key: str(value) for key, value in more.items() if value}
     return {ID_KEY: row.id, TEXT_KEY: row.description, **said, **detail}
 
 
@@ -108,6 +114,13 @@ def stored_id(posting: Posting) -> str:
 
 def stored_reference(posting: Posting) -> str:
     return str(posting.meta.get(REFERENCE_KEY, ""))
+
+
+def stored_posting_day(posting: Posting) -> dt.date | None:
+    try:
+        return dt.date.fromisoformat(str(posting.meta[POSTED_KEY]))
+    except (KeyError, ValueError):
+        return None
 
 
 def doubt_mark(row: Row, posting: Posting) -> str:

@@ -104,6 +104,8 @@ class Row:
     """The bank's reference for the collective entry that the row is a payment of."""
     part: Part | None = None
     """Which instalment it is."""
+    second_date: dt.date | None = None
+    """If the file has two dates: the day of posting, beside that of the purchase in `date`."""
 
     @property
     def explained(self) -> "Row":

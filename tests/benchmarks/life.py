@@ -20,7 +20,7 @@ from pathlib import Path
 
 from tests.life import trials
 from tests.life.compare import KINDS
-from tests.life.downloads import CHOICES, Presentation
+from tests.life.downloads import CHOICES, ON_REQUEST, Presentation
 from tests.life.habits import HABITS, make_life
 from tests.life.importing import RunError, classify_words, write_files
 from tests.life.middlemen import WITH_MIDDLEMEN
@@ -153,7 +153,7 @@ class Benchmark:
 
 
 def words(text):
-    known = [word for values in CHOICES.values() for word in values]
+    known = [word for values in (*CHOICES.values(), *ON_REQUEST.values()) for word in values]
     if unknown := [word for word in text.split(",") if word not in known]:
         raise argparse.ArgumentTypeError(f"{unknown[0]} is not one of {', '.join(known)}")
     return text.split(",")

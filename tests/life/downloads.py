@@ -23,6 +23,10 @@ CHOICES = {
     "order": ("together", "apart"),
     "route": ("review", "write", "hook"),
 }
+# No seed draws these, so that each keeps its life and its presentation.
+# both: as purchased, with a second column for the day when the row posted
+# switching: both and ofx, drawn anew for each month and account
+ON_REQUEST = {"format": ("both", "switching")}
 _NOON = dt.timedelta(hours=12)
 
 
@@ -44,7 +48,10 @@ class Presentation:
         step = {"cut": seed, "format": seed, "order": seed // 4, "route": seed}
         return cls(
             **{
-                name: next((w for w in words if w in values), values[step[name] % len(values)])
+                name: next(
+                    (w for w in words if w in (*values, *ON_REQUEST.get(name, ()))),
+                    values[step[name] % len(values)],
+                )
                 for name, values in CHOICES.items()
             }
         )
@@ -95,6 +102,7 @@ def downloads(life, presentation, month):
     for account in life.banks:
         form = presentation.format
         form = rng.choice(CHOICES["format"][:-1]) if form == "mixed" else form
+        form = rng.choice(("both", "ofx")) if form == "switching" else form
         files += [
             download(life, account, *p, form) for p in periods(life, presentation, month, rng)
         ]
@@ -112,7 +120,7 @@ def download(life, account, start, end, form="csv", without=()):
     for row in every:
         if row.posted < end:
             balances[row] = balance = balance + row.amount
-    by_purchase = form == "purchased" and account in CARDS
+    by_purchase = form in ("purchased", "both") and account in CARDS
     dates = {r: r.made if by_purchase else r.posted.date() for r in balances if r.posted >= start}
     printed = {} if form == "balance" else life.printed
     if form == "ofx":
@@ -121,14 +129,14 @@ def download(life, account, start, end, form="csv", without=()):
     pending = [row for row in every if _midnight(row.made) + _NOON < end <= row.posted]
     if by_purchase:
         dates = dict(sorted(dates.items(), key=lambda pair: pair[1]))
-    lines = [
-        [printed.get(r, day), r.text, r.amount, "Posted", balances[r]] for r, day in dates.items()
-    ]
+    last = {r: r.posted.date() for r in dates} if form == "both" else balances
+    lines = [[printed.get(r, day), r.text, r.amount, "Posted", last[r]] for r, day in dates.items()]
     lines += [[row.made, row.text, row.pending_amount, "Pending", ""] for row in pending]
     if random.Random(f"{life.seed} {account} newest first").random() < 0.5:
         lines, dates = lines[::-1], dict(reversed(dates.items()))
-    header, text = ["Date", "Description", "Amount", "Status", "Balance"], io.StringIO()
-    width = len(header) if form == "balance" else -1
+    fifth = "Post Date" if form == "both" else "Balance"
+    header, text = ["Date", "Description", "Amount", "Status", fifth], io.StringIO()
+    width = len(header) if form in ("balance", "both") else -1
     csv.writer(text, lineterminator="\n").writerows(line[:width] for line in [header, *lines])
     return Download(f"{name}.csv", account, text.getvalue(), dates, printed=printed)
 

@@ -134,7 +134,7 @@ class _TableBody:
                 balances = [each and -each for each in balances]
         whole = Statement(
             self.table.name,
-            self._rows(days, money, balances),
+            self._rows(days, self._posting_days(days, order), money, balances),
             newest_first=self._is_newest_first(days, fit, choices),
             account_number=self.title.account_number,
             currency=self.currency or None,
@@ -200,15 +200,29 @@ class _TableBody:
     def _has_booking_dates(self, rows: Sequence[Row], fit: BalanceFit | None) -> bool:
         """Whether neither the headers nor the order of the balances show another kind of date."""
         own = self.roles.dates[0]
-        if "booked" not in own.tags:
-            booked = [each for each in self.table.tagged("booked") if each.holds_dates]
-            if booked and any(booked[0].raw_dates[i] != own.raw_dates[i] for i in self.rows):
+        if booked := self._booking_column:
+            if any(booked.raw_dates[i] != own.raw_dates[i] for i in self.rows):
                 return False
-            if not booked and "value_date" in own.tags:
-                return False
+        elif "value_date" in own.tags and "booked" not in own.tags:
+            return False
         days = [row.date for row in rows]
         in_turn = [days[i] for i in fit.row_order.indices(len(days), days)] if fit else []
         return in_turn == sorted(in_turn)
+
+    @cached_property
+    def _booking_column(self) -> Column | None:
+        """The column with the days of booking, if the rows have their dates from another."""
+        booked = (each for each in self.table.tagged("booked") if each.holds_dates)
+        return None if "booked" in self.roles.dates[0].tags else next(booked, None)
+
+    def _posting_days(self, days: Sequence[dt.date], order: str) -> Iterable[dt.date | None]:
+        if not (column := self._booking_column):
+            return repeat(None)
+        raw_dates = (column.raw_dates[i] for i in self.rows)
+        pairs = zip(days, (each and each.date(order) for each in raw_dates), strict=True)
+        # A date without its year is far in the past, and is left out here.
+        posted = [booked if booked and booked >= day else None for day, booked in pairs]
+        return repeat(None) if posted == days else posted
 
     def _cells(self, column: Column | None) -> list[str]:
         return [column.cells[i] for i in self.rows] if column else [""] * len(self.rows)
@@ -348,7 +362,11 @@ class _TableBody:
         return column_references(cells) if self.roles.bank_id else cells
 
     def _rows(
-        self, days: list[dt.date], money: SignedAmounts, balances: Sequence[Decimal | None]
+        self,
+        days: list[dt.date],
+        posted: Iterable[dt.date | None],
+        money: SignedAmounts,
+        balances: Sequence[Decimal | None],
     ) -> tuple[Row, ...]:
         amounts = [_ZERO if a is None else a or abs(a) for a in money.amounts]  # No "-0.00".
         descriptions, payees, memos = self.texts.of_rows(amounts)
@@ -363,6 +381,7 @@ class _TableBody:
             index=count(),
             line=[lines[i].number for i in self.rows],
             date=days,
+            second_date=posted,
             description=descriptions,
             amount=amounts,
             currency=self.currencies,
