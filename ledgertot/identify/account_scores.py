@@ -20,6 +20,7 @@ from ledgertot.identify.activity import (
     sample,
 )
 from ledgertot.identify.identity import holds_rows
+from ledgertot.identify.lenders import is_named
 from ledgertot.model import Account, Kind, Statement
 from ledgertot.support.text import fold
 
@@ -140,11 +141,13 @@ def may_have_moved(
     first, last = period(statement)
     if new.opened <= old.opened or (first - new.opened).days > _IDLE_DAYS:
         return False
+    if is_named(new, "loan"):
+        return False
     if len({each.merchant for each in activity.of(new.name) if each.date < first}) > _SETTLED_IN:
         return False
     if _is_named_after(statement, old) and not _is_named_after(statement, new):
         return False
-    # A salary does not move to a card or a loan.
+    # A salary does not move to a card.
     incomes = {key for key in _habits(activity.of(old.name)) if key[1]}
     earns = any((name, row.amount > 0) in incomes for name, row in activity.merchants(statement))
     return new.opened <= last and not (

@@ -18,7 +18,8 @@ _NAMES = vocabulary.Vocabulary(
 _NEAR = Decimal("0.1")
 
 
-def _is_named(account: Account, kind: str) -> bool:
+def is_named(account: Account, kind: str) -> bool:
+    """Whether its name says that it is of the `kind` "loan" or "escrow"."""
     said = {word for part in account.name.split(":") for word in _NAMES.within(part)}
     return kind in said and (kind == "escrow" or "escrow" not in said)
 
@@ -39,7 +40,7 @@ def lenders_account(
 
     kinds = (Kind.LIABILITY,) if statement.kind == "loan" else (Kind.ASSET, Kind.LIABILITY)
     possible = [a for a in accounts if a.is_open(day) and snapshot.kind(a.name) in kinds]
-    named = [account for account in possible if _is_named(account, statement.kind)]
+    named = [account for account in possible if is_named(account, statement.kind)]
     printed = {closing, statement.opening_balance} - {None, Decimal()}
     # A ledger that has no balance for a loan is right only if the loan is new.
     may_be_new = not statement.opening_balance
@@ -64,7 +65,7 @@ def without_untracked_escrow(readings: Readings, snapshot: Snapshot) -> Readings
     """Many people book escrow as an expense when they pay it, and have no account for it."""
     money = [each for each in snapshot.accounts.values() if snapshot.holds_money(each.name)]
     has_escrow = any(each.kind == "escrow" for each in readings.candidates[0].statements)
-    if not has_escrow or any(_is_named(account, "escrow") for account in money):
+    if not has_escrow or any(is_named(account, "escrow") for account in money):
         return readings
     note = (
         "The ledger has no escrow account, so the escrow balance and what was paid out of it are "

@@ -212,6 +212,17 @@ def test_a_new_bank_account_may_have_taken_over_but_a_new_loan_has_not():
     assert accounts_of(household() + "2024-12-30 open Liabilities:Loan\n", MONTH) == [CHECKING]
 
 
+def test_a_card_does_not_move_to_a_new_loan():
+    names = ["METRO FARE", "KIOSK", "FERRY", "LAUNDRY", "CANTEEN", "NEWSSTAND"]
+    past = "".join(
+        f'2024-12-{day} * "{name}"\n  {CARD} -2.80 USD\n  Expenses:All\n'
+        for name in names
+        for day in range(10, 20)
+    )
+    ledger = f"{household()}{past}2024-12-30 open Liabilities:Loans:Ally\n"
+    assert accounts_of(ledger, csv([("2025-01-02", name, "-2.80") for name in names])) == [CARD]
+
+
 def test_a_closed_accounts_rows_do_not_fall_to_the_runner_up():
     assert question(f"{household()}2024-12-31 close {CHECKING}\n", MONTH).flag == "--account"
 
