@@ -50,6 +50,12 @@ class Ranking:
         guess = 0.0 if self.others else unassigned * _UNASSIGNED_SHARE
         return max(self.others.get(account, guess), PROBABILITY_FLOOR)
 
+    def doubted(self, why: str) -> "Ranking":
+        """With the same probabilities, and a flag on the best suggestion."""
+        best, *others = self.suggestions
+        best = replace(best, reason=f"{best.reason}; but {why}", needs_review=True)
+        return replace(self, suggestions=(best, *others))
+
     def promote(self, raised: "Ranking", scale: float) -> "Ranking":
         """Give some bookings a new probability, and multiply all the others by `scale`.
 

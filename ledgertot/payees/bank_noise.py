@@ -124,6 +124,11 @@ PAYMENT_WORDS = _words(
     """ach card charge check cheque credit dd debit deposit deposited direct fee item order payment
     pmt purchase sepa standing transaction transfer lastschrift prlv prelevement incasso recibo"""
 )
+# What a lender calls its payout.
+LENDING = _words(
+    """loan loans disb disbursement disbursal proceeds advance drawdown funding payout from
+    darlehen kredit auszahlung pret deblocage lening prestamo prestito erogazione"""
+)
 
 # The name ends where one of these begins.
 SUFFIX = _pattern(

@@ -46,7 +46,7 @@ class KnownPayees:
                 if names_merchant(" ".join(name[:length])):
                     return dict.fromkeys(found, START)
         for run in _runs(search_text(text).split()):
-            if (found := self._whole.get(_key(run))) and _is_telling(run):
+            if (found := self._whole.get(_key(run))) and _is_telling(run, name):
                 return dict.fromkeys(found, ELSEWHERE)
         if found := self._shortened(name):
             return dict.fromkeys(found, SHORT_FORM)
@@ -93,6 +93,8 @@ def _runs(words: list[str]) -> Iterator[list[str]]:
         yield from (words[at : at + length] for at in range(len(words) - length + 1))
 
 
-def _is_telling(run: list[str]) -> bool:
-    name = " ".join(run)
-    return len(name.encode(errors="replace")) >= SHORTEST_PARTIAL_NAME and names_merchant(name)
+def _is_telling(run: list[str], name: list[str]) -> bool:
+    """Three letters count within the party's `name`. Around it they are a code or a place."""
+    words = " ".join(run)
+    shortest = _SHORTEST_INITIALS if words in name else SHORTEST_PARTIAL_NAME
+    return len(words.encode(errors="replace")) >= shortest and names_merchant(words)

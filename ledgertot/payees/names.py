@@ -100,9 +100,11 @@ def names_merchant(name: str) -> bool:
     return any(map(str.isalpha, "".join(_telling_words(name)))) and not names_nobody(name)
 
 
-def names_within(text: str, other: str) -> bool:
-    """Whether `other` names the party of `text`, as "ACME LOAN PMT" does "DEPOSIT ACME"."""
-    name = clean_name(text)
+def names_lender(other: str, text: str) -> bool:
+    """Whether `other` names who paid out in `text`, as "ACME PMT" does in "ACME LOAN PROCEEDS"."""
+    name = " ".join(
+        word for word in search_text(clean_name(text)).split() if word not in noise.LENDING
+    )
     return names_merchant(name) and _telling_words(name) <= _telling_words(other)
 
 

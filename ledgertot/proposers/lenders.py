@@ -1,11 +1,11 @@
-"""Proposes that money which goes back to a lender repays the loan."""
+"""Proposes that money which goes back to a lender repays the loan, and doubts a further payout."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import kept_text, names_within, same_merchant
+from ledgertot.payees.names import kept_text, names_lender, same_merchant
 
 # Likelier than not, and yet a question: a lender may also be a friend who gets a gift.
 _REPAYS = 0.7
@@ -20,7 +20,8 @@ class Lenders:
         self._snapshot = snapshot
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return [self._raised(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+        pairs = zip(rows, so_far, strict=True)
+        return [(self._raised if row.amount < 0 else self._doubted)(row, r) for row, r in pairs]
 
     @cached_property
     def _payouts(self) -> list[TxnPosting]:
@@ -39,21 +40,32 @@ class Lenders:
         return found
 
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
-        for entry, posting in self._payouts if row.amount < 0 else ():
+        for entry, posting in self._payouts:
             loan = posting.account
             if loan == row.account or entry.date > row.date or not _is_to_lender(row, entry):
                 continue
             had = sum(each.probability for each in ranking.suggestions if loan in each.accounts)
             owed = -self._snapshot.index.balance(loan, posting.currency, row.date)
-            is_split = any(loan in s.accounts and len(s.accounts) > 1 for s in ranking.suggestions)
+            # History knows a repayment with its interest. A payout less a fee is no such split.
+            repaid = (b for b in self._snapshot.index.postings(loan) if b.posting.number > 0)
+            is_split = any(len(booked.others) > 1 for booked in repaid)
             if had < _REPAYS and owed > 0 and not is_split:
                 reason = f"the payee lent {-posting.number:,f} on {entry.date}"
                 repayment = Suggestion((loan,), _REPAYS, reason, "history", (entry,))
                 return ranking.promote(Ranking((repayment,)), (1 - _REPAYS) / (1 - had))
         return ranking
 
+    def _doubted(self, row: Row, ranking: Ranking) -> Ranking:
+        """Whoever is being repaid seldom lends again, and may as well be sending a gift."""
+        best = next(iter(ranking.suggestions), None)
+        for loan in (posting.account for _, posting in self._payouts):
+            is_best = best and best.accounts == (loan,)
+            if is_best and self._snapshot.index.postings(loan)[-1].posting.number > 0:
+                return ranking.doubted("that loan is being repaid")
+        return ranking
+
 
 def _is_to_lender(row: Row, payout: Entry) -> bool:
     """A lender words what it pays out and what it collects differently, but for its name."""
     texts = filter(None, (kept_text(payout), payout.payee or payout.narration))
-    return same_merchant(row, payout) or any(names_within(t, row.description) for t in texts)
+    return same_merchant(row, payout) or any(names_lender(row.description, t) for t in texts)

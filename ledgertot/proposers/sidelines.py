@@ -1,12 +1,12 @@
 """Asks for a review where a known merchant's row names another line of business.
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
-payment to "TESCO BANK", or one by Zelle to Sarah McDonald.
+payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person
+is no transfer to savings, although it has the usual amount of one.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
@@ -33,14 +33,14 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if not (best and best.like and (other := self._other_business(row, best))):
-            return ranking
-        doubted = replace(best, reason=f"{best.reason}; but it says {other}", needs_review=True)
-        return replace(ranking, suggestions=(doubted, *ranking.suggestions[1:]))
+        other = best and best.like and self._other_business(row, best)
+        return ranking.doubted(f"it says {other}") if other else ranking
 
     def _other_business(self, row: Row, best: Suggestion) -> str:
         """What the name's new words suggest: a lender, a person, or another account's trade."""
-        if any(self._snapshot.kind(name) is not Kind.EXPENSE for name in best.accounts):
+        kinds = {self._snapshot.kind(name) for name in best.accounts}
+        way = _TO_A_PERSON.search(row.description)
+        if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
             return ""
         new = words = search_text(name_of(row)).split()
         for entry in best.like:
@@ -48,7 +48,10 @@ class Sidelines:
             known = search_text(said).split()
             if not (new := [word for word in new if word not in known]):
                 return ""
-        if (way := _TO_A_PERSON.search(row.description)) and _is_chain(best.like[0].text, row):
+        if way and Kind.ASSET in kinds:
+            # Only its amount is like the user's own transfers.
+            return way[0].lower() if len(new) == len(words) else ""
+        if way and _is_chain(best.like[0].text, row):
             return way[0].lower()
         if len(new) == len(words):
             return ""

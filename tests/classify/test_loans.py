@@ -204,12 +204,13 @@ def test_a_purchase_that_a_card_lacks_is_no_interest_in_its_payment(desk):
         ("ACH CREDIT ZEPHYR LENDING", "ACH DEBIT ZEPHYR LENDING"),
         ("DEPOSIT ZEPHYR CCU", "ZEPHYR CCU LOAN PMT 7672"),
         ("WIRE IN ZEPHYR SVCS", "ZEPHYR SVCS PAYMENT"),
+        ("ZEPHYR BANK PL DISB", "ZEPHYR BANK PL PYMT"),
     ],
 )
 def test_the_first_payment_to_a_lender_has_the_interest_that_the_balance_leaves(
     desk, payout, payment
 ):
-    lent = entry("2025-12-09", payout, "5000.00", LOAN)
+    lent = entry("2025-12-09", payout, "4900.00", f"Expenses:Food  100.00 USD\n  {LOAN}")
     owed = f"2026-02-01 balance {LOAN} -4880.33 USD"
     desk.ledger(f"2025-01-01 open Expenses:Interest\n{lent}{owed}")
     (paid,) = desk.write(desk.statement(f"2026-01-09,{payment},-161.34")).decisions
@@ -223,3 +224,10 @@ def test_a_loan_less_a_fee_is_found_while_another_row_is_guessed_to_be_it(desk):
     rows = f"2026-01-07,SLOAN MEDIA,579.73\n{PAYOUT.replace('5000.00', '4850.00')}"
     result = desk.classify(desk.statement(rows), rules=rules)
     assert parts(result.decisions[1]) == {LOAN: "-5000.00", "Expenses:Bank:Fees": "150.00"}
+
+
+def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk):
+    lent = entry("2025-06-09", "ZELLE FROM LINDA CARTER", "2000.00", LOAN)
+    desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN))
+    (gift,) = desk.classify(desk.statement("2026-01-09,ZELLE FROM LINDA CARTER,200.00")).decisions
+    assert gift.review and "being repaid" in gift.reason

@@ -66,3 +66,16 @@ def test_a_shop_of_many_things_lends_no_narration(tmp_path):
     habits = [("Amazon", *thing) for thing in things]
     (order,) = booked(tmp_path, "2026-01-12,AMAZON MKTPL,-47.31", *habits)
     assert (order.payee, order.narration) == ("Amazon", "")
+
+
+def test_a_payee_of_three_letters_is_found_within_a_name(tmp_path):
+    (fare,) = booked(tmp_path, "2026-01-12,VENTRA ACCOUNT CTA,-47.31", ("CTA", "", POWER))
+    assert (fare.payee, fare.label.accounts) == ("CTA", (POWER,))
+
+
+def test_a_payment_to_a_person_is_no_sure_transfer_for_its_amount(tmp_path):
+    desk = Desk(tmp_path)
+    days = (f"2025-{month:02}-03" for month in range(1, 13))
+    desk.ledger("".join(entry(day, "Rainy day", "-500.00", "Assets:Savings") for day in days))
+    (paid,) = desk.classify(desk.statement("2026-01-03,ZELLE TO BEN CARTER,-500.00")).decisions
+    assert paid.review and "it says zelle" in paid.reason
