@@ -20,7 +20,7 @@ from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
-from ledgertot.matching.days import COVERED_DAYS
+from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
 from ledgertot.model.causes import Why
@@ -163,9 +163,15 @@ class RowSource:
         Had that statement the row, it would be a transfer. So this needs the bank to have left a
         row out, just as giving up on the account's balance does.
         """
+        days = [(change.account, change.date) for change in candidate.balance_changes()]
+        if candidate.awaits_arrival:
+            # Money in transit would be there by then.
+            days.append(
+                (candidate.destination, candidate.rows[0].date + dt.timedelta(TRANSIT_DAYS))
+            )
         if any(
-            change.account == account and first <= change.date <= last
-            for change in candidate.balance_changes()
+            name == account and first <= day <= last
+            for name, day in days
             for account, first, last in self._listed
             if account in (candidate.destination, *(each.account for each in candidate.postings))
         ):

@@ -35,8 +35,8 @@ class Guesses:
         for guess, row in near.values():
             entry, posting = guess
             ranking = self._rankings[guess.key]
-            for account in self._accounts(guess, ranking, failing):
-                odds = ranking.probability(account) / ranking.probability(posting.account)
+            for account, chance in self._accounts(guess, ranking, failing).items():
+                odds = chance / ranking.probability(posting.account)
                 revision = Candidate(
                     (),
                     Action.NEW,
@@ -77,10 +77,13 @@ class Guesses:
 
     def _accounts(
         self, guess: TxnPosting, ranking: Ranking, failing: Collection[AccountPeriod]
-    ) -> list[str]:
-        """The accounts of the failing periods, and if the guess is in one, its likeliest others."""
+    ) -> dict[str, float]:
+        """The accounts of the failing periods, and if the guess is in one, its likeliest others.
+
+        Each comes with its chance.
+        """
         entry, posting = guess
-        names = []
+        names, others = [], []
         for period in (period for period in failing if period.since <= entry.date < period.date):
             under = sorted(
                 self._index.accounts_to_try(period.account), key=ranking.probability, reverse=True
@@ -88,5 +91,10 @@ class Guesses:
             names += under[:ACCOUNTS_ON_DEMAND]
             if is_under(posting.account, period.account):
                 single = (each.accounts for each in ranking.suggestions if len(each.accounts) == 1)
-                names += [accounts[0] for accounts in single][:ALTERNATIVES]
-        return [name for name in dict.fromkeys(names) if name != posting.account]
+                others = [accounts[0] for accounts in single][:ALTERNATIVES]
+        chances = {n: ranking.probability(n) for n in (*names, *others) if n != posting.account}
+        # To leave its account, the guess need only be wrong. The best other stands for them all.
+        holds_money = self._index.snapshot.holds_money
+        if best := next((n for n in others if n in chances and not holds_money(n)), None):
+            chances[best] = max(chances[best], 1 - ranking.probability(posting.account))
+        return chances

@@ -13,7 +13,7 @@ from itertools import chain, permutations
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
 from ledgertot.candidates.new import TRANSIT_SHARE, posted_later
-from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, WAIT_DAYS
+from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS, WAIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
@@ -38,6 +38,8 @@ _LIKELY = 0.5
 _RATE_MARGIN = Decimal("0.1")
 # One side that reads like a transfer is enough, so the other's doubt counts only this far.
 _WEAKER_SIDE_FLOOR = 0.01
+# A row that is surely something else counts for this share of the doubt that is left of that.
+_OF_THE_REST = 0.1
 # The chance that a guess made for the other half, before this statement was known, is wrong.
 _GUESS_WRONG = 0.1
 # A row has at most this many partners; farther ones only slow the search.
@@ -114,7 +116,9 @@ class Transfers:
         for account in sorted({row.account for row in self._rows}):
             for booked in self._index.postings(account, first, last + dt.timedelta(WAIT_DAYS)):
                 entry, posting = booked
-                due = entry.date + dt.timedelta(TRANSIT_DAYS)
+                # Money takes longer to arrive than to leave an account that has paid it already.
+                days = TRANSIT_DAYS if posting.number > 0 else USUAL_TRANSIT_DAYS
+                due = entry.date + dt.timedelta(days)
                 if (
                     is_far_half(booked)
                     and self._context.straddles(account, entry.date, due)
@@ -141,9 +145,8 @@ class Transfers:
             for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
                 sides = zip(self._sides(sent, received), (sent, received), strict=True)
                 (weaker, row), (stronger, _) = sorted(sides, key=lambda side: side[0])
-                # A row that is surely something else cannot have more than that leaves.
                 left = 1 - self._rankings[row.key].suggestions[0].probability
-                weight = odds * stronger * max(weaker, min(_WEAKER_SIDE_FLOOR, left))
+                weight = odds * stronger * max(weaker, min(_WEAKER_SIDE_FLOOR, left * _OF_THE_REST))
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
                 pairs.append(

@@ -249,8 +249,19 @@ class Search:
         return differences(effects[self.first[item]], effects[self.chosen[item]])
 
     def first_objection(self, number: int) -> str:
-        """What the constraint's oracle says of the first choices."""
-        return self.encoding.target(number).describe(self.solution.first_sums.miss(number))
+        """What the constraint's oracle says of the first choices.
+
+        If it held with those, other moves broke it. It then says what the rows that moved for it
+        have made up.
+        """
+        miss = self.solution.first_sums.miss(number) or sum(
+            sign * effect.low
+            for item, sake in self.moved_for.items()
+            for sign, candidate in ((1, self.chosen[item]), (-1, self.first[item]))
+            for effect in self.encoding.effects[candidate]
+            if sake == number == effect.constraint
+        )
+        return self.encoding.target(number).describe(miss)
 
     @cached_property
     def repaired(self) -> set[int]:

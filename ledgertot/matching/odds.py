@@ -39,6 +39,8 @@ from ledgertot.statements.payment_words import is_transfer, name_one_wallet, par
 # How often a typed entry is on no statement of its account at all. The second counts where the
 # row does not fit the entry, which may then have been typed on the wrong account.
 _NEVER_POSTED, _WRONG_ACCOUNT = 0.002, 0.02
+# The second again, where the account is only a guess of an earlier import.
+_WRONG_GUESS = 0.5
 # For a row that may be a wallet's payment: likelier than not, and far from sure. For another row
 # of that amount: too little for a flag, and enough for a balance to bring it about.
 _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
@@ -216,7 +218,8 @@ class MatchOdds:
         # for a date. A row from before the entry is no such stand-in.
         harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
         future = (1 - lags.until(day, self._cover.last)) * harm
-        return min(1.0, _NEVER_POSTED + _WRONG_ACCOUNT * (1 - fit) + past + future)
+        wrong = _WRONG_GUESS if record.is_guess else _WRONG_ACCOUNT
+        return min(1.0, _NEVER_POSTED + wrong * (1 - fit) + past + future)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
         apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
@@ -293,4 +296,5 @@ def _fit(ranking: Ranking | None, record: Record) -> float:
         return _LEAST_FIT
     accounts = set(record.accounts)
     fitting = sum(s.probability for s in ranking.suggestions if accounts & set(s.accounts))
-    return min(1.0, max(_LEAST_FIT, fitting, *map(ranking.probability, accounts)))
+    least = 0.0 if record.is_guess else _LEAST_FIT
+    return min(1.0, max(least, fitting, *map(ranking.probability, accounts)))

@@ -16,6 +16,7 @@ from ledgertot.model.metadata import (
     ID_KEY,
     as_row,
     bank_text,
+    is_open_guess,
     row_id,
     stored_id,
     stored_part,
@@ -50,6 +51,8 @@ class Record:
     is_transfer: bool = False
     from_other_bank: bool = False
     """Whether the entry was imported from the statement of its other account."""
+    is_guess: bool = False
+    """Whether that import only guessed that the entry is this account's."""
     booked: TxnPosting | None = None
     row: Row | None = None
     """Set instead of `booked` for a row of an earlier statement."""
@@ -121,6 +124,7 @@ class LedgerRecords:
             accounts=accounts,
             is_transfer=any(map(self._index.snapshot.holds_money, accounts)),
             from_other_bank=any(map(stored_id, booked.others)),
+            is_guess=not stored_id(posting) and is_open_guess(entry),
             booked=booked,
             part=stored_part(posting),
             second_date=stored_posting_day(posting),

@@ -255,3 +255,23 @@ def test_an_error_that_was_not_shown_stops_a_write_over_an_objection(desk):
     with pytest.raises(WriteError, match="not today"):
         session.write(result, allow_unexplained=True)
     assert desk.text == before
+
+
+def test_a_balance_that_only_another_move_breaks_is_reported_with_that_gap(desk):
+    habits = {
+        "ORBIT PLAN": ["Assets:Savings", "Assets:Savings", "Liabilities:Loan"],
+        "QORVEX": ["Expenses:Food", "Expenses:Food", "Assets:Savings"],
+    }
+    past = "".join(
+        entry(f"2025-{month:02}-08", name, "-10.00", accounts[-month % 3])
+        for name, accounts in habits.items()
+        for month in range(1, 13)
+    )
+    desk.ledger(f"""{past}
+2026-02-01 balance Assets:Savings 1757.19 USD
+2026-02-01 balance Liabilities:Loan 453.19 USD
+""")
+    rows = "2026-01-16,ORBIT PLAN,-413.19\n2026-01-20,QORVEX,-413.19"
+    result = desk.classify(desk.statement(rows))
+    assert labels(result) == ["Liabilities:Loan", "Assets:Savings"]
+    assert any("1,757.19 USD on 2026-02-01, not 1,344.00" in b.message for b in result.backtracks)

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from itertools import permutations
 
 import pytest
@@ -195,3 +196,26 @@ def test_cash_from_a_machine_is_never_in_transit(desk):
     result = desk.classify(desk.statement("2026-01-28,ATM WITHDRAWAL,-50.00"))
     assert labels(result) == ["Assets:Cash"]
     assert result.objections
+
+
+def test_a_known_payees_row_is_not_dropped_for_a_guess_of_its_amount(desk):
+    paid = (f"2025-{month:02}-16" for month in range(1, 13))
+    cleaner = "".join(entry(day, "MARIA LOPEZ", "-70.00", "Expenses:Food") for day in paid)
+    marks = '\n    ledgertot-id: "1:00f0613c02c5c8d9"\n    ledgertot-text: "ECHECK DEPOSIT"'
+    guess = entry("2026-01-18", "ECHECK DEPOSIT", "70.00", CHECKING, SAVINGS, "!")
+    desk.ledger(cleaner + guess.replace(" USD", f" USD{marks}"))
+    rows = """
+        2026-01-02,OAK PROPERTY RENT,-1200.00,7960.00
+        2026-01-16,MARIA LOPEZ,-70.00,7890.00
+        2026-01-30,CORNER CAFE,-4.50,7885.50
+    """
+    result = desk.write(desk.statement(rows, header="Date,Description,Amount,Balance"))
+    assert actions(result) == ["new"] * 3
+    assert desk.totals()[CHECKING] == Decimal("7885.50") and desk.errors == []
+
+
+def test_money_is_not_in_transit_to_an_account_whose_statement_goes_on_without_it(desk):
+    desk.ledger("2026-01-20 balance Assets:Savings 1224.00 USD")
+    savings = desk.statement("2026-01-02,INTEREST PAID,2.00\n2026-01-30,FEE,-2.00", SAVINGS)
+    result = desk.classify(desk.statement("2026-01-16,QORVEX 4471,-100.00"), savings)
+    assert "Assets:InTransit" not in labels(result)[0]
