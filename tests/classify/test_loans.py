@@ -231,3 +231,10 @@ def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk):
     desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN))
     (gift,) = desk.classify(desk.statement("2026-01-09,ZELLE FROM LINDA CARTER,200.00")).decisions
     assert gift.review and "being repaid" in gift.reason
+
+
+@pytest.mark.parametrize(
+    "text", ["ZEPHYR CU LOAN PROCEEDS,3000.00", "ZEPHYR LOAN PMT 4471,-137.05"]
+)
+def test_a_row_that_calls_itself_a_loans_goes_there_without_a_balance(desk, text):
+    assert labels(desk.classify(desk.statement(f"2026-01-09,{text}"))) == [LOAN]

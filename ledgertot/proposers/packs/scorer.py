@@ -85,11 +85,11 @@ class PackScorer:
                 return concept, _CARD_REFUND
             return concept, _BANK_REFUND if clue.section == "merchants" else 0
         if concept.kind is Kind.LIABILITY:
-            if incoming:
+            if incoming and (on_card or concept.name == "credit-card"):
                 return checking, 1 if on_card else 0
             if concept.name == "credit-card":
                 return concept, 0 if on_card else 1
-            return concept, _INSTALMENT
+            return concept, 1 if incoming else _INSTALMENT
         if concept.kind is Kind.INCOME and on_card and concept.name != "cashback":
             return concept, 0
         if concept.name == "savings" and any(
