@@ -16,7 +16,14 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, per_day, steady_from
+from ledgertot.matching.days import (
+    COVERED_DAYS,
+    NEAR_DAYS,
+    POSTING_DAYS,
+    SLOWEST_POSTING_DAYS,
+    per_day,
+    steady_from,
+)
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import (
     ALIKE,
@@ -31,7 +38,7 @@ from ledgertot.matching.lags import (
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
-from ledgertot.model.candidate import currency_of
+from ledgertot.model.candidate import CONFIDENT, currency_of
 
 # A pair is a witness if its amount would come again so soon less often than this.
 NO_CHANCE = 0.015
@@ -50,9 +57,9 @@ _CUT_THROUGH = 0.5
 _RENUMBERS = 0.002
 # The chance that a record was dated in another way than the row: if both look like one format,
 # if nothing shows who wrote the record, and if they look like two formats.
-_ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.01, 0.1, 0.5
+_ONE_FORMAT, _UNKNOWN_FORMAT, _TWO_FORMATS = 0.03, 0.1, 0.5
 
-# So many witnesses show how a download is dated, and seldom reach into the next one.
+# So many witnesses within two weeks show how a download is dated, and are seldom another one's.
 _NEAREST = 5
 
 _DATINGS = (SAME_DAY, LATER, EARLIER)
@@ -190,7 +197,10 @@ class Overlap:
         # The records may come from several downloads, each with its own way of dating.
         alike = self._by_source.get(_source(record, same=same), [])
         at = bisect_left(alike, record.date, key=_date)
-        near = (each for each in alike[max(0, at - _NEAREST) : at + _NEAREST] if each is not record)
+        start, end = days_around(alike, record.date, SLOWEST_POSTING_DAYS)
+        near = (
+            r for r in alike[max(start, at - _NEAREST) : min(end, at + _NEAREST)] if r is not record
+        )
         nearest = sorted(near, key=lambda each: abs(each.date - record.date))[:_NEAREST]
         others = _total(self._witnesses[each] for each in nearest)
         logs = others.same_day, others.later, others.earlier
@@ -288,7 +298,6 @@ class Overlap:
 
     def _find_evidence(self, rows: Sequence[Row]) -> Iterator[tuple[Row | Record, float]]:
         """What each record and row says, as a log-ratio, of its neighbours being repeated."""
-        shifted = self._all.same_day < max(self._all.later, self._all.earlier)
         paired = set(self._witness_of)
         for record in (each for each in self._records if each.date in self.cover):
             twins = (
@@ -303,7 +312,10 @@ class Overlap:
             elif twin := next(twins, None):
                 paired.add(twin.key)
                 yield record, math.log(_TWIN)
-            elif record.from_bank and not (shifted and self.rows_near(record, POSTING_DAYS)):
+            elif record.from_bank and not any(
+                self._may_be_shifted(row, record)
+                for row in self.rows_near(record, POSTING_DAYS)[:1]
+            ):
                 yield record, math.log(_ABSENT)
         banked = [record for record in self._records if record.from_bank]
         for row in (row for row in rows if row.key not in paired):
@@ -315,8 +327,12 @@ class Overlap:
                 days_around(banked, row.date, NEAR_DAYS)[0] < since and start < end < until
             )
             near = self.records_near(row)
-            if has_its_day and not any(shifted or not record.from_bank for record in near):
+            if has_its_day and not any(self._may_be_shifted(row, record) for record in near):
                 yield row, math.log(_ABSENT)
+
+    def _may_be_shifted(self, row: Row, record: Record) -> bool:
+        """Whether the two may be one although their dates differ."""
+        return not record.from_bank or self.datings(row, record)[SAME_DAY] < CONFIDENT
 
 
 def same_format(row: Row, record: Record) -> bool:

@@ -269,3 +269,13 @@ def test_no_repeat_is_surely_new_when_two_downloads_date_their_rows_differently(
     result = desk.classify(desk.statement(daily(range(11, 25), lag=2)))
     repeats = [each for each in result.decisions if each.row.date.day <= 18]
     assert [each.review for each in repeats if not each.entry] == [True] * 3
+
+
+def test_a_later_download_does_not_show_how_an_earlier_one_was_dated(desk):
+    """The first file has the days of posting, and the other two those of purchase."""
+    shopping = "\n".join(f"2026-02-{day:02},GREEN GROCER,-6{day}.17" for day in range(2, 7))
+    desk.write(desk.statement(f"{fares(5, 9)}\n{fares(14, 16)}\n2026-01-15,TUNES,-11.99"))
+    desk.write(desk.statement(shopping))
+    between = f"2026-01-12,{FARE}\n2026-01-13,TUNES,-11.99\n{fares(13, 13)}\n{fares(19, 30)}"
+    tunes = desk.classify(desk.statement(f"{between}\n{shopping}")).decisions[1]
+    assert "duplicate" in tunes.reason or tunes.action.value == "duplicate"
