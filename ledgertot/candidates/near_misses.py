@@ -54,17 +54,15 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or (not is_payout and self._is_charged(loan)):
+        if cost > most or self._is_charged(loan):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP
         is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
         is_chosen = gap % _LOAN_STEP == 0
-        if is_payout and is_quoted:
-            # Each quoted fee would make another loan of the row, and no odd one stands out.
-            share *= 1 if is_chosen else float(_FEE_STEP / _MOST_FEE)
-        elif is_payout and is_chosen:
-            share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
+        if is_payout and (is_quoted or is_chosen):
+            # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
+            share *= 1 if is_quoted else _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
         elif is_payout or not is_likely:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
@@ -78,7 +76,7 @@ class NearMisses:
         return NearMiss(postings, share, f"{what} of {cost:,f}, going by the balance of {loan}")
 
     def _has_charges(self, account: str) -> bool:
-        """Whether expenses go on the account, as on a card. Its interest is then one of them."""
+        """Whether expenses go on the account, as on a card. Its costs are then among them."""
         kind = self._index.snapshot.kind
         charges = (
             each

@@ -150,6 +150,9 @@ class Rebookings:
         leaves = any(is_under(posting.account, period.account) for period in suspect.periods)
         if leaves or (self._is_reviewed(suspect) and side is suspect.main):
             targets += self._likeliest(side, chances)
+        # No assertion asks for the change to a balance that may well be right as it is.
+        suits = chances.get(posting.account, 0.0) > _LEAST_CHANCE
+        is_unchecked = suits and not leaves and self._holds_money(posting.account)
         ranking = self._rankings.get(side, Ranking())
         reasons = {suggestion.accounts: suggestion.reason for suggestion in ranking.suggestions}
         for account in dict.fromkeys(targets):
@@ -167,7 +170,7 @@ class Rebookings:
                 reasons.get((account,), usual),
                 side.moved_to(account),
             )
-            yield moved
+            yield replace(moved, needs_review=True) if is_unchecked else moved
             if len(entry.postings) == 2 and side.can_be_split and not is_the_banks:
                 yield from self._nearly(suspect, moved, account)
 

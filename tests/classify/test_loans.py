@@ -238,3 +238,25 @@ def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk):
 )
 def test_a_row_that_calls_itself_a_loans_goes_there_without_a_balance(desk, text):
     assert labels(desk.classify(desk.statement(f"2026-01-09,{text}"))) == [LOAN]
+
+
+def test_repair_finds_an_odd_loan_less_a_quoted_fee(desk):
+    lent = entry("2026-01-09", "WIRE IN ZEPHYR", "5173.23", "Income:Freelance")
+    owed = f"2025-01-01 open Expenses:Bank:Fees\n2026-02-01 balance {LOAN} -5225.48 USD\n"
+    desk.ledger(lent + owed)
+    assert "Expenses:Bank:Fees 52.25" in " ".join(repaired(desk.text)[1].split())
+
+
+def test_repair_flags_a_move_out_of_an_account_that_nothing_asserts(desk):
+    amounts = ("-31.07", "-44.19", "-38.81", "-29.55", "-41.12", "-36.03")
+    typed = "".join(
+        entry(f"2025-0{month}-14", "SHELL OIL", amount, "Expenses:Fuel")
+        for month, amount in enumerate(amounts, 4)
+    )
+    desk.ledger(f"{typed}2026-02-01 balance {CARD} -38.81 USD\n")
+    assert '2025-06-14 ! "SHELL OIL"' in repaired(desk.text)[1]
+
+
+def test_a_charge_on_one_card_is_no_payout_of_another(desk):
+    near_misses = NearMisses(desk.session(desk.statement(FOOD)).snapshot.index, "Expenses:Unknown")
+    assert not near_misses.of(row("GREEN GROCER", 99), CARD, Decimal("-100.00"))

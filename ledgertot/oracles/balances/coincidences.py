@@ -79,8 +79,10 @@ def _fair_price(nearby: Neighbourhood, constraint: int, gap: int, model: AmountM
     radius = nearby.width(constraint) // 2
     moves = _moves(nearby, constraint, price)
     for window in windows:
-        reach = moves[1] + 2 * radius + (window.high - window.low) / 2
-        if (moves[2, np.abs(moves[0] - gap) <= reach] + window.cost < price).any():
+        # A move with a free amount meets many gaps, so it is judged like a set.
+        reach = 2 * radius + (window.high - window.low) / 2
+        is_equal = (moves[1] == 0) & (np.abs(moves[0] - gap) <= reach)
+        if (moves[2, is_equal] + window.cost < price).any():
             return price
     price = min(price, PRICE)
     sets = _sets(moves[:, moves[2] < price], price)
