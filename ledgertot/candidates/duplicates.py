@@ -148,18 +148,20 @@ class Duplicates:
         # guess may have doubled the other record.
         confirms = editable and entry.flag == "!" and is_far_half(record.booked) and not has_other
         yield replace(plain, edits=(EditHeader(entry, flag="*"),)) if confirms else plain
-        if editable and self._context.straddles(row.account, entry.date, row.date):
-            yield from self._retimed(plain, row, record.booked, record)
+        # A transfer is put in transit by its row's own date, so only a purchase can move further.
+        day = row.date if record.is_transfer else row.second_date or row.date
+        if editable and self._context.straddles(row.account, entry.date, day):
+            yield from self._retimed(plain, day, record.booked, record)
 
     def _retimed(
-        self, plain: Candidate, row: Row, booked: TxnPosting, record: Record
+        self, plain: Candidate, day: dt.date, booked: TxnPosting, record: Record
     ) -> Iterable[Candidate]:
         """The entry is on one side of an assertion, and the bank has it on the other."""
-        entry, posting = booked
+        (entry, posting), (row,) = booked, plain.rows
         weight = plain.weight * _EDIT_SHARE
         if not record.is_transfer:
             why = f"{plain.reason}; moved to the bank's date"
-            return [replace(plain, weight=weight, reason=why, edits=(EditHeader(entry, row.date),))]
+            return [replace(plain, weight=weight, reason=why, edits=(EditHeader(entry, day),))]
         if len(record.claims) > 1 or stored_id(posting):
             return []
         return [

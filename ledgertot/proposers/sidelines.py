@@ -1,8 +1,8 @@
 """Asks for a review where a known merchant's row names another line of business.
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
-payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person
-is no transfer to savings, although it has the usual amount of one.
+payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person is no
+transfer to savings, although it has the usual amount of one.
 """
 
 import re

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.classify.desk import CARD, actions, reviews, statuses
+from tests.classify.desk import CARD, actions, entry, reviews, statuses
 from tests.classify.test_overlap import ofx
 
 HEADER = "Transaction Date,Post Date,Description,Amount"
@@ -59,3 +59,11 @@ def test_a_statements_balance_has_what_posted_before_it(desk):
     assert statuses(result) == {CARD: "repaired"} and not any(reviews(result))
     assert re.findall(r"2026-01-(\d\d) \*", desk.text) == ["05", "07", "08", "12", "13", "13"]
     assert desk.errors == []
+
+
+def test_a_typed_receipt_moves_past_the_balance_that_it_posted_after(desk):
+    typed = entry("2026-01-10", "Shell", "-40.52", "Expenses:Fuel", CARD)
+    desk.ledger(f"{typed}2026-01-12 balance {CARD} -41.37 USD")
+    rows = "2026-01-05,2026-01-06,SHELL OIL,-41.37\n2026-01-10,2026-01-13,SHELL OIL,-40.52"
+    assert actions(desk.write(desk.statement(rows, CARD, header=HEADER))) == ["new", "duplicate"]
+    assert '2026-01-13 * "Shell"' in desk.text and desk.errors == []
