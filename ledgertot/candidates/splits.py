@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain, pairwise, repeat, takewhile
 from statistics import median
 
@@ -14,6 +15,8 @@ from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import ITEM_KEY
+from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
+from ledgertot.proposers.packs.pack_files import load_concepts
 from ledgertot.statements.payment_words import text_means
 
 # Half a year of instalments: enough to see a pattern, and soon past a change of rate.
@@ -103,8 +106,9 @@ class Splitter:
         if total <= 0 or len(paid) < len(last.parts) or not loans or not costs:
             return None
         # Escrow and insurance stay the same from month to month; principal and interest do not.
-        loan, cost = (max(group, key=lambda a: (_variety(examples, a), paid[a]))
-                      for group in (loans, costs))  # fmt: skip
+        # With too few examples to show that, the account's name does.
+        loan = max(loans, key=lambda a: (_variety(examples, a), paid[a]))
+        cost = max(costs, key=lambda a: (_variety(examples, a), a in self._for_interest, paid[a]))
         if len(examples) > 1 and _variety(examples, cost) == 1:
             return None
         interest, exact = self._interest(row, loan, cost, examples)
@@ -129,6 +133,12 @@ class Splitter:
         return SplitEstimate(
             _postings(parts, row, last), note, estimated, ranges, "" if is_usual else loan
         )
+
+    @cached_property
+    def _for_interest(self) -> set[str]:
+        accounts = ConceptAccounts(self._index.snapshot.accounts.values())
+        fits = accounts.fits(load_concepts()["interest-paid"])
+        return {fit.account.name for fit in fits if not fit.distance}
 
     def _interest(
         self, row: Row, loan: str, cost: str, examples: Sequence[_Example]

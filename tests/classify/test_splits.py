@@ -155,3 +155,20 @@ def test_interest_is_marked_while_months_and_days_fit_the_past_alike(desk):
     (decision,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
     assert parts(decision)[INTEREST] == str(round(owed * Decimal("0.005"), 2))
     assert decision.review
+
+
+def test_an_escrow_that_is_larger_than_the_interest_is_not_taken_for_it(desk):
+    opens = "2025-01-01 open Expenses:Home:Interest\n2025-01-01 open Expenses:Home:Escrow\n"
+    past = "".join(
+        f'{day} * "CASCADE MTG"\n  Assets:Checking\n  Liabilities:Loan  {principal} USD\n'
+        f"  Expenses:Home:Interest  {interest} USD\n  Expenses:Home:Escrow  {escrow} USD\n"
+        for day, principal, interest, escrow in (
+            ("2025-11-01", "430.87", "473.62", "546.84"),
+            ("2025-12-01", "431.95", "472.54", "590.59"),
+        )
+    )
+    owed = '2025-10-01 * "Owed"\n  Liabilities:Loan  -189448.80 USD\n  Equity:Opening\n'
+    desk.ledger(opens + owed + past)
+    (paid,) = desk.classify(desk.statement("2026-01-01,CASCADE MTG,-1495.08")).decisions
+    assert parts(paid)["Expenses:Home:Escrow"] == "590.59"
+    assert parts(paid)["Expenses:Home:Interest"] == "471.46"
