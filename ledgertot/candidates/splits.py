@@ -14,7 +14,7 @@ from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import ITEM_KEY
+from ledgertot.model.metadata import ITEM_KEY, is_open_guess
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts
 from ledgertot.statements.payment_words import text_means
@@ -123,7 +123,11 @@ class Splitter:
         if parts[loan] <= 0 or parts[cost] <= 0:
             return None
         slack, order = _like(parts[cost] * _INTEREST_RANGE, total), list(parts)
-        usual = 2 * _ROUNDING_UNITS * _unit(total) if exact else parts[cost] * _USUAL_INTEREST_RANGE
+        usual = parts[cost] * _USUAL_INTEREST_RANGE
+        # What a balance asks of this payment may be the error of an earlier one that is a guess.
+        since = self._index.postings(loan, last.date, row.date)
+        if exact or any(is_open_guess(booked.entry) for booked in since):
+            usual = 2 * _ROUNDING_UNITS * _unit(total)
         ranges = tuple(
             AmountRange(order.index(free), order.index(cost), min(slack, parts[free]), slack, usual)
             for free in ([loan, escrow] if escrow and change else [loan])

@@ -172,3 +172,11 @@ def test_an_escrow_that_is_larger_than_the_interest_is_not_taken_for_it(desk):
     (paid,) = desk.classify(desk.statement("2026-01-01,CASCADE MTG,-1495.08")).decisions
     assert parts(paid)["Expenses:Home:Escrow"] == "590.59"
     assert parts(paid)["Expenses:Home:Interest"] == "471.46"
+
+
+def test_a_payment_that_makes_up_for_an_earlier_guess_is_marked(desk):
+    text, owed = loan(wobble="1.10")
+    desk.ledger(text)
+    assert reviews(desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))) == [True]
+    desk.path.write_text(f"{desk.text}\n2026-03-01 balance {LOAN} {Decimal('936.13') - owed} USD\n")
+    assert reviews(desk.classify(desk.statement("2026-02-05,LENDER PAYMENT,-500.00"))) == [True]
