@@ -60,10 +60,11 @@ class NearMisses:
         step = -gap * _FEE_STEP
         is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
         is_chosen = gap % _LOAN_STEP == 0
-        if is_payout and (is_quoted or is_chosen):
-            # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
-            share *= 1 if is_quoted else _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
-        elif is_payout or not is_likely:
+        # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
+        is_expected = is_quoted if is_payout else is_likely
+        if is_payout and is_chosen and not is_expected:
+            share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
+        elif not is_expected:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
             share *= float(unit / most)

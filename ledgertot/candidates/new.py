@@ -13,7 +13,7 @@ from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances.prices import HIGHEST_PRICE
-from ledgertot.proposers.packs.concept_matcher import matcher_for
+from ledgertot.proposers.packs.scorer import concept_of
 
 # How often money sent just before has not arrived by an assertion.
 TRANSIT_SHARE = 0.15
@@ -145,6 +145,5 @@ def posted_later_share(row: Row, day: dt.date) -> float:
 
 def _is_in_notes(row: Row) -> bool:
     """Whether it is cash from a machine or a counter, which is in hand before the bank lists it."""
-    matcher = matcher_for(row.description, row.currency)
-    clues = matcher.clues(row.description, row.category, incoming=row.amount > 0)
-    return any(clue.concept.name == "cash" for clue in clues[:1])
+    clue = concept_of(row.description, row.currency or "", row.amount > 0, row.category)
+    return clue is not None and clue.concept.name == "cash"

@@ -143,10 +143,11 @@ class Transfers:
             amount = Amount(-sent.amount, currency_of(sent))
             pairs = []
             for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
-                sides = zip(self._sides(sent, received), (sent, received), strict=True)
-                (weaker, row), (stronger, _) = sorted(sides, key=lambda side: side[0])
-                left = 1 - self._rankings[row.key].suggestions[0].probability
-                weight = odds * stronger * max(weaker, min(_WEAKER_SIDE_FLOOR, left * _OF_THE_REST))
+                sides = self._sides(sent, received)
+                weaker = sent if sides[0] <= sides[1] else received
+                left = 1 - self._rankings[weaker.key].suggestions[0].probability
+                floor = min(_WEAKER_SIDE_FLOOR, left * _OF_THE_REST)
+                weight = odds * max(sides) * max(min(sides), floor)
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
                 pairs.append(

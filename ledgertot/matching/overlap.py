@@ -35,7 +35,7 @@ from ledgertot.matching.lags import (
     probability,
     weekend_fits,
 )
-from ledgertot.matching.records import Record
+from ledgertot.matching.records import Dated, Record
 from ledgertot.matching.words import same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import CONFIDENT, currency_of
@@ -227,13 +227,13 @@ class Overlap:
     def rows_near(self, record: Record, days: int) -> list[Row]:
         """The rows of the record's amount that are at most so many days from it."""
         rows = self.rows_of.get((record.amount, record.currency), [])
-        return rows[slice(*days_around(rows, record.date, days))]
+        return within(rows, record.date, days)
 
     def pending(self, lines: Iterable[Pending]) -> dict[Record, float]:
         """The record that each pending line may be, with the chance of its being dated so."""
         pairs: list[tuple[float, int, Record]] = []
         for line, (date, size) in enumerate(lines):
-            near = self._records_within(POSTING_DAYS, date or self.cover.last)
+            near = within(self._records, date or self.cover.last, POSTING_DAYS)
             pairs += ((self._as_pending(r, date), line, r) for r in near if abs(r.amount) == size)
         found: dict[Record, float] = {}
         used = set()
@@ -258,10 +258,7 @@ class Overlap:
         return weekend_fits(self._bank_days(day), self.days)
 
     def _bank_days(self, around: dt.date) -> Iterator[dt.date]:
-        return (each.date for each in self._records_within(COVERED_DAYS, around) if each.from_bank)
-
-    def _records_within(self, days: int, of: dt.date) -> list[Record]:
-        return self._records[slice(*days_around(self._records, of, days))]
+        return (each.date for each in within(self._records, around, COVERED_DAYS) if each.from_bank)
 
     def _find_witnesses(self) -> Iterator[tuple[Record, _Witness]]:
         for key in self.rows_of.keys() & self.records_of.keys():
@@ -294,7 +291,7 @@ class Overlap:
 
     def records_near(self, row: Row, days: int = POSTING_DAYS) -> list[Record]:
         equal = self.records_of.get((row.amount, currency_of(row)), [])
-        return equal[slice(*days_around(equal, row.date, days))]
+        return within(equal, row.date, days)
 
     def _find_evidence(self, rows: Sequence[Row]) -> Iterator[tuple[Row | Record, float]]:
         """What each record and row says, as a log-ratio, of its neighbours being repeated."""
@@ -354,6 +351,11 @@ def days_around(dated: Sequence[Row | Record], day: dt.date, days: int) -> tuple
     """Where those begin and end, in a list by date, that are at most so many days from `day`."""
     reach = dt.timedelta(days)
     return bisect_left(dated, day - reach, key=_date), bisect_right(dated, day + reach, key=_date)
+
+
+def within(dated: list[Dated], day: dt.date, days: int) -> list[Dated]:
+    """Those of a list by date that are at most so many days from `day`."""
+    return dated[slice(*days_around(dated, day, days))]
 
 
 def _trusted_references(rows: Sequence[Row], records: Sequence[Record]) -> set[str]:

@@ -7,14 +7,11 @@ the days of purchase they run into each other for a week.
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from ledgertot.matching.days import COVERED_DAYS
 from ledgertot.matching.lags import by_working_days
-from ledgertot.matching.records import Record
+from ledgertot.matching.records import Dated, Record
 from ledgertot.model import Row, Statement
-
-_Dated = TypeVar("_Dated", Row, Record)
 
 
 def by_posting_days(
@@ -35,7 +32,7 @@ def by_posting_days(
     ]
 
 
-def _swapped(dated: _Dated, posted: dt.date | None) -> _Dated:
+def _swapped(dated: Dated, posted: dt.date | None) -> Dated:
     return replace(dated, date=posted, second_date=dated.date) if posted else dated
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import TypeVar
 
 from ledgertot.matching.days import COVERED_DAYS, REFERENCE_DAYS, WAIT_DAYS
 from ledgertot.model import LedgerIndex, Row, TxnPosting
@@ -77,6 +78,9 @@ class Record:
             part=row.part,
             second_date=row.second_date,
         )
+
+
+Dated = TypeVar("Dated", Row, Record)
 
 
 class LedgerRecords:

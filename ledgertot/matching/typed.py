@@ -19,7 +19,7 @@ from ledgertot.matching.lags import (
     probability,
     weekend_fits,
 )
-from ledgertot.matching.overlap import NO_CHANCE, Overlap, days_around
+from ledgertot.matching.overlap import NO_CHANCE, Overlap, within
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
@@ -78,7 +78,7 @@ class TypedEntries:
 
     def absent_share(self, record: Record) -> float:
         """The share of the entries around this one that the statement has no row for."""
-        near = self._records[slice(*days_around(self._records, record.date, POSTING_DAYS))]
+        near = within(self._records, record.date, POSTING_DAYS)
         others = [each for each in near[:_SAMPLE] if each is not record]
         absent = sum(not self._overlap.rows_near(each, NEAR_DAYS) for each in others)
         return absent / (len(others) + 1)

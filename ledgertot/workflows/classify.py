@@ -84,7 +84,7 @@ class ImportSession(Session):
         super().__init__(oracles, settings, ledger, warnings, into)
         self._warnings += clashes
         self._context = ImportContext(
-            snapshot.index, oracle, self._fallbacks.transit, can_edit, self._known.statements
+            snapshot.index, oracle, self._fallbacks.transit, can_edit, statements
         )
         self._facts = self._known.facts(self._context, rulings) | self._explanations.facts
         orphans = without_target(snapshot.index, statements)

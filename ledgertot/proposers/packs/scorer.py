@@ -109,9 +109,9 @@ class PackScorer:
 
 
 @lru_cache(maxsize=8192)
-def concept_of(text: str, currency: str, incoming: bool) -> Clue | None:
-    """The most telling clue in an earlier entry's text, unless the entry is a refund."""
-    clue = next(iter(matcher_for(text, currency).clues(text, "", incoming)), None)
+def concept_of(text: str, currency: str, incoming: bool, category: str = "") -> Clue | None:
+    """The most telling clue in a text and a bank's category, unless they are a refund's."""
+    clue = next(iter(matcher_for(text, currency).clues(text, category, incoming)), None)
     return None if clue and incoming and clue.concept.kind is Kind.EXPENSE else clue
 
 
