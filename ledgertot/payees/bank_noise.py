@@ -40,8 +40,8 @@ _BANK_PREFIXES = {
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
       | recurring(?:\ (?:check|card|debit|payment|purchase))+ | (?:withdrawal|deposit)\ ach
       | (?:quickpay\ with\ )?zelle(?:\ (?:payment|transfer))?\ (?:to|from)
-      | (?:incoming|outgoing)\ wire(?:\ transfer)?(?:\ (?:from|to))?
-      | wire(?:\ transfer)?\ (?:in|out|from|to)
+      | (?!.*\bfee\b) (?: (?:incoming|outgoing)\ wire(?:\ transfer)?(?:\ (?:from|to))?
+                       | wire(?:\ transfer)?\ (?:in|out|from|to) )
       | (?:online\ )?bill\ pay(?:ment)?(?:\ to)?
       | card\ (?:payment|purchase)(?:\ with\ pin)?(?:\ (?:to|at))? | card\ \d{4}
       | (?:direct\ debit|standing\ order|faster\ payments?|bank\ giro\ credit|direct\ deposit)

@@ -26,6 +26,8 @@ NAMES = {
     "ORIG CO NAME:INITECH CO ENTRY DESCR:PAYROLL SEC:PPD": "Initech",
     "COMCAST CABLE DES:PAYMENT ID:123 INDN:J DOE": "Comcast Cable",
     "CHECK 1042": "Check",
+    "WIRE IN WESTLAKE SVCS 1337": "Westlake SVCS",
+    "INCOMING WIRE FEE": "Incoming Wire Fee",
     "eBay": "eBay",
     "PRET A MANGER LONDON GBP 12,50": "Pret A Manger",
     "PRET A MANGER LONDON GB GBP12.50 RATE 1.1768": "Pret A Manger",
