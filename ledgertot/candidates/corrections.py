@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.model import Amount, LedgerIndex, Row, RowKey, Statement, TxnPosting
-from ledgertot.model.candidate import Action, Candidate
+from ledgertot.model import Amount, LedgerIndex, Row, RowKey, Statement, TxnPosting, decimal_places
+from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import NewPosting, ReplacePosting
 from ledgertot.model.metadata import stored_id, stored_reference
 from ledgertot.support.errors import StatementError
@@ -57,17 +56,41 @@ def _corrected(context: ImportContext, row: Row, booked: TxnPosting) -> Candidat
     )
     if own.number == row.amount:
         return match
-    other, *more = booked.others or [own]
-    is_plain = other is not own and not (more or other.weight or own.weight or stored_id(other))
-    if not (is_plain and context.can_edit(entry, own) and context.can_edit(entry, other)):
+    # Which part of a split has changed would be a guess, and nobody is asked about a fact.
+    if len(booked.others) > 1 or not (edits := with_amount_of(context, row, booked)):
         raise _by_hand(row, booked, "corrects", f"Change that amount to {row.amount:f}")
-    counter = context.counter_amount(row)
-    amounts = Amount(Decimal() - counter.number, counter.currency), counter
-    edits = tuple(
-        ReplacePosting(entry, posting, (NewPosting(posting.account, amount),))
-        for posting, amount in zip((own, other), amounts, strict=True)
-    )
     return replace(match, reason=f"{why}, which had {own.number:,f}", edits=edits)
+
+
+def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tuple[EntryEdit, ...]:
+    """Edits that give a posting the row's amount, and the entry's largest part the difference.
+
+    There are none if that part is a lot, or another bank's word.
+    """
+    entry, own = booked
+    part = max(booked.others, key=lambda p: abs((p.weight or p.amount).number), default=own)
+    worth = part.weight or part.amount
+    number = context.index.quantize(worth.number + own.number - row.amount, own.currency)
+    if (
+        part is own
+        or own.weight
+        or part.at_cost
+        or stored_id(part)
+        or worth.currency != own.currency
+        or number * worth.number <= 0
+        or not (context.can_edit(entry, own) and context.can_edit(entry, part))
+    ):
+        return ()
+    paid = Amount(context.index.quantize(row.amount, own.currency), own.currency)
+    if part.weight:
+        cost = Amount(abs(round(number, decimal_places(paid.number))), own.currency)
+        changed = NewPosting(part.account, part.amount, total_price=cost)
+    else:
+        changed = NewPosting(part.account, Amount(number, own.currency))
+    return (
+        ReplacePosting(entry, own, (NewPosting(own.account, paid),)),
+        ReplacePosting(entry, part, (changed,)),
+    )
 
 
 def _by_hand(row: Row, booked: TxnPosting, verb: str, step: str) -> StatementError:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
+from ledgertot.candidates.mistyped import MistypedEntries
 from ledgertot.candidates.source import Pins
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
+from ledgertot.matching.overlap import CoveredDays
 from ledgertot.matching.pairs import (
     MOST_ODDS,
     Match,
@@ -58,9 +60,17 @@ class Duplicates:
 
     def candidates(self) -> Iterator[Candidate]:
         earlier = EarlierRecords(self._known.ledger)
+        mistyped = MistypedEntries(self._context, self._rankings)
         for statement in (each for each in self._known.statements if each.is_banks):
-            pairs = yield from self._of_statement(statement, earlier.before(statement.rows))
+            records = earlier.before(statement.rows)
+            pairs = yield from self._of_statement(statement, records)
             repeats = self._known.repeats | {pair.row.key: pair.record for pair in pairs}
+            taken = self._taken.union(*(pair.record.claims for pair in pairs))
+            yield from mistyped.candidates(
+                [r for r in statement.rows if r.key in self._rankings and r.key not in repeats],
+                [record for record in records if taken.isdisjoint(record.claims)],
+                CoveredDays.of(statement.rows),
+            )
             for row in statement.rows:
                 earlier.add(row, repeats.get(row.key))
 

@@ -82,6 +82,9 @@ class RowSource:
                 kept.append(candidate)
             elif all(_is_answer(candidate, row, pins[row.key]) for row in pinned):
                 kept.append(replace(candidate, weight=max(candidate.weight, 1.0), estimated=False))
+            elif len(pinned) > 1 and all(_names_half(candidate, r, pins[r.key]) for r in pinned):
+                # Two rows that are booked to each other's account would move the money twice.
+                kept.append(replace(candidate, weight=max(candidate.weight, 1 / MISSED_BY_BANK)))
         free = {candidate.rows[0].key for candidate in kept if candidate.stands_alone}
         answered = {row.key for candidate in kept for row in candidate.rows}
         for row in self._undecided:
@@ -190,3 +193,7 @@ def _is_answer(candidate: Candidate, row: Row, pin: Pin) -> bool:
     # A transfer's second half is one also when it is met in transit.
     as_half = candidate.claims and Label(Action.TRANSFER, (candidate.destination,))
     return pin.amounts is None and pin.label in (candidate.label(row), as_half)
+
+
+def _names_half(pair: Candidate, row: Row, pin: Pin) -> bool:
+    return pin.amounts is None and pin.label.accounts == pair.label(row).accounts

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES
-from ledgertot.matching.duplicate_entries import guessed_half
+from ledgertot.matching.duplicate_entries import has_other_half
 from ledgertot.model import Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount
@@ -68,7 +68,7 @@ class Guesses:
                 )
                 and self._context.can_edit(entry, guess)
                 # A transfer that is booked twice has one entry too many, in whatever account.
-                and not guessed_half(self._index, as_row(entry, bank), guess.account)
+                and not has_other_half(self._index, as_row(entry, bank), guess.account)
             ):
                 found.append((TxnPosting(entry, guess), as_row(entry, bank)))
             if len(found) == _MOST_GUESSES:

@@ -15,6 +15,7 @@ from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import ITEM_KEY, is_open_guess
+from ledgertot.payees.wording import REFUND_SOURCE
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts
 from ledgertot.statements.payment_words import text_means
@@ -29,6 +30,8 @@ _ROUNDING_UNITS = 1
 _USUAL_INTEREST_RANGE = Decimal("0.15")
 # Lenders quote yearly rates in percent, with at most this many decimals.
 _RATE_DECIMALS = 3
+# An instalment that comes this many usual periods after the last is nearer to the next but one.
+_LATE = 1.5
 # A net that differs by less than this share is a salary, on whatever day it comes.
 _RAISE = Decimal("0.15")
 
@@ -69,9 +72,24 @@ class Splitter:
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
         self._repaid: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
+        self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
 
     def split(self, row: Row, suggestion: Suggestion, *, likeliest: bool) -> SplitEstimate | None:
         """None if the suggestion gives no parts, and no earlier entry shows them."""
+        accounts = frozenset(suggestion.accounts)
+        undone = self._latest.get((accounts, -row.amount))
+        if undone and suggestion.source == REFUND_SOURCE and not suggestion.amounts:
+            back = (replace(p, amount=_opposite(p.amount)) for p in undone.postings)
+            split: SplitEstimate | None = SplitEstimate(tuple(back), "", undone.estimated)
+        else:
+            split = self._estimate(row, suggestion)
+        if split and likeliest:
+            self._latest[accounts, row.amount] = split
+            for posting in (p for p in split.postings if p.amount.currency == row.currency):
+                self._repaid[posting.account].append((row.date, posting.amount.number))
+        return split
+
+    def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:
         currency = currency_of(row)
         if suggestion.amounts:
             numbers = (self._index.quantize(number, currency) for number in suggestion.amounts)
@@ -86,12 +104,8 @@ class Splitter:
         if not examples:
             return None
         total = self._index.quantize(-row.amount, currency)
-        instalment = self._instalment(row, total, examples)
-        if instalment and likeliest:
-            principal = instalment.postings[instalment.amount_ranges[0].posting]
-            self._repaid[principal.account].append((row.date, principal.amount.number))
         return (
-            instalment
+            self._instalment(row, total, examples)
             or self._pay_slip(row, total, examples)
             or self._by_pattern(row, total, examples)
         )
@@ -174,7 +188,8 @@ class Splitter:
             fits.append((error, rate * base))
         rounding = _ROUNDING_UNITS * _unit(paid[0])
         exact = [interest for error, interest in fits if error <= rounding]
-        if not exact or len(examples) == 1:
+        # After a gap the debt is not known, because a statement may be missing.
+        if not exact or len(examples) == 1 or days > _LATE * median(spans):
             return min(fits)[1], False
         # Months of equal length fit both, and the next may not. By the month is the commoner.
         return exact[0], max(exact) - min(exact) <= rounding
@@ -325,6 +340,10 @@ def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Dec
         if all(2 * abs(rate * debt - part) <= _unit(part) for part, debt in pairs):
             return rate
     return middle
+
+
+def _opposite(amount: Amount) -> Amount:
+    return Amount(Decimal() - amount.number, amount.currency)
 
 
 def _variety(examples: Sequence[_Example], account: str) -> int:

@@ -13,7 +13,13 @@ from itertools import chain, permutations
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
 from ledgertot.candidates.new import TRANSIT_SHARE, posted_later
-from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS, WAIT_DAYS
+from ledgertot.matching.days import (
+    COVERED_DAYS,
+    POSTING_DAYS,
+    TRANSIT_DAYS,
+    USUAL_TRANSIT_DAYS,
+    WAIT_DAYS,
+)
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
@@ -32,6 +38,8 @@ _AT_UNKNOWN_RATE_ODDS = 10.0
 _CONVERSION_ODDS = 1e6
 # A card may credit a payment a long weekend before the bank takes it. Any earlier is this rare.
 _ARRIVES_FIRST = 0.1
+# A balance transfer or a cheque can take three weeks. Over a week, each day is this much rarer.
+_SLOW = 0.01
 # Above this, a row is likelier in an account than anywhere else.
 _LIKELY = 0.5
 # Rates drift between transfers, and banks add a margin.
@@ -74,7 +82,7 @@ class Transfers:
         left a row out. So whatever else accounts for it gains those odds.
         """
         pairs = list(self._pairs())
-        unlikely = {pair for pair in pairs if min(self._sides(*pair.rows)) < _LIKELY}
+        unlikely = {p for p in pairs if min(self._sides(*p.rows)) < _LIKELY or _is_slow(*p.rows)}
         due = {
             row.key
             for pair in pairs
@@ -111,7 +119,10 @@ class Transfers:
             yield from self._in_transit_edits()
 
     def _in_transit_edits(self) -> Iterator[Candidate]:
-        """Edits that put a booked transfer in transit, because it arrived after an assertion."""
+        """Edits that put a booked transfer in transit.
+
+        It may have arrived after an assertion, or have left before its account's statement begins.
+        """
         first, last = (pick(row.date for row in self._rows) for pick in (min, max))
         for account in sorted({row.account for row in self._rows}):
             for booked in self._index.postings(account, first, last + dt.timedelta(WAIT_DAYS)):
@@ -119,9 +130,11 @@ class Transfers:
                 # Money takes longer to arrive than to leave an account that has paid it already.
                 days = TRANSIT_DAYS if posting.number > 0 else USUAL_TRANSIT_DAYS
                 due = entry.date + dt.timedelta(days)
+                wait = (entry.date - self._spans[account][0]).days
+                has_left = posting.number < 0 and 0 <= wait < USUAL_TRANSIT_DAYS
                 if (
                     is_far_half(booked)
-                    and self._context.straddles(account, entry.date, due)
+                    and (has_left or self._context.straddles(account, entry.date, due))
                     and self._context.can_edit(entry, posting)
                 ):
                     yield Candidate(
@@ -142,8 +155,13 @@ class Transfers:
         for sent in (row for row in self._open if row.amount < 0):
             amount = Amount(-sent.amount, currency_of(sent))
             pairs = []
-            for received, odds in self._meeting(amount, sent.foreign, sent.account, sent.date):
+            halves = self._meeting(amount, sent.foreign, sent.account, sent.date, COVERED_DAYS)
+            for received, odds in halves:
                 sides = self._sides(sent, received)
+                if _is_slow(sent, received):
+                    if received.date < sent.date or received.currency != sent.currency:
+                        continue
+                    odds *= _SLOW
                 weaker = sent if sides[0] <= sides[1] else received
                 left = 1 - self._rankings[weaker.key].suggestions[0].probability
                 floor = min(_WEAKER_SIDE_FLOOR, left * _OF_THE_REST)
@@ -320,6 +338,10 @@ def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
     """Whether it repeats an entry between the pair's accounts, or an earlier statement's row."""
     entry = duplicate.entry
     return not entry or {row.account for row in pair.rows} <= {p.account for p in entry.postings}
+
+
+def _is_slow(sent: Row, received: Row) -> bool:
+    return abs(received.date - sent.date).days > TRANSIT_DAYS
 
 
 def _date(row: Row) -> dt.date:

@@ -120,7 +120,9 @@ def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
     if not (chosen.entry and (posting := chosen.matched_posting)):
         return
     row = chosen.rows[0]
-    if doubtful and not edits:
+    if doubtful and chosen.mistyped:
+        yield EditHeader(chosen.entry, flag="!")
+    if doubtful and not (edits or chosen.mistyped):
         # A stored id is a fact for every later import, so a doubtful match must not leave one.
         # Yet the row gets no entry to flag, and must not vanish without a trace.
         yield Annotate(chosen.entry, posting, {DOUBT_KEY: doubt_mark(row, posting)})

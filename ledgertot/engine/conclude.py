@@ -12,7 +12,7 @@ from ledgertot.engine.job import Job
 from ledgertot.engine.openings import after_openings, openings, without_opening
 from ledgertot.engine.problem import Search, differences
 from ledgertot.engine.result import Decision, Result
-from ledgertot.model import TxnPosting, is_under
+from ledgertot.model import is_under
 from ledgertot.model.candidate import Candidate, EntryCandidate
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewBalance, RemovePad
@@ -24,7 +24,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     """`without_rules` searches again without the hard rules, to name one that is in the way."""
     given, balances = job.oracles.given, job.oracles.balances
     unmatched = list(unmatched_postings(given, found.chosen))
-    decisions, contested = _decisions(job, found, unmatched)
+    decisions, contested = _decisions(job, found)
     optional = [each for each in found.chosen[len(decisions) :] if each.edits]
     selection = Selection(
         by_row=[(decision.row, decision.candidate) for decision in decisions],
@@ -74,11 +74,9 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     )
 
 
-def _decisions(
-    job: Job, found: Search, unmatched: Sequence[TxnPosting]
-) -> tuple[list[Decision], set[int]]:
+def _decisions(job: Job, found: Search) -> tuple[list[Decision], set[int]]:
     """One for each row, and the constraints that a rival meets nearly as cheaply."""
-    rows, entries = RowDecider(job, found, unmatched), EntryDecider(job, found)
+    rows, entries = RowDecider(job, found), EntryDecider(job, found)
     fitted = job.oracles.balances.fitted(list(dict.fromkeys(found.chosen)))
     decided, contested = {}, set[int]()
     for item, row in enumerate(job.source.rows):

@@ -3,7 +3,6 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 
 from ledgertot.candidates.explanations import worded
 from ledgertot.engine.confidence import Confidence, Confidences
@@ -20,21 +19,15 @@ from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_in_doubt, stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import RunInput, Target
-from ledgertot.payees.names import same_merchant
 from ledgertot.support.text import plural
-
-# A generous tip adds three tenths to a bill.
-_WITH_TIP = Decimal("1.3")
 
 
 class RowDecider:
     """Decides on the statement rows of one finished search."""
 
-    def __init__(self, job: Job, found: Search, unmatched: Sequence[TxnPosting]) -> None:
-        """`unmatched` has the ledger's postings that the statements cover, and lack."""
+    def __init__(self, job: Job, found: Search) -> None:
         self._job = job
         self._found = found
-        self._unmatched = unmatched
         self._confidences = Confidences(found)
         self._suspects = _suspects(found)
         self._claimed = {claim for each in found.chosen for claim in each.claims}
@@ -54,9 +47,11 @@ class RowDecider:
         narration = narration if ruling.narration is None else ruling.narration
         noted = self._job.wording.note(row).narration
         cause = Cause(Why.ANSWERED) if pin else self._cause(item, chosen, confidence)
-        if not pin and chosen.action is Action.NEW and (alike := self._mistyped(row)):
-            entry, posting = alike
-            cause = Cause(Why.LOOKS_MISTYPED, entry=entry, number=posting.number, reason=cause)
+        if not pin and (alike := self._mistyped(item, chosen)):
+            reason = chosen.reason if cause.kind is Why.MAY_BE_BOOKED else cause
+            cause = Cause(
+                Why.LOOKS_MISTYPED, entry=alike.entry, typed=alike.mistyped, reason=reason
+            )
         elif not pin and (half := self._unlike_half(row, chosen)):
             cause = Cause(Why.MAY_BE_HALF, entry=half.entry, half=half.posting, reason=cause)
         if not pin and row.detail and not row.detail.is_sure:
@@ -149,29 +144,10 @@ class RowDecider:
     def _first(self, item: int) -> Candidate:
         return next(iter(self._found.overruled(item)), self._found.first[item])
 
-    def _mistyped(self, row: Row) -> TxnPosting | None:
-        """An entry of the row's merchant and days, which the statement lacks for its amount."""
-        for booked in (*self._unmatched, *self._before_tip(row)):
-            if (
-                booked.posting.account == row.account
-                and booked.posting.number != row.amount
-                and abs((row.date - booked.entry.date).days) <= POSTING_DAYS
-                and same_merchant(row, booked.entry, loosely=True)
-            ):
-                return booked
-        return None
-
-    def _before_tip(self, row: Row) -> Iterator[TxnPosting]:
-        """Typed entries that no row has, a little below this one. They may precede the file."""
-        index, since = self._job.oracles.given.snapshot.index, row.date - dt.timedelta(POSTING_DAYS)
-        for booked in index.postings(row.account, since, row.date):
-            entry, posting = booked
-            if (
-                row.amount < posting.number < row.amount / _WITH_TIP
-                and not (stored_id(posting) or booked.key in self._claimed)
-                and not index.is_reconciled(row.account, posting.currency, entry.date, row.date)
-            ):
-                yield booked
+    def _mistyped(self, item: int, chosen: Candidate) -> Candidate | None:
+        """The entry that no row has, and that may be this one with another amount."""
+        own = () if chosen.action is Action.DUPLICATE else self._found.encoding.of_item[item]
+        return next((c for c in own if c.mistyped and self._claimed.isdisjoint(c.claims)), None)
 
     def _unlike_half(self, row: Row, chosen: Candidate) -> TxnPosting | None:
         """A transfer that the other account's import has booked otherwise, and no row confirms."""

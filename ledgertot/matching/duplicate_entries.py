@@ -117,17 +117,30 @@ def guessed_half(index: LedgerIndex, row: Row, source: str) -> TxnPosting | None
     return next(guessed, None)
 
 
+def has_other_half(index: LedgerIndex, row: Row, source: str) -> bool:
+    """Whether `source`'s own import has this row's transfer already, rightly or as a guess."""
+    return any(
+        posting.number == row.amount and (posting.account == row.account or is_open_guess(entry))
+        for entry, posting in _far_halves(index, row, source)
+    )
+
+
 def unlike_halves(index: LedgerIndex, row: Row, source: str) -> Iterator[TxnPosting]:
     """The far halves of `source`'s rows that may be this row, but for their account or a fee."""
+    for half in _far_halves(index, row, source):
+        fee = half.posting.number - row.amount
+        if half.posting.account == row.account:
+            if 0 < fee <= abs(row.amount) * _MOST_TRANSFER_FEE:
+                yield half
+        elif not fee:
+            yield half
+
+
+def _far_halves(index: LedgerIndex, row: Row, source: str) -> Iterator[TxnPosting]:
     for booked in index.near(source, row.date, USUAL_TRANSIT_DAYS):
         for half in (TxnPosting(booked.entry, other) for other in booked.others):
             if half.posting.currency == row.currency and is_far_half(half):
-                fee = half.posting.number - row.amount
-                if half.posting.account == row.account:
-                    if 0 < fee <= abs(row.amount) * _MOST_TRANSFER_FEE:
-                        yield half
-                elif not fee:
-                    yield half
+                yield half
 
 
 def _place(entry: Entry) -> tuple[str, int]:

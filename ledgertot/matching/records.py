@@ -117,7 +117,7 @@ class LedgerRecords:
         row = self._rows.get(stored_id(posting))
         record = Record(
             row.date if row else _bank_date(booked),
-            row.amount if row else posting.number,
+            row.amount if row else self._as_charged(booked),
             currency_of(row) if row else posting.currency,
             row.description if row else bank_text(entry, posting) or entry.text,
             from_bank=bool(bank_text(entry, posting) or stored_id(posting)),
@@ -142,6 +142,14 @@ class LedgerRecords:
             total = sum((part.number for part in parts), Decimal())
             claims = tuple(TxnPosting(entry, part).key for part in parts)
             yield replace(record, amount=total, claims=claims)
+
+    def _as_charged(self, booked: TxnPosting) -> Decimal:
+        """An amount that Beancount works out from a price has more places than a bank's."""
+        posting = booked.posting
+        places = self._index.snapshot.places.get(posting.currency)
+        if places is None or not any(other.weight for other in booked.others):
+            return posting.number
+        return round(posting.number, places)
 
 
 class EarlierRecords:

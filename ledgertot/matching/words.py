@@ -4,6 +4,7 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from ledgertot.model import Entry
 from ledgertot.payees.names import merchant_key, squash
 from ledgertot.statements.payment_words import name_one_wallet, text_means
 from ledgertot.support.text import fold
@@ -58,6 +59,12 @@ def cheque_pattern(text: str) -> re.Pattern[str] | None:
     """Finds, in other texts, the number of the cheque that this one names."""
     cheque = _CHEQUE.search(fold(text))
     return re.compile(rf"\b0*{cheque[1]}\b") if cheque else None
+
+
+def is_cheque(entry: Entry) -> bool:
+    """Whether a person's entry gives a cheque's number, in its words or its metadata."""
+    notes = (f"{key} {value}" for key, value in entry.meta.items())
+    return any(map(cheque_pattern, (entry.text, *notes, *entry.links)))
 
 
 # With difflib, because so few texts are compared that loading rapidfuzz would cost more.

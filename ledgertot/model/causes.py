@@ -26,7 +26,7 @@ class Why(Enum):
     MEETS_AS_PROPOSED = "{verb} {target}; {reason}"
     REFUSED_ACCOUNT = "it looks like {label}, but {objection}"
     LOOKS_MISTYPED = (
-        'it may be the entry of {entry.date} "{entry.text}", which has {number:,f}; {reason}'
+        'it may be the entry of {entry.date} "{entry.text}", which has {typed.number:,f}; {reason}'
     )
     MAY_BE_HALF = (
         "it may be the other half of the entry of {entry.date}, which has {half.number:,f} in "

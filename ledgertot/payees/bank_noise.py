@@ -91,6 +91,7 @@ PREFIX = _pattern(
 # to the name.
 _REFUND_WORDS = r"""
     \b(?: refund(?:ed|s)? | rfnd | return(?:ed|s)? | revers(?:al|ed|e) | rvsl | rebate | chargeback
+        | (?:dispute|provisional|temporary|fraud)\ (?:credit|adj(?:ustment)?)
         | credit\ (?:voucher|note) | unpaid | waived | cancell?(?:ed|ation)
         | \w*erstattung | retoure | storno | stornierung
         | r(?:ü|ue)ck(?:zahlung|buchung|lastschrift|(?:ü|ue)berweisung)

@@ -180,3 +180,20 @@ def test_a_payment_that_makes_up_for_an_earlier_guess_is_marked(desk):
     assert reviews(desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))) == [True]
     desk.path.write_text(f"{desk.text}\n2026-03-01 balance {LOAN} {Decimal('936.13') - owed} USD\n")
     assert reviews(desk.classify(desk.statement("2026-02-05,LENDER PAYMENT,-500.00"))) == [True]
+
+
+def test_a_returned_instalment_undoes_its_parts_and_the_next_try_has_them_again(desk):
+    desk.ledger(loan()[0])
+    rows = """
+        2026-01-05,LENDER PAYMENT,-500.00
+        2026-01-07,RETURNED ITEM LENDER PAYMENT,500.00
+        2026-01-12,LENDER PAYMENT,-500.00
+    """
+    paid, returned, again = map(parts, desk.classify(desk.statement(rows)).decisions)
+    assert returned == {account: f"-{number}" for account, number in paid.items()}
+    assert again == paid
+
+
+def test_an_instalment_after_months_that_are_not_imported_is_an_estimate(desk):
+    desk.ledger(loan()[0])
+    assert reviews(desk.classify(desk.statement("2026-03-05,LENDER PAYMENT,-500.00"))) == [True]

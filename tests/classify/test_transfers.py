@@ -219,3 +219,37 @@ def test_money_is_not_in_transit_to_an_account_whose_statement_goes_on_without_i
     savings = desk.statement("2026-01-02,INTEREST PAID,2.00\n2026-01-30,FEE,-2.00", SAVINGS)
     result = desk.classify(desk.statement("2026-01-16,QORVEX 4471,-100.00"), savings)
     assert "Assets:InTransit" not in labels(result)[0]
+
+
+def test_two_rows_that_are_answered_with_each_others_account_are_one_transfer(desk):
+    sent = desk.statement("2026-01-08,ZORVANT 12,-1500.00")
+    session = desk.session(sent, desk.statement("2026-01-20,QUILL 7,1500.00", CARD))
+    pins = {0: Pin(Label(Action.NEW, (CARD,))), 1: Pin(Label(Action.NEW, (CHECKING,)))}
+    session.write(session.run(pins))
+    assert desk.booked() == [[(CHECKING, "-1500.00 USD"), (CARD, "1500.00 USD")]]
+
+
+def test_a_transfer_that_left_in_a_month_which_is_imported_later_waits_in_transit(desk):
+    header = "Date,Description,Amount,Balance"
+    desk.write(desk.statement("2026-02-02,TRANSFER TO SAVINGS,100.00", SAVINGS))
+    february = "2026-02-01,CORNER CAFE,-4.50,8695.50\n2026-02-27,CORNER CAFE,-4.50,8691.00"
+    desk.write(desk.statement(february, header=header))
+    january = "2026-01-02,OAK PROPERTY RENT,-1200.00\n2026-01-30,TRANSFER TO SAVINGS,-100.00"
+    desk.write(desk.statement(january))
+    totals = desk.totals()
+    assert (totals[CHECKING], totals[SAVINGS], "Assets:InTransit" in totals) == (8691, 1324, False)
+
+
+def test_the_two_copies_of_a_doubled_transfer_do_not_become_spending_and_income(desk):
+    def half(day, account, amount, other):
+        marks = f'    ledgertot-id: "1:{day}"\n    ledgertot-text: "ONLINE TRANSFER"\n'
+        return f'2026-01-{day} ! "Transfer"\n  {account} {amount} USD\n{marks}  {other}\n\n'
+
+    desk.ledger(
+        half(13, SAVINGS, "-700.00", CHECKING)
+        + half(14, CHECKING, "700.00", SAVINGS)
+        + f"2026-02-01 balance {CHECKING} 10695.50 USD\n2026-02-01 balance {SAVINGS} 526.00 USD\n"
+    )
+    savings = desk.statement("2026-01-20,INTEREST PAID,2.00", SAVINGS)
+    result = desk.classify(desk.statement("2026-01-04,CORNER CAFE,-4.50"), savings)
+    assert set(statuses(result).values()) == {"unexplained"}

@@ -146,7 +146,7 @@ def test_whoever_typed_every_other_row_of_those_days_typed_the_fares_too(desk):
     [
         (28, "Hill Books", "pending"),
         (12, "Hill Books", "unexplained"),
-        (27, "Zed's", "unexplained"),
+        (27, "Zed's", "repaired"),
     ],
 )
 def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, day, name, status):
@@ -158,4 +158,15 @@ def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, 
     """
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert result.verdicts[-1].status.value == status
-    assert not any(verdict.is_written for verdict in result.verdicts)
+    assert any(verdict.is_written for verdict in result.verdicts) == (status == "repaired")
+
+
+@pytest.mark.parametrize("cheque", ['"Plumber, cheque 1042"', '"Plumber"\n  check: "1042"'])
+def test_a_cheque_that_is_not_cashed_yet_keeps_no_statement_out(desk, cheque):
+    desk.ledger(f"2026-01-05 * {cheque}\n  {CHECKING} -640.00 USD\n  Expenses:Rent\n")
+    header = "Date,Description,Amount,Balance"
+    listed = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-30,CORNER CAFE,-4.50,8795.50"
+    assert statuses(desk.write(desk.statement(listed, header=header))) == {CHECKING: "pending"}
+    listed = "2026-02-10,CHECK 1042,-640.00,8155.50\n2026-02-27,CORNER CAFE,-4.50,8151.00"
+    assert actions(desk.write(desk.statement(listed, header=header))) == ["duplicate", "new"]
+    assert desk.errors == []

@@ -66,6 +66,7 @@ def is_paired(suggestion):
         "FELLWAY OUTDOOR - REFUND",
         "PURCHASE RETURN AUTHORIZED ON 01/09 FELLWAY OUTDOOR",
         "REFUND FELLWAY OUT",
+        "DISPUTE CREDIT FELLWAY OUTDOOR",
         "Rückerstattung von Fellway Outdoor GmbH",
         "AVOIR CB FELLWAY OUTDOOR",
         "DEVOLUCION COMPRA FELLWAY OUTDOOR",

@@ -260,7 +260,8 @@ class Conversation:
         review, rows = self._review, draft.question.rows
         number = sum(not answer.notes for answer in review.answers) + 1
         together = f"{len(rows):,} rows of one merchant" if len(rows) > 1 else ""
-        drawing.title(view, f"Question {number} of {number + len(review.questions) - 1}", together)
+        total = number + len(review.questions) - 1
+        drawing.title(view, f"Question {min(number, total)} of {total}", together)
         drawing.notes(view, [*self.news, *self._standing()])
         drawing.rows(view, rows)
         if self._is_repair:

@@ -9,7 +9,14 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS, TRANSIT_DAYS
+from ledgertot.matching.days import (
+    NEAR_DAYS,
+    POSTING_DAYS,
+    REFERENCE_DAYS,
+    SLOWEST_POSTING_DAYS,
+    TRANSIT_DAYS,
+)
+from ledgertot.matching.words import is_cheque
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
@@ -253,14 +260,17 @@ class ImportBalanceOracle(BalanceOracle):
         return Status.UNEXPLAINED, causes
 
     def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
-        """The typed entries of a statement's last days that its bank may simply not have yet."""
+        """The typed entries that a bank may simply not have yet: cheques, and the last days'."""
         if period.origin is not Origin.STATEMENT:
             return
         since = period.date - dt.timedelta(POSTING_DAYS)
         claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
-        for booked in self.index.postings(period.account, since, period.date):
+        oldest = min(since, max(period.since, period.date - dt.timedelta(REFERENCE_DAYS)))
+        for booked in self.index.postings(period.account, oldest, period.date):
             entry, posting = booked
+            if entry.date < since and not is_cheque(entry):
+                continue
             is_typed = posting.currency == period.currency and not stored_id(posting)
             # An entry with a wrong amount leaves the same gap, once its row is booked beside it.
             later = (row for row in new if row.account == period.account and row.date >= entry.date)

@@ -202,10 +202,16 @@ def unbooked_lines(table: TransactionTable, balance: Column | None) -> set[int]:
     dated = [column for column in table.tagged("date", "booked") if column.holds_dates]
     booked = [column for column in dated if "booked" in column.tags]
     bought = [column for column in dated if column not in booked]
-    if not (balance and booked and bought):
+    if not (booked and bought):
         return set()
-    rows = zip(table.lines, booked[0].cells, balance.cells, bought[0].raw_dates, strict=True)
-    return {line.number for line, day, held, raw_date in rows if raw_date and {day, held} <= BLANKS}
+    rows = [at for at, raw_date in enumerate(bought[0].raw_dates) if raw_date]
+    found = [at for at in rows if booked[0].cells[at] in BLANKS]
+    if balance:
+        found = [at for at in found if balance.cells[at] in BLANKS]
+    elif 2 * len(found) > len(rows) or found not in (rows[: len(found)], rows[-len(found) :]):
+        # A bank lists its pending rows first or last. Other gaps show a column that is half used.
+        return set()
+    return {table.lines[at].number for at in found}
 
 
 def reserved_lines(table: TransactionTable, balance: Column | None) -> set[int]:

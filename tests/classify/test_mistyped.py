@@ -1,0 +1,83 @@
+"""A typed entry whose amount is not quite the bank's."""
+
+import pytest
+
+from ledgertot.model.candidate import Action, Label, Pin
+from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
+
+SAME = Pin(Label(Action.DUPLICATE))
+SHOPPING = """
+    2026-01-02,OAK PROPERTY RENT,-1200.00
+    2026-01-11,GREEN GROCER,-39.21
+    2026-01-14,GREEN GROCER,-84.37
+    2026-01-18,GREEN GROCER,-68.91
+    2026-01-30,CORNER CAFE,-4.50
+"""
+
+
+def answered(desk, rows, place):
+    session = desk.session(rows)
+    session.write(session.run({place: SAME}))
+
+
+@pytest.mark.parametrize("name", ["Green Grocer", "Supper with Anna"])
+def test_only_the_row_of_the_nearest_amount_is_asked_about_and_nothing_is_overwritten(desk, name):
+    desk.ledger(entry("2026-01-14", name, "-84.73", "Expenses:Food"))
+    result = desk.write(desk.statement(SHOPPING))
+    assert actions(result) == ["new"] * 5
+    assert ["may be the entry" in each.reason for each in result.decisions].count(True) == 1
+    assert reviews(result)[2]
+    assert "-84.73 USD" in desk.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "corrected"),
+    [
+        ("Expenses:Food", ["Expenses:Food 84.37 USD"]),
+        (
+            "Expenses:Food 80.00 USD\n  Expenses:Coffee 4.73 USD",
+            ["Expenses:Food 79.64 USD", "Expenses:Coffee 4.73 USD"],
+        ),
+        ("Expenses:Food 72.00 EUR @@ 84.73 USD", ["Expenses:Food 72.00 EUR @@ 84.37 USD"]),
+    ],
+)
+def test_an_answer_gives_the_entry_the_banks_amount(desk, typed, corrected):
+    desk.ledger(entry("2026-01-14", "Green Grocer", "-84.73", typed))
+    rows = desk.statement(SHOPPING)
+    answered(desk, rows, 2)
+    lines = [" ".join(line.split()) for line in desk.text.splitlines()]
+    assert all(line in lines for line in [f"{CHECKING} -84.37 USD", *corrected])
+    assert (len(desk.booked()), desk.errors) == (5, [])
+    assert desk.classify(rows).patch.is_empty
+
+
+def test_a_slip_on_the_last_day_of_a_statement_is_asked_about(desk):
+    desk.ledger(entry("2026-01-30", "Corner Cafe", "-4.00", "Expenses:Coffee"))
+    assert reviews(desk.classify(desk.statement(SHOPPING)))[-1]
+
+
+def test_a_balance_corrects_a_payment_that_is_in_two_statements_once_and_flags_it(desk):
+    desk.ledger(entry("2026-01-19", "Card", "-86.72", CARD))
+    checking = desk.statement(
+        """
+        2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00
+        2026-01-19,CARD AUTOPAY,-86.27,8713.73
+        2026-01-30,CORNER CAFE,-4.50,8709.23
+        """,
+        header="Date,Description,Amount,Balance",
+    )
+    listed = (
+        "2026-01-04,SHELL OIL,-40.00\n2026-01-19,CARD AUTOPAY,86.27\n2026-01-28,SHELL OIL,-46.27"
+    )
+    card = desk.statement(listed, CARD)
+    assert statuses(desk.write(checking, card)) == {CHECKING: "repaired"}
+    assert CARD not in desk.totals()
+    assert '2026-01-19 ! "Card"' in desk.text
+    assert desk.errors == []
+    assert desk.classify(checking, card).patch.is_empty
+
+
+def test_an_amount_that_beancount_works_out_from_a_price_is_the_banks_in_cents(desk):
+    desk.ledger(f'2026-01-14 * "O Manel"\n  Expenses:Food 71.87 EUR @ 1.1739 USD\n  {CHECKING}\n')
+    rows = desk.statement(SHOPPING.replace("14,GREEN GROCER", "14,O MANEL"))
+    assert actions(desk.write(rows))[2] == "duplicate"
