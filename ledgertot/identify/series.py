@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
+from ledgertot.identify.activity import period
 from ledgertot.identify.identity import same_number
 from ledgertot.identify.pairing import FileStatements, why_apart
 from ledgertot.model import Statement
@@ -15,6 +17,8 @@ from ledgertot.support.errors import Ask, Question
 from ledgertot.support.text import plural
 
 _NUMBER_KEPT = 4
+# So many names fit a question, and show the user if two accounts were mixed up.
+_NAMED = 4
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # What differs between the names of one account's downloads: dates, and a browser's "(2)". Other
 # runs of three to five digits are kept, because they are the end of the account's number.
@@ -37,14 +41,23 @@ def name_pattern(name: str) -> str:
 
 def series_of(files: Sequence[FileStatements]) -> list[int]:
     """For each file, the position of the first file of its account."""
-    members: dict[int, list[Statement]] = {}
-    firsts = []
-    for position, file in enumerate(files):
-        own = list(file.values())
-        fits = (at for at, known in members.items() if _belongs(own[0], known))
-        firsts.append(next(fits, position) if len(own) == 1 else position)
-        if len(own) == 1:
-            members.setdefault(firsts[-1], []).append(own[0])
+    single = {at: each for at, file in enumerate(files) if len(file) == 1 for each in file.values()}
+    pairs = list(combinations(single, 2))
+    apart = {(a, b) for a, b in pairs if why_apart([single[a], single[b]], [False, False])}
+    names = {at: _place(each) for at, each in single.items()}
+    # A browser gives every download of one bank the same name, whatever its account.
+    shared = {names[a] for a, b in apart if names[a] == names[b]}
+    proved = [(a, b) for a, b in pairs if _is_proved_one(single[a], single[b])]
+    named_alike = [
+        (a, b)
+        for a, b in pairs
+        if names[a] == names[b] and names[a] not in shared and not _breaks(single[a], single[b])
+    ]
+    firsts = list(range(len(files)))
+    for pair in (*proved, *named_alike):
+        first, later = sorted(firsts[at] for at in pair)
+        if first != later and all({firsts[a], firsts[b]} != {first, later} for a, b in apart):
+            firsts = [first if each == later else each for each in firsts]
     return firsts
 
 
@@ -55,10 +68,12 @@ def once_a_series(ask: Ask, files: Sequence[FileStatements], firsts: Sequence[in
 
     def asked(question: Question) -> str:
         first = series.get(question.where, -1)
-        if (others := firsts.count(first) - 1) < 1:
+        others = [PurePath(n).name for n in series if series[n] == first and n != question.where]
+        if not others:
             return ask(question)
         if (first, question.flag) not in answers:
-            text = f"{question.text} (and {plural(others, 'more file')} like it)"
+            listed = ", ".join([*others[:_NAMED], *(["..."] if others[_NAMED:] else [])])
+            text = f"{question.text} (and {plural(len(others), 'more file')} like it: {listed})"
             answers[first, question.flag] = ask(replace(question, text=text))
         return answers[first, question.flag]
 
@@ -80,24 +95,34 @@ def how_to_recognise(account: str, statements: Sequence[Statement]) -> dict[str,
     return {"files": patterns}
 
 
-def _belongs(statement: Statement, known: Sequence[Statement]) -> bool:
-    if any(why_apart([statement, other], [False, False]) for other in known):
-        return False
-    return any(_is_sibling(statement, other) for other in known)
+def _place(statement: Statement) -> tuple[PurePath, str]:
+    return PurePath(statement.name).parent, name_pattern(statement.name).casefold()
 
 
-def _is_sibling(one: Statement, other: Statement) -> bool:
+def _is_proved_one(one: Statement, other: Statement) -> bool:
     if one.account_number and other.account_number:
         return same_number(one.account_number, other.account_number)
-    folders = {PurePath(each.name).parent for each in (one, other)}
-    patterns = {name_pattern(each.name).casefold() for each in (one, other)}
-    is_named_alike = len(folders) == len(patterns) == 1
-    return is_named_alike or _continues(one, other) or _continues(other, one)
+    return _continues(one, other) or _continues(other, one)
+
+
+def _breaks(one: Statement, other: Statement) -> bool:
+    """Whether they follow each other in time, and their balances do not."""
+    if (
+        one.closing_balance is None
+        or other.closing_balance is None
+        or not (one.rows and other.rows)
+    ):
+        return False
+    earlier, later = sorted((one, other), key=period)
+    return period(earlier)[1] < period(later)[0] and _opening(later) != earlier.closing_balance
 
 
 def _continues(earlier: Statement, later: Statement) -> bool:
     """A balance of nothing is any account's."""
-    if not earlier.closing_balance or later.closing_balance is None:
-        return False
-    moved = sum((row.amount for row in later.rows), Decimal())
-    return later.closing_balance - moved == earlier.closing_balance
+    return bool(earlier.closing_balance) and _opening(later) == earlier.closing_balance
+
+
+def _opening(statement: Statement) -> Decimal | None:
+    if statement.closing_balance is None:
+        return None
+    return statement.closing_balance - sum(row.amount for row in statement.rows)

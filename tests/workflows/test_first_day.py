@@ -86,3 +86,23 @@ def test_a_folder_without_statements_is_named(folder):
 )
 def test_a_files_name_without_its_dates(name, pattern):
     assert name_pattern(name) == pattern
+
+
+@pytest.mark.parametrize("order", [(0, 3, 1, 4, 2, 5), (3, 1, 0, 5, 4, 2)])
+def test_files_with_a_browsers_names_are_grouped_by_their_balances(folder, order):
+    paths = sorted((folder / "in").glob("Bank*"))
+    for number, at in enumerate(order, 1):
+        paths[at].rename(folder / "in" / f"stmt ({number}).csv")
+    accounts = [CHECKING, CARD] if order[0] == 0 else [CARD, CHECKING]
+    result = prepare(Request(["in"], folder, accounts=accounts)).run()
+    assert {(each.row.description, each.row.account) for each in result.decisions} == {
+        ("ZORBIX", CHECKING),
+        ("QUILLAX", CARD),
+    }
+
+
+def test_like_names_do_not_join_files_whose_balances_do_not_continue(folder):
+    paths = sorted((folder / "in").glob("Bank*"))
+    first, second = (paths[at].rename(folder / f"stmt ({at}).csv") for at in (0, 4))
+    with pytest.raises(AmbiguityError, match="ACCOUNT2"):
+        prepare(Request([str(first), str(second)], folder))
