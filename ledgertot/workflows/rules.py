@@ -171,9 +171,16 @@ def merchant_text(row: Row) -> str:
     description = fold(row.description)
     # The user's payee may be nowhere in the bank's text.
     name = name_of(row if fold(row.payee) in description else replace(row, payee=""))
-    while name and fold(name) not in description:
-        name = name.rpartition(" ")[0]
-    return name
+    found = ""
+    for word in name.split():
+        # The asterisk in "UBER *TRIP" must not leave a rule for all of Uber.
+        longer = (
+            [f"{found}{gap}{word}" for gap in (" ", " *", "*", "* ", " * ")] if found else [word]
+        )
+        if not (text := next((each for each in longer if fold(each) in description), "")):
+            break
+        found = text
+    return found
 
 
 def _names(history: Sequence[_PastRow]) -> list[str]:

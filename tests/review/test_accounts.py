@@ -2,6 +2,7 @@ import unicodedata
 
 import pytest
 
+from ledgertot.cli.review.picking import Picker
 from tests.review.home import CHECKING, COFFEE, GIFTS
 
 CLOSED = "2025-01-01 open Expenses:Giftshop\n2025-06-01 close Expenses:Giftshop\n"
@@ -50,6 +51,12 @@ def test_a_typed_name_is_spelled_as_the_ledger_would(asking):
         "expenses:COFFEE": COFFEE,
     }
     assert {text: accounts.spelled(text, rows) for text in wanted} == wanted
+
+
+def test_a_whole_new_name_comes_before_accounts_that_only_have_its_letters(asking):
+    options = Picker(*asking, ["Expenses:Personal-Treats"]).options
+    assert options("Expenses:Pets")[:2] == ["Expenses:Pets", "Expenses:Personal-Treats"]
+    assert options("Expenses:Rent")[0] == "Expenses:Home:Rent"
 
 
 def test_a_bad_name_is_explained(asking):

@@ -139,6 +139,7 @@ def test_only_steady_habits_without_a_rule_are_suggested(rules):
         *monthly("SQ *BLUE BOTTLE #12", [COFFEE] * 8),
         *monthly("ACME PAYROLL", [SALARY] * 7, amount="900"),
         *monthly("CHANGED MIND", [FEES] * 7 + [RENT]),
+        *monthly("UBER *TRIP", [FEES] * 6),
         *monthly("SELDOM SEEN", [FEES] * 4),
         *monthly("NOT REVIEWED", [FEES] * 8, flag="!"),
         *monthly("HAS A RULE", [FEES] * 8),
@@ -150,6 +151,7 @@ def test_only_steady_habits_without_a_rule_are_suggested(rules):
     assert [(s.contains.lower(), s.direction, s.account) for s in suggested] == [
         ("blue bottle", None, COFFEE),
         (" acme ", "in", SALARY),
+        ("uber *trip", None, FEES),
     ]
 
 

@@ -8,6 +8,7 @@ from ledgertot.cli.review import drawing
 from ledgertot.cli.review.screen import ENTER, Dialog, Page, Reply, View
 from ledgertot.model import Row
 from ledgertot.support.errors import LedgertotError
+from ledgertot.support.text import fold
 from ledgertot.workflows.review import Accounts, SplitDraft
 
 Draw = Callable[[View], None]
@@ -15,7 +16,7 @@ SEARCH_KEYS = ("Enter", "choose"), ("↑↓", "move"), ("Tab", "complete"), ("Es
 
 
 class Picker:
-    """The accounts that fit what is typed, and last the one that it would open."""
+    """The accounts that fit what is typed, and the one that it would open."""
 
     def __init__(self, accounts: Accounts, rows: Sequence[Row], opened: Sequence[str]) -> None:
         self._accounts = accounts
@@ -76,7 +77,14 @@ class Picker:
     def _options(self, text: str) -> Sequence[str]:
         found = self._accounts.search(text, self._rows, self._opened)
         name = self._spelled(text)
-        return [*found, name] if ":" in name and self._is_unknown(name) else found
+        if ":" not in name or not self._is_unknown(name):
+            return found
+        if ":" not in text:
+            return [*found, name]
+        # Whoever types a whole name means it, unless an account has that very word in it.
+        leaf = fold(name.rpartition(":")[2])
+        holding = [each for each in found if leaf in fold(each)]
+        return list(dict.fromkeys([*holding, name, *found]))
 
     def _spelled(self, text: str) -> str:
         return self._accounts.spelled(text, self._rows, self._opened)
