@@ -11,12 +11,14 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE | re.VERBOSE)
 
 
+# With these words PayPal names the shop in a German bank's row, whose payee is PayPal itself.
+BOUGHT_AT = "ihr einkauf bei"
 LABELLED_PARTY = (
     _pattern(r"orig\ co\ name:\s*(.+?)\s*(?:orig\ id|co\ entry|desc\ date|$)"),
     _pattern(r"/name/([^/]+)"),
     _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
-    _pattern(r"\bihr\ einkauf\ bei\ ([^,]+)"),
+    _pattern(rf"\b{re.escape(BOUGHT_AT)}\ ([^,]+)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
 )
@@ -138,7 +140,7 @@ SUFFIX = _pattern(
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
         |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
-        |bill\ ?pay|ins\ prem|[sp]\d{12})
+        |for\ "|jpm\d\d|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
 )
@@ -164,7 +166,7 @@ GLUED_REFERENCE = re.compile(
 )
 REFERENCE = _pattern(
     r"\#|\(?\d[\d.,:/)-]*\d\)?$|(?:\D*\d){3}|x{3}|\.{3}|[a-z]+\d+[a-z]+\d|www\.|https?:|\S+\.com/"
-    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$|\(\w+\.\w"
+    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$|\(\w+\.\w|fil\.\d|(?=\w{10})[a-z]+\d\d+[a-z]"
 )
 LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$|(?=[a-z\d]{10})(?:[a-z]*\d+[a-z]){2}")
 DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.(?:uk|kr|jp)|de|fr|nl|es|it)\b.*")

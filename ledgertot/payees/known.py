@@ -15,6 +15,8 @@ _SHORTEST_INITIALS = 3
 # Shorter names are inside other words by chance.
 _SHORTEST_GLUED, _LONGEST_GLUED = 8, 20
 _LONG_NUMBER = re.compile(r"\d{3}")
+# Banks write "Ärzte" as "AERZTE".
+_UMLAUT = re.compile(r"(?<=[aou])e")
 _VOWELS = re.compile(r"(?<=.)[aeiou]")
 
 
@@ -50,7 +52,7 @@ class KnownPayees:
                 return dict.fromkeys(found, ELSEWHERE)
         if found := self._shortened(name):
             return dict.fromkeys(found, SHORT_FORM)
-        return dict.fromkeys(self._glued(search_text(text).replace(" ", "")), ELSEWHERE)
+        return dict.fromkeys(self._glued(_key(search_text(text).split())), ELSEWHERE)
 
     def _glued(self, letters: str) -> list[int]:
         """Banks also run words together, as in "DBAMR.COOPER"."""
@@ -83,7 +85,7 @@ def is_typed_name(name: str) -> bool:
 
 
 def _key(words: list[str]) -> str:
-    joined = "".join(words)
+    joined = _UMLAUT.sub("", "".join(words))
     return joined.removesuffix("s") if len(joined) > SHORTEST_PARTIAL_NAME else joined
 
 

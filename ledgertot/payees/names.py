@@ -65,6 +65,8 @@ def plain_words(text: str) -> str:
 def search_text(text: str) -> str:
     """The words of a text, without case, accents, punctuation, dates and reference numbers."""
     text = strip_accents(fold(text[: 2 * _LONGEST_SEARCH_TEXT]))
+    # All that comes before it is the wallet's, and would make its shops look alike.
+    text = text.rpartition(noise.BOUGHT_AT)[2] or text
     words = _SEPARATORS.sub(" ", _REFERENCE.sub(" ", text).replace("'", "")).strip()
     return (words or zero_digits(text))[:_LONGEST_SEARCH_TEXT]
 
@@ -182,7 +184,8 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
 
 def party_text(row: Row) -> str:
     """The text that names the other party: the bank's payee field, or else the description."""
-    return row.payee if any(map(str.isalpha, row.payee)) else row.description
+    is_named = any(map(str.isalpha, row.payee)) and noise.BOUGHT_AT not in row.description.lower()
+    return row.payee if is_named else row.description
 
 
 def kept_text(entry: Entry) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
@@ -51,6 +52,7 @@ _DAYS_OFF = 4
 _LONGER_THAN_A_TRIP = dt.timedelta(28)
 # Beancount's, plugins' and importers' keys say where an entry came from, and not what it is.
 _BOOKKEEPING_KEY = re.compile(r"filename$|lineno$|_|ledgertot-|source|import|document|statement")
+_date = attrgetter("date")
 _YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 
 
@@ -110,9 +112,13 @@ class Wording:
             if suggestion and suggestion.source == REFUND_SOURCE:
                 row = _as_purchase(row)
             earlier = self._earlier(row, suggestion)
-            alike = [entry for entry in earlier if _booked_alike(entry, row, suggestion)][:_RECENT]
+            everyone = [entry for entry in earlier if _booked_alike(entry, row, suggestion)]
+            alike = everyone[:_RECENT]
             narration = _habitual_narration(alike, row.date)
-            if narration and self._is_one_of_many_things(alike, row, suggestion):
+            if narration and (
+                _come_in_turns(everyone[:_ENOUGH], row.date)
+                or self._is_one_of_many_things(alike, row, suggestion)
+            ):
                 narration = ""
             words = self._words(row, raw, earlier, narration)
             self._worded[key] = *words, _habitual_marks(alike, row.date)
@@ -125,11 +131,13 @@ class Wording:
         payee, said = alike[0].payee, {each.narration for each in alike}
         if not payee or (len(alike) >= _HABIT and len(said) == 1):
             return False
-        own = (entry for entry in self._holding(squash(payee)) if entry.payee == payee)
         return _mostly(
             entry.narration not in said and not _booked_alike(entry, row, suggestion)
-            for entry in islice(own, _ENOUGH)
+            for entry in islice(self._of_payee(payee), _ENOUGH)
         )
+
+    def _of_payee(self, payee: str) -> Iterator[Entry]:
+        return (entry for entry in self._holding(squash(payee)) if entry.payee == payee)
 
     def _words(self, row: Row, raw: str, earlier: list[Entry], narration: str) -> tuple[str, str]:
         models = earlier[:_RECENT] or self._style_sample(row.account)
@@ -162,6 +170,11 @@ class Wording:
         found = list(islice(exactly, _ENOUGH)) or list(islice(loosely, _ENOUGH))
         if suggestion and not found:
             found = _in_other_words(row, suggestion)
+        if suggestion and 0 < len(found) < _ENOUGH and found[0].payee and kept_text(found[0]):
+            # An import has linked the bank's words to a payee, whose typed entries count too.
+            typed = (e for e in self._of_payee(found[0].payee) if not kept_text(e))
+            more = (e for e in typed if _booked_alike(e, row, suggestion) and e not in found)
+            found = sorted([*found, *islice(more, _ENOUGH)], key=_date, reverse=True)
         return [entry for entry in found if entry.flag != "!"] or found
 
     def _search(self, row: Row) -> list[Entry]:
@@ -342,6 +355,13 @@ def _habitual_narration(entries: Sequence[Entry], day: dt.date) -> str:
         # The last two agree, so this is the new habit, unless most older entries say otherwise.
         return said[0] if said.count(said[0]) * 3 > len(said) else _majority(said, entries)
     return _majority(said, entries)
+
+
+def _come_in_turns(entries: Sequence[Entry], day: dt.date) -> bool:
+    """Whether the narration changes at every other entry, so that a short run is mere chance."""
+    said = [text for entry in entries if (text := _as_of(entry, entries, day))]
+    changes = sum(one != other for one, other in pairwise(said))
+    return changes > _HABIT and 2 * changes >= len(said) - 1
 
 
 def _majority(said: list[str], entries: Sequence[Entry]) -> str:

@@ -2,23 +2,28 @@
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
 payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person is no
-transfer to savings, although it has the usual amount of one.
+transfer to savings, although it has the usual amount of one. An insurer's charge that is not its
+monthly premium may be for another policy.
 """
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
-from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import name_of, search_text
-from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
+from ledgertot.payees.wording import is_months_apart
+from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
 from ledgertot.proposers.packs.scorer import concept_of
 
 # Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
 _LENDING = re.compile(
     r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b)))\b", re.IGNORECASE
 )
+# Half a year of equal bills leaves a payee little else to charge for.
+_STEADY = 6
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 
 
@@ -33,8 +38,16 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        other = best and best.like and self._other_business(row, best)
-        return ranking.doubted(f"it says {other}") if other else ranking
+        if not (best and best.like):
+            return ranking
+        if other := self._other_business(row, best):
+            return ranking.doubted(f"it says {other}")
+        is_odd = _is_another_bill(row, best.like)
+        return (
+            ranking.doubted("neither its amount nor its day is the usual one")
+            if is_odd
+            else ranking
+        )
 
     def _other_business(self, row: Row, best: Suggestion) -> str:
         """What the name's new words suggest: a lender, a person, or another account's trade."""
@@ -61,12 +74,27 @@ class Sidelines:
         clue = concept_of(" ".join(new), row.currency or "", False)
         if not clue or clue.concept.kind is not Kind.EXPENSE:
             return ""
+        # The shop's own trade tells where the accounts' names do not.
+        usual = concept_of(best.like[0].payee or best.like[0].text, row.currency or "", False)
+        if usual and usual.concept == clue.concept:
+            return ""
         fitting = {fit.account.name for fit in self._accounts.fits(clue.concept)}
-        return clue.concept.label if fitting and fitting.isdisjoint(best.accounts) else ""
+        is_other = bool(fitting) or bool(usual and not are_kin(usual.concept, clue.concept))
+        return clue.concept.label if is_other and fitting.isdisjoint(best.accounts) else ""
 
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee has had one monthly bill so far, and this is not it."""
+    bills = like[:_STEADY]
+    amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
+    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / amounts.pop() != 1:
+        return False
+    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
+    return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
 
 
 def _is_chain(payee: str, row: Row) -> bool:

@@ -16,6 +16,11 @@ CASES = {
             ("2026-01-15", "-2.80 USD", "1:d86e86a34a71b299", "DEBIT METRO FARE"),
         ],
     ),
+    "a status in the text": (
+        b"Buchungstag;Verwendungszweck;Betrag;Waehrung;Info\n"
+        b"15.01.2026;Abo;-19,99;EUR;Umsatz gebucht\n",
+        [("2026-01-15", "-19.99 EUR", "1:238699a37cd1f4e3", "Abo Umsatz gebucht")],
+    ),
     "no code in the text": (
         b"Details,Particulars,Code,Amount,Date\n4835-1234 Df,,Bakery,-4.00,2026-01-15\n",
         [("2026-01-15", "-4.00 USD", "1:6a7680b29df5b4a7", "4835-1234 Df")],

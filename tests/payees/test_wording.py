@@ -126,3 +126,15 @@ def test_one_trips_tag_is_not_learned():
         entry(5, "Iron Gym", "", day=day)._replace(tags=frozenset({"rome"})) for day in (1, 3, 9)
     ]
     assert marks(trip).tags == ()
+
+
+def test_typed_habits_outlast_a_merchants_first_import():
+    typed = [entry(month, "Food Bank", "Monthly gift") for month in range(1, 6)]
+    imported = entry(6, "Food Bank", "Monthly gift", "OFB DONATION 503")
+    assert worded("OFB DONATION 503", [*typed, imported]) == ("Food Bank", "Monthly gift")
+
+
+def test_narrations_that_come_in_turns_are_no_habit():
+    things = ["Cable", "Filters", "Soap", "Filters", "Bulbs", "Filters", "Filters"]
+    entries = [entry(month, "Emporium", thing) for month, thing in enumerate(things, 1)]
+    assert worded("EMPORIUM 12", entries, month=8) == ("Emporium", "")

@@ -79,3 +79,58 @@ def test_a_payment_to_a_person_is_no_sure_transfer_for_its_amount(tmp_path):
     desk.ledger("".join(entry(day, "Rainy day", "-500.00", "Assets:Savings") for day in days))
     (paid,) = desk.classify(desk.statement("2026-01-03,ZELLE TO BEN CARTER,-500.00")).decisions
     assert paid.review and "it says zelle" in paid.reason
+
+
+def bills(payee, account, amount="-185.00"):
+    months = (f"2025-{month:02}-06" for month in range(1, 13))
+    return "".join(entry(day, f'{payee}" "Monthly', amount, account) for day in months)
+
+
+@pytest.mark.parametrize("account", [FUEL, "Liabilities:Loan"])
+def test_a_typed_bill_on_its_day_is_routine_whatever_the_bank_calls_it(tmp_path, account):
+    (desk := Desk(tmp_path)).ledger(bills("Garage", account))
+    (bill,) = desk.classify(desk.statement("2026-01-06,H NGUYEN 7731,-185.00")).decisions
+    assert (str(bill.label), bill.payee, bill.review) == (account, "Garage", False)
+
+
+def test_a_charge_beside_a_payees_one_bill_is_a_question_and_a_new_price_is_not(tmp_path):
+    (desk := Desk(tmp_path)).ledger(bills("Zorvant", FUEL))
+    rows = desk.statement("2026-01-06,ZORVANT 1,-191.00\n2026-01-20,ZORVANT 2,-158.40")
+    assert [each.review for each in desk.classify(rows).decisions] == [False, True]
+
+
+def test_a_shops_own_trade_shows_its_sideline_where_no_account_has_a_telling_name(tmp_path):
+    rows = "2026-01-12,TARGET STORE 12,-44.10\n2026-01-15,TARGET OPTICAL 12,-44.20"
+    assert [each.review for each in booked(tmp_path, rows, ("Target", "", POWER))] == [False, True]
+
+
+def test_a_word_for_the_shops_own_trade_is_no_sideline(tmp_path):
+    rows = "2026-01-12,NEW SEASONS MARKET 82,-44.10"
+    assert not booked(tmp_path, rows, ("New Seasons", "", POWER))[0].review
+
+
+def test_a_payee_with_an_umlaut_is_found_in_the_banks_spelling(tmp_path):
+    (row,) = booked(
+        tmp_path, "2026-01-12,POS BAECKER MUELLER 82,-44.10", ("Bäcker Müller", "", FOOD)
+    )
+    assert (row.payee, row.review) == ("Bäcker Müller", False)
+
+
+def test_the_shop_that_paypal_names_is_the_other_party(tmp_path):
+    (desk := Desk(tmp_path)).ledger("2025-01-01 open Expenses:Einkauf\n", past=False)
+    row = '2026-01-12,PayPal Europe,"1051411/PP.44.PP/. Zorvant, Ihr Einkauf bei Zorvant",-24.74'
+    (found,) = desk.classify(desk.statement(row, header="Date,Payee,Memo,Amount")).decisions
+    assert found.payee == "Zorvant"
+    assert "names this account" not in found.reason
+
+
+def test_a_split_in_fixed_shares_stays_routine_after_its_first_import(tmp_path):
+    typed = (
+        f'2025-{month:02}-20 * "Zorvant" "Phone"\n  Assets:Checking -{10 * month + 100}.00 USD\n'
+        f"  {POWER} {6 * month + 60}.00 USD\n  {FUEL}\n"
+        for month in range(1, 13)
+    )
+    (desk := Desk(tmp_path)).ledger("".join(typed))
+    for day, amount in ("01-20", "-145.00"), ("02-20", "-155.50"):
+        rows = desk.statement(f"2026-{day},ZORVANT WIRELESS PAYMENTS PPD,{amount}")
+        assert not desk.write(rows).decisions[0].review

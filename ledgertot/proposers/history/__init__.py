@@ -24,7 +24,7 @@ from ledgertot.payees.names import says_refund
 from ledgertot.proposers.history.features import FeatureBatch, claimed_by_others, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex, Queries
 from ledgertot.proposers.history.neighbours import neighbours
-from ledgertot.proposers.history.network import Network, shipped, with_floors
+from ledgertot.proposers.history.network import A_BILL, Network, shipped, with_floors
 from ledgertot.proposers.history.suggestion_reasons import SAME_PAYEE, SuggestionReasons
 from ledgertot.proposers.history.tuning import tuned
 
@@ -123,7 +123,8 @@ class HistoryProposer:
         suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
         reasons = SuggestionReasons(history, batch, suggested)
         claimed = claimed_by_others(batch.queries, cells, batch.columns["text"])
-        blind = (np.maximum(batch.columns["own_unnamed_used"], claimed) >= _UNNAMED).tolist()
+        unnamed = batch.columns["own_unnamed_used"] * (batch.columns["equal_typed_due"] < A_BILL)
+        blind = (np.maximum(unnamed, claimed) >= _UNNAMED).tolist()
         for at, row in enumerate(batch.queries.rows):
             own = order[bounds[at] : bounds[at + 1]]
             found = list(

@@ -178,6 +178,15 @@ class HistoryIndex:
         """The number of a label, or -1 for a split that history has not had."""
         return self._numbers.get(tuple(sorted({*map(self.successor, accounts)})), -1)
 
+    def typed_as(self, payee: str, label: int) -> list[int]:
+        """The typed examples with this payee and label, newest first."""
+        text = self.examples.texts.get(search_text(zero_digits(payee)), len(self.text_groups))
+        if text + 1 >= len(self.text_groups):
+            return []
+        start, end = self.group_offsets[self.text_groups[text : text + 2]]
+        own = self.grouped[start:end]
+        return sorted(own[(self.label[own] == label) & self.examples.typed[own]], reverse=True)
+
     def latest_day(self, limit: int) -> int:
         """The day of the newest example up to `limit`; entries dated ahead do not set the clock."""
         known = int(np.searchsorted(self.day, limit, "right"))

@@ -108,6 +108,9 @@ _MOST_ADDED = 0.08
 _BORROWED = 0.2
 # A payee is unseen when no earlier text is this near, and seen from the higher cosine on.
 _UNSEEN, _SEEN = 0.45, 0.75
+# Nor is a typed bill unseen, whatever the bank calls it. These are the values of its feature after
+# one month with the same amount on the same day, and after four.
+_ONCE, A_BILL = 0.3, 0.5
 # When a payee's rows have gone to several accounts, each account keeps at least this much of its
 # share of them (the smallest in these features), unless an equal amount tells the rows apart.
 _KEPT_SHARE = 0.7
@@ -135,6 +138,8 @@ def _for_split_payees(batch: FeatureBatch, chances: Floats) -> Floats:
 def _for_unseen_payees(batch: FeatureBatch, chances: Floats) -> Floats:
     cells, columns = batch.cells, batch.columns
     unseen = np.clip((_SEEN - batch.context["nearest"]) / (_SEEN - _UNSEEN), 0, 1) ** 2
+    due = batch.context["top_equal_typed_due"]
+    unseen *= np.clip((A_BILL - due) / (A_BILL - _ONCE), 0, 1)
     least = _LEAST * unseen * cells.row_maxima(chances)
     lacking = np.maximum(least[cells.row] - chances, 0) * (1 - columns["is_split"])
     holds_money = columns["is_asset"] + columns["is_liability"]

@@ -65,8 +65,16 @@ class SuggestionReasons:
         history, near = self._history, self._batch.cells.near
         pairs = self._pairs[self._spans[cell]]
         examples = near.example[pairs[:_LIKE]].tolist()
+        newest, cosine = history.examples.entries[examples[0]], float(near.cosine[pairs[0]])
+        if (
+            cosine >= SAME_PAYEE
+            and len(examples) < _LIKE
+            and not history.examples.typed[examples[0]]
+        ):
+            # A merchant's first import must not hide the years that were typed under its payee.
+            typed = history.typed_as(newest.payee, history.label[examples[0]])
+            examples = [*dict.fromkeys([*examples, *typed[:_LIKE]])][:_LIKE]
         like = [history.examples.entries[at] for at in examples]
-        newest, cosine = like[0], float(near.cosine[pairs[0]])
         agrees = history.incoming[examples[0]] == self._batch.queries.incoming[near.row[pairs[0]]]
         if cosine >= SAME_PAYEE:
             count = self._count(frozenset(near.group[pairs].tolist()) - {-1})

@@ -165,6 +165,11 @@ def kinship() -> NDArray[np.float64]:
     return vectors @ vectors.T
 
 
+def are_kin(one: Concept, other: Concept) -> bool:
+    """Whether both are kinds of one thing, as coffee and pizza are of dining."""
+    return not _lineage(one.name).keys().isdisjoint(_lineage(other.name))
+
+
 @cache
 def _lineage(name: str) -> Mapping[str, float]:
     """A concept and all that are broader, each with its distance."""

@@ -80,7 +80,7 @@ def find_roles(table: TransactionTable, options: ReadOptions) -> ColumnRoles:
     for before, column in pairwise(() if payees else table.columns):
         if (before.header.lower(), column.header.lower()) == ("particulars", "code"):
             detected = [*detected, column]
-    told = [column for column in detected if not _only_directs(column)]
+    told = [c for c in detected if not (_only_directs(c) or _is_status(c))]
     descriptions = pick(table, options, "description_column", told if told or payees else detected)
     return ColumnRoles(
         dates=dates,
@@ -157,6 +157,12 @@ def _holds_words(column: Column) -> bool:
         return is_short or bool(vocabulary.direction_of(cell) or code_of(cell))
 
     return column.holds_text and not (all(map(is_code, column.sample)) or _holds_statuses(column))
+
+
+def _is_status(column: Column) -> bool:
+    """A header such as "Info" may stand over a text, or over "booked" and "pending"."""
+    plain = vocabulary.cells("plain_status")
+    return "status" in column.tags and bool(column.sample) and all(map(plain.whole, column.sample))
 
 
 def _only_directs(column: Column) -> bool:
