@@ -68,6 +68,11 @@ def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tupl
     There are none if that part is a lot, or another bank's word.
     """
     entry, own = booked
+    paid = Amount(context.index.quantize(row.amount, own.currency), own.currency)
+    if own.weight and not own.at_cost and context.can_edit(entry, own):
+        # What was exchanged for it stays the same, at another rate.
+        sent = Amount(abs(own.weight.number), own.weight.currency)
+        return (ReplacePosting(entry, own, (NewPosting(own.account, paid, sent),)),)
     part = max(booked.others, key=lambda p: abs((p.weight or p.amount).number), default=own)
     worth = part.weight or part.amount
     number = context.index.quantize(worth.number + own.number - row.amount, own.currency)
@@ -81,7 +86,6 @@ def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tupl
         or not (context.can_edit(entry, own) and context.can_edit(entry, part))
     ):
         return ()
-    paid = Amount(context.index.quantize(row.amount, own.currency), own.currency)
     if part.weight:
         cost = Amount(abs(round(number, decimal_places(paid.number))), own.currency)
         changed = NewPosting(part.account, part.amount, total_price=cost)

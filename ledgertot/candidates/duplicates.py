@@ -60,7 +60,7 @@ class Duplicates:
 
     def candidates(self) -> Iterator[Candidate]:
         earlier = EarlierRecords(self._known.ledger)
-        mistyped = MistypedEntries(self._context, self._rankings)
+        mistyped = MistypedEntries(self._context, self._rankings, self._confirmed)
         for statement in (each for each in self._known.statements if each.is_banks):
             records = earlier.before(statement.rows)
             pairs = yield from self._of_statement(statement, records)

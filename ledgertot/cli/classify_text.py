@@ -71,6 +71,7 @@ class ImportPrinter:
     def preview(self, result: Result) -> None:
         screen = terminal.console(stderr=True)
         show_rows(screen, result, every_reason=False)
+        _assertions(screen, [each for each in result.verdicts if each.status is Status.INHERITED])
         _warn_of(result)
         for note in result.notes:
             say(screen, note)

@@ -16,6 +16,7 @@ from ledgertot.model.candidate import (
     currency_of,
     replacements,
 )
+from ledgertot.model.causes import Why
 from ledgertot.model.changes import (
     Annotate,
     Change,
@@ -31,6 +32,7 @@ from ledgertot.model.changes import (
 from ledgertot.model.metadata import (
     DOUBT_KEY,
     GUESS_KEY,
+    TWIN_KEY,
     doubt_mark,
     guess_mark,
     is_placeholder,
@@ -120,9 +122,7 @@ def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
     if not (chosen.entry and (posting := chosen.matched_posting)):
         return
     row = chosen.rows[0]
-    if doubtful and chosen.mistyped:
-        yield EditHeader(chosen.entry, flag="!")
-    if doubtful and not (edits or chosen.mistyped):
+    if doubtful and not edits:
         # A stored id is a fact for every later import, so a doubtful match must not leave one.
         # Yet the row gets no entry to flag, and must not vanish without a trace.
         yield Annotate(chosen.entry, posting, {DOUBT_KEY: doubt_mark(row, posting)})
@@ -145,6 +145,8 @@ def _transfer(job: Job, half: Decision, out: Decision, into: Decision) -> Iterat
 def _transaction(job: Job, decisions: Sequence[Decision], *counter: NewPosting) -> NewTransaction:
     first = decisions[0]
     own = _bank_posting(job, first.row)
+    if twin := next(filter(None, map(_possible_twin, decisions)), ""):
+        own = replace(own, meta={**own.meta, TWIN_KEY: twin})
     if first.candidate.is_cashless:
         own, counter = replace(counter[0], meta=own.meta), counter[1:]
     rulings = [job.oracles.given.rulings[decision.row.key] for decision in decisions]
@@ -160,6 +162,14 @@ def _transaction(job: Job, decisions: Sequence[Decision], *counter: NewPosting) 
         tags=tuple(dict.fromkeys([*(tag for ruling in rulings for tag in ruling.tags), *tags])),
         meta={**meta, **ruled},
     )
+
+
+def _possible_twin(decision: Decision) -> str:
+    """A flag alone reads as a doubt about the account, which the user would then confirm."""
+    facts = decision.cause.facts
+    if decision.cause.kind is Why.LOOKS_MISTYPED:
+        return f'booked on {facts["entry"].date} as "{facts["entry"].text}" {facts["slip"]}'
+    return str(facts["twin"]) if decision.cause.kind is Why.MAY_BE_BOOKED else ""
 
 
 def _bank_posting(job: Job, row: Row) -> NewPosting:

@@ -49,9 +49,7 @@ class RowDecider:
         cause = Cause(Why.ANSWERED) if pin else self._cause(item, chosen, confidence)
         if not pin and (alike := self._mistyped(item, chosen)):
             reason = chosen.reason if cause.kind is Why.MAY_BE_BOOKED else cause
-            cause = Cause(
-                Why.LOOKS_MISTYPED, entry=alike.entry, typed=alike.mistyped, reason=reason
-            )
+            cause = Cause(Why.LOOKS_MISTYPED, entry=alike.entry, slip=alike.slip, reason=reason)
         elif not pin and (half := self._unlike_half(row, chosen)):
             cause = Cause(Why.MAY_BE_HALF, entry=half.entry, half=half.posting, reason=cause)
         if not pin and row.detail and not row.detail.is_sure:
@@ -145,9 +143,9 @@ class RowDecider:
         return next(iter(self._found.overruled(item)), self._found.first[item])
 
     def _mistyped(self, item: int, chosen: Candidate) -> Candidate | None:
-        """The entry that no row has, and that may be this one with another amount."""
+        """The entry that no row has, and that may be this one but for a slip."""
         own = () if chosen.action is Action.DUPLICATE else self._found.encoding.of_item[item]
-        return next((c for c in own if c.mistyped and self._claimed.isdisjoint(c.claims)), None)
+        return next((c for c in own if c.slip and self._claimed.isdisjoint(c.claims)), None)
 
     def _unlike_half(self, row: Row, chosen: Candidate) -> TxnPosting | None:
         """A transfer that the other account's import has booked otherwise, and no row confirms."""

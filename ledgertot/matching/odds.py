@@ -30,7 +30,7 @@ from ledgertot.matching.overlap import Overlap, days_around
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
 from ledgertot.matching.typed import TypedEntries
-from ledgertot.matching.words import cheque_pattern, same_name, same_style
+from ledgertot.matching.words import cheque_number, cheque_pattern, same_name, same_style
 from ledgertot.model import LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import currency_of
 from ledgertot.payees.names import merchant_key
@@ -108,7 +108,7 @@ class MatchOdds:
             # An earlier statement may have had one that cannot be marked, as with a typed entry.
             if record.date >= self._cover.first or self._is_marked_when_matched(record):
                 return _OTHER_DETAIL if abs(lag) <= NEAR_DAYS else 0.0
-        if _is_other_instalment(row, record):
+        if _is_other_instalment(row, record) or _is_other_cheque(row, record):
             return 0.0
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or same_name(row.description, record.text)
@@ -273,6 +273,11 @@ def _is_other_instalment(row: Row, record: Record) -> bool:
     # Two bare numbers may be a date, which tells two rows apart only if one bank wrote both.
     is_alike = record.from_bank and same_style(row.description, record.text)
     return ours.out_of == theirs.out_of and bool(row.part or is_alike)
+
+
+def _is_other_cheque(row: Row, record: Record) -> bool:
+    number = cheque_number(row.description)
+    return bool(number) and record.cheque not in ("", number)
 
 
 def _may_be_its_cheque(row: Row, record: Record) -> bool:

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import TypeVar
 
 from ledgertot.matching.days import COVERED_DAYS, REFERENCE_DAYS, WAIT_DAYS
+from ledgertot.matching.words import cheque_of
 from ledgertot.model import LedgerIndex, Row, TxnPosting
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.details import Part
@@ -62,6 +64,12 @@ class Record:
     """The id of the detail that explains it."""
     second_date: dt.date | None = None
     """As a row has it."""
+
+    @cached_property
+    def cheque(self) -> str:
+        """Its number, if it is a typed cheque. "To CHK 4471" names an account."""
+        is_typed = not (self.from_bank or self.is_transfer)
+        return cheque_of(self.booked.entry) if self.booked and is_typed else ""
 
     @classmethod
     def of_row(cls, row: Row) -> "Record":

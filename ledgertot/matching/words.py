@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ledgertot.model import Entry
-from ledgertot.payees.names import merchant_key, squash
+from ledgertot.payees.names import merchant_key, search_text, squash
 from ledgertot.statements.payment_words import name_one_wallet, text_means
 from ledgertot.support.text import fold
 
@@ -57,14 +57,25 @@ def same_style(one: str, other: str) -> bool:
 @lru_cache(maxsize=4096)
 def cheque_pattern(text: str) -> re.Pattern[str] | None:
     """Finds, in other texts, the number of the cheque that this one names."""
-    cheque = _CHEQUE.search(fold(text))
-    return re.compile(rf"\b0*{cheque[1]}\b") if cheque else None
+    number = cheque_number(text)
+    return re.compile(rf"\b0*{number}\b") if number else None
 
 
-def is_cheque(entry: Entry) -> bool:
-    """Whether a person's entry gives a cheque's number, in its words or its metadata."""
-    notes = (f"{key} {value}" for key, value in entry.meta.items())
-    return any(map(cheque_pattern, (entry.text, *notes, *entry.links)))
+def cheque_number(*texts: str) -> str:
+    """The first that the texts give, or an empty string."""
+    found = (_CHEQUE.search(fold(text)) for text in texts)
+    return next((each[1] for each in found if each), "")
+
+
+def cheque_of(entry: Entry) -> str:
+    """The number that a person's entry gives its cheque, in its words or its metadata."""
+    notes = (f"{key} {value}" for key, value in entry.meta.items() if key != "filename")
+    return cheque_number(entry.text, *notes, *entry.links)
+
+
+def has_words_of(text: str, name: str) -> bool:
+    """Whether the text has each word of a name, however short: "TST* OX RESTAURANT" has "Ox"."""
+    return bool(name) and set(search_text(name).split()) <= set(search_text(text).split())
 
 
 # With difflib, because so few texts are compared that loading rapidfuzz would cost more.

@@ -99,8 +99,8 @@ class Candidate:
     """The entry's posting that is this row, if it can be edited."""
     stores_id: bool = False
     """Whether that posting needs the row's id to be recognised by a later import."""
-    mistyped: Posting | None = None
-    """The entry's posting that is this row, if it has another amount."""
+    slip: str = ""
+    """What that entry has wrong if it is this row, as in "with -84.73"."""
     duplicate_of: Row | None = None
     """The row of an earlier statement that this one repeats."""
     edits: tuple[EntryEdit, ...] = ()

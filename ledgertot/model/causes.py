@@ -25,9 +25,7 @@ class Why(Enum):
     MEETS = "{verb} {target}"
     MEETS_AS_PROPOSED = "{verb} {target}; {reason}"
     REFUSED_ACCOUNT = "it looks like {label}, but {objection}"
-    LOOKS_MISTYPED = (
-        'it may be the entry of {entry.date} "{entry.text}", which has {typed.number:,f}; {reason}'
-    )
+    LOOKS_MISTYPED = 'it may be the entry of {entry.date} "{entry.text}" {slip}; {reason}'
     MAY_BE_HALF = (
         "it may be the other half of the entry of {entry.date}, which has {half.number:,f} in "
         "{half.account}; {reason}"
@@ -51,6 +49,7 @@ class Why(Enum):
         "going by the statement's rows, it was so on {date} already; an entry before may be "
         "missing, doubled or yet to post, or the file may lack a row"
     )
+    DOWNLOAD_MISSING = "no file has had a row between {last} and {date}; download those days"
     OPENING_BALANCE_ADDED = (
         "{opening.account} had no opening balance. The diff gives it the statement's: "
         "{opening.amount} on {opening.date}."

@@ -1,7 +1,9 @@
-"""A typed entry whose amount is not quite the bank's."""
+"""A typed entry whose amount or account is not quite the bank's."""
 
 import pytest
+from typer.testing import CliRunner
 
+from ledgertot.cli.app import app
 from ledgertot.model.candidate import Action, Label, Pin
 from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
 
@@ -56,7 +58,7 @@ def test_a_slip_on_the_last_day_of_a_statement_is_asked_about(desk):
     assert reviews(desk.classify(desk.statement(SHOPPING)))[-1]
 
 
-def test_a_balance_corrects_a_payment_that_is_in_two_statements_once_and_flags_it(desk):
+def test_a_balance_rewrites_no_entry_and_two_answers_correct_a_payment_once(desk):
     desk.ledger(entry("2026-01-19", "Card", "-86.72", CARD))
     checking = desk.statement(
         """
@@ -70,9 +72,10 @@ def test_a_balance_corrects_a_payment_that_is_in_two_statements_once_and_flags_i
         "2026-01-04,SHELL OIL,-40.00\n2026-01-19,CARD AUTOPAY,86.27\n2026-01-28,SHELL OIL,-46.27"
     )
     card = desk.statement(listed, CARD)
-    assert statuses(desk.write(checking, card)) == {CHECKING: "repaired"}
+    session = desk.session(checking, card)
+    assert statuses(session.run()) == {CHECKING: "unexplained"}
+    session.write(session.run({1: SAME, 4: SAME}))
     assert CARD not in desk.totals()
-    assert '2026-01-19 ! "Card"' in desk.text
     assert desk.errors == []
     assert desk.classify(checking, card).patch.is_empty
 
@@ -81,3 +84,34 @@ def test_an_amount_that_beancount_works_out_from_a_price_is_the_banks_in_cents(d
     desk.ledger(f'2026-01-14 * "O Manel"\n  Expenses:Food 71.87 EUR @ 1.1739 USD\n  {CHECKING}\n')
     rows = desk.statement(SHOPPING.replace("14,GREEN GROCER", "14,O MANEL"))
     assert actions(desk.write(rows))[2] == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("name", "amount", "account"),
+    [("Supper with Jo", "-4.00", "Coffee"), ("Corner Cafe", "-45.00", "Food")],
+)
+def test_a_flagged_twin_is_named_in_the_ledger_and_by_check(desk, name, amount, account):
+    desk.ledger(entry("2026-01-30", name, amount, f"Expenses:{account}"))
+    desk.write(desk.statement(SHOPPING))
+    said = CliRunner().invoke(app, ["check", str(desk.path)]).output
+    assert f'may be a duplicate: booked on 2026-01-30 as "{name}" with {amount}' in said
+
+
+def test_an_entry_on_the_wrong_card_is_asked_about_and_moves_with_the_answer(desk):
+    desk.ledger(entry("2026-01-14", "Green Grocer", "-84.37", "Expenses:Food", CARD))
+    rows = desk.statement(SHOPPING)
+    assert f"on {CARD}" in desk.classify(rows).decisions[2].reason
+    answered(desk, rows, 2)
+    assert (len(desk.booked()), CARD in desk.totals(), desk.errors) == (5, False, [])
+    assert desk.classify(rows).patch.is_empty
+
+
+def test_a_cheques_number_decides_whatever_its_amount(desk):
+    desk.ledger(
+        entry("2026-01-03", "Gardener, check 2004", "-120.00", "Expenses:Rent")
+        + entry("2026-01-03", "Plumber, check 2005", "-354.00", "Expenses:Rent")
+    )
+    rows = desk.statement("2026-01-09,CHECK 1009,-120.00\n2026-01-26,CHECK 2005,-345.00")
+    other, mistyped = desk.classify(rows).decisions
+    assert all(each.label.action is Action.NEW for each in other.alternatives)
+    assert '"Plumber, check 2005" with -354.00' in mistyped.reason

@@ -210,3 +210,14 @@ def test_a_receipt_that_was_typed_ahead_does_not_stand_in_for_a_statement(desk):
     desk.ledger(f"{typed}2026-02-01 balance Liabilities:Loan 100.00 USD")
     result = desk.classify(desk.statement("2026-01-04,SHELL OIL,-39.00", CARD))
     assert statuses(result)["Liabilities:Loan"] == "pending"
+
+
+def test_a_month_that_no_file_covers_is_named(desk):
+    header = "Date,Description,Amount,Balance"
+    january = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-28,CORNER CAFE,-4.50,8795.50"
+    march = "2026-03-02,OAK PROPERTY RENT,-1200.00,6395.50\n2026-03-28,CORNER CAFE,-4.50,6391.00"
+    files = (
+        desk.statement(rows, name=f"{rows[:7]}.csv", header=header) for rows in (january, march)
+    )
+    (note,) = desk.classify(*files).verdicts[-1].notes
+    assert "between 2026-01-28 and 2026-03-02" in note

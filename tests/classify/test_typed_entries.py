@@ -146,7 +146,7 @@ def test_whoever_typed_every_other_row_of_those_days_typed_the_fares_too(desk):
     [
         (28, "Hill Books", "pending"),
         (12, "Hill Books", "unexplained"),
-        (27, "Zed's", "repaired"),
+        (27, "Zed's", "unexplained"),
     ],
 )
 def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, day, name, status):
@@ -158,7 +158,7 @@ def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, 
     """
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert result.verdicts[-1].status.value == status
-    assert any(verdict.is_written for verdict in result.verdicts) == (status == "repaired")
+    assert not any(verdict.is_written for verdict in result.verdicts)
 
 
 @pytest.mark.parametrize("cheque", ['"Plumber, cheque 1042"', '"Plumber"\n  check: "1042"'])

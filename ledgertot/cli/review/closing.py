@@ -142,6 +142,8 @@ class ReviewRun:
             yield f"adds {plural(len(self.review.new_rules), 'rule')}"
         if met := sum(verdict.is_met for verdict in result.verdicts):
             yield plural(met, "assertion holds", "assertions hold")
+        if off := sum(verdict.status is Status.INHERITED for verdict in result.verdicts):
+            yield f"{plural(off, 'balance is', 'balances are')} off by an older gap"
 
     def _objections(self, result: Result) -> None:
         for sentence in objections_to(result):

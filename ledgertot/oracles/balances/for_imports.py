@@ -10,13 +10,14 @@ from decimal import Decimal
 from functools import partial
 
 from ledgertot.matching.days import (
+    COVERED_DAYS,
     NEAR_DAYS,
     POSTING_DAYS,
     REFERENCE_DAYS,
     SLOWEST_POSTING_DAYS,
     TRANSIT_DAYS,
 )
-from ledgertot.matching.words import is_cheque
+from ledgertot.matching.words import cheque_number, cheque_of
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
@@ -259,6 +260,18 @@ class ImportBalanceOracle(BalanceOracle):
             causes.append(Cause(Why.PARTLY_OLDER_GAP, date=period.since))
         return Status.UNEXPLAINED, causes
 
+    def _older_gap(self, period: AssertionPeriod) -> Cause:
+        cause, account = super()._older_gap(period), period.account
+        listed = [r.date for s in self._statements if s.account == account for r in s.rows]
+        booked = self.index.postings(account, before=period.since)
+        imported = [entry.date for entry, posting in booked if stored_id(posting)]
+        last = max(
+            (day for day in (*listed, *imported) if day < period.since), default=period.since
+        )
+        if cause.kind is Why.GAP_AT_OPENING and (period.since - last).days > COVERED_DAYS:
+            return Cause(Why.DOWNLOAD_MISSING, last=last, date=period.since)
+        return cause
+
     def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
         """The typed entries that a bank may simply not have yet: cheques, and the last days'."""
         if period.origin is not Origin.STATEMENT:
@@ -266,10 +279,12 @@ class ImportBalanceOracle(BalanceOracle):
         since = period.date - dt.timedelta(POSTING_DAYS)
         claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
+        cashed = {cheque_number(row.description) for row, _ in selection.by_row} - {""}
         oldest = min(since, max(period.since, period.date - dt.timedelta(REFERENCE_DAYS)))
         for booked in self.index.postings(period.account, oldest, period.date):
             entry, posting = booked
-            if entry.date < since and not is_cheque(entry):
+            cheque = cheque_of(entry)
+            if cheque in cashed or (entry.date < since and not cheque):
                 continue
             is_typed = posting.currency == period.currency and not stored_id(posting)
             # An entry with a wrong amount leaves the same gap, once its row is booked beside it.

@@ -87,6 +87,24 @@ class RepairBalanceOracle(BalanceOracle):
         return {p: self.awaited(p) and self._pending(p).feeder(p) for p in self.judged}
 
     def rejects(self, chosen: Sequence[Candidate]) -> Iterator[tuple[Candidate, Refusal]]:
+        yield from self._breaks_cancelling(chosen)
+        yield from self._empties(chosen)
+
+    def _empties(self, chosen: Sequence[Candidate]) -> Iterator[tuple[Candidate, Refusal]]:
+        """A deposit that came back in part lacks a write-off. To move both ends out always fits."""
+        moves = [each for each in chosen if each.edits and each.entry]
+        for period in self.judged if len(moves) > 1 else ():
+            booked = self.index.postings(period.account, period.since, period.date)
+            own = {b.entry.key: b.posting.number for b in booked}
+            out = [each for each in moves if each.entry and each.entry.key in own]
+            is_two_ways = len({number > 0 for number in own.values()}) > 1
+            if is_two_ways and len(out) == len(own) and sum(own.values()) == -period.period_gap:
+                why = f"emptying {period.account} meets its balance whatever is wrong"
+                yield from ((each, Refusal(self.name, why)) for each in out)
+
+    def _breaks_cancelling(
+        self, chosen: Sequence[Candidate]
+    ) -> Iterator[tuple[Candidate, Refusal]]:
         """Where an assertion holds because two gaps cancel, mending only one would break it."""
         gaps = self.periods.remaining(change for c in chosen for change in c.balance_changes())
         for broken in self.periods.all:
