@@ -462,10 +462,10 @@ def test_the_command_writes_past_an_objection_only_when_told_to():
 
 
 def test_a_deposit_that_came_back_in_part_is_not_moved_out_of_its_account():
-    deposit = "Assets:Deposit"
-    text = Home().text() + f"\n2025-01-01 open {deposit}\n2025-06-01 balance {deposit} 0.00 USD\n"
-    text += "\n" + entry("2025-02-03", "Greystar deposit", BANK, "-1500.00", deposit)
-    text += "\n" + entry("2025-05-18", "Greystar deposit refund", BANK, "1350.00", deposit)
+    home, deposit = Home(), "Assets:Deposit"
+    home.add("2025-02-03", "Greystar deposit", BANK, "-1500.00", deposit)
+    home.add("2025-05-18", "Greystar deposit refund", BANK, "1350.00", deposit)
+    text = f"{home.text()}\n2025-01-01 open {deposit}\n2025-06-01 balance {deposit} 0.00 USD\n"
     result, after = repaired(text)
     assert after == text
     assert "a transaction of 150.00 USD" in causes(result)[-1]

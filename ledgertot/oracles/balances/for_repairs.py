@@ -36,6 +36,8 @@ _QUIET_DAYS = 14
 _MOST_NAMED = 4
 # The share of an account's transactions that kept books lack.
 _MISSED = 0.05
+# To move more entries than this costs more than any gap.
+_FEW = 3
 
 
 class RepairBalanceOracle(BalanceOracle):
@@ -66,7 +68,29 @@ class RepairBalanceOracle(BalanceOracle):
     def refuses(self, candidate: Candidate) -> Refusal | None:
         """A period that agrees with its assertions is left alone."""
         sound = (period for period in self.shifts_of(candidate) if period not in self.judged)
-        return next(map(self._breaking, sound), None) or self._too_early(candidate)
+        broken = next(map(self._breaking, sound), None)
+        return broken or self._too_early(candidate) or self._emptying(candidate)
+
+    def _emptying(self, candidate: Candidate) -> Refusal | None:
+        """A deposit that came back in part lacks a write-off. To move both ends out always fits."""
+        for period in self.shifts_of(candidate) if candidate.edits and candidate.entry else ():
+            ends = self._unsettled.get(period, {})
+            own = ends.get(candidate.entry.key) if candidate.entry else None
+            if own is not None and own != -period.period_gap:
+                return Refusal(self.name, f"{period.account} would only be emptied")
+        return None
+
+    @cached_property
+    def _unsettled(self) -> dict[AssertionPeriod, dict[int, Decimal]]:
+        """The periods that should end as they began, with their few entries in and out."""
+        found = {}
+        for period in self.judged:
+            booked = self.index.postings(period.account, period.since, period.date)
+            ends = {each.entry.key: each.posting.number for each in booked}
+            is_two_ways = len({number > 0 for number in ends.values()}) > 1
+            if is_two_ways and len(ends) <= _FEW and sum(ends.values()) == -period.period_gap:
+                found[period] = ends
+        return found
 
     def _too_early(self, candidate: Candidate) -> Refusal | None:
         """A transfer's half waits for its own statement, if that may close the gap too.
@@ -87,24 +111,6 @@ class RepairBalanceOracle(BalanceOracle):
         return {p: self.awaited(p) and self._pending(p).feeder(p) for p in self.judged}
 
     def rejects(self, chosen: Sequence[Candidate]) -> Iterator[tuple[Candidate, Refusal]]:
-        yield from self._breaks_cancelling(chosen)
-        yield from self._empties(chosen)
-
-    def _empties(self, chosen: Sequence[Candidate]) -> Iterator[tuple[Candidate, Refusal]]:
-        """A deposit that came back in part lacks a write-off. To move both ends out always fits."""
-        moves = [each for each in chosen if each.edits and each.entry]
-        for period in self.judged if len(moves) > 1 else ():
-            booked = self.index.postings(period.account, period.since, period.date)
-            own = {b.entry.key: b.posting.number for b in booked}
-            out = [each for each in moves if each.entry and each.entry.key in own]
-            is_two_ways = len({number > 0 for number in own.values()}) > 1
-            if is_two_ways and len(out) == len(own) and sum(own.values()) == -period.period_gap:
-                why = f"emptying {period.account} meets its balance whatever is wrong"
-                yield from ((each, Refusal(self.name, why)) for each in out)
-
-    def _breaks_cancelling(
-        self, chosen: Sequence[Candidate]
-    ) -> Iterator[tuple[Candidate, Refusal]]:
         """Where an assertion holds because two gaps cancel, mending only one would break it."""
         gaps = self.periods.remaining(change for c in chosen for change in c.balance_changes())
         for broken in self.periods.all:
