@@ -95,3 +95,13 @@ def test_past_entries_against_a_rule_are_counted(home):
     snapshot = home.review().session.snapshot
     assert exceptions_to("Corner Cafe", GIFTS, snapshot) == 12
     assert exceptions_to("Corner Cafe", COFFEE, snapshot) == 0
+
+
+@pytest.mark.parametrize("is_always", [False, True])
+def test_a_rule_does_not_take_a_longer_name_that_was_answered_otherwise(home, is_always):
+    home.statement("2026-01-05,ZORBIX QUILL 12,-90.00\n2026-01-06,ZORBIX 12,-31.00")
+    review = home.review()
+    for question in list(review.questions):
+        is_shop = question.merchant == "Zorbix"
+        review.answer(question, to(GIFTS if is_shop else COFFEE), always=is_shop or is_always)
+    assert review.new_rules == [HABIT, NewRule("Zorbix Quill", COFFEE)]

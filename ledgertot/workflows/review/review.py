@@ -14,7 +14,7 @@ from ledgertot.workflows.review.accounts import Accounts
 from ledgertot.workflows.review.answers import Answer, NewRule
 from ledgertot.workflows.review.effects import AnswerEffect, effect_of
 from ledgertot.workflows.review.questions import Agenda, ReviewItem
-from ledgertot.workflows.review.save_rule import all_text, habit_of, is_distinctive
+from ledgertot.workflows.review.save_rule import all_text, habit_of, is_distinctive, with_exceptions
 from ledgertot.workflows.review.saved import SavedAnswers
 from ledgertot.workflows.review.splitting import SplitDraft
 from ledgertot.workflows.review.trips import Days, Trips
@@ -56,7 +56,8 @@ class Review:
 
     @property
     def new_rules(self) -> list[NewRule]:
-        return list(dict.fromkeys(answer.new_rule for answer in self.answers if answer.new_rule))
+        asked = dict.fromkeys(answer.new_rule for answer in self.answers if answer.new_rule)
+        return with_exceptions(list(asked), self.result.decisions)
 
     @property
     def opened(self) -> list[str]:

@@ -4,12 +4,14 @@ import difflib
 import itertools
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ledgertot.config import FILE_NAME, Config, load_config
 from ledgertot.config.load import VERSION
+from ledgertot.engine import Decision
 from ledgertot.ledger import Edit, FilePlan, Patch
 from ledgertot.model import Entry, Snapshot
 from ledgertot.model.candidate import Action, Label
@@ -19,11 +21,12 @@ from ledgertot.rules.conditions import comparable, fragment
 from ledgertot.rules.load import files_at
 from ledgertot.support.errors import ConfigError, LedgertotError, RuleError
 from ledgertot.support.paths import shown
+from ledgertot.support.text import fold
 from ledgertot.support.toml.files import TextFile, read_text, replace_file
 from ledgertot.support.toml.syntax import parse
 from ledgertot.workflows.init import RULES_FILE
 from ledgertot.workflows.review.answers import NewRule
-from ledgertot.workflows.review.questions import ReviewItem
+from ledgertot.workflows.review.questions import ReviewItem, merchant_of
 
 # A shorter text, like "BP", turns up inside other merchants' names.
 _SHORTEST_FRAGMENT = 4
@@ -55,6 +58,27 @@ def habit_of(question: ReviewItem, label: Label, payee: str | None) -> NewRule:
     if label.action is Action.DUPLICATE or len(label.accounts) != 1:
         raise RuleError('"Always" takes one account, or a skip.')
     return NewRule(text, label.accounts[0], payee=payee or None)
+
+
+def with_exceptions(rules: Sequence[NewRule], decisions: Sequence[Decision]) -> list[NewRule]:
+    """A rule for "Kroger" is followed by one for "Kroger Fuel", if the run books that otherwise."""
+    booked: defaultdict[str, set[Label]] = defaultdict(set)
+    for each in (d for d in decisions if rules and d.action is Action.NEW and not d.review):
+        booked[merchant_of(each.row)].add(each.label)
+    narrower = {}
+    for rule, (name, (label, *others)) in itertools.product(rules, booked.items()):
+        is_within = (
+            fragment(rule.text) in comparable(name) and fold(name) != fold(rule.text).strip()
+        )
+        is_plain = rule.account and len(label.accounts) == 1 and not others
+        if is_within and is_plain and label.accounts != (rule.account,):
+            narrower[name] = NewRule(name, label.accounts[0])
+    asked = {rule.text for rule in rules}
+    everyone = [*rules, *(rule for name, rule in narrower.items() if name not in asked)]
+    # The later rule wins, so each must follow those whose text is a part of its own.
+    return sorted(
+        everyone, key=lambda r: sum(fragment(o.text) in comparable(r.text) for o in everyone)
+    )
 
 
 def exceptions_to(text: str, account: str | None, snapshot: Snapshot) -> int:
