@@ -1,6 +1,7 @@
 """Find a statement's account when no flag names it: by clear evidence, or by asking."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import PurePath
 
@@ -11,6 +12,7 @@ from ledgertot.identify.activity import AccountActivity, period
 from ledgertot.identify.lenders import lenders_account
 from ledgertot.model import Account, Kind, Statement
 from ledgertot.model.metadata import is_placeholder
+from ledgertot.payees.names import name_of
 from ledgertot.statements.payment_words import is_wallets, name_one_wallet
 from ledgertot.statements.values.currencies import code_of
 from ledgertot.support.errors import Ask, LedgerError, Question
@@ -25,6 +27,8 @@ _OTHER_READING = math.log(20)
 _FOREIGN_SHARE = 0.2
 _TELLING_ROWS = 4
 _CHOICES = 6
+# A question names the commonest merchants among a file's first rows.
+_NAMED, _SAMPLED = 3, 100
 
 
 def infer_account(
@@ -177,12 +181,17 @@ def _ranked(
 def _question(
     statement: Statement, ranked: Sequence[tuple[Account, AccountScore]], activity: AccountActivity
 ) -> Question:
-    def merit(pair: tuple[Account, AccountScore]) -> tuple[bool, bool, bool, bool]:
-        """Whether it knows the rows well, or at all, has had statements, and is used."""
+    def merit(pair: tuple[Account, AccountScore]) -> tuple[bool, bool, bool, int]:
+        """Whether it knows the rows well, or at all, has had statements, and how busy it is."""
         account, like = pair
         past = activity.of(account.name)
         imported = any(each.stored_id for each in past)
-        return like.familiar >= _FAMILIAR_SHARE, like.familiar > 0, imported, bool(past)
+        return (
+            like.familiar >= _FAMILIAR_SHARE,
+            like.familiar > 0,
+            imported,
+            0 if like.familiar else len(past),
+        )
 
     number = statement.account_number
     subject = f"the statement of account number {number}" if number else "this statement"
@@ -193,5 +202,14 @@ def _question(
     if statement.kind:
         subject = f"the {statement.kind} balance of {subject}"
     lead = "" if statement.rows or statement.kind else "there are no transactions in it; "
-    text = f"{lead}which account is {subject} from?"
+    text = f"{lead}which account is {subject} from?{_sample(statement)}"
     return Question(statement.name, text, "--account", options)
+
+
+def _sample(statement: Statement) -> str:
+    """A browser's name for a file does not tell two cards apart, and their merchants do."""
+    names = Counter(name_of(row) for row in statement.rows[:_SAMPLED])
+    if not names:
+        return ""
+    first, last = period(statement)
+    return f" It has {first} to {last}, with {', '.join(n for n, _ in names.most_common(_NAMED))}."

@@ -17,6 +17,8 @@ from ledgertot.support.errors import Ask, Question
 from ledgertot.support.text import plural
 
 _NUMBER_KEPT = 4
+# Two accounts may have the same fee on one day, but not this many equal rows.
+_SHARED_ROWS = 3
 # So many names fit a question, and show the user if two accounts were mixed up.
 _NAMED = 4
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -102,7 +104,8 @@ def _place(statement: Statement) -> tuple[PurePath, str]:
 def _is_proved_one(one: Statement, other: Statement) -> bool:
     if one.account_number and other.account_number:
         return same_number(one.account_number, other.account_number)
-    return _continues(one, other) or _continues(other, one)
+    ours, theirs = ({(r.date, r.amount, r.description) for r in s.rows} for s in (one, other))
+    return len(ours & theirs) >= _SHARED_ROWS or _continues(one, other) or _continues(other, one)
 
 
 def _breaks(one: Statement, other: Statement) -> bool:

@@ -54,7 +54,8 @@ _BANK_PREFIXES = {
       | (?:sepa[-\ ]?)?(?:ü|ue)berweisung(?:\ (?:an|von))? | dauerauftrag(?:\ an)? | gutschrift
       | girocard | visa(?=\ [a-z])""",
     "French": r"""
-        (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
+        paiement\ (?:cb|psc)\ \d{4}\ \S+(?=\ .+\ carte\ \d)  # The town comes before the shop.
+      | (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
       | cb | carte(?=\ x?\d) | (?:prlv|pr[ée]l[èe]vement)(?:\ sepa)?(?:\ de)?
       | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent))*
         (?:\ (?:de|vers))?""",
@@ -140,7 +141,7 @@ SUFFIX = _pattern(
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
         |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
-        |for\ "|jpm\d\d|bill\ ?pay|ins\ prem|[sp]\d{12})
+        |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc|ft)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
 )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ledgertot.payees.names import SHORTEST_PARTIAL_NAME, clean_name, names_merchant, search_text
 
 # How much it says that a payee is the text's whole cleaned name, is its start, is a short form of
-# it ("AMZN", "PGE"), or stands elsewhere in the text. The fit says what each is worth.
-WHOLE, START, SHORT_FORM, ELSEWHERE = 1.0, 0.85, 0.7, 0.6
+# it ("AMZN", "PGE"), or stands elsewhere in the text; and that a narration mentions the name.
+# The fit says what each is worth.
+WHOLE, START, SHORT_FORM, ELSEWHERE, MENTIONED = 1.0, 0.85, 0.7, 0.6, 0.8
 # A longer text is a sentence about the purchase, and no name.
 _MOST_WORDS = 5
 _SHORTEST_INITIALS = 3
@@ -27,6 +28,7 @@ class KnownPayees:
         """`numbers` has each payee's `search_text`, with the number that `find` returns for it."""
         self._whole: dict[str, list[int]] = {}
         self._short: dict[str, list[int]] = {}
+        self._numbers = numbers
         for text, number in numbers.items():
             key = _key(text.removeprefix("the ").split())
             self._whole.setdefault(key, []).append(number)
@@ -53,6 +55,18 @@ class KnownPayees:
         if found := self._shortened(name):
             return dict.fromkeys(found, SHORT_FORM)
         return dict.fromkeys(self._glued(_key(search_text(text).split())), ELSEWHERE)
+
+    def mentioning(self, name: str) -> dict[int, float]:
+        """The typed texts that have a merchant's name among their words, as "Lunch at Pret" has."""
+        return dict.fromkeys(self._by_run.get(_key(search_text(name).split()), ()), MENTIONED)
+
+    @cached_property
+    def _by_run(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for text, number in self._numbers.items():
+            for key in dict.fromkeys(map(_key, _runs(text.split()))):
+                found.setdefault(key, []).append(number)
+        return found
 
     def _glued(self, letters: str) -> list[int]:
         """Banks also run words together, as in "DBAMR.COOPER"."""

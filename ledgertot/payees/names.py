@@ -34,7 +34,11 @@ _WHOLE_WORD = re.compile(r"\b[^\W\d_]+\b")
 _LONG_NUMBER = re.compile(r"(?<![0-9./-])[0-9]{3,}(?![0-9./-])")
 _ZEROS = str.maketrans("123456789", "000000000")
 # Letters and digits in turns, as in "QG2OQ5IG3". "AMAZON123" and "7ELEVEN" keep their letters.
-_REFERENCE = re.compile(r"(?<![a-z\d])(?:[a-z]*\d+[a-z]+\d|[a-z]{1,8}\d+[a-z]|[a-z]\d)[a-z\d]*")
+# British banks' "ON 29 APR" goes too, or a shop would have another text each month.
+_REFERENCE = re.compile(
+    r"(?<![a-z\d])(?:(?:[a-z]*\d+[a-z]+\d|[a-z]{1,8}\d+[a-z]|[a-z]\d)[a-z\d]*"
+    r"|on \d\d (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b)"
+)
 # Digits and punctuation. Not `\W`, which would take the vowel signs of Thai and Hindi.
 _SEPARATORS = re.compile(r"[\d\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
 _EDGES = " -–*#/\\,;:.|_+'\""

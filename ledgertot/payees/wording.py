@@ -133,11 +133,11 @@ class Wording:
             return False
         return _mostly(
             entry.narration not in said and not _booked_alike(entry, row, suggestion)
-            for entry in islice(self._of_payee(payee), _ENOUGH)
+            for entry in islice(self._named(payee), _ENOUGH)
         )
 
-    def _of_payee(self, payee: str) -> Iterator[Entry]:
-        return (entry for entry in self._holding(squash(payee)) if entry.payee == payee)
+    def _named(self, name: str) -> Iterator[Entry]:
+        return (entry for entry in self._holding(squash(name)) if _name(entry) == name)
 
     def _words(self, row: Row, raw: str, earlier: list[Entry], narration: str) -> tuple[str, str]:
         models = earlier[:_RECENT] or self._style_sample(row.account)
@@ -170,9 +170,9 @@ class Wording:
         found = list(islice(exactly, _ENOUGH)) or list(islice(loosely, _ENOUGH))
         if suggestion and not found:
             found = _in_other_words(row, suggestion)
-        if suggestion and 0 < len(found) < _ENOUGH and found[0].payee and kept_text(found[0]):
-            # An import has linked the bank's words to a payee, whose typed entries count too.
-            typed = (e for e in self._of_payee(found[0].payee) if not kept_text(e))
+        if suggestion and 0 < len(found) < _ENOUGH and kept_text(found[0]):
+            # An import has linked the bank's words to a name, whose typed entries count too.
+            typed = (e for e in self._named(_name(found[0])) if not kept_text(e))
             more = (e for e in typed if _booked_alike(e, row, suggestion) and e not in found)
             found = sorted([*found, *islice(more, _ENOUGH)], key=_date, reverse=True)
         return [entry for entry in found if entry.flag != "!"] or found
@@ -204,10 +204,7 @@ class Wording:
     @cached_property
     def _haystack(self) -> tuple[str, list[int]]:
         """Every entry's text on a line of its own, and where each line starts."""
-        lines = (
-            f"{entry.payee or entry.narration} {kept_text(entry)}".replace("\n", " ")
-            for entry in self._entries
-        )
+        lines = (f"{_name(entry)} {kept_text(entry)}".replace("\n", " ") for entry in self._entries)
         text = squash("\n".join(lines))
         return text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
@@ -226,15 +223,24 @@ class Wording:
         return self._styles[account]
 
 
+def _name(entry: Entry) -> str:
+    return entry.payee or entry.narration
+
+
 def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:
-    """The like entries whose payee is somewhere in the row's text, or else is this very bill's."""
+    """The like entries whose payee the row names, or that name its merchant, or are this bill."""
     by_name: dict[str, list[Entry]] = {}
     for entry in suggestion.like:
         if _booked_alike(entry, row, suggestion) and not _is_raw(entry.text, entry):
-            by_name.setdefault(search_text(entry.payee or entry.narration), []).append(entry)
+            by_name.setdefault(search_text(_name(entry)), []).append(entry)
     groups = list(by_name.values())
     if found := KnownPayees({name: at for at, name in enumerate(by_name)}).find(row.description):
         return groups[min(found)]
+    first_word = search_text(name_of(row)).removeprefix("the ").partition(" ")[0]
+    narrations = (e for name, own in by_name.items() if first_word in name.split() for e in own)
+    mentions = [entry for entry in narrations if not entry.payee]
+    if mentions and len(first_word) >= SHORTEST_PARTIAL_NAME and names_merchant(first_word):
+        return sorted(mentions, key=_date, reverse=True)
     bills = [group for group in groups if _is_bill(row, group)]
     return bills[0] if len(bills) == 1 and suggestion.probability >= CONFIDENT else []
 
@@ -373,12 +379,13 @@ def _majority(said: list[str], entries: Sequence[Entry]) -> str:
 def _as_of(entry: Entry, entries: Sequence[Entry], day: dt.date) -> str:
     """The narration with its month moved on, or "" when it cannot be true again."""
     text = entry.narration
-    if _DATED.search(text):
+    months = _months_in(text)
+    year = _YEAR.match(text, months[0].end() + 1) if len(months) == 1 else None
+    if _DATED.search(text.replace(year[0], "", 1) if year else text):
         # A number that has stood for months is a name, such as a policy's.
         same = [other.date for other in entries if other.narration == text]
         is_fixed = (max(same) - min(same)).days > 45 and not re.search(r"\b20\d\d\b", text)
         return text if is_fixed else ""
-    months = _months_in(text)
     if not months:
         return text
     used = {found[0].lower() for other in entries for found in _months_in(other.narration)}
@@ -389,8 +396,10 @@ def _as_of(entry: Entry, entries: Sequence[Entry], day: dt.date) -> str:
     found = months[0]
     # Rounded, so that rent paid on 31 March follows rent paid on 1 March by a month.
     passed = round((day - entry.date).days / 30.44)
-    month = calendar[(calendar.index(found[0].lower()) + passed) % 12]
-    month = month.capitalize() if found[0][0].isupper() else month
+    years, number = divmod(calendar.index(found[0].lower()) + passed, 12)
+    month = calendar[number].capitalize() if found[0][0].isupper() else calendar[number]
+    if year:
+        text = f"{text[: year.start()]}{int(year[0]) + years}{text[year.end() :]}"
     return text[: found.start()] + month + text[found.end() :]
 
 

@@ -24,11 +24,13 @@ _LENDING = re.compile(
 )
 # Half a year of equal bills leaves a payee little else to charge for.
 _STEADY = 6
+# A part of such a purchase came out of the till.
+_CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 
 
 class Sidelines:
-    """A proposer that changes no probability."""
+    """Flags such rows, and gives those that the packs know by name their trade's account."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -40,14 +42,28 @@ class Sidelines:
         best = next(iter(ranking.suggestions), None)
         if not (best and best.like):
             return ranking
-        if other := self._other_business(row, best):
-            return ranking.doubted(f"it says {other}")
+        if other := self._other_business(row, best) or _with_cash(row):
+            return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
         is_odd = _is_another_bill(row, best.like)
         return (
             ranking.doubted("neither its amount nor its day is the usual one")
             if is_odd
             else ranking
         )
+
+    def _by_name(self, row: Row, ranking: Ranking, trade: str) -> Ranking | None:
+        """Only a merchant that the packs list counts. A mere word is wrong as often as not."""
+        clue = concept_of(row.description, row.currency or "", False)
+        if not clue or clue.section != "merchants" or clue.concept.label != trade:
+            return None
+        fits = (fit for fit in self._accounts.fits(clue.concept) if not fit.distance)
+        usable = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
+        if len(usable) != 1:
+            return None
+        chance = clue.strength * usable[0].sureness
+        why = f"starter pack: {name_of(row)} is usually {trade}"
+        own = Suggestion((usable[0].account.name,), chance, why, "pack", needs_review=True)
+        return ranking.promote(Ranking((own,)), 1 - chance) if chance > 1 / 2 else None
 
     def _other_business(self, row: Row, best: Suggestion) -> str:
         """What the name's new words suggest: a lender, a person, or another account's trade."""
@@ -85,6 +101,10 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _with_cash(row: Row) -> str:
+    return "cash back" if row.amount < 0 and _CASH_BACK.search(row.description) else ""
 
 
 def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:

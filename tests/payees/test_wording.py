@@ -138,3 +138,13 @@ def test_narrations_that_come_in_turns_are_no_habit():
     things = ["Cable", "Filters", "Soap", "Filters", "Bulbs", "Filters", "Filters"]
     entries = [entry(month, "Emporium", thing) for month, thing in enumerate(things, 1)]
     assert worded("EMPORIUM 12", entries, month=8) == ("Emporium", "")
+
+
+def test_a_months_year_moves_on_with_it():
+    entries = [entry(5, "Foncia", "Loyer novembre 2025"), entry(6, "Foncia", "Loyer décembre 2025")]
+    assert worded("FONCIA", entries) == ("Foncia", "Loyer janvier 2026")
+
+
+def test_a_typed_narration_outlasts_the_first_import_where_there_are_no_payees():
+    typed = [entry(month, "", "Road tax") for month in range(1, 6)]
+    assert worded("DVLA 77", [*typed, entry(6, "", "Road tax", "DVLA 12")]) == ("", "Road tax")

@@ -25,7 +25,7 @@ def booked(folder, rows, *habits):
 def test_a_known_shops_other_business_is_a_question(tmp_path):
     rows = "2026-01-12,SAFEWAY #1490,-44.10\n2026-01-15,SAFEWAY FUEL1490,-44.20"
     shop, pump = booked(tmp_path, rows, ("Safeway", "", FOOD))
-    assert (shop.review, pump.review) == (False, True) and "it says fuel" in pump.reason
+    assert (shop.review, pump.review) == (False, True) and str(pump.label) == FUEL
 
 
 @pytest.mark.parametrize(
@@ -134,3 +134,37 @@ def test_a_split_in_fixed_shares_stays_routine_after_its_first_import(tmp_path):
     for day, amount in ("01-20", "-145.00"), ("02-20", "-155.50"):
         rows = desk.statement(f"2026-{day},ZORVANT WIRELESS PAYMENTS PPD,{amount}")
         assert not desk.write(rows).decisions[0].review
+
+
+def narrated(text, account, amount=40):
+    days = (f"2025-{month:02}-{day}" for month in range(1, 13) for day in (11, 23))
+    return "".join(entry(d, text, f"-{amount + n}.17", account, CARD) for n, d in enumerate(days))
+
+
+def test_a_narration_that_mentions_a_chain_is_that_chains(tmp_path):
+    (desk := Desk(tmp_path)).ledger(narrated("Lunch at Chipotle", POWER), past=False)
+    (row,) = desk.classify(
+        desk.statement("2026-01-12,CHIPOTLE 1490 AUSTIN TX,-44.10", CARD)
+    ).decisions
+    assert (str(row.label), row.narration, row.review) == (POWER, "Lunch at Chipotle", False)
+
+
+def test_a_banks_set_phrases_make_no_two_shops_alike(tmp_path):
+    shops = (
+        a + b for a in ("Zor", "Quil", "Mab", "Tren", "Fisk") for b in ("vant", "lo", "ix", "ey")
+    )
+    typed = "".join(entry("2025-03-03", f"{n} {w}", "-9.00", POWER) for n in shops for w in "ABCDE")
+    text = "KARTENZAHLUNG GIROCARD KONTAKTLOS TERMINAL {} DEBITKARTE"
+    imported = (
+        f'2025-12-0{day} * "{name}"\n  {CARD} -3{day}.00 USD\n'
+        f'    ledgertot-text: "{text.format(name.upper())}"\n  {FOOD}\n'
+        for day, name in enumerate(["Ulm", "Wex", "Jon", "Pyg", "Kef"], 1)
+    )
+    (desk := Desk(tmp_path)).ledger(typed + "".join(imported), past=False)
+    rows = desk.statement(f"2026-01-12,{text.format('BOZ')},-34.10", CARD)
+    assert "earlier row" not in desk.classify(rows).decisions[0].reason
+
+
+def test_a_purchase_with_cash_back_is_a_question(tmp_path):
+    rows = "2026-01-12,SAFEWAY #1490 PURCHASE 24.12 CASH BACK 20.00,-44.12"
+    assert "it says cash back" in booked(tmp_path, rows, ("Safeway", "", FOOD))[0].reason

@@ -1,16 +1,17 @@
 """The ledger as numbered examples, and the examples before one day arranged for looking up."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ledgertot.model import Account, Entry, Kind, Row, Snapshot, metadata
 from ledgertot.payees.known import KnownPayees, is_typed_name
-from ledgertot.payees.names import search_text, zero_digits
+from ledgertot.payees.names import name_of, search_text, zero_digits
 from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.arrays import Ints, day_of_month, run_starts
 from ledgertot.proposers.history.succession import successors
+from ledgertot.proposers.packs.scorer import concept_of
 
 AccountSet = tuple[str, ...]
 """The accounts on the other side of an example, sorted. This package calls it the *label*."""
@@ -40,6 +41,9 @@ class Examples:
         self.wording: list[str] = []
         self.payees: dict[int, int] = {}
         """Each text that a person typed as a name, with the first example that has it."""
+        self.has_narrations = False
+        """Whether one of those is a narration, which may say more than a name."""
+        self.bank_texts: set[int] = set()
         self._shapes: dict[str, int] = {}
         self._moved: set[str] = set()
         self._read()
@@ -93,6 +97,9 @@ class Examples:
                         aliases += (len(amounts), alias)
                 if is_typed_name(name := entry.payee or entry.narration):
                     self.payees.setdefault(self._text(name), len(amounts))
+                    self.has_narrations |= not entry.payee
+                if wording is not written:
+                    self.bank_texts.add(text)
                 typed.append(wording is written and is_typed_name(name))
                 currency = currencies.setdefault(posting.currency, len(currencies))
                 facts += (entry.date.toordinal(), account, label, currency, text, len(self.texts))
@@ -177,6 +184,15 @@ class HistoryIndex:
     def label_of(self, accounts: AccountSet) -> int:
         """The number of a label, or -1 for a split that history has not had."""
         return self._numbers.get(tuple(sorted({*map(self.successor, accounts)})), -1)
+
+    def payees_in(self, row: Row, text: str) -> dict[int, float]:
+        """The typed texts that name the row's party, each with how telling that is."""
+        found = self.payees.find(row.description)
+        is_known = self.examples.texts.get(text, len(self.text_groups)) < len(self.text_groups) - 1
+        for name in () if is_known or not self.examples.has_narrations else _chain_names(row):
+            if mentions := self.payees.mentioning(name):
+                return mentions | found
+        return found
 
     def typed_as(self, payee: str, label: int) -> list[int]:
         """The typed examples with this payee and label, newest first."""
@@ -268,7 +284,7 @@ class HistoryIndex:
         """A group is the examples with one text, label, account and sign, oldest first."""
         examples = self.examples
         known = int(examples.texts_so_far[self.count - 1]) if self.count else 0
-        self.text_index = texts.TextIndex(examples.grams.first(known))
+        self.text_index = texts.TextIndex(examples.grams.first(known), examples.bank_texts)
         spelled = list(examples.texts)
         self.payees = KnownPayees(
             {spelled[text]: text for text, first in examples.payees.items() if first < self.count}
@@ -285,6 +301,15 @@ class HistoryIndex:
         self.text_groups = np.searchsorted(text[order][starts], np.arange(known + 1))
         self.newest_of_text = np.zeros(known, np.int64)
         np.maximum.at(self.newest_of_text, text, example)
+
+
+def _chain_names(row: Row) -> Iterator[str]:
+    """What a person may call the row's merchant, if the packs know it. Other words prove little."""
+    for text in row.description, name_of(row).partition(" ")[0]:
+        clue = concept_of(text, row.currency or "", False)
+        if not clue or clue.section != "merchants":
+            return
+        yield clue.key
 
 
 class Queries:
@@ -307,9 +332,9 @@ class Queries:
         self.texts = list(distinct)
         # Rows that differ only in their numbers have one merchant. The least text stands for them
         # all, so that the rows' order makes no difference.
-        raw = sorted(zip(self.text.tolist(), (row.description for row in rows), strict=True))
-        wording = dict(reversed(raw))
-        self.payees = [history.payees.find(wording[text]) for text in range(len(distinct))]
+        raw = sorted(zip(self.text.tolist(), rows, strict=True), key=lambda p: p[1].description)
+        first = dict(reversed(raw))
+        self.payees = [history.payees_in(first[at], text) for text, at in distinct.items()]
         self.grams = texts.grams(self.texts)
         self.numbers = np.array([texts.numbers(row.description) for row in rows], np.int64)
 

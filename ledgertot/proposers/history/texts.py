@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -101,7 +101,8 @@ class TextMatches(NamedTuple):
 class TextIndex:
     """An inverted index from runs of characters to the texts that hold them."""
 
-    def __init__(self, texts: Grams) -> None:
+    def __init__(self, texts: Grams, of_banks: Collection[int] = ()) -> None:
+        """`of_banks` has the numbers of the texts that a bank wrote, if others were typed."""
         self._offsets = texts.offsets
         keys = texts.gram.astype(np.int64)
         keys <<= 32
@@ -115,11 +116,15 @@ class TextIndex:
         del keys
         self._counts = np.append(np.diff(starts, append=len(order)), 0)
         self._ends = np.cumsum(self._counts)
-        # The squared inverse document frequency, which is a shared run's part of a dot product.
-        self._weights = (np.log((texts.size + 2) / (self._counts + 1)) + 0.5) ** 2
         self._runs = np.empty(len(order), np.int32)
         self._runs[order] = np.repeat(np.arange(len(self._counts), dtype=np.int32), self._counts)
         owner = texts.owner
+        # A bank's set phrases are rare among years of typed entries, and still tell nothing.
+        is_banks = np.isin(np.arange(texts.size), list(of_banks))
+        again = np.bincount(self._runs[is_banks[owner]], minlength=len(self._counts)) - 1
+        share = np.maximum((self._counts + 1) / (texts.size + 2), again / (is_banks.sum() + 2))
+        # The squared inverse document frequency, which is a shared run's part of a dot product.
+        self._weights = (0.5 - np.log(share)) ** 2
         self._mass = sums(owner, self._weights[self._runs], texts.size)
         self._postings = owner[order]
 
