@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
-from itertools import product
+from functools import cached_property, partial
 from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
@@ -21,11 +20,15 @@ from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
-from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
+from ledgertot.model import PROBABILITY_FLOOR, Kind, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
 from ledgertot.model.causes import Why
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
+from ledgertot.payees.names import kept_text, names_lender
+
+# A payment to someone who has just lent money is a repayment more often than not.
+_TO_LENDER = 0.6
 
 _date, _weight = attrgetter("date"), attrgetter("weight")
 
@@ -140,11 +143,35 @@ class RowSource:
         # The gap may be what the row's first choice has left of the loan, or all rows' have.
         without_any = gap + sum(given)
         for row, own in zip(rows, given, strict=True):
-            for loan, whole in product(loans, dict.fromkeys([gap + own, without_any])):
+            for loan in (loan for loan in loans if loan != row.account):
                 weight = self._rankings[row.key].probability(loan)
-                found = self._near_misses.of(row, loan, whole, is_likely=weight > 1 / 2)
-                if found and loan != row.account:
-                    yield from self._bookings.near_miss(row, weight, found)
+                weights = dict.fromkeys([gap + own, without_any], weight)
+                # A payment to a lender is the loan's if its payout is, which may yet have to move.
+                for payout, day in self._payouts(row, loan):
+                    due = without_any + (payout if day >= period.since else 0)
+                    weights[due] = max(weight, _TO_LENDER)
+                for whole, chance in weights.items():
+                    if found := self._near_misses.of(row, loan, whole, is_likely=chance > 1 / 2):
+                        yield from self._bookings.near_miss(row, chance, found)
+
+    def _payouts(self, row: Row, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
+        """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""
+        if row.amount > 0 or self._index.snapshot.kind(loan) is not Kind.LIABILITY:
+            return
+        for each in self._credits:
+            if (
+                each.date < row.date
+                and each.amount > -row.amount
+                and names_lender(row.description, each.description)
+            ):
+                yield each.amount, each.date
+        for entry, posting in self._index.postings(loan, before=row.date)[:1]:
+            if posting.number < 0 and names_lender(row.description, kept_text(entry) or entry.text):
+                yield Decimal(), entry.date
+
+    @cached_property
+    def _credits(self) -> list[Row]:
+        return [row for row in self._undecided if row.amount > 0]
 
     def _within(self, period: AccountPeriod) -> Iterator[Row]:
         """The open rows that could add to a period."""

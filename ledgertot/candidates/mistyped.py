@@ -1,4 +1,4 @@
-"""A row that may be a typed entry with a slip: in its amount, or in the card that paid.
+"""A row that may be a typed entry with a slip: in its amount or sign, or in the card that paid.
 
 Nobody's entry is rewritten on a guess. A balance shows only that the bank lacks the entry, and not
 which row it is. So the row is booked beside it and flagged, until the user says that they are one.
@@ -24,6 +24,7 @@ from ledgertot.model.changes import ChangeAccount
 from ledgertot.model.metadata import stored_id
 from ledgertot.model.rows import are_swapped
 from ledgertot.payees.names import same_merchant
+from ledgertot.proposers.packs.scorer import concept_of
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
 _RATE, _TIP = Decimal("0.05"), Decimal("0.3")
@@ -85,9 +86,14 @@ class MistypedEntries:
             or (record.from_other_bank and not (record.from_bank or record.booked.posting.weight))
             or row.currency != record.currency
             or row.amount == record.amount
-            or row.amount * record.amount <= 0
+            or not (row.amount and record.amount)
         ):
             return 0.0
+        if row.amount * record.amount < 0:
+            is_flipped = (
+                row.amount == -record.amount and not record.id and cover.margin(record.date) > 0
+            )
+            return _POSSIBLE if is_flipped and _names(row, record.booked.entry) else 0.0
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
@@ -99,7 +105,8 @@ class MistypedEntries:
         chance = sum(map(self._rankings[row.key].probability, record.accounts))
         is_close = is_due and abs(row.amount / record.amount - 1) <= _RATE
         fits = is_near and not record.id and (chance > 1 / 2 or (is_close and record.is_transfer))
-        if not (fits or _names(row, record.booked.entry)):
+        entry = record.booked.entry
+        if not (_names(row, entry) or (fits and not _are_two_chains(row, entry))):
             return 0.0
         return _LIKELY if is_due and is_near else _POSSIBLE
 
@@ -171,6 +178,11 @@ def _names(row: Row, entry: Entry) -> bool:
     return same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee)
 
 
+def _are_two_chains(row: Row, entry: Entry) -> bool:
+    clues = [concept_of(text, row.currency or "", False) for text in (row.description, entry.text)]
+    return len({clue.key for clue in clues if clue and clue.section == "merchants"}) > 1
+
+
 def _is_near(amount: Decimal, typed: Decimal) -> bool:
     """Whether a rate, a tip, a misplaced point or two swapped digits can be the difference."""
     is_shifted = amount in (typed.scaleb(1), typed.scaleb(-1))
@@ -178,4 +190,4 @@ def _is_near(amount: Decimal, typed: Decimal) -> bool:
 
 
 def _nearness(amount: Decimal, typed: Decimal) -> float:
-    return float(min(amount / typed, typed / amount))
+    return float(min(abs(amount / typed), abs(typed / amount)))

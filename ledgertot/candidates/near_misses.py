@@ -8,7 +8,9 @@ from typing import NamedTuple
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
+from ledgertot.model.metadata import is_confirmed
+from ledgertot.proposers.history.texts import account_words
+from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts
 
 # Lenders keep up to a tenth of a loan as their fee.
@@ -19,6 +21,10 @@ _WITH_A_COST = 0.2
 _FEE_STEP, _LOAN_STEP = Decimal("0.0025"), 100
 # Other fees are many, so each is less likely than a quoted one, and one with cents less again.
 _ODD_FEE = 0.1
+# One or two repayments without interest may have been booked so by mistake.
+_HABIT = 3
+# A short month changes the interest by about this share.
+_ALIKE = Decimal("0.15")
 
 
 class NearMiss(NamedTuple):
@@ -37,6 +43,7 @@ class NearMisses:
         self._index = index
         self.placeholder = placeholder
         self._is_charged = cache(self._has_charges)
+        self._is_free = cache(self._is_without_interest)
 
     def of(self, row: Row, loan: str, gap: Decimal, *, is_likely: bool = False) -> NearMiss | None:
         """`gap` is what the loan lacks. None if no fee or interest accounts for the difference.
@@ -54,13 +61,14 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or self._is_charged(loan):
+        if cost > most or self._is_charged(loan) or (not is_payout and self._is_free(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP
         is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
         is_chosen = gap % _LOAN_STEP == 0
         # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
+        usual = "" if is_payout else self.usual_interest(loan, cost)
         is_expected = is_quoted if is_payout else is_likely
         if is_payout and is_chosen and not is_expected:
             share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
@@ -68,13 +76,22 @@ class NearMisses:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
             share *= float(unit / most)
-        account = self.account("bank-fees" if is_payout else "interest-paid", row)
+        account = usual or self.account("bank-fees" if is_payout else "interest-paid", row, loan)
         postings = (
             NewPosting(loan, Amount(gap, currency)),
             NewPosting(account, Amount(cost, currency)),
         )
         what = "paid out less a fee" if is_payout else "a payment with interest"
         return NearMiss(postings, share, f"{what} of {cost:,f}, going by the balance of {loan}")
+
+    def usual_interest(self, loan: str, cost: Decimal) -> str:
+        """The account in which an instalment of the loan has had about this cost, if one has."""
+        repaid = (each for each in reversed(self._index.postings(loan)) if each.posting.number > 0)
+        parts = (part for each in repaid for part in each.others)
+        alike = (p for p in parts if abs(p.number - cost) <= cost * _ALIKE)
+        return next(
+            (p.account for p in alike if self._index.snapshot.kind(p.account) is Kind.EXPENSE), ""
+        )
 
     def _has_charges(self, account: str) -> bool:
         """Whether expenses go on the account, as on a card. Its costs are then among them."""
@@ -87,13 +104,26 @@ class NearMisses:
         # A single one may be what a loan was taken for.
         return len(list(islice(charges, 2))) > 1
 
+    def _is_without_interest(self, loan: str) -> bool:
+        """Whether it has been repaid again and again with no cost, as a loan from family is."""
+        repaid = [each for each in self._index.postings(loan) if each.posting.number > 0]
+        plain = (each for each in repaid if len(each.others) == 1 and is_confirmed(each.entry))
+        return sum(1 for _ in plain) == len(repaid) >= _HABIT
+
     @cached_property
     def _concepts(self) -> ConceptAccounts:
         return ConceptAccounts(self._index.snapshot.accounts.values())
 
-    def account(self, concept: str, row: Row) -> str:
+    def account(self, concept: str, row: Row, loan: str = "") -> str:
         """The ledger's account for a cost such as "interest-paid", or else the placeholder."""
         fits = self._concepts.fits(load_concepts()[concept])
-        fits.sort(key=lambda fit: (-fit.sureness, fit.distance))
+        words = set(account_words(loan.rpartition(":")[2]).split())
+
+        def merit(fit: AccountFit) -> tuple[float, int, float]:
+            """Expenses:Interest:Car is for the car loan, and any interest is nearer than fees."""
+            shared = words.intersection(account_words(fit.account.name).split())
+            return fit.distance, -len(shared), -fit.sureness
+
+        fits.sort(key=merit)
         usable = (f.account for f in fits if not f.account.refusal(row.date, currency_of(row)))
         return next((account.name for account in usable), self.placeholder)

@@ -25,6 +25,8 @@ _AS_POSTED = 0.95
 _LIKELY = 0.2
 # How often a payment to a lender, of another size than the usual one, carries no interest.
 _EXTRA_REPAYMENT = 0.4
+# The same, if the month's instalment is paid already. It is too little to go without review.
+_BESIDE_INSTALMENT = 0.8
 
 
 class NewBookings:
@@ -70,7 +72,8 @@ class NewBookings:
         if len(suggestion.accounts) == 1 and not suggestion.amounts:
             yield whole
         elif split := self._splitter.split(row, suggestion, likeliest=likeliest):
-            extra = weight * _EXTRA_REPAYMENT if split.odd_instalment_of else 0.0
+            share = _BESIDE_INSTALMENT if split.is_beside_instalment else _EXTRA_REPAYMENT
+            extra = weight * share if split.odd_instalment_of else 0.0
             yield replace(
                 whole,
                 weight=weight - extra,

@@ -15,7 +15,7 @@ from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
-from ledgertot.model.metadata import is_placeholder, is_unsettled
+from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled
 from ledgertot.oracles.balances import BalanceOracle
 from ledgertot.oracles.balances.prices import HIGHEST_PRICE
 from ledgertot.proposers.fallbacks import Fallbacks
@@ -91,7 +91,24 @@ class Rebookings:
         own = self._chances(main).get(main.postings[0].account, 0.0)
         sides = dict.fromkeys([*suspect.sides, *([main] if self._is_reviewed(suspect) else [])])
         moved = (candidate for side in sides for candidate in self._moved(suspect, side))
-        return [EntryCandidate.of(main, 1.0, own, "as it is booked"), *moved]
+        kept = EntryCandidate.of(main, 1.0, own, "as it is booked")
+        return [kept, *moved, *self._with_interest(suspect)]
+
+    def _with_interest(self, suspect: Suspect) -> Iterator[EntryCandidate]:
+        """An instalment that is booked as all principal, beside others that have interest."""
+        side = suspect.main
+        loan, *more = side.postings
+        for period in suspect.periods if side.can_be_split and not more else ():
+            principal, misses = loan.number + period.period_gap, self._near_misses
+            if (
+                is_under(loan.account, period.account)
+                and loan.number > 0
+                and misses.usual_interest(loan.account, -period.period_gap)
+                and (found := misses.of(side.row, loan.account, principal, is_likely=True))
+            ):
+                edits = side.split_into(found.postings)
+                split = EntryCandidate.of(side, _MISFILED_ODDS, found.share, found.reason, edits)
+                yield replace(split, needs_review=True)
 
     def _is_reviewed(self, suspect: Suspect) -> bool:
         return suspect.entry.flag == "!" and not suspect.main.is_unbooked
@@ -163,9 +180,16 @@ class Rebookings:
             usual = (
                 "as in entries like it" if probability > _LEAST_CHANCE else "by its amount alone"
             )
+            # What the user has corrected since may speak against ledgertot's own guess.
+            is_outdated = (
+                is_open_guess(entry) and not suspect.is_near_a_gap and side is suspect.main
+            )
+            is_better = is_outdated and probability > max(
+                1 / 2, 2 * chances.get(posting.account, 0.0)
+            )
             moved = EntryCandidate.of(
                 side,
-                weight / (1 + weight / _MOST_ODDS),
+                _LEAD if is_better else weight / (1 + weight / _MOST_ODDS),
                 max(probability, PROBABILITY_FLOOR),
                 reasons.get((account,), usual),
                 side.moved_to(account),

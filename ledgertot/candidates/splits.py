@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain, pairwise, repeat, takewhile
 from statistics import median
 
-from ledgertot.matching.days import POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
@@ -48,6 +48,8 @@ class SplitEstimate:
     amount_ranges: tuple[AmountRange, ...] = ()
     odd_instalment_of: str = ""
     """The loan, when this is an instalment of another size than the usual one."""
+    is_beside_instalment: bool = False
+    """Whether the usual one was paid less than three weeks before."""
 
     def reason(self, suggestion: Suggestion) -> str:
         return f"{suggestion.reason}; {self.note}" if self.note else suggestion.reason
@@ -83,6 +85,11 @@ class Splitter:
             split: SplitEstimate | None = SplitEstimate(tuple(back), "", undone.estimated)
         else:
             split = self._estimate(row, suggestion)
+        if split and (loan := split.odd_instalment_of):
+            since = row.date - dt.timedelta(COVERED_DAYS)
+            paid = [day for day, part in self._repaid[loan] if day >= since and part > 0]
+            paid += (each.entry.date for each in self._index.postings(loan, since, row.date))
+            split = replace(split, is_beside_instalment=bool(paid))
         if split and likeliest:
             self._latest[accounts, row.amount] = split
             for posting in (p for p in split.postings if p.amount.currency == row.currency):
@@ -129,13 +136,17 @@ class Splitter:
         parts = {**last.parts, cost: interest}
         is_usual = any(example.total == total for example in examples)
         change = total - last.total
-        escrow = max(parts.keys() - {loan, cost}, key=lambda a: (parts[a], a), default=None)
+        escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
+        # The interest is worked out for one loan, so how several share a payment is a guess.
+        others = [each for each in loans if each != loan and _variety(examples, each) > 1]
+        exact = exact and not others
         # People add round sums to the principal. Any other change is likelier the yearly escrow's.
         if escrow and abs(change) < parts[escrow] and not (change > 0 and is_round(change)):
             parts[escrow] += change
         parts = _with_remainder(parts, loan, total)
         if parts[loan] <= 0 or parts[cost] <= 0:
-            return None
+            # It does not even cover the interest.
+            return replace(self._by_pattern(row, total, examples), odd_instalment_of=loan)
         slack, order = _like(parts[cost] * _INTEREST_RANGE, total), list(parts)
         usual = parts[cost] * _USUAL_INTEREST_RANGE
         # What a balance asks of this payment may be the error of an earlier one that is a guess.
@@ -144,7 +155,7 @@ class Splitter:
             usual = 2 * _ROUNDING_UNITS * _unit(total)
         ranges = tuple(
             AmountRange(order.index(free), order.index(cost), min(slack, parts[free]), slack, usual)
-            for free in ([loan, escrow] if escrow and change else [loan])
+            for free in (loan, *others, *([escrow] if escrow and change else []))
         )
         note = "interest by amortisation" if exact else "interest estimated"
         estimated = not (exact and is_usual) or len(ranges) > 1

@@ -150,7 +150,8 @@ class Overlap:
                 return True
             if record.reference in self._references:
                 return False
-        if row.second_date and record.second_date and row.second_date != record.second_date:
+        days = (row.date, row.second_date), (record.date, record.second_date)
+        if row.second_date and record.second_date and days[0] != days[1]:
             return False
         return None
 

@@ -49,7 +49,7 @@ class Why(Enum):
         "going by the statement's rows, it was so on {date} already; an entry before may be "
         "missing, doubled or yet to post, or the file may lack a row"
     )
-    DOWNLOAD_MISSING = "no file has had a row between {last} and {date}; download those days"
+    DOWNLOAD_MISSING = "{account} has no row between {last} and {date}; import those days"
     OPENING_BALANCE_ADDED = (
         "{opening.account} had no opening balance. The diff gives it the statement's: "
         "{opening.amount} on {opening.date}."

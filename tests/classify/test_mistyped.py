@@ -115,3 +115,12 @@ def test_a_cheques_number_decides_whatever_its_amount(desk):
     other, mistyped = desk.classify(rows).decisions
     assert all(each.label.action is Action.NEW for each in other.alternatives)
     assert '"Plumber, check 2005" with -354.00' in mistyped.reason
+
+
+def test_an_entry_with_the_wrong_sign_is_asked_about_and_turned(desk):
+    desk.ledger(entry("2026-01-14", "Green Grocer", "84.37", "Expenses:Food"))
+    rows = desk.statement(SHOPPING)
+    assert "may be the entry" in desk.classify(rows).decisions[2].reason
+    answered(desk, rows, 2)
+    assert [(CHECKING, "-84.37 USD"), ("Expenses:Food", "84.37 USD")] in desk.booked()
+    assert len(desk.booked()) == 5

@@ -197,3 +197,51 @@ def test_a_returned_instalment_undoes_its_parts_and_the_next_try_has_them_again(
 def test_an_instalment_after_months_that_are_not_imported_is_an_estimate(desk):
     desk.ledger(loan()[0])
     assert reviews(desk.classify(desk.statement("2026-03-05,LENDER PAYMENT,-500.00"))) == [True]
+
+
+def test_a_small_payment_beside_the_months_instalment_is_all_principal(desk):
+    desk.ledger(loan()[0])
+    rows = desk.statement("2026-01-05,LENDER PAYMENT,-500.00\n2026-01-19,LENDER PAYMENT,-20.00")
+    extra = desk.classify(rows).decisions[1]
+    assert (parts(extra), extra.review) == ({LOAN: "20.00"}, True)
+
+
+def test_two_loans_in_one_payment_are_each_settled_by_their_own_balance(desk):
+    other, owed = "Liabilities:Second", [Decimal(8200), Decimal(14100)]
+    text = f"2025-01-01 open {INTEREST}\n2025-01-01 open {other}\n"
+    text += split("2025-06-01", "Loans", "22300.00", {LOAN: -owed[0], other: -owed[1]})
+    for month in range(7, 14):
+        costs = round(owed[0] * Decimal("0.00375"), 2), round(owed[1] * Decimal("0.0057"), 2)
+        legs = {LOAN: 110 - costs[0], other: 180 - costs[1], INTEREST: sum(costs)}
+        text += split(f"2025-{month:02}-05", "LENDER PAYMENT", "-290.00", legs) * (month < 13)
+        owed = [owed[0] - legs[LOAN], owed[1] - legs[other]]
+    text += f"2026-02-01 balance {LOAN} -{owed[0]} USD\n"
+    desk.ledger(f"{text}2026-02-01 balance {other} -{owed[1]} USD\n")
+    (paid,) = desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-290.00")).decisions
+    assert parts(paid) == {account: str(number) for account, number in legs.items()}
+
+
+def test_a_loans_balance_waits_for_a_month_that_was_skipped(desk):
+    text, owed = loan()
+    desk.ledger(f"{text}2026-03-01 balance {LOAN} {930 - owed} USD\n")
+    result = desk.classify(desk.statement("2026-02-05,LENDER PAYMENT,-500.00"))
+    assert statuses(result) == {LOAN: "pending"}
+    assert "no row between 2025-12-18 and 2026-02-05" in result.verdicts[-1].notes[0]
+
+
+def test_a_payout_and_its_first_payment_are_found_by_one_balance(desk):
+    desk.ledger(f"2025-01-01 open {INTEREST}:Loan\n2026-02-01 balance {LOAN} -9767.86 USD\n")
+    rows = "2026-01-04,ZORVANT PL DISB 5521,10000.00\n2026-01-29,ZORVANT PL PYMT 5521,-332.14"
+    assert list(map(parts, desk.write(desk.statement(rows)).decisions)) == [
+        {LOAN: "-10000.00"},
+        {LOAN: "232.14", f"{INTEREST}:Loan": "100.00"},
+    ]
+
+
+def test_a_loan_from_family_is_given_no_interest(desk):
+    repaid = (entry(f"2025-{m}-05", "ZELLE TO MARY JONES", "-250.00", LOAN) for m in (10, 11, 12))
+    lent = entry("2025-09-05", "ZELLE FROM MARY JONES", "3000.00", LOAN)
+    desk.ledger(f"{lent}{''.join(repaid)}2026-02-01 balance {LOAN} -2000.00 USD\n")
+    rows = "2026-01-05,ZELLE TO MARY JONES,-250.00\n2026-01-16,ZELLE TO MARY JONES,-40.00"
+    usual, gift = desk.classify(desk.statement(rows)).decisions
+    assert (parts(usual), gift.review) == ({LOAN: "250.00"}, True)

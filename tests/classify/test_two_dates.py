@@ -67,3 +67,10 @@ def test_a_typed_receipt_moves_past_the_balance_that_it_posted_after(desk):
     rows = "2026-01-05,2026-01-06,SHELL OIL,-41.37\n2026-01-10,2026-01-13,SHELL OIL,-40.52"
     assert actions(desk.write(desk.statement(rows, CARD, header=HEADER))) == ["new", "duplicate"]
     assert '2026-01-13 * "Shell"' in desk.text and desk.errors == []
+
+
+def test_a_rare_charge_that_posted_twice_on_different_days_is_two(desk):
+    first = "2026-01-05,2026-01-06,SHELL OIL,-40.00\n2026-01-30,2026-01-31,LUCCA,-1457.13"
+    desk.write(desk.statement(first, CARD, header=HEADER))
+    second = "2026-01-30,2026-02-02,LUCCA,-1457.13\n2026-02-18,2026-02-19,SHELL OIL,-40.00"
+    assert actions(desk.classify(desk.statement(second, CARD, header=HEADER))) == ["new", "new"]

@@ -162,3 +162,14 @@ def test_rows_that_may_be_booked_already_are_asked_about_one_by_one(home):
     questions = home.review().questions
     assert sum("may be a duplicate" in each.decisions[0].reason for each in questions) > 1
     assert {len(question.rows) for question in questions} == {1}
+
+
+def test_a_repair_offers_what_the_user_has_taught_since_before_its_own_guess(home):
+    def imported(day, flag, account):
+        marks = f'    ledgertot-id: "1:{day}"\n    ledgertot-text: "ZORBIX 12"\n'
+        return f'2026-01-{day} {flag} "Zorbix"\n  {CHECKING} -{day}.10 USD\n{marks}  {account}\n'
+
+    corrected = [imported(day, "*", GIFTS) for day in (11, 12, 13)]
+    home.ledger("".join([*corrected, *(imported(day, "!", COFFEE) for day in (14, 15))]))
+    (question,) = home.repair().questions
+    assert (len(question.rows), question.choices[0].label) == (2, to(GIFTS))

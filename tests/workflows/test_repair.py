@@ -1,4 +1,5 @@
 import json
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -469,3 +470,24 @@ def test_a_deposit_that_came_back_in_part_is_not_moved_out_of_its_account():
     result, after = repaired(text)
     assert after == text
     assert "a transaction of 150.00 USD" in causes(result)[-1]
+
+
+def test_an_instalment_that_was_booked_as_all_principal_gets_its_interest():
+    text = Home().text() + "\n2025-01-01 open Expenses:Interest\n2025-01-01 open Assets:Old\n"
+    text += "\n" + entry("2025-01-02", "Upstart", "Assets:Old", "5000.00", "Liabilities:Car")
+    text += "\n2025-01-01 open Liabilities:Car\n2025-05-01 balance Liabilities:Car -4550.00 USD\n"
+    for month, interest in (2, "52.00"), (3, "50.00"):
+        text += f'2025-0{month}-05 * "Upstart"\n  Assets:Old -200.00 USD\n'
+        text += f"  Expenses:Interest {interest} USD\n  Liabilities:Car\n"
+    text += "\n" + entry("2025-04-05", "Upstart", "Assets:Old", "-200.00", "Liabilities:Car")
+    result, after = repaired(text + "\n2025-05-01 balance Assets:Old 4400.00 USD\n")
+    assert not causes(result)
+    assert re.search(r"Expenses:Interest +48.00 USD", after)
+
+
+def test_a_balance_waits_for_no_statement_whose_own_balance_of_that_day_holds():
+    text = "".join(f"2025-01-01 open {name}\n" for name in (BANK, FOOD, LOANS))
+    text += entry("2025-01-02", "Upstart", BANK, "5000.00", LOANS)
+    text += "".join(entry(f"2025-03-{d}", "Grocer", BANK, "-10.00", FOOD) for d in range(10, 20))
+    text += f"2025-04-01 balance {BANK} 4900.00 USD\n2025-04-01 balance {LOANS} -5067.11 USD\n"
+    assert "67.11 USD" in causes(session(text).run())[-1]

@@ -71,7 +71,8 @@ class ImportBalanceOracle(BalanceOracle):
         self._last_rows: dict[str, dt.date] = {}
         for account, day in [*((r.account, r.date) for r in rows), *(h[:2] for h in holdings)]:
             self._last_rows[account] = max(day, self._last_rows.get(account, day))
-        self._pending = PendingStatements(index, self._last_rows, self._start, listed)
+        first_rows = {r.account: r.date for r in sorted(rows, key=lambda r: r.date, reverse=True)}
+        self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
         judged = []
         if rows:
             # No candidate edits an entry that is farther than this from the rows.
@@ -269,7 +270,7 @@ class ImportBalanceOracle(BalanceOracle):
             (day for day in (*listed, *imported) if day < period.since), default=period.since
         )
         if cause.kind is Why.GAP_AT_OPENING and (period.since - last).days > COVERED_DAYS:
-            return Cause(Why.DOWNLOAD_MISSING, last=last, date=period.since)
+            return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=period.since)
         return cause
 
     def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:

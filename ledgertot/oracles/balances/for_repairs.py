@@ -214,7 +214,7 @@ class RepairBalanceOracle(BalanceOracle):
 
     def _pending(self, period: AssertionPeriod) -> PendingStatements:
         imported = {name: period.date for name, day in self._last_own.items() if day >= period.date}
-        return PendingStatements(self.index, imported, dt.date.max, self._listed)
+        return PendingStatements(self.index, imported, {}, self._listed)
 
     @cached_property
     def _last_own(self) -> dict[str, dt.date]:

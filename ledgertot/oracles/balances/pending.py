@@ -1,11 +1,11 @@
 """Which assertions wait for a statement that has not been imported yet."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
-from ledgertot.matching.days import steady_from
+from ledgertot.matching.days import COVERED_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -28,13 +28,15 @@ class PendingStatements:
         self,
         index: LedgerIndex,
         last_rows: Mapping[str, dt.date],
-        start: dt.date,
+        first_rows: Mapping[str, dt.date],
         listed: Collection[str],
     ) -> None:
         """`last_rows` has the accounts of this run; `listed` those known to have statements."""
         self._index = index
         self._last_rows = last_rows
-        self._start = start
+        self._first_rows = first_rows
+        self._start = min(first_rows.values(), default=dt.date.max)
+        self._hole = cache(self._find_hole)
         self._listed = listed
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
@@ -55,11 +57,35 @@ class PendingStatements:
 
     def feeder(self, period: AssertionPeriod) -> Cause | None:
         """That a statement is yet to come of an account that pays into or out of this one."""
-        return self._first_behind(self._feeders(period), period)
+        feeders = self._feeders(period)
+        for account in sorted(feeders.intersection(self._first_rows)):
+            last, first = self._hole(account)
+            if last < period.date and period.since < first:
+                return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=first)
+        day_before, currency = period.date - dt.timedelta(1), period.currency
+        # An account's own assertion that holds shows that its statement is in.
+        unproved = [
+            name
+            for name in feeders
+            if not self._index.is_reconciled(name, currency, day_before, period.date)
+            or self._index.snapshot.kind(name) is not Kind.ASSET
+        ]
+        return self._first_behind(unproved, period)
+
+    def _find_hole(self, account: str) -> tuple[dt.date, dt.date]:
+        """The days between an account's entries and this run's rows, if a download fits there."""
+        first = self._first_rows[account]
+        dates = sorted({b.entry.date for b in self._recent(account, first) if self._is_own(b)})
+        usual = max(_usual_pause(dates), _LEAST_SILENCE)
+        if dates and (first - dates[-1]).days > max(COVERED_DAYS, 2 * usual):
+            return dates[-1], first
+        return dt.date.max, dt.date.min
 
     def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
-        """Whether such a statement is awaited, and this run has none of those accounts."""
-        return self._feeders(period).isdisjoint(self._last_rows) and bool(self.feeder(period))
+        """Whether such a statement is awaited, and this run lacks those accounts or those days."""
+        cause = self.feeder(period)
+        is_here = not self._feeders(period).isdisjoint(self._last_rows)
+        return cause is not None and (cause.kind is Why.DOWNLOAD_MISSING or not is_here)
 
     def _find_feeders(self, period: AssertionPeriod) -> set[str]:
         if not period.failed_before or any(is_under(a, period.account) for a in self._last_rows):
@@ -95,21 +121,24 @@ class PendingStatements:
         if len(own) < _OWN_ENTRIES and not imported and account not in self._listed:
             return False
         dates = sorted({booked.entry.date for booked in own})
-        pauses = sorted((later - earlier).days for earlier, later in pairwise(dates))
-        # Nine in ten of the account's pauses are no longer than this.
-        usual = pauses[len(pauses) * 9 // 10] if pauses else 0
         if not dates:
             return True
         # A receipt or two that were typed ahead of the statement do not stand in for it.
         imports = (booked.entry.date for booked in own if stored_id(booked.posting))
         last = max([steady_from(dates[::-1]), *imports])
         is_left_out = last < self._start <= day - dt.timedelta(_LEAST_SILENCE)
-        return is_left_out or (day - last).days > max(usual, _LEAST_SILENCE)
+        return is_left_out or (day - last).days > max(_usual_pause(dates), _LEAST_SILENCE)
 
     def _is_own(self, booked: TxnPosting) -> bool:
         """Whether only the account's own statement can have told of this entry."""
         kinds = {self._index.snapshot.kind(other.account) for other in booked.others}
         return bool(stored_id(booked.posting)) or kinds <= {Kind.INCOME, Kind.EXPENSE}
+
+
+def _usual_pause(dates: Sequence[dt.date]) -> int:
+    """Nine in ten of an account's pauses are no longer than this."""
+    pauses = sorted((later - earlier).days for earlier, later in pairwise(dates))
+    return pauses[len(pauses) * 9 // 10] if pauses else 0
 
 
 def _is_opening(index: LedgerIndex, booked: TxnPosting) -> bool:

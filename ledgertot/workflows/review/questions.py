@@ -92,6 +92,7 @@ class Agenda:
         )
         first = decision.first_choice
         is_overturned = first != decision.label and not self._accounts.is_placeholder(first)
+        is_overturned &= not (decision.candidate.entry and decision.cause.kind is Why.PROPOSED)
         may_be_booked = decision.cause.kind in (Why.MAY_BE_BOOKED, Why.LOOKS_MISTYPED)
         if row_index in self.apart or not is_plain or is_overturned or may_be_booked:
             return row_index
