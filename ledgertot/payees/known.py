@@ -15,6 +15,8 @@ _MOST_WORDS = 5
 _SHORTEST_INITIALS = 3
 # Shorter names are inside other words by chance.
 _SHORTEST_GLUED, _LONGEST_GLUED = 8, 20
+# In Korean, Japanese and Chinese, so many characters say as much.
+_FEWEST_SYLLABLES = 3
 _LONG_NUMBER = re.compile(r"\d{3}")
 # Banks write "Ärzte" as "AERZTE".
 _UMLAUT = re.compile(r"(?<=[aou])e")
@@ -70,10 +72,12 @@ class KnownPayees:
 
     def _glued(self, letters: str) -> list[int]:
         """Banks also run words together, as in "DBAMR.COOPER"."""
-        for length in range(min(len(letters), _LONGEST_GLUED), _SHORTEST_GLUED - 1, -1):
+        shortest = _SHORTEST_GLUED if letters.isascii() else _FEWEST_SYLLABLES
+        for length in range(min(len(letters), _LONGEST_GLUED), shortest - 1, -1):
             for start in range(len(letters) - length + 1):
                 name = letters[start : start + length]
-                if name in self._whole and names_merchant(name):
+                is_long = len(name.encode(errors="replace")) >= _SHORTEST_GLUED
+                if name in self._whole and is_long and names_merchant(name):
                     return self._whole[name]
         return []
 

@@ -71,6 +71,8 @@ def search_text(text: str) -> str:
     text = strip_accents(fold(text[: 2 * _LONGEST_SEARCH_TEXT]))
     # All that comes before it is the wallet's, and would make its shops look alike.
     text = text.rpartition(noise.BOUGHT_AT)[2] or text
+    # These are no cash, and must not name its account.
+    text = text.replace("cash app", "cshapp").replace("cashout", "cshout")
     words = _SEPARATORS.sub(" ", _REFERENCE.sub(" ", text).replace("'", "")).strip()
     return (words or zero_digits(text))[:_LONGEST_SEARCH_TEXT]
 
@@ -176,7 +178,8 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
     if kept and merchant_key(kept) in keys:
         return True
     written = merchant_key(entry.payee or entry.narration)
-    if written in keys:
+    # Other importers keep the bank's text as the narration.
+    if written in keys or (is_shouted(entry.narration) and merchant_key(entry.narration) in keys):
         return True
     if not loosely:
         return False
@@ -184,6 +187,12 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
     if _starts_with(*names) or _starts_with(*reversed(names)):
         return True
     return bool(kept) and _starts_with(clean_name(kept), clean_name(row.description), cut=True)
+
+
+def is_shouted(text: str) -> bool:
+    """Whether it has more capitals than a person would write."""
+    capitals = sum(map(str.isupper, text))
+    return capitals > sum(map(str.islower, text)) and capitals >= SHORTEST_PARTIAL_NAME
 
 
 def party_text(row: Row) -> str:

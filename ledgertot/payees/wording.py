@@ -19,6 +19,7 @@ from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     clean_name,
+    is_shouted,
     kept_text,
     merchant_key,
     name_of,
@@ -49,7 +50,7 @@ _HABIT = 3
 # A bill that is due at a weekend is paid some days later.
 _DAYS_OFF = 4
 # A merchant of one holiday has that holiday's tag on all its entries, and it must not come back.
-_LONGER_THAN_A_TRIP = dt.timedelta(28)
+LONGER_THAN_A_TRIP = dt.timedelta(28)
 # Beancount's, plugins' and importers' keys say where an entry came from, and not what it is.
 _BOOKKEEPING_KEY = re.compile(r"filename$|lineno$|_|ledgertot-|source|import|document|statement")
 _date = attrgetter("date")
@@ -263,7 +264,7 @@ def is_months_apart(one: dt.date, other: dt.date) -> bool:
 
 def _habitual_marks(entries: Sequence[Entry], day: dt.date) -> Marks:
     """What all of a merchant's entries (newest first) carry, unless it names another year."""
-    if len(entries) < _HABIT or entries[0].date - entries[-1].date < _LONGER_THAN_A_TRIP:
+    if len(entries) < _HABIT or entries[0].date - entries[-1].date < LONGER_THAN_A_TRIP:
         return Marks((), {})
 
     def is_current(text: object) -> bool:
@@ -307,8 +308,7 @@ def _is_raw(text: str, entry: Entry) -> bool:
         return text.isupper() and " " in text and text.isascii()
     if kept := kept_text(entry):
         return fold(text) in fold(kept)
-    capitals = sum(map(str.isupper, text))
-    return capitals > sum(map(str.islower, text)) and capitals >= SHORTEST_PARTIAL_NAME
+    return is_shouted(text)
 
 
 def _mostly(votes: Iterable[bool]) -> bool:

@@ -14,8 +14,9 @@ from itertools import pairwise
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import name_of, search_text
-from ledgertot.payees.wording import is_months_apart
+from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
+from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
 from ledgertot.proposers.packs.scorer import concept_of
 
 # Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
@@ -24,6 +25,8 @@ _LENDING = re.compile(
 )
 # Half a year of equal bills leaves a payee little else to charge for.
 _STEADY = 6
+# A purchase of this many times the largest of late is another kind of thing.
+_FAR_LARGER = 10
 # A part of such a purchase came out of the till.
 _CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
@@ -44,12 +47,11 @@ class Sidelines:
             return ranking
         if other := self._other_business(row, best) or _with_cash(row):
             return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
-        is_odd = _is_another_bill(row, best.like)
-        return (
-            ranking.doubted("neither its amount nor its day is the usual one")
-            if is_odd
-            else ranking
-        )
+        if _is_another_bill(row, best.like):
+            return ranking.doubted("neither its amount nor its day is the usual one")
+        if _were_on_a_trip(row, best.like):
+            return ranking.doubted("those were on a trip")
+        return ranking.doubted("it is far larger") if _is_far_larger(row, best.like) else ranking
 
     def _by_name(self, row: Row, ranking: Ranking, trade: str) -> Ranking | None:
         """Only a merchant that the packs list counts. A mere word is wrong as often as not."""
@@ -75,14 +77,14 @@ class Sidelines:
         for entry in best.like:
             said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
             known = search_text(said).split()
-            if not (new := [word for word in new if word not in known]):
+            if not (new := [rest for word in new if (rest := _without(word, known))]):
                 return ""
         if way and Kind.ASSET in kinds:
             # Only its amount is like the user's own transfers.
-            return way[0].lower() if len(new) == len(words) else ""
+            return way[0].lower() if new == words else ""
         if way and _is_chain(best.like[0].text, row):
             return way[0].lower()
-        if len(new) == len(words):
+        if new == words:
             return ""
         lending = (word.lower() for word in _LENDING.findall(row.description))
         if word := next((word for word in lending if word in new), ""):
@@ -103,6 +105,12 @@ class Sidelines:
         return ConceptAccounts(self._snapshot.accounts.values())
 
 
+def _without(word: str, known: Sequence[str]) -> str:
+    """What is new in a word. Korean and Japanese join a shop's trade to its name."""
+    joined = (each for each in known if each in word and max(each) >= FIRST_UNSPACED)
+    return "" if word in known else word.replace(max(joined, key=len, default=""), "")
+
+
 def _with_cash(row: Row) -> str:
     return "cash back" if row.amount < 0 and _CASH_BACK.search(row.description) else ""
 
@@ -115,6 +123,17 @@ def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
         return False
     is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
     return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
+
+
+def _were_on_a_trip(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee is known from a few tagged days only, and those are long past."""
+    is_short = like[0].date - like[-1].date < LONGER_THAN_A_TRIP < row.date - like[0].date
+    return is_short and len(like) > 1 and bool(frozenset.intersection(*(e.tags for e in like)))
+
+
+def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:
+    largest = max(abs(posting.number) for entry in like for posting in entry.postings)
+    return len(like) >= _STEADY and -row.amount > _FAR_LARGER * largest
 
 
 def _is_chain(payee: str, row: Row) -> bool:

@@ -1,7 +1,7 @@
 """Moves a year in an account's name on, as in Expenses:Taxes:Y2025."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ledgertot.model import Ranking, Row, Snapshot, Suggestion
@@ -30,7 +30,16 @@ class Years:
             merged[each.accounts] = each
         suggestions = sorted(merged.values(), key=lambda each: -each.probability)
         others = {name: p for name, p in ranking.others.items() if (name,) not in merged}
-        return Ranking(tuple(suggestions), others)
+        moved = Ranking(tuple(suggestions), others)
+        is_as_it_was = suggestions and suggestions[0] in ranking.suggestions
+        newer = is_as_it_was and next(self._newer(row, suggestions[0]), "")
+        return moved.doubted(f"{newer} is open too") if newer else moved
+
+    def _newer(self, row: Row, best: Suggestion) -> Iterator[str]:
+        """One payee takes last year's tax and this year's, and only the payer knows which it is."""
+        year, last = str(row.date.year), str(row.date.year - 1)
+        names = (name.replace(last, year) for name in best.accounts if last in name)
+        return (name for name in names if name in self._accounts)
 
     def _moved_on(self, row: Row, suggestion: Suggestion) -> Suggestion:
         then = suggestion.like[0].date.year if suggestion.like else row.date.year

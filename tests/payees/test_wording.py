@@ -148,3 +148,8 @@ def test_a_months_year_moves_on_with_it():
 def test_a_typed_narration_outlasts_the_first_import_where_there_are_no_payees():
     typed = [entry(month, "", "Road tax") for month in range(1, 6)]
     assert worded("DVLA 77", [*typed, entry(6, "", "Road tax", "DVLA 12")]) == ("", "Road tax")
+
+
+def test_another_importers_payee_is_found_by_the_banks_text_in_its_narration():
+    entries = [entry(month, "Verizon", "VZWRLSS*APOCC VISB") for month in (4, 5)]
+    assert worded("VZWRLSS*APOCC VISB", entries, like=entries)[0] == "Verizon"

@@ -168,3 +168,34 @@ def test_a_banks_set_phrases_make_no_two_shops_alike(tmp_path):
 def test_a_purchase_with_cash_back_is_a_question(tmp_path):
     rows = "2026-01-12,SAFEWAY #1490 PURCHASE 24.12 CASH BACK 20.00,-44.12"
     assert "it says cash back" in booked(tmp_path, rows, ("Safeway", "", FOOD))[0].reason
+
+
+def test_a_purchase_of_ten_times_the_usual_is_a_question(tmp_path):
+    (row,) = booked(tmp_path, "2026-01-12,ZORVANT 82,-689.00", ("Zorvant", "", FOOD))
+    assert "far larger" in row.reason
+
+
+def test_a_shop_that_is_known_from_a_trip_is_a_question_at_home(tmp_path):
+    trip = (entry(f"2025-02-1{day}", "Zorvant", "-21.00", FUEL) for day in range(3))
+    (desk := Desk(tmp_path)).ledger("".join(trip).replace('"Zorvant"', '"Zorvant" #ski'))
+    (row,) = desk.classify(desk.statement("2026-01-12,ZORVANT,-23.00")).decisions
+    assert "on a trip" in row.reason
+
+
+def test_a_korean_payee_is_found_inside_a_longer_word(tmp_path):
+    (row,) = booked(tmp_path, "2026-01-12,(주)아성조르반,-44.10", ("조르반", "", FOOD))
+    assert row.payee == "조르반"
+
+
+def test_last_years_tax_account_is_a_question_while_this_years_is_open(tmp_path):
+    opens = "".join(f"2025-01-01 open Expenses:Taxes:{year}\n" for year in (2025, 2026))
+    days = "2025-06-15", "2025-09-15", "2026-01-15"
+    paid = (entry(day, "IRS USATAXPYMT", "-3400.00", "Expenses:Taxes:2025") for day in days)
+    (desk := Desk(tmp_path)).ledger(opens + "".join(paid))
+    (row,) = desk.classify(desk.statement("2026-04-15,IRS USATAXPYMT,-3400.00")).decisions
+    assert "Expenses:Taxes:2026 is open too" in row.reason
+
+
+def test_a_trade_that_is_joined_to_a_korean_name_is_a_sideline(tmp_path):
+    (row,) = booked(tmp_path, "2026-01-12,스타벅스주차,-44.10", ("스타벅스", "", FOOD))
+    assert "it says parking" in row.reason

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ledgertot.model import Entry, Row, Snapshot, metadata
 from ledgertot.payees.known import is_typed_name
-from ledgertot.payees.names import kept_text
+from ledgertot.payees.names import is_shouted, kept_text
 
 # An account's first months are its history; they would only measure an empty ledger.
 WARM_UP_MONTHS = 3
@@ -64,7 +64,8 @@ def _row(entry: Entry, account: str) -> Row | None:
 def is_typed(booked: LabelledRow) -> bool:
     """Whether the row has the user's own words, because the ledger has not kept the bank's."""
     entry = booked.entry
-    return not kept_text(entry) and is_typed_name(entry.payee or entry.narration)
+    has_banks = kept_text(entry) or is_shouted(entry.narration)
+    return not has_banks and is_typed_name(entry.payee or entry.narration)
 
 
 def before(snapshot: Snapshot, day: dt.date) -> Snapshot:
