@@ -20,6 +20,7 @@ from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
+from ledgertot.matching.pairs import SURE_ODDS
 from ledgertot.model import PROBABILITY_FLOOR, Kind, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
 from ledgertot.model.causes import Why
@@ -78,7 +79,7 @@ class RowSource:
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []
-        paired = self._transfers.beside(self._duplicates(pins).candidates())
+        paired = self._transfers.beside(map(self._surer, self._duplicates(pins).candidates()))
         for candidate in (*self._proposed, *paired):
             pinned = [row for row in candidate.rows if row.key in pins]
             if not pinned:
@@ -186,6 +187,15 @@ class RowSource:
         found = list(self._bookings.ranked(row, self._rankings[row.key]))
         # A row that is surely a transfer stays one, even if its other half is late or differs.
         return [each if each.weight >= CONFIDENT else self._unless_listed(each) for each in found]
+
+    def _surer(self, repeat: Candidate) -> Candidate:
+        """A sure transfer that is booked already is new only if the other bank has left it out."""
+        first = max(self._new[repeat.rows[0].key], key=_weight, default=None)
+        if repeat.weight < SURE_ODDS or not first or first.weight < CONFIDENT:
+            return repeat
+        return replace(
+            repeat, weight=repeat.weight * first.weight / self._unless_listed(first).weight
+        )
 
     def _unless_listed(self, candidate: Candidate) -> Candidate:
         """Less likely, if it posts to an account whose statement in this run has that day.

@@ -253,3 +253,16 @@ def test_the_two_copies_of_a_doubled_transfer_do_not_become_spending_and_income(
     savings = desk.statement("2026-01-20,INTEREST PAID,2.00", SAVINGS)
     result = desk.classify(desk.statement("2026-01-04,CORNER CAFE,-4.50"), savings)
     assert set(statuses(result).values()) == {"unexplained"}
+
+
+def test_the_second_half_of_a_transfer_is_not_booked_again_for_one_that_is_missing(desk):
+    desk.write(
+        desk.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-30,TRANSFER TO SAVINGS,-100.00")
+    )
+    desk.path.write_text(
+        f"{desk.text}\n2026-03-01 balance {SAVINGS} 1426.00 USD\n", encoding="utf-8"
+    )
+    checking = desk.statement("2026-02-02,OAK PROPERTY RENT,-1200.00\n2026-02-27,CORNER CAFE,-4.50")
+    listed = "2026-02-02,TRANSFER TO SAVINGS,100.00\n2026-02-20,INTEREST PAID,2.00"
+    result = desk.classify(checking, desk.statement(listed, SAVINGS))
+    assert (actions(result)[2], statuses(result)) == ("duplicate", {SAVINGS: "unexplained"})
