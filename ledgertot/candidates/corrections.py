@@ -82,7 +82,7 @@ def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tupl
         or part.at_cost
         or stored_id(part)
         or worth.currency != own.currency
-        or (number * worth.number <= 0 and (len(booked.others) > 1 or not number))
+        or (number * worth.number <= 0 and (booked.others[1:] or part.weight or not number))
         or not (context.can_edit(entry, own) and context.can_edit(entry, part))
     ):
         return ()

@@ -57,6 +57,9 @@ class EntrySource:
             else:
                 yield from proposed
 
+    def slip_of(self, row: Row) -> None:
+        return None
+
     def last_resort(self, row: Row) -> Candidate:
         return self._proposed[row.key][0]
 

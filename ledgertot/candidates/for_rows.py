@@ -26,7 +26,7 @@ from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
 from ledgertot.model.causes import Why
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
-from ledgertot.payees.names import kept_text, names_lender
+from ledgertot.payees.names import kept_text, name_of, names_lender, search_text
 
 # A payment to someone who has just lent money is a repayment more often than not.
 _TO_LENDER = 0.6
@@ -76,10 +76,14 @@ class RowSource:
         ]
         self._transfers = Transfers(context, self.rows, rankings)
         self._duplicates = partial(Duplicates, context, known, rankings)
+        self._slips: dict[RowKey, Candidate] = {}
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []
-        paired = self._transfers.beside(map(self._surer, self._duplicates(pins).candidates()))
+        repeats = list(self._duplicates(pins).candidates())
+        self._slips = {c.rows[0].key: c for c in repeats if c.slip and c.rows[0].key not in pins}
+        open_repeats = (c for c in repeats if self._slips.get(c.rows[0].key) is not c)
+        paired = self._transfers.beside(map(self._surer, open_repeats))
         for candidate in (*self._proposed, *paired):
             pinned = [row for row in candidate.rows if row.key in pins]
             if not pinned:
@@ -100,6 +104,9 @@ class RowSource:
             kept += self._bookings.under_way(each)
         plain = (c for c in kept if c.is_plain and c.rows and c.rows[0].key in self._rankings)
         return [*kept, *(late for each in plain for late in posted_later(self._context, each))]
+
+    def slip_of(self, row: Row) -> Candidate | None:
+        return self._slips.get(row.key)
 
     def last_resort(self, row: Row) -> Candidate:
         why = "the oracles refuse every other account"
@@ -159,8 +166,8 @@ class RowSource:
         """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""
         if row.amount > 0 or self._index.snapshot.kind(loan) is not Kind.LIABILITY:
             return
-        for each in self._credits:
-            if (
+        for word in search_text(row.description).split():
+            if (each := self._largest_credits.get(word)) and (
                 each.date < row.date
                 and each.amount > -row.amount
                 and names_lender(row.description, each.description)
@@ -171,8 +178,10 @@ class RowSource:
                 yield Decimal(), entry.date
 
     @cached_property
-    def _credits(self) -> list[Row]:
-        return [row for row in self._undecided if row.amount > 0]
+    def _largest_credits(self) -> dict[str, Row]:
+        """By each word of the payer's name."""
+        credits = sorted((r for r in self._undecided if r.amount > 0), key=attrgetter("amount"))
+        return {word: row for row in credits for word in search_text(name_of(row)).split()}
 
     def _within(self, period: AccountPeriod) -> Iterator[Row]:
         """The open rows that could add to a period."""

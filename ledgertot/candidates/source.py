@@ -33,6 +33,10 @@ class CandidateSource(Protocol):
         """For a pinned row, only those that are the answer."""
         ...
 
+    def slip_of(self, row: Row) -> Candidate | None:
+        """A mistyped entry that the row may be. Only the user may choose it, and no search."""
+        ...
+
     def last_resort(self, row: Row) -> Candidate:
         """For a row of which the oracles have refused all."""
         ...

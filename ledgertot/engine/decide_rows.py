@@ -3,8 +3,10 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ledgertot.candidates.explanations import worded
+from ledgertot.candidates.source import ALTERNATIVES
 from ledgertot.engine.confidence import Confidence, Confidences
 from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
@@ -13,7 +15,7 @@ from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.overlap import CoveredDays
 from ledgertot.model import Amount, Row, TxnPosting
-from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_in_doubt, stored_id
@@ -47,7 +49,8 @@ class RowDecider:
         narration = narration if ruling.narration is None else ruling.narration
         noted = self._job.wording.note(row).narration
         cause = Cause(Why.ANSWERED) if pin else self._cause(item, chosen, confidence)
-        if not pin and (alike := self._mistyped(item, chosen)):
+        if not pin and (alike := self._mistyped(row, chosen)):
+            confidence = _beside(confidence, alike)
             reason = chosen.reason if cause.kind is Why.MAY_BE_BOOKED else cause
             cause = Cause(Why.LOOKS_MISTYPED, entry=alike.entry, slip=alike.slip, reason=reason)
         elif not pin and (half := self._unlike_half(row, chosen)):
@@ -142,10 +145,10 @@ class RowDecider:
     def _first(self, item: int) -> Candidate:
         return next(iter(self._found.overruled(item)), self._found.first[item])
 
-    def _mistyped(self, item: int, chosen: Candidate) -> Candidate | None:
+    def _mistyped(self, row: Row, chosen: Candidate) -> Candidate | None:
         """The entry that no row has, and that may be this one but for a slip."""
-        own = () if chosen.action is Action.DUPLICATE else self._found.encoding.of_item[item]
-        return next((c for c in own if c.slip and self._claimed.isdisjoint(c.claims)), None)
+        slip = None if chosen.action is Action.DUPLICATE else self._job.source.slip_of(row)
+        return slip if slip and self._claimed.isdisjoint(slip.claims) else None
 
     def _unlike_half(self, row: Row, chosen: Candidate) -> TxnPosting | None:
         """A transfer that the other account's import has booked otherwise, and no row confirms."""
@@ -189,6 +192,17 @@ def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:
 def _is_awaited(job: Job, target: Target) -> bool:
     period = target.period
     return isinstance(period, AssertionPeriod) and bool(job.oracles.balances.awaited(period))
+
+
+def _beside(confidence: Confidence, slip: Candidate) -> Confidence:
+    """With one more answer, which the search has not weighed."""
+    total, label = 1 + slip.weight, Label(Action.DUPLICATE)
+    first, *others = (
+        replace(a, probability=a.probability / total) for a in confidence.alternatives
+    )
+    repeat = Alternative(label, slip.weight / total, slip.reason)
+    rest = (each for each in others if each.label != label)
+    return replace(confidence, alternatives=(first, repeat, *rest)[:ALTERNATIVES])
 
 
 def _likeliest_repeat(confidence: Confidence) -> Alternative | None:

@@ -1,5 +1,6 @@
 """Which files are downloads of one account, so that a question is asked once for them all."""
 
+import datetime as dt
 import fnmatch
 import re
 from collections.abc import Sequence
@@ -17,8 +18,8 @@ from ledgertot.support.errors import Ask, Question
 from ledgertot.support.text import plural
 
 _NUMBER_KEPT = 4
-# Two accounts may have the same fee on one day, but not this many equal rows.
-_SHARED_ROWS = 3
+# Two cards may have the same fares and coffees on the same days, but not so many other things.
+_SHARED_AMOUNTS = 5
 # So many names fit a question, and show the user if two accounts were mixed up.
 _NAMED = 4
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -30,6 +31,8 @@ _DATED = re.compile(
     re.IGNORECASE,
 )
 _DATE = re.compile(r"(?:19|20)\d\d[01]\d(?:[0-3]\d\d*)?|\d{1,4}|\D+")
+
+_Row = tuple[dt.date, Decimal, str]
 
 
 def name_pattern(name: str) -> str:
@@ -48,8 +51,14 @@ def series_of(files: Sequence[FileStatements]) -> list[int]:
     apart = {(a, b) for a, b in pairs if why_apart([single[a], single[b]], [False, False])}
     names = {at: _place(each) for at, each in single.items()}
     # A browser gives every download of one bank the same name, whatever its account.
-    shared = {names[a] for a, b in apart if names[a] == names[b]}
-    proved = [(a, b) for a, b in pairs if _is_proved_one(single[a], single[b])]
+    alike = ((a, b) for a, b in apart if names[a] == names[b])
+    shared = {names[a] for a, b in alike if why_apart([single[a], single[b]], [True, True])}
+    rows = {at: {(r.date, r.amount, r.description) for r in s.rows} for at, s in single.items()}
+    proved = [
+        (a, b)
+        for a, b in pairs
+        if _is_proved_one(single[a], single[b]) or _overlap(rows[a], rows[b])
+    ]
     named_alike = [
         (a, b)
         for a, b in pairs
@@ -104,8 +113,11 @@ def _place(statement: Statement) -> tuple[PurePath, str]:
 def _is_proved_one(one: Statement, other: Statement) -> bool:
     if one.account_number and other.account_number:
         return same_number(one.account_number, other.account_number)
-    ours, theirs = ({(r.date, r.amount, r.description) for r in s.rows} for s in (one, other))
-    return len(ours & theirs) >= _SHARED_ROWS or _continues(one, other) or _continues(other, one)
+    return _continues(one, other) or _continues(other, one)
+
+
+def _overlap(ours: set[_Row], theirs: set[_Row]) -> bool:
+    return len({amount for _, amount, _ in ours & theirs}) >= _SHARED_AMOUNTS
 
 
 def _breaks(one: Statement, other: Statement) -> bool:

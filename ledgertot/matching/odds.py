@@ -277,7 +277,7 @@ def _is_other_instalment(row: Row, record: Record) -> bool:
 
 def _is_other_cheque(row: Row, record: Record) -> bool:
     number = cheque_number(row.description)
-    return bool(number) and record.cheque not in ("", number)
+    return bool(number) and not number.endswith(record.cheque)
 
 
 def _may_be_its_cheque(row: Row, record: Record) -> bool:

@@ -15,6 +15,7 @@ _SAME_STYLE = 0.88
 # Shorter names begin too many others. Past the length compared come only terms and references.
 _SHORTEST_NAME, _COMPARED = 4, 120
 _NUMBERED = re.compile(r"\w*\d\w*")
+_DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
 _CHEQUE = re.compile(r"\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?0*(\d{2,})")
 
 
@@ -70,7 +71,9 @@ def cheque_number(*texts: str) -> str:
 def cheque_of(entry: Entry) -> str:
     """The number that a person's entry gives its cheque, in its words or its metadata."""
     notes = (f"{key} {value}" for key, value in entry.meta.items() if key != "filename")
-    return cheque_number(entry.text, *notes, *entry.links)
+    number = cheque_number(*(_DATE.sub("", text) for text in (entry.text, *notes, *entry.links)))
+    # "Brake check 2026" is no cheque, and two digits may be the end of any.
+    return number if len(number) > 2 and abs(int(number) - entry.date.year) > 1 else ""
 
 
 def has_words_of(text: str, name: str) -> bool:

@@ -23,6 +23,9 @@ LABELLED_PARTY = (
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
 )
 
+# Some French banks put the town before the shop.
+TOWN_FIRST = _pattern(r"paiement\ (?:cb|psc)\ \d{4}\ (\S+)\ (?=.+\ carte\ \d)")
+
 COMPANY_MARK = re.compile(
     r"\((?:주|유|사|재|株|有)\)|주식회사|유한회사|株式会社|有限会社|^カ\)|\(カ$"
 )
@@ -54,8 +57,7 @@ _BANK_PREFIXES = {
       | (?:sepa[-\ ]?)?(?:ü|ue)berweisung(?:\ (?:an|von))? | dauerauftrag(?:\ an)? | gutschrift
       | girocard | visa(?=\ [a-z])""",
     "French": r"""
-        paiement\ (?:cb|psc)\ \d{4}\ \S+(?=\ .+\ carte\ \d)  # The town comes before the shop.
-      | (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
+        (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
       | cb | carte(?=\ x?\d) | (?:prlv|pr[ée]l[èe]vement)(?:\ sepa)?(?:\ de)?
       | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent))*
         (?:\ (?:de|vers))?""",
@@ -141,7 +143,7 @@ SUFFIX = _pattern(
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
         |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
-        |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc|ft)$|bill\ ?pay|ins\ prem|[sp]\d{12})
+        |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
 )
@@ -167,7 +169,7 @@ GLUED_REFERENCE = re.compile(
 )
 REFERENCE = _pattern(
     r"\#|\(?\d[\d.,:/)-]*\d\)?$|(?:\D*\d){3}|x{3}|\.{3}|[a-z]+\d+[a-z]+\d|www\.|https?:|\S+\.com/"
-    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$|\(\w+\.\w|fil\.\d|(?=\w{10})[a-z]+\d\d+[a-z]"
+    r"|(?:help|g)\.\w+[./]|\w+\.(?:gov|co)\.uk|\d\d?[ap]m$|\(\w+\.\w|fil\.\d"
 )
 LEADING_REFERENCE = _pattern(r"\#|(?:\D*\d){5}|\d{4}$|(?=[a-z\d]{10})(?:[a-z]*\d+[a-z]){2}")
 DOMAIN = _pattern(r"(?:www\.)?([\w-]+)\.(?:com|net|org|io|co\.(?:uk|kr|jp)|de|fr|nl|es|it)\b.*")

@@ -70,7 +70,7 @@ def search_text(text: str) -> str:
     """The words of a text, without case, accents, punctuation, dates and reference numbers."""
     text = strip_accents(fold(text[: 2 * _LONGEST_SEARCH_TEXT]))
     # All that comes before it is the wallet's, and would make its shops look alike.
-    text = text.rpartition(noise.BOUGHT_AT)[2] or text
+    text = (_is_by_wallet(text) and text.rpartition(noise.BOUGHT_AT)[2]) or text
     # These are no cash, and must not name its account.
     text = text.replace("cash app", "cshapp").replace("cashout", "cshout")
     words = _SEPARATORS.sub(" ", _REFERENCE.sub(" ", text).replace("'", "")).strip()
@@ -197,8 +197,12 @@ def is_shouted(text: str) -> bool:
 
 def party_text(row: Row) -> str:
     """The text that names the other party: the bank's payee field, or else the description."""
-    is_named = any(map(str.isalpha, row.payee)) and noise.BOUGHT_AT not in row.description.lower()
+    is_named = any(map(str.isalpha, row.payee)) and not _is_by_wallet(row.description.lower())
     return row.payee if is_named else row.description
+
+
+def _is_by_wallet(folded: str) -> bool:
+    return noise.BOUGHT_AT in folded and "paypal" in folded
 
 
 def kept_text(entry: Entry) -> str:
@@ -228,6 +232,8 @@ def _labelled_party(text: str) -> str:
 
 def _without_prefixes(text: str) -> str:
     text = noise.COMPANY_MARK.sub(" ", text).strip()
+    if (found := noise.TOWN_FIRST.match(text)) and squash(found[1]) in noise.TOWNS:
+        text = text[found.end() :]
     while (found := noise.PREFIX.match(text)) and found.end():
         text = text[found.end() :].lstrip(" -:,/*")
     return text

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
 from ledgertot.model.candidate import Action, Label, Pin
-from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, actions, entry, reviews, statuses
 
 SAME = Pin(Label(Action.DUPLICATE))
 SHOPPING = """
@@ -124,3 +124,18 @@ def test_an_entry_with_the_wrong_sign_is_asked_about_and_turned(desk):
     answered(desk, rows, 2)
     assert [(CHECKING, "-84.37 USD"), ("Expenses:Food", "84.37 USD")] in desk.booked()
     assert len(desk.booked()) == 5
+
+
+def test_no_balance_drops_a_row_for_an_entry_with_another_amount(desk):
+    typed = entry("2026-01-16", "Transfer to savings", "-100.00", SAVINGS)
+    desk.ledger(f"{typed}2026-02-01 balance {SAVINGS} 1324.00 USD\n")
+    rows = desk.statement(f"{SHOPPING.rstrip()}\n    2026-01-16,TRANSFER TO SAVINGS,-120.00")
+    result = desk.classify(rows)
+    assert (actions(result)[-1], reviews(result)[-1]) == ("new", True)
+
+
+@pytest.mark.parametrize("words", ["Paid by check 01/14", "Brake check 2026", "Cheque 042"])
+def test_other_digits_after_the_word_are_no_other_cheques_number(desk, words):
+    desk.ledger(entry("2026-01-14", words, "-184.37", "Expenses:Rent"))
+    rows = desk.statement(SHOPPING.replace("14,GREEN GROCER,-84.37", "15,CHECK 1042,-184.37"))
+    assert actions(desk.classify(rows))[2] == "duplicate"

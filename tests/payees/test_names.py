@@ -23,7 +23,7 @@ NAMES = {
     "VIRGIN MEDIA DDR": "Virgin Media",
     "Zelle payment to Dana Whitfield JPM99665AX1M": "Dana Whitfield",
     'Zelle payment from MARIA RIVERA for "Happy birthday"; Conf# a1b2c3': "Maria Rivera",
-    "DEPT EDUCATION WJG08ADPEFX WEB ID: 9102001001": "Dept Education",
+    "PAIEMENT CB 1203 BURGER KING CARTE 1234": "Burger King",
     "BAECKEREI MERZENICH FIL.59//KOELN/DE": "Baeckerei Merzenich",
     "7-ELEVEN 34521 CHICAGO IL": "7-Eleven",
     "CVS/PHARMACY #01234": "CVS/Pharmacy",

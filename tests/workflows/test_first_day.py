@@ -1,6 +1,7 @@
 """A folder of downloads and a new ledger."""
 
 import datetime as dt
+from itertools import product
 
 import pytest
 from beancount import loader
@@ -106,3 +107,13 @@ def test_like_names_do_not_join_files_whose_balances_do_not_continue(folder):
     first, second = (paths[at].rename(folder / f"stmt ({at}).csv") for at in (0, 4))
     with pytest.raises(AmbiguityError, match="ACCOUNT2"):
         prepare(Request([str(first), str(second)], folder))
+
+
+def test_equal_fares_join_no_cards_and_one_new_column_parts_no_series(folder):
+    for card, month in product(("1111", "2222"), (1, 2, 3)):
+        more = ",x" if (card, month) == ("2222", 3) else ""
+        fares = "".join(f"2026-0{month}-1{day},SUBWAY,-2.90{more}\n" for day in range(4))
+        header = f"Date,Description,Amount{more and ',Note'}"
+        (folder / f"card{card}-2026-0{month}.csv").write_text(f"{header}\n{fares}")
+    with pytest.raises(AmbiguityError, match=r"ACCOUNT3\n"):
+        prepare(Request(sorted(map(str, folder.glob("card*"))), folder))

@@ -151,6 +151,9 @@ class TradeSource:
             else:
                 yield self._answered(new, pin)
 
+    def slip_of(self, row: Row) -> Candidate | None:
+        return self._others.slip_of(row)
+
     def last_resort(self, row: Row) -> Candidate:
         """A trade stays a trade, so that the objection to it is reported."""
         return self._trades.new.get(row.key) or self._others.last_resort(row)

@@ -1,5 +1,6 @@
 """Which column holds what, apart from the amount and its direction."""
 
+import datetime as dt
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +11,7 @@ from ledgertot.statements.table.grid import MONEY_TAGS, Column, TransactionTable
 from ledgertot.statements.table.titles import IBAN
 from ledgertot.statements.values.amounts import BLANKS
 from ledgertot.statements.values.currencies import code_of
+from ledgertot.statements.values.dates import ORDERS
 from ledgertot.support.errors import StatementError
 
 _TEXT_TAGS = frozenset({"description", "payee", "recipient", "payer", "name"})
@@ -17,6 +19,8 @@ _TEXT_TAGS = frozenset({"description", "payee", "recipient", "payer", "name"})
 _NOT_TEXT_TAGS = frozenset({"category", "account", "counter_account", "currency", "direction"})
 # More words for "booked" than a bank has.
 _MAX_STATUSES = 2
+# No charge stays pending for longer.
+_PENDING = dt.timedelta(14)
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,10 +218,24 @@ def unbooked_lines(table: TransactionTable, balance: Column | None) -> set[int]:
     found = [at for at in rows if booked[0].cells[at] in BLANKS]
     if balance:
         found = [at for at in found if balance.cells[at] in BLANKS]
-    elif 2 * len(found) > len(rows) or found not in (rows[: len(found)], rows[-len(found) :]):
-        # A bank lists its pending rows first or last. Other gaps show a column that is half used.
+    elif table.tagged("status") or not _are_the_newest(found, rows, bought[0]):
         return set()
     return {table.lines[at].number for at in found}
+
+
+def _are_the_newest(some: list[int], rows: list[int], dates: Column) -> bool:
+    """Whether they are a few at the file's newer end. Other gaps show a half-used column."""
+    if not some or 2 * len(some) > len(rows) or some not in (rows[: len(some)], rows[-len(some) :]):
+        return False
+    raw_dates = {at: raw for at in rows if (raw := dates.raw_dates[at])}
+    readings = ({at: raw.date(order) for at, raw in raw_dates.items()} for order in ORDERS)
+    # The order of day and month is not known yet, so any that fits will do.
+    verdicts = [
+        max(filter(None, days.values())) - min(filter(None, map(days.get, some))) <= _PENDING
+        for days in readings
+        if all(days.values())
+    ]
+    return any(verdicts)
 
 
 def reserved_lines(table: TransactionTable, balance: Column | None) -> set[int]:
