@@ -15,6 +15,7 @@ from ledgertot.candidates.events import with_counterparts
 from ledgertot.candidates.guesses import Guesses
 from ledgertot.candidates.instalments import with_stated_parts
 from ledgertot.candidates.known import KnownRows
+from ledgertot.candidates.mistyped import with_other_halves
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
@@ -80,8 +81,9 @@ class RowSource:
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []
-        repeats = list(self._duplicates(pins).candidates())
-        self._slips = {c.rows[0].key: c for c in repeats if c.slip and c.rows[0].key not in pins}
+        repeats = with_other_halves(list(self._duplicates(pins).candidates()))
+        doubts = (c for c in repeats if c.slip and not c.stores_id)
+        self._slips = {c.rows[0].key: c for c in doubts if c.rows[0].key not in pins}
         open_repeats = (c for c in repeats if self._slips.get(c.rows[0].key) is not c)
         paired = self._transfers.beside(map(self._surer, open_repeats))
         for candidate in (*self._proposed, *paired):
@@ -214,6 +216,10 @@ class RowSource:
         """
         days = [(change.account, change.date) for change in candidate.balance_changes()]
         if candidate.awaits_arrival:
+            if self._context.balances.may_have_left_before(
+                candidate.destination, candidate.rows[0]
+            ):
+                return candidate
             # Money in transit would be there by then.
             days.append(
                 (candidate.destination, candidate.rows[0].date + dt.timedelta(TRANSIT_DAYS))

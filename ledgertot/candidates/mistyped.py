@@ -15,7 +15,7 @@ from ledgertot.candidates.corrections import with_amount_of
 from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.matching.overlap import CoveredDays, within
-from ledgertot.matching.pairs import Match, best_pairs
+from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_number, has_words_of
 from ledgertot.model import Entry, Ranking, Row, RowKey, TxnPosting
@@ -86,14 +86,9 @@ class MistypedEntries:
             or (record.from_other_bank and not (record.from_bank or record.booked.posting.weight))
             or row.currency != record.currency
             or row.amount == record.amount
-            or not (row.amount and record.amount)
+            or (row.amount * record.amount <= 0 and (record.id or row.amount != -record.amount))
         ):
             return 0.0
-        if row.amount * record.amount < 0:
-            is_flipped = (
-                row.amount == -record.amount and not record.id and cover.margin(record.date) > 0
-            )
-            return _POSSIBLE if is_flipped and _names(row, record.booked.entry) else 0.0
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
@@ -139,11 +134,16 @@ class MistypedEntries:
             posting.currency == row.currency
             and abs(row.date - entry.date).days <= POSTING_DAYS
             and not any(stored_id(p) or p.account == row.account for p in entry.postings)
-            and _names(row, entry)
+            and (_names(row, entry) or self._is_transfer_with(row, booked))
             and not self._index.is_reconciled(
                 posting.account, posting.currency, entry.date, dt.date.max
             )
         )
+
+    def _is_transfer_with(self, row: Row, booked: TxnPosting) -> bool:
+        """Whether the row is likely from the account that the entry is from."""
+        sources = filter(self._index.snapshot.holds_money, (p.account for p in booked.others))
+        return sum(map(self._rankings[row.key].probability, sources)) > 1 / 2
 
     def _candidate(
         self,
@@ -174,6 +174,17 @@ class MistypedEntries:
         return replace(guess, edits=edits if is_first else (), stores_id=True)
 
 
+def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
+    """An answer that corrects a transfer settles its row in the other statement too."""
+    corrected = {each.entry.key for each in repeats if each.slip and each.edits and each.entry}
+    return [
+        replace(each, weight=MOST_ODDS, stores_id=True)
+        if each.slip and each.entry and each.entry.key in corrected
+        else each
+        for each in repeats
+    ]
+
+
 def _names(row: Row, entry: Entry) -> bool:
     return same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee)
 
@@ -184,8 +195,8 @@ def _are_two_chains(row: Row, entry: Entry) -> bool:
 
 
 def _is_near(amount: Decimal, typed: Decimal) -> bool:
-    """Whether a rate, a tip, a misplaced point or two swapped digits can be the difference."""
-    is_shifted = amount in (typed.scaleb(1), typed.scaleb(-1))
+    """Whether a rate, a tip, the sign, the point or two swapped digits can be the difference."""
+    is_shifted = amount in (typed.scaleb(1), typed.scaleb(-1), -typed)
     return -_RATE <= amount / typed - 1 <= _TIP or is_shifted or are_swapped(amount, typed)
 
 

@@ -145,7 +145,7 @@ def _transfer(job: Job, half: Decision, out: Decision, into: Decision) -> Iterat
 def _transaction(job: Job, decisions: Sequence[Decision], *counter: NewPosting) -> NewTransaction:
     first = decisions[0]
     own = _bank_posting(job, first.row)
-    if twin := next(filter(None, map(_possible_twin, decisions)), ""):
+    if twin := next(filter(None, map(_twin_note, decisions)), ""):
         own = replace(own, meta={**own.meta, TWIN_KEY: twin})
     if first.candidate.is_cashless:
         own, counter = replace(counter[0], meta=own.meta), counter[1:]
@@ -164,7 +164,7 @@ def _transaction(job: Job, decisions: Sequence[Decision], *counter: NewPosting) 
     )
 
 
-def _possible_twin(decision: Decision) -> str:
+def _twin_note(decision: Decision) -> str:
     """A flag alone reads as a doubt about the account, which the user would then confirm."""
     facts = decision.cause.facts
     if decision.cause.kind is Why.LOOKS_MISTYPED:

@@ -13,7 +13,7 @@ from ledgertot.engine.result import Alternative, Decision, Rebooking
 from ledgertot.model import is_under
 from ledgertot.model.candidate import Candidate, EntryCandidate
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import stored_id
+from ledgertot.model.metadata import possible_twin, stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.search import Effect
 
@@ -162,6 +162,8 @@ class EntryDecider:
             for likelier in _entries(self._found.overruled(item))[:1]:
                 objection = self._found.pruned.refusals[likelier].message
                 return Cause(Why.REFUSED_ACCOUNT, label=likelier.new_label, objection=objection)
+        if twin := possible_twin(candidate.side.entry):
+            return Cause(Why.MAY_BE_BOOKED, reason=candidate.reason, twin=twin)
         return Cause(Why.PROPOSED, reason=candidate.reason)
 
     def _alternatives(

@@ -76,6 +76,11 @@ def cheque_of(entry: Entry) -> str:
     return number if len(number) > 2 and abs(int(number) - entry.date.year) > 1 else ""
 
 
+def says_cheque(text: str) -> bool:
+    """Whether a person's words say so without a number. "Check" alone means much else."""
+    return bool(re.search(r"\b(?:cheque|scheck|by check)\b", fold(text)))
+
+
 def has_words_of(text: str, name: str) -> bool:
     """Whether the text has each word of a name, however short: "TST* OX RESTAURANT" has "Ox"."""
     return bool(name) and set(search_text(name).split()) <= set(search_text(text).split())

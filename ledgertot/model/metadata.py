@@ -137,6 +137,12 @@ def open_doubt(posting: Posting) -> str:
     return "" if is_settled else doubt
 
 
+def possible_twin(entry: Entry) -> str:
+    """What a flagged entry may repeat, as its import noted."""
+    notes = (posting.meta.get(TWIN_KEY) for posting in entry.postings if entry.flag == "!")
+    return str(next(filter(None, notes), ""))
+
+
 def is_in_doubt(row: Row, posting: Posting) -> bool:
     return open_doubt(posting) == doubt_mark(row, posting)
 

@@ -47,7 +47,8 @@ class Sidelines:
             return ranking
         if other := self._other_business(row, best) or _with_cash(row):
             return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
-        if _is_another_bill(row, best.like):
+        is_transfer = all(map(self._snapshot.holds_money, best.accounts))
+        if not is_transfer and _is_another_bill(row, best.like):
             return ranking.doubted("neither its amount nor its day is the usual one")
         if _were_on_a_trip(row, best.like):
             return ranking.doubted("those were on a trip")

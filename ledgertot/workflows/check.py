@@ -24,7 +24,7 @@ from ledgertot.ledger import (
 from ledgertot.matching.duplicate_entries import likely_doubles
 from ledgertot.model import BeancountError
 from ledgertot.model.changes import NewOpen
-from ledgertot.model.metadata import DOUBT_KEY, TWIN_KEY, is_placeholder, open_doubt
+from ledgertot.model.metadata import DOUBT_KEY, is_placeholder, open_doubt, possible_twin
 from ledgertot.support.errors import LedgerError, LedgertotError
 from ledgertot.workflows.commit import Commit
 
@@ -235,9 +235,9 @@ def _doubts(ledger: Ledger, strict: Strictness) -> Iterator[Finding]:
                     f"{DOUBT_KEY} line if that is right, or import it again with --review"
                 )
                 yield Finding(entry.file, entry.line, message, level)
-            if entry.flag == "!" and (twin := posting.meta.get(TWIN_KEY)):
-                message = f"this entry may be a duplicate: {twin}; keep one, or flag this one *"
-                yield Finding(entry.file, entry.line, message, level)
+        if entry.flag == "!" and (twin := possible_twin(entry)):
+            message = f"this entry may be a duplicate: {twin}; if it is not, flag it *"
+            yield Finding(entry.file, entry.line, message, level)
 
 
 def _search(

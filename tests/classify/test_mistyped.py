@@ -58,7 +58,7 @@ def test_a_slip_on_the_last_day_of_a_statement_is_asked_about(desk):
     assert reviews(desk.classify(desk.statement(SHOPPING)))[-1]
 
 
-def test_a_balance_rewrites_no_entry_and_two_answers_correct_a_payment_once(desk):
+def test_a_balance_rewrites_no_entry_and_one_answer_settles_both_halves(desk):
     desk.ledger(entry("2026-01-19", "Card", "-86.72", CARD))
     checking = desk.statement(
         """
@@ -74,7 +74,7 @@ def test_a_balance_rewrites_no_entry_and_two_answers_correct_a_payment_once(desk
     card = desk.statement(listed, CARD)
     session = desk.session(checking, card)
     assert statuses(session.run()) == {CHECKING: "unexplained"}
-    session.write(session.run({1: SAME, 4: SAME}))
+    session.write(session.run({4: SAME}))
     assert CARD not in desk.totals()
     assert desk.errors == []
     assert desk.classify(checking, card).patch.is_empty

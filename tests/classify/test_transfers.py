@@ -266,3 +266,11 @@ def test_the_second_half_of_a_transfer_is_not_booked_again_for_one_that_is_missi
     listed = "2026-02-02,TRANSFER TO SAVINGS,100.00\n2026-02-20,INTEREST PAID,2.00"
     result = desk.classify(checking, desk.statement(listed, SAVINGS))
     assert (actions(result)[2], statuses(result)) == ("duplicate", {SAVINGS: "unexplained"})
+
+
+def test_a_half_that_left_in_a_skipped_month_is_in_transit_also_with_both_statements(desk):
+    header = "Date,Description,Amount,Balance"
+    march = "2026-03-02,CORNER CAFE,-4.50,7495.50\n2026-03-27,CORNER CAFE,-4.50,7491.00"
+    arrived = desk.statement("2026-03-02,TRANSFER TO SAVINGS,100.00", SAVINGS)
+    desk.write(desk.statement(march, header=header), arrived)
+    assert desk.totals()["Assets:InTransit"] == -100

@@ -161,7 +161,9 @@ def test_a_receipt_of_the_last_days_may_be_missing_from_the_banks_balance(desk, 
     assert not any(verdict.is_written for verdict in result.verdicts)
 
 
-@pytest.mark.parametrize("cheque", ['"Plumber, cheque 1042"', '"Plumber"\n  check: "1042"'])
+@pytest.mark.parametrize(
+    "cheque", ['"Plumber, paid by cheque"', '"Plumber, cheque 1042"', '"Plumber"\n  check: "1042"']
+)
 def test_a_cheque_that_is_not_cashed_yet_keeps_no_statement_out(desk, cheque):
     desk.ledger(f"2026-01-05 * {cheque}\n  {CHECKING} -640.00 USD\n  Expenses:Rent\n")
     header = "Date,Description,Amount,Balance"
@@ -170,3 +172,13 @@ def test_a_cheque_that_is_not_cashed_yet_keeps_no_statement_out(desk, cheque):
     listed = "2026-02-10,CHECK 1042,-640.00,8155.50\n2026-02-27,CORNER CAFE,-4.50,8151.00"
     assert actions(desk.write(desk.statement(listed, header=header))) == ["duplicate", "new"]
     assert desk.errors == []
+
+
+def test_a_cheque_is_moved_to_the_day_it_was_cashed_while_another_is_not_cashed(desk):
+    desk.ledger(
+        entry("2026-01-05", "Plumber, check 2001", "-485.00", "Expenses:Rent")
+        + entry("2026-01-26", "School, check 2003", "-75.00", "Expenses:Rent")
+    )
+    listed = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-30,CHECK 2003,-75.00,8725.00"
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert statuses(result) == {CHECKING: "pending"}

@@ -173,3 +173,9 @@ def test_a_repair_offers_what_the_user_has_taught_since_before_its_own_guess(hom
     home.ledger("".join([*corrected, *(imported(day, "!", COFFEE) for day in (14, 15))]))
     (question,) = home.repair().questions
     assert (len(question.rows), question.choices[0].label) == (2, to(GIFTS))
+
+
+def test_a_repair_says_that_an_entry_may_be_a_duplicate(home):
+    note = '    ledgertot-maybe: "booked on 2026-01-13 as Zorbix"\n'
+    home.ledger(f'2026-01-14 ! "Zorbix"\n  {CHECKING} -14.10 USD\n{note}  {GIFTS}\n')
+    assert "may be a duplicate" in home.repair().questions[0].choices[0].reason

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
@@ -16,8 +16,9 @@ from ledgertot.matching.days import (
     REFERENCE_DAYS,
     SLOWEST_POSTING_DAYS,
     TRANSIT_DAYS,
+    USUAL_TRANSIT_DAYS,
 )
-from ledgertot.matching.words import cheque_number, cheque_of
+from ledgertot.matching.words import cheque_number, cheque_of, says_cheque
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
@@ -135,9 +136,16 @@ class ImportBalanceOracle(BalanceOracle):
         """Whether an assertion on the account may not have seen the row's money yet."""
         if self.periods.straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
             return True
+        if self.may_have_left_before(account, row):
+            return True
         # A card that is paid in full is at nil every month, but only once both sides are in.
         periods = self.periods.of(BalanceChange(account, row.date, row.amount, currency_of(row)))
         return any(not p.failed_before and self._pending.statement(p) for p in periods if not p.pad)
+
+    def may_have_left_before(self, account: str, row: Row) -> bool:
+        """Whether the row's money may have left the account in a download that is missing."""
+        last, first = self._pending.hole(account)
+        return row.amount > 0 and last < first and (row.date - first).days < USUAL_TRANSIT_DAYS
 
     def closed_soon_after(self, row: Row) -> dt.date | None:
         """The day of a balance of the row's account that the bank may have struck without it."""
@@ -192,6 +200,9 @@ class ImportBalanceOracle(BalanceOracle):
         if older:
             whole = self.units(period.period_gap + older, period.currency)
             windows.append(Window(whole, whole))
+        if uncashed := sum(each.posting.number for each in self._uncashed(period)):
+            without = self.units(period.period_gap + uncashed, period.currency)
+            windows.append(Window(without, without))
         tolerated = abs(first_gaps[period]) <= period.tolerance
         slack = period.tolerance + (before.tolerance if tolerated and before else 0)
         if reach := self._reach(slack, period.currency):
@@ -273,6 +284,24 @@ class ImportBalanceOracle(BalanceOracle):
             return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=period.since)
         return cause
 
+    @cached_property
+    def _cashed(self) -> set[str]:
+        return {cheque_number(r.description) for s in self._statements for r in s.rows} - {""}
+
+    def _uncashed(self, period: AssertionPeriod) -> list[TxnPosting]:
+        """The typed cheques of a statement's own period that none of the rows cashes."""
+        if period.origin is not Origin.STATEMENT:
+            return []
+        since = max(period.since, period.date - dt.timedelta(REFERENCE_DAYS))
+        return [
+            TxnPosting(entry, posting)
+            for entry, posting in self.index.postings(period.account, since, period.date)
+            if posting.currency == period.currency
+            and not stored_id(posting)
+            and (cheque_of(entry) or says_cheque(entry.text))
+            and cheque_of(entry) not in self._cashed
+        ]
+
     def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
         """The typed entries that a bank may simply not have yet: cheques, and the last days'."""
         if period.origin is not Origin.STATEMENT:
@@ -280,12 +309,10 @@ class ImportBalanceOracle(BalanceOracle):
         since = period.date - dt.timedelta(POSTING_DAYS)
         claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
-        cashed = {cheque_number(row.description) for row, _ in selection.by_row} - {""}
-        oldest = min(since, max(period.since, period.date - dt.timedelta(REFERENCE_DAYS)))
-        for booked in self.index.postings(period.account, oldest, period.date):
+        late = self.index.postings(period.account, since, period.date)
+        for booked in {each.key: each for each in (*self._uncashed(period), *late)}.values():
             entry, posting = booked
-            cheque = cheque_of(entry)
-            if cheque in cashed or (entry.date < since and not cheque):
+            if cheque_of(entry) in self._cashed:
                 continue
             is_typed = posting.currency == period.currency and not stored_id(posting)
             # An entry with a wrong amount leaves the same gap, once its row is booked beside it.

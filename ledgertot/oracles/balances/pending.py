@@ -19,6 +19,7 @@ _MEMORY = dt.timedelta(400)
 _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
+_NO_HOLE = dt.date.max, dt.date.min
 
 
 class PendingStatements:
@@ -36,7 +37,7 @@ class PendingStatements:
         self._last_rows = last_rows
         self._first_rows = first_rows
         self._start = min(first_rows.values(), default=dt.date.max)
-        self._hole = cache(self._find_hole)
+        self.hole = cache(self._find_hole)
         self._listed = listed
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
@@ -58,8 +59,8 @@ class PendingStatements:
     def feeder(self, period: AssertionPeriod) -> Cause | None:
         """That a statement is yet to come of an account that pays into or out of this one."""
         feeders = self._feeders(period)
-        for account in sorted(feeders.intersection(self._first_rows)):
-            last, first = self._hole(account)
+        for account in sorted(feeders):
+            last, first = self.hole(account)
             if last < period.date and period.since < first:
                 return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=first)
         day_before, currency = period.date - dt.timedelta(1), period.currency
@@ -74,12 +75,13 @@ class PendingStatements:
 
     def _find_hole(self, account: str) -> tuple[dt.date, dt.date]:
         """The days between an account's entries and this run's rows, if a download fits there."""
-        first = self._first_rows[account]
+        if (first := self._first_rows.get(account)) is None:
+            return _NO_HOLE
         dates = sorted({b.entry.date for b in self._recent(account, first) if self._is_own(b)})
         usual = max(_usual_pause(dates), _LEAST_SILENCE)
         if dates and (first - dates[-1]).days > max(COVERED_DAYS, 2 * usual):
             return dates[-1], first
-        return dt.date.max, dt.date.min
+        return _NO_HOLE
 
     def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
         """Whether such a statement is awaited, and this run lacks those accounts or those days."""
