@@ -1,13 +1,14 @@
 """Candidates that revise an earlier import's guess, when an assertion of this one asks for it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from decimal import Decimal
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES
+from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
 from ledgertot.matching.duplicate_entries import has_other_half
-from ledgertot.model import Ranking, Row, RowKey, TxnPosting, is_under
+from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
-from ledgertot.model.changes import ChangeAccount
+from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import as_row, is_open_guess, stored_id
 from ledgertot.oracles.base import AccountPeriod
 
@@ -15,6 +16,8 @@ from ledgertot.oracles.base import AccountPeriod
 _MOST_ODDS = 0.5
 # The latest so many guesses are ranked again; older ones are left to `repair`.
 _MOST_GUESSES = 400
+# An estimate of principal or interest is off by less than this share. A larger gap is a payment.
+_MOST_ERROR = Decimal("0.15")
 
 Rank = Callable[[Mapping[RowKey, Row]], Mapping[RowKey, Ranking]]
 
@@ -28,7 +31,50 @@ class Guesses:
         self._rank = rank
         self._rankings: dict[RowKey, Ranking] = {}
 
-    def revisions(self, failing: Collection[AccountPeriod]) -> Iterator[Candidate]:
+    def revisions(self, failing: Failing) -> Iterator[Candidate]:
+        estimates = (each for pair in failing.items() for each in self._estimates(*pair))
+        for revision in (*self._other_accounts(failing), *estimates):
+            # An assertion that this run does not judge must stay as it is.
+            periods = self._context.balances.shifts_of(revision)
+            if all(period in self._context.balances.judged for period in periods):
+                yield revision
+
+    def _estimates(self, period: AccountPeriod, gap: Decimal) -> Iterator[Candidate]:
+        """The period's last estimated instalment, with the principal that closes a small gap."""
+        kind = self._index.snapshot.kind
+        booked = self._index.postings(period.account, period.since, period.date)
+        for each in reversed(booked if gap and kind(period.account) is Kind.LIABILITY else ()):
+            entry, principal = each
+            costs = [p for p in each.others if kind(p.account) is Kind.EXPENSE and not p.weight]
+            interest = max(costs, key=lambda posting: posting.number, default=None)
+            if not (interest and is_open_guess(entry) and principal.currency == period.currency):
+                continue
+            shifts = (principal, gap), (interest, -gap)
+            if all(
+                abs(gap) <= posting.number * _MOST_ERROR and self._context.can_edit(entry, posting)
+                for posting, _ in shifts
+            ):
+                edits = tuple(
+                    ReplacePosting(
+                        entry, p, (NewPosting(p.account, Amount(p.number + by, p.currency)),)
+                    )
+                    for p, by in shifts
+                )
+                why = f"{principal.number + gap:,f} instead of {principal.number:,f}"
+                yield Candidate(
+                    (),
+                    Action.NEW,
+                    _MOST_ODDS,
+                    why,
+                    entry=entry,
+                    destination=principal.account,
+                    edits=edits,
+                    claims=(each.key,),
+                    estimated=True,
+                )
+                return
+
+    def _other_accounts(self, failing: Failing) -> Iterator[Candidate]:
         near = {guess.key: (guess, row) for guess, row in self._within(failing)}
         if unranked := {key: row for key, (_, row) in near.items() if key not in self._rankings}:
             self._rankings |= self._rank(unranked)
@@ -47,11 +93,7 @@ class Guesses:
                     edits=(ChangeAccount(entry, posting, account),),
                     claims=(guess.key,),
                 )
-                # An assertion that this run does not judge must stay as it is.
-                periods = self._context.balances.shifts_of(revision)
-                if account != row.account and all(
-                    p in self._context.balances.judged for p in periods
-                ):
+                if account != row.account:
                     yield revision
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:

@@ -39,6 +39,7 @@ def notes(
             yield Cause(Why.PASSES_THROUGH_TRANSIT, sent=rows[0], received=rows[1], account=account)
     for each in edited:
         why = Why.PUT_IN_TRANSIT if each.transit_account else Why.GUESS_REVISED
+        why = Why.ESTIMATE_REVISED if each.estimated else why
         why = Why.ENTRY_EXPLAINED if each.detail else why
         account = each.transit_account or each.destination
         yield Cause(why, entry=each.entry, account=account, reason=each.reason)

@@ -154,6 +154,10 @@ class Why(Enum):
     PUT_IN_TRANSIT = (
         'The entry of {entry.date} "{entry.text}" now goes to {account}; it is {reason}.'
     )
+    ESTIMATE_REVISED = (
+        'The parts of the entry of {entry.date} "{entry.text}" were estimated. {account} now gets '
+        "{reason}, which meets its balance."
+    )
     GUESS_REVISED = (
         'The entry of {entry.date} "{entry.text}" was {reason}. It now goes to {account}, which '
         "meets a balance."

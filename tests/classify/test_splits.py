@@ -245,3 +245,16 @@ def test_a_loan_from_family_is_given_no_interest(desk):
     rows = "2026-01-05,ZELLE TO MARY JONES,-250.00\n2026-01-16,ZELLE TO MARY JONES,-40.00"
     usual, gift = desk.classify(desk.statement(rows)).decisions
     assert (parts(usual), gift.review) == ({LOAN: "250.00"}, True)
+
+
+def test_an_estimate_is_revised_when_the_skipped_month_and_a_balance_come(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    february = desk.statement("2026-02-05,LENDER PAYMENT,-500.00", name="february.csv")
+    desk.write(february)
+    desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))
+    for _ in range(2):
+        owed -= 500 - round(owed * Decimal("0.005"), 2)
+    desk.path.write_text(f"{desk.text}\n2026-03-01 balance {LOAN} {-owed} USD\n", encoding="utf-8")
+    assert "were estimated" in desk.write(february).notes[0]
+    assert desk.errors == []
