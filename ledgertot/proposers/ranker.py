@@ -19,6 +19,7 @@ from ledgertot.proposers.items import by_items
 from ledgertot.proposers.lenders import Lenders
 from ledgertot.proposers.llm import ModelProposer, ModelSettings, OracleFeedback
 from ledgertot.proposers.llm.blend import SOURCE as MODEL
+from ledgertot.proposers.outliers import Outliers
 from ledgertot.proposers.refunds import Refunds
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
@@ -41,7 +42,13 @@ class Proposer(Protocol):
 
 # The proposers that improve on history with no model and no rules, in the order that they run.
 # Add a new proposer here; `classify`, `repair` and `backtest` then all use it.
-REFINERS: list[Callable[[Snapshot], Proposer]] = [Years, Lenders, SharedAccountPrior, Sidelines]
+REFINERS: list[Callable[[Snapshot], Proposer]] = [
+    Years,
+    Lenders,
+    SharedAccountPrior,
+    Sidelines,
+    Outliers,
+]
 
 
 def refiners(snapshot: Snapshot) -> list[Proposer]:

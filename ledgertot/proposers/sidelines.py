@@ -2,19 +2,16 @@
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
 payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person is no
-transfer to savings, although it has the usual amount of one. An insurer's charge that is not its
-monthly premium may be for another policy.
+transfer to savings, although it has the usual amount of one.
 """
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
-from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import name_of, search_text
-from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
 from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
 from ledgertot.proposers.packs.scorer import concept_of
@@ -23,12 +20,6 @@ from ledgertot.proposers.packs.scorer import concept_of
 _LENDING = re.compile(
     r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b)))\b", re.IGNORECASE
 )
-# Half a year of equal bills leaves a payee little else to charge for.
-_STEADY = 6
-# A purchase of this many times the largest of late is another kind of thing.
-_FAR_LARGER = 10
-# A part of such a purchase came out of the till.
-_CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 
 
@@ -43,16 +34,9 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if not (best and best.like):
+        if not (best and best.like and (other := self._other_business(row, best))):
             return ranking
-        if other := self._other_business(row, best) or _with_cash(row):
-            return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
-        is_transfer = all(map(self._snapshot.holds_money, best.accounts))
-        if not is_transfer and _is_another_bill(row, best.like):
-            return ranking.doubted("neither its amount nor its day is the usual one")
-        if _were_on_a_trip(row, best.like):
-            return ranking.doubted("those were on a trip")
-        return ranking.doubted("it is far larger") if _is_far_larger(row, best.like) else ranking
+        return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
 
     def _by_name(self, row: Row, ranking: Ranking, trade: str) -> Ranking | None:
         """Only a merchant that the packs list counts. A mere word is wrong as often as not."""
@@ -110,31 +94,6 @@ def _without(word: str, known: Sequence[str]) -> str:
     """What is new in a word. Korean and Japanese join a shop's trade to its name."""
     joined = (each for each in known if each in word and max(each) >= FIRST_UNSPACED)
     return "" if word in known else word.replace(max(joined, key=len, default=""), "")
-
-
-def _with_cash(row: Row) -> str:
-    return "cash back" if row.amount < 0 and _CASH_BACK.search(row.description) else ""
-
-
-def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee has had one monthly bill so far, and this is not it."""
-    bills = like[:_STEADY]
-    amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
-    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / amounts.pop() != 1:
-        return False
-    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
-    return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
-
-
-def _were_on_a_trip(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee is known from a few tagged days only, and those are long past."""
-    is_short = like[0].date - like[-1].date < LONGER_THAN_A_TRIP < row.date - like[0].date
-    return is_short and len(like) > 1 and bool(frozenset.intersection(*(e.tags for e in like)))
-
-
-def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:
-    largest = max(abs(posting.number) for entry in like for posting in entry.postings)
-    return len(like) >= _STEADY and -row.amount > _FAR_LARGER * largest
 
 
 def _is_chain(payee: str, row: Row) -> bool:

@@ -1,0 +1,64 @@
+"""Asks for a review where a known payee's row is unlike that payee's entries.
+
+History is sure of the payee, and has seen too few exceptions to know that this may be one.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
+from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
+
+# Half a year of equal bills leaves a payee little else to charge for.
+_STEADY = 6
+# A purchase of this many times the largest of late is another kind of thing.
+_FAR_LARGER = 10
+# A part of such a purchase came out of the till.
+_CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
+
+
+class Outliers:
+    """A proposer that changes no probability."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
+        return [self._checked(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+
+    def _checked(self, row: Row, ranking: Ranking) -> Ranking:
+        best = next(iter(ranking.suggestions), None)
+        why = best and best.like and not best.needs_review and self._oddity(row, best)
+        return ranking.doubted(why) if why else ranking
+
+    def _oddity(self, row: Row, best: Suggestion) -> str:
+        if row.amount < 0 and _CASH_BACK.search(row.description):
+            return "it says cash back"
+        is_transfer = all(map(self._snapshot.holds_money, best.accounts))
+        if not is_transfer and _is_another_bill(row, best.like):
+            return "neither its amount nor its day is the usual one"
+        if _were_on_a_trip(row, best.like):
+            return "those were on a trip"
+        return "it is far larger" if _is_far_larger(row, best.like) else ""
+
+
+def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee has had one monthly bill so far, and this is not it."""
+    bills = like[:_STEADY]
+    amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
+    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / amounts.pop() != 1:
+        return False
+    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
+    return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
+
+
+def _were_on_a_trip(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee is known from a few tagged days only, and those are long past."""
+    is_short = like[0].date - like[-1].date < LONGER_THAN_A_TRIP < row.date - like[0].date
+    return is_short and len(like) > 1 and bool(frozenset.intersection(*(e.tags for e in like)))
+
+
+def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:
+    largest = max(abs(posting.number) for entry in like for posting in entry.postings)
+    return len(like) >= _STEADY and -row.amount > _FAR_LARGER * largest
