@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
+from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
@@ -16,8 +17,6 @@ from ledgertot.oracles.base import AccountPeriod
 _MOST_ODDS = 0.5
 # The latest so many guesses are ranked again; older ones are left to `repair`.
 _MOST_GUESSES = 400
-# An estimate of principal or interest is off by less than this share. A larger gap is a payment.
-_MOST_ERROR = Decimal("0.15")
 
 Rank = Callable[[Mapping[RowKey, Row]], Mapping[RowKey, Ranking]]
 
@@ -49,9 +48,11 @@ class Guesses:
             interest = max(costs, key=lambda posting: posting.number, default=None)
             if not (interest and is_open_guess(entry) and principal.currency == period.currency):
                 continue
+            # A gap that is larger than an estimate's usual error is a missing payment.
             shifts = (principal, gap), (interest, -gap)
             if all(
-                abs(gap) <= posting.number * _MOST_ERROR and self._context.can_edit(entry, posting)
+                abs(gap) <= posting.number * USUAL_INTEREST_RANGE
+                and self._context.can_edit(entry, posting)
                 for posting, _ in shifts
             ):
                 edits = tuple(

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
@@ -23,8 +24,6 @@ _FEE_STEP, _LOAN_STEP = Decimal("0.0025"), 100
 _ODD_FEE = 0.1
 # One or two repayments without interest may have been booked so by mistake.
 _HABIT = 3
-# A short month changes the interest by about this share.
-_ALIKE = Decimal("0.15")
 
 
 class NearMiss(NamedTuple):
@@ -68,7 +67,6 @@ class NearMisses:
         is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
         is_chosen = gap % _LOAN_STEP == 0
         # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
-        usual = "" if is_payout else self.usual_interest(loan, cost)
         is_expected = is_quoted if is_payout else is_likely
         if is_payout and is_chosen and not is_expected:
             share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
@@ -76,6 +74,7 @@ class NearMisses:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
             share *= float(unit / most)
+        usual = "" if is_payout else self.usual_interest(loan, cost)
         account = usual or self.account("bank-fees" if is_payout else "interest-paid", row, loan)
         postings = (
             NewPosting(loan, Amount(gap, currency)),
@@ -88,7 +87,7 @@ class NearMisses:
         """The account in which an instalment of the loan has had about this cost, if one has."""
         repaid = (each for each in reversed(self._index.postings(loan)) if each.posting.number > 0)
         parts = (part for each in repaid for part in each.others)
-        alike = (p for p in parts if abs(p.number - cost) <= cost * _ALIKE)
+        alike = (p for p in parts if abs(p.number - cost) <= cost * USUAL_INTEREST_RANGE)
         return next(
             (p.account for p in alike if self._index.snapshot.kind(p.account) is Kind.EXPENSE), ""
         )

@@ -161,15 +161,20 @@ class Rebookings:
         entry, posting = side.entry, side.postings[0]
         chances = self._chances(side)
         odds = _FLAGGED_ODDS if is_unsettled(entry) else _MISFILED_ODDS
-        odds /= chances.get(posting.account, 0.0) + _USERS_CHOICE
+        own = chances.get(posting.account, 0.0)
+        odds /= own + _USERS_CHOICE
         is_the_banks = is_as_imported(entry, posting)
         targets = self._asked_for(suspect, side, chances)
         leaves = any(is_under(posting.account, period.account) for period in suspect.periods)
         if leaves or (self._is_reviewed(suspect) and side is suspect.main):
             targets += self._likeliest(side, chances)
         # No assertion asks for the change to a balance that may well be right as it is.
-        suits = chances.get(posting.account, 0.0) > _LEAST_CHANCE
+        suits = own > _LEAST_CHANCE
         is_unchecked = suits and not leaves and self._holds_money(posting.account)
+        # What the user has corrected since may speak against ledgertot's own guess.
+        may_be_outdated = (
+            is_open_guess(entry) and not suspect.is_near_a_gap and side is suspect.main
+        )
         ranking = self._rankings.get(side, Ranking())
         reasons = {suggestion.accounts: suggestion.reason for suggestion in ranking.suggestions}
         for account in dict.fromkeys(targets):
@@ -180,13 +185,7 @@ class Rebookings:
             usual = (
                 "as in entries like it" if probability > _LEAST_CHANCE else "by its amount alone"
             )
-            # What the user has corrected since may speak against ledgertot's own guess.
-            is_outdated = (
-                is_open_guess(entry) and not suspect.is_near_a_gap and side is suspect.main
-            )
-            is_better = is_outdated and probability > max(
-                1 / 2, 2 * chances.get(posting.account, 0.0)
-            )
+            is_better = may_be_outdated and probability > max(1 / 2, 2 * own)
             moved = EntryCandidate.of(
                 side,
                 _LEAD if is_better else weight / (1 + weight / _MOST_ODDS),

@@ -27,7 +27,7 @@ _INTEREST_RANGE = Decimal("0.35")
 # Rounding in two earlier entries can put an exact formula off by a unit of the last place.
 _ROUNDING_UNITS = 1
 # With no formula, the days in a month still change the interest by about this much.
-_USUAL_INTEREST_RANGE = Decimal("0.15")
+USUAL_INTEREST_RANGE = Decimal("0.15")
 # Lenders quote yearly rates in percent, with at most this many decimals.
 _RATE_DECIMALS = 3
 # An instalment that comes this many usual periods after the last is nearer to the next but one.
@@ -148,7 +148,7 @@ class Splitter:
             # It does not even cover the interest.
             return replace(self._by_pattern(row, total, examples), odd_instalment_of=loan)
         slack, order = _like(parts[cost] * _INTEREST_RANGE, total), list(parts)
-        usual = parts[cost] * _USUAL_INTEREST_RANGE
+        usual = parts[cost] * USUAL_INTEREST_RANGE
         # What a balance asks of this payment may be the error of an earlier one that is a guess.
         since = self._index.postings(loan, last.date, row.date)
         if exact or any(is_open_guess(booked.entry) for booked in since):

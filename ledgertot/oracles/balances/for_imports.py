@@ -274,13 +274,15 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _older_gap(self, period: AssertionPeriod) -> Cause:
         cause, account = super()._older_gap(period), period.account
+        if cause.kind is not Why.GAP_AT_OPENING:
+            return cause
         listed = [r.date for s in self._statements if s.account == account for r in s.rows]
         booked = self.index.postings(account, before=period.since)
         imported = [entry.date for entry, posting in booked if stored_id(posting)]
         last = max(
             (day for day in (*listed, *imported) if day < period.since), default=period.since
         )
-        if cause.kind is Why.GAP_AT_OPENING and (period.since - last).days > COVERED_DAYS:
+        if (period.since - last).days > COVERED_DAYS:
             return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=period.since)
         return cause
 

@@ -73,9 +73,10 @@ class RepairBalanceOracle(BalanceOracle):
 
     def _emptying(self, candidate: Candidate) -> Refusal | None:
         """A deposit that came back in part lacks a write-off. To move both ends out always fits."""
-        for period in self.shifts_of(candidate) if candidate.edits and candidate.entry else ():
-            ends = self._unsettled.get(period, {})
-            own = ends.get(candidate.entry.key) if candidate.entry else None
+        if not (candidate.edits and candidate.entry):
+            return None
+        for period in self.shifts_of(candidate):
+            own = self._unsettled.get(period, {}).get(candidate.entry.key)
             if own is not None and own != -period.period_gap:
                 return Refusal(self.name, f"{period.account} would only be emptied")
         return None

@@ -188,7 +188,7 @@ class HistoryIndex:
     def payees_in(self, row: Row, text: str) -> dict[int, float]:
         """The typed texts that name the row's party, each with how telling that is."""
         found = self.payees.find(row.description)
-        is_known = self.examples.texts.get(text, len(self.text_groups)) < len(self.text_groups) - 1
+        is_known = self._text_number(text) is not None
         for name in () if is_known or not self.examples.has_narrations else _chain_names(row):
             if mentions := self.payees.mentioning(name):
                 return mentions | found
@@ -196,12 +196,16 @@ class HistoryIndex:
 
     def typed_as(self, payee: str, label: int) -> list[int]:
         """The typed examples with this payee and label, newest first."""
-        text = self.examples.texts.get(search_text(zero_digits(payee)), len(self.text_groups))
-        if text + 1 >= len(self.text_groups):
+        if (text := self._text_number(search_text(zero_digits(payee)))) is None:
             return []
         start, end = self.group_offsets[self.text_groups[text : text + 2]]
         own = self.grouped[start:end]
         return sorted(own[(self.label[own] == label) & self.examples.typed[own]], reverse=True)
+
+    def _text_number(self, text: str) -> int | None:
+        """None for a text that only later examples have, or none."""
+        number = self.examples.texts.get(text)
+        return number if number is not None and number + 1 < len(self.text_groups) else None
 
     def latest_day(self, limit: int) -> int:
         """The day of the newest example up to `limit`; entries dated ahead do not set the clock."""

@@ -165,8 +165,7 @@ def _holds_words(column: Column) -> bool:
 
 def _is_status(column: Column) -> bool:
     """A header such as "Info" may stand over a text, or over "booked" and "pending"."""
-    plain = vocabulary.cells("plain_status")
-    return "status" in column.tags and bool(column.sample) and all(map(plain.whole, column.sample))
+    return "status" in column.tags and bool(column.sample) and _holds_statuses(column)
 
 
 def _only_directs(column: Column) -> bool:
