@@ -29,12 +29,12 @@ class KnownPayees:
     def __init__(self, numbers: Mapping[str, int]) -> None:
         """`numbers` has each payee's `search_text`, with the number that `find` returns for it."""
         self._whole: dict[str, list[int]] = {}
-        self._short: dict[str, list[int]] = {}
+        self._short: dict[str, list[tuple[str, int]]] = {}
         self._numbers = numbers
         for text, number in numbers.items():
             key = _key(text.removeprefix("the ").split())
             self._whole.setdefault(key, []).append(number)
-            self._short.setdefault(_VOWELS.sub("", key), []).append(number)
+            self._short.setdefault(_VOWELS.sub("", key), []).append((key, number))
             if len(words := text.split()) == 2 and len(words[1]) == 1:
                 # Banks spell the "&" of "PG&E" out, which `search_text` has made a space.
                 self._whole.setdefault(_key(["and".join(words)]), []).append(number)
@@ -87,8 +87,13 @@ class KnownPayees:
             consonants, initials = _VOWELS.sub("", key), "".join(w[0] for w in name[:length])
             # Banks leave vowels out. A word that has most of its own is another word.
             is_shortened = SHORTEST_PARTIAL_NAME <= len(consonants) >= 0.8 * len(key)
-            if is_shortened and consonants in self._short:
-                return self._short[consonants]
+            found = [
+                number
+                for whole, number in self._short.get(consonants, ())
+                if is_shortened or _drops_vowels(key, whole)
+            ]
+            if found:
+                return found
             if length >= _SHORTEST_INITIALS and initials in self._whole:
                 return self._whole[initials]
         return []
@@ -105,6 +110,13 @@ def is_typed_name(name: str) -> bool:
 def _key(words: list[str]) -> str:
     joined = _UMLAUT.sub("", "".join(words))
     return joined.removesuffix("s") if len(joined) > SHORTEST_PARTIAL_NAME else joined
+
+
+def _drops_vowels(short: str, whole: str) -> bool:
+    """Whether a long name lacks several of its letters, as "Whole Foods" does in "WHOLEFDS"."""
+    letters = iter(whole)
+    is_long = len(whole) >= _SHORTEST_GLUED
+    return is_long and len(short) < len(whole) - 1 and all(each in letters for each in short)
 
 
 def _runs(words: list[str]) -> Iterator[list[str]]:

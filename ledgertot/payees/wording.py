@@ -82,6 +82,7 @@ class Wording:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._entries = snapshot.entries[-_ENTRIES_SEARCHED:]
+        self._holds_money = snapshot.holds_money
         self._hits: dict[str, list[Entry]] = {}
         # A review searches again after every answer, and most rows keep their accounts.
         self._worded: dict[tuple[Row, tuple[str, ...]], tuple[str, str, Marks]] = {}
@@ -114,6 +115,9 @@ class Wording:
                 row = _as_purchase(row)
             earlier = self._earlier(row, suggestion)
             everyone = [entry for entry in earlier if _booked_alike(entry, row, suggestion)]
+            if suggestion and all(map(self._holds_money, suggestion.accounts)):
+                # A bank's name is on its interest too, which is no transfer.
+                everyone = [e for e in everyone if row.account in (p.account for p in e.postings)]
             alike = everyone[:_RECENT]
             narration = _habitual_narration(alike, row.date)
             if narration and (
@@ -169,8 +173,8 @@ class Wording:
             and same_merchant(row, entry, loosely=True)
         )
         found = list(islice(exactly, _ENOUGH)) or list(islice(loosely, _ENOUGH))
-        if suggestion and not found:
-            found = _in_other_words(row, suggestion)
+        if suggestion and all(entry.flag == "!" for entry in found):
+            found = _in_other_words(row, suggestion) or found
         if suggestion and 0 < len(found) < _ENOUGH and kept_text(found[0]):
             # An import has linked the bank's words to a name, whose typed entries count too.
             typed = (e for e in self._named(_name(found[0])) if not kept_text(e))

@@ -2,25 +2,35 @@
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
 payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person is no
-transfer to savings, although it has the usual amount of one.
+transfer to savings, although it has the usual amount of one; nor is what names another account.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.names import name_of, search_text
+from ledgertot.payees.names import name_of, search_text, squash, zero_digits
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
+from ledgertot.proposers.packs.concept_matcher import Clue
 from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
-from ledgertot.proposers.packs.scorer import concept_of
+from ledgertot.proposers.packs.scorer import concept_of, is_chain, pack_reason
 
 # Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
 _LENDING = re.compile(
     r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b)))\b", re.IGNORECASE
 )
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
+
+_BESIDE_NAME = re.compile(r"^([^\W\d]+)\b|#\d+ ([^\W\d]+)\b")
+# Banks name an account by its last four digits.
+_ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
+# A number that so many rows share is an account's, and no reference.
+_ALWAYS = 3
+# Another number is as often a card that was replaced as it is someone else's account.
+_RENUMBERED = 0.5
 
 
 class Sidelines:
@@ -34,56 +44,89 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if not (best and best.like and (other := self._other_business(row, best))):
+        if best and (number := self._other_number(row, best)):
+            halved = replace(best, probability=best.probability * _RENUMBERED)
+            doubt = Ranking((halved,)).doubted(f"those had the number {number}")
+            return ranking.promote(doubt, 1)
+        if not (best and best.like and (found := self._other_business(row, best))):
             return ranking
-        return self._by_name(row, ranking, other) or ranking.doubted(f"it says {other}")
+        if isinstance(found, str):
+            return ranking.doubted(f"it says {found}")
+        why = f"it says {found.concept.label}"
+        return self._by_name(row, ranking, found) or ranking.doubted(why)
 
-    def _by_name(self, row: Row, ranking: Ranking, trade: str) -> Ranking | None:
-        """Only a merchant that the packs list counts. A mere word is wrong as often as not."""
-        clue = concept_of(row.description, row.currency or "", False)
-        if not clue or clue.section != "merchants" or clue.concept.label != trade:
+    def _other_number(self, row: Row, best: Suggestion) -> str:
+        """The number that a transfer's text has always had, where this row has another."""
+        if not all(map(self._snapshot.holds_money, best.accounts)):
+            return ""
+        own = (
+            (entry, p) for entry in best.like for p in entry.postings if p.account == row.account
+        )
+        texts = [bank_text(entry, posting) or entry.narration for entry, posting in own]
+        alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
+        if len(alike) < _ALWAYS:
+            return ""
+        numbers = zip(*map(_ACCOUNT_ENDING.findall, (row.description, *alike)), strict=True)
+        changed = (old[0] for new, *old in numbers if len({*old}) == 1 and new not in old)
+        # The year changes too.
+        return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
+
+    def _by_name(self, row: Row, ranking: Ranking, clue: Clue) -> Ranking | None:
+        """Only a listed merchant or a cash machine counts. A mere word is often wrong."""
+        if clue.section == "words" and clue.concept.name != "cash":
             return None
-        fits = (fit for fit in self._accounts.fits(clue.concept) if not fit.distance)
-        usable = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
+        fits = self._accounts.fits(clue.concept)
+        fits = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
+        usable = [fit for fit in fits if fit.distance == min(each.distance for each in fits)]
         if len(usable) != 1:
             return None
         chance = clue.strength * usable[0].sureness
-        why = f"starter pack: {name_of(row)} is usually {trade}"
+        why = pack_reason(clue, clue.concept, row)
         own = Suggestion((usable[0].account.name,), chance, why, "pack", needs_review=True)
         return ranking.promote(Ranking((own,)), 1 - chance) if chance > 1 / 2 else None
 
-    def _other_business(self, row: Row, best: Suggestion) -> str:
+    def _other_business(self, row: Row, best: Suggestion) -> str | Clue | None:
         """What the name's new words suggest: a lender, a person, or another account's trade."""
         kinds = {self._snapshot.kind(name) for name in best.accounts}
         way = _TO_A_PERSON.search(row.description)
         if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
-            return ""
-        new = words = search_text(name_of(row)).split()
+            return None
+        name = search_text(name_of(row)).split()
+        # A trade may stand before the name too, or after the number of the branch.
+        beside = (each for found in _BESIDE_NAME.findall(row.description) for each in found)
+        new = words = [*name, *(w for w in search_text(" ".join(beside)).split() if w not in name)]
         for entry in best.like:
             said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
             known = search_text(said).split()
             if not (new := [rest for word in new if (rest := _without(word, known))]):
-                return ""
+                return None
         if way and Kind.ASSET in kinds:
             # Only its amount is like the user's own transfers.
-            return way[0].lower() if new == words else ""
-        if way and _is_chain(best.like[0].text, row):
+            return way[0].lower() if new == words else None
+        if way and is_chain(best.like[0].text, row.currency):
             return way[0].lower()
         if new == words:
-            return ""
+            return None
         lending = (word.lower() for word in _LENDING.findall(row.description))
-        if word := next((word for word in lending if word in new), ""):
-            return word
-        clue = concept_of(" ".join(new), row.currency or "", False)
-        if not clue or clue.concept.kind is not Kind.EXPENSE:
-            return ""
+        word = next((word for word in lending if word in new and word in name), "")
+        return word or self._other_trade(row, best, new)
+
+    def _other_trade(self, row: Row, best: Suggestion, new: Sequence[str]) -> Clue | None:
+        currency = row.currency or ""
+        # "Uber Eats" is a merchant of its own, and "Safeway Fuel" only has a telling word.
+        clue = concept_of(row.description, currency, False)
+        if not (clue and any(squash(word) in clue.key for word in new)):
+            clue = concept_of(" ".join(new), currency, False)
+            clue = clue and replace(clue, section="words")
+        if not clue or not (clue.concept.kind is Kind.EXPENSE or clue.concept.name == "cash"):
+            return None
         # The shop's own trade tells where the accounts' names do not.
-        usual = concept_of(best.like[0].payee or best.like[0].text, row.currency or "", False)
+        usual = concept_of(best.like[0].payee or best.like[0].text, currency, False)
         if usual and usual.concept == clue.concept:
-            return ""
+            return None
         fitting = {fit.account.name for fit in self._accounts.fits(clue.concept)}
         is_other = bool(fitting) or bool(usual and not are_kin(usual.concept, clue.concept))
-        return clue.concept.label if is_other and fitting.isdisjoint(best.accounts) else ""
+        return clue if is_other and fitting.isdisjoint(best.accounts) else None
 
     @cached_property
     def _accounts(self) -> ConceptAccounts:
@@ -94,8 +137,3 @@ def _without(word: str, known: Sequence[str]) -> str:
     """What is new in a word. Korean and Japanese join a shop's trade to its name."""
     joined = (each for each in known if each in word and max(each) >= FIRST_UNSPACED)
     return "" if word in known else word.replace(max(joined, key=len, default=""), "")
-
-
-def _is_chain(payee: str, row: Row) -> bool:
-    clue = concept_of(payee, row.currency or "", False)
-    return bool(clue and clue.section == "merchants")

@@ -108,6 +108,7 @@ def starter(tmp_path_factory):
         (row("RENT FROM LODGER", 500), None),
         (row("DIVIDEND"), None),
         (row("PAYMENT TO A SILVA JPM99hm3k"), None),
+        (row("ZORBIX EUROPE S.C.A.", currency="EUR"), None),
         (row("H&M0412 PORTLAND"), "Expenses:Clothing"),
     ],
     ids=lambda value: getattr(value, "description", ""),

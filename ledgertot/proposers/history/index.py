@@ -98,6 +98,9 @@ class Examples:
                 if is_typed_name(name := entry.payee or entry.narration):
                     self.payees.setdefault(self._text(name), len(amounts))
                     self.has_narrations |= not entry.payee
+                    if entry.payee and entry.narration.isalpha():
+                        # "Costco" "Gas" is the whole name of a row that says "COSTCO GAS".
+                        self.payees.setdefault(self._text(written), len(amounts))
                 if wording is not written:
                     self.bank_texts.add(text)
                 typed.append(wording is written and is_typed_name(name))

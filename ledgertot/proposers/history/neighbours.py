@@ -119,7 +119,7 @@ def _by_amount(history: HistoryIndex, queries: Queries) -> Neighbours:
 Columns = dict[str, Floats]
 """Features by name, with a value for each candidate or for each row."""
 
-# A split is a candidate only where some earlier row like this one had it.
+# A split is a candidate only where some earlier row like this one, or of its amount, had it.
 _SPLIT_COSINE = 0.15
 # An account that cannot be booked on the row's day is proposed only for its own payees. The schema
 # oracle then refuses it, and the user learns why the row did not go where it always went.
@@ -143,9 +143,10 @@ class LabelCells:
         day = queries.day[:, None]
         is_open = (history.usable_from[in_play] <= day) & (day <= history.closed[in_play])
         allowed = is_open & (in_play < singles) & (in_play != queries.account[:, None])
+        is_equal = np.abs(history.amount[near.example]) == np.abs(queries.amount[near.row])
         wanted = np.where(
             is_open[near.row, column],
-            is_split & ((near.cosine >= _SPLIT_COSINE) | (near.cosine == 0)),
+            is_split & ((near.cosine >= _SPLIT_COSINE) | is_equal),
             near.cosine >= _CLOSED_COSINE,
         )
         allowed[near.row[wanted], column[wanted]] = True

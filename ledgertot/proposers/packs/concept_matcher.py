@@ -24,7 +24,8 @@ _AMBIGUOUS_NAME = 0.85
 _ABROAD = 0.85
 # Abroad, shorter names are mostly namesakes.
 _SHORTEST_ABROAD = 5
-# So many letters turn up by chance inside a reference, as H&M does in "JPM99hm3k".
+# So many letters turn up by chance inside a reference or an abbreviation, as H&M does in
+# "JPM99hm3k" and C&A in "S.C.A.".
 _CHANCE_LETTERS = 3
 _CODE = re.compile(r"(?:mcc\W*)?(\d{3,4})(?:\.0)?(?:\W+\D.*)?", re.IGNORECASE)
 _CATEGORY_LEVELS = re.compile(r"\s*[:>/|]\s*|\s+-\s+|(?<=[a-z])-(?=[A-Z])")
@@ -157,8 +158,10 @@ def _is_placed(found: PhraseMatch[PhraseMeaning], text: str) -> bool:
     """Whether a short or ambiguous phrase stands where it means what the pack says."""
     if found.value.abroad and (found.anchor or len(found.key) < _SHORTEST_ABROAD):
         return False
-    if len(found.key) <= _CHANCE_LETTERS and re.search(rf"[a-z]\d+{found.key}", plain(text)):
-        return False
+    if len(found.key) <= _CHANCE_LETTERS:
+        inside = rf"[a-z]\d+{found.key}|\b[a-z]\.{'[.]'.join(found.key)}\b"
+        if re.search(inside, plain(text)):
+            return False
     if not found.anchor:
         return True
     name = _name_key(text)

@@ -63,7 +63,7 @@ class PackScorer:
             agrees = found is None or concept.name == next(iter(found.concepts))
             weight = clue.strength * factor * (1 if agrees else _LESSER_CLUE)
             found = found or PackEvidence(
-                {}, NamedAccounts({}, {}, {}), clue.section, _reason(clue, concept, row)
+                {}, NamedAccounts({}, {}, {}), clue.section, pack_reason(clue, concept, row)
             )
             found.concepts.setdefault(concept.name, weight)
             named, fits = found.accounts, self._fits(concept, clue, row)
@@ -115,6 +115,12 @@ def concept_of(text: str, currency: str, incoming: bool, category: str = "") -> 
     return None if clue and incoming and clue.concept.kind is Kind.EXPENSE else clue
 
 
+def is_chain(text: str, currency: str | None) -> bool:
+    """Whether it names a merchant that the packs list."""
+    clue = concept_of(text, currency or "", False)
+    return bool(clue and clue.section == "merchants")
+
+
 def _shares(fits: list[AccountFit]) -> dict[str, float]:
     liking: dict[str, float] = {}
     for account, sureness, distance in fits:
@@ -134,7 +140,7 @@ def _matcher(row: Row) -> ConceptMatcher:
     return matcher_for(row.description, row.currency)
 
 
-def _reason(clue: Clue, concept: Concept, row: Row) -> str:
+def pack_reason(clue: Clue, concept: Concept, row: Row) -> str:
     what = concept.label
     if concept.kind is Kind.EXPENSE and row.amount > 0:
         what = f"a refund of {what}"
