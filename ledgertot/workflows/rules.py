@@ -11,7 +11,8 @@ from ledgertot.config import config_for
 from ledgertot.ledger import find_ledger, load_ledger
 from ledgertot.model import Kind, Row, Snapshot
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import name_of, squash
+from ledgertot.payees.names import kept_text, name_of, squash
+from ledgertot.proposers.packs.scorer import is_chain
 from ledgertot.rules import Rule, RuleSet, load_rules
 from ledgertot.rules.audit import Audit, audit
 from ledgertot.rules.booked import StatementSides, counter_accounts
@@ -61,6 +62,8 @@ class _PastRow(NamedTuple):
     accounts: tuple[str, ...]
     position: int
     """In the history."""
+    is_imported: bool
+    """Whether its text is the bank's."""
 
 
 def audit_rules(
@@ -102,7 +105,11 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
 
     Each is tried on the whole ledger, since its text may also match other merchants.
     """
-    history = [_PastRow(*each, position) for position, each in enumerate(_booked_rows(snapshot))]
+    history = [
+        _PastRow(row, accounts, position, is_imported)
+        for position, (row, accounts, is_imported) in enumerate(_booked_rows(snapshot))
+    ]
+    imported = {fold(booked.row.payee) for booked in history if booked.is_imported}
     candidates = RuleSet(
         Rule(name, "", Conditions(TextTest(contains=(fragment(name),)))) for name in _names(history)
     )
@@ -116,7 +123,9 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
     for rule, rows in sorted(matched.items(), key=lambda item: -len(item[1])):
         for direction, own in _ways(rows):
             is_new = 2 * sum(booked.position in covered for booked in own) < len(own)
-            if is_new and (account := _habit(own, history[-1].row.date, snapshot)):
+            # A typed name that none of its merchant's imported rows has would match nothing.
+            is_idle = fold(rule.name) in imported and not any(b.is_imported for b in own)
+            if is_new and not is_idle and (account := _habit(own, history[-1].row.date, snapshot)):
                 agreeing = sum(booked.accounts == (account,) for booked in own)
                 last_seen, statement = own[-1].row.date, _statement_of(own, account, snapshot)
                 suggestions.append(
@@ -135,15 +144,16 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
 
 
 def _as_word(name: str, rows: Sequence[_PastRow]) -> str:
-    """With a space at each end where the rows have one, so that "Chase" finds no "purchase"."""
+    """With the edges that the rows give it, so that "Chase" finds no "purchase"."""
     if len(name) > _LONGEST_INSIDE_WORDS or not name.isascii():
         return name
+    rows = [booked for booked in rows if booked.is_imported] or rows
     texts = [comparable(booked.row.description) for booked in rows]
-    edged = (f" {name} ", f" {name}", f"{name} ")
+    edged = (*(f" {name}{end}" for end in " .*"), f" {name}", f"{name} ")
     return next((each for each in edged if all(fragment(each) in text for text in texts)), name)
 
 
-def _booked_rows(snapshot: Snapshot) -> Iterator[tuple[Row, tuple[str, ...]]]:
+def _booked_rows(snapshot: Snapshot) -> Iterator[tuple[Row, tuple[str, ...], bool]]:
     """An entry in an account that has been closed since says nothing against today's habit."""
     sides = StatementSides(snapshot)
     closed = {name for name, account in snapshot.accounts.items() if account.closed}
@@ -151,7 +161,7 @@ def _booked_rows(snapshot: Snapshot) -> Iterator[tuple[Row, tuple[str, ...]]]:
         for row, is_likely in sides.sides(entry):
             accounts = counter_accounts(entry, row)
             if is_likely and accounts and closed.isdisjoint(accounts):
-                yield row, tuple(accounts)
+                yield row, tuple(accounts), bool(kept_text(entry))
 
 
 def _statement_of(rows: Sequence[_PastRow], account: str, snapshot: Snapshot) -> str | None:
@@ -162,8 +172,16 @@ def _statement_of(rows: Sequence[_PastRow], account: str, snapshot: Snapshot) ->
     """
     statements = {booked.row.account for booked in rows}
     is_spending = snapshot.kind(account) is Kind.EXPENSE
-    names_bank = any(squash(merchant_text(rows[-1].row)) in squash(name) for name in statements)
-    return statements.pop() if len(statements) == 1 and (names_bank or not is_spending) else None
+    name = merchant_text(rows[-1].row)
+    names_bank = any(squash(name) in squash(each) for each in statements)
+    # Someone who is typed as "Maria" shares that word with shops.
+    is_nickname = len(name.encode(errors="replace")) <= _LONGEST_INSIDE_WORDS
+    is_shop = (
+        is_spending
+        and not names_bank
+        and not (is_nickname and not is_chain(name, rows[-1].row.currency))
+    )
+    return statements.pop() if len(statements) == 1 and not is_shop else None
 
 
 def merchant_text(row: Row) -> str:

@@ -161,3 +161,11 @@ def test_a_suggested_rule_for_income_is_kept_to_its_statement():
     income, shop = suggest_rules(RuleSet(), books)
     assert f'statement = "{entries[0].postings[0].account}"' in income.toml
     assert "statement" not in shop.toml
+
+
+def test_a_suggested_rule_for_a_short_name_finds_no_namesake():
+    entries = [*monthly("APPLE.COM/BILL", [FEES] * 7), *monthly("Maria", [RENT] * 6)]
+    books = snapshot(*sorted(entries, key=lambda each: each.date))
+    chain, person = suggest_rules(RuleSet(), books)
+    assert chain.contains.lower() == " apple."
+    assert (person.contains, person.statement) == (" Maria ", BANK)
