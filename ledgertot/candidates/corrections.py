@@ -65,11 +65,12 @@ def _corrected(context: ImportContext, row: Row, booked: TxnPosting) -> Candidat
 def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tuple[EntryEdit, ...]:
     """Edits that give a posting the row's amount, and the entry's largest part the difference.
 
-    There are none if that part is a lot, or another bank's word.
+    There are none if that part is a lot or another bank's word, or if an exchange changes sign.
     """
     entry, own = booked
     paid = Amount(context.index.quantize(row.amount, own.currency), own.currency)
-    if own.weight and not own.at_cost and context.can_edit(entry, own):
+    is_same_way = own.number * row.amount > 0
+    if own.weight and not own.at_cost and context.can_edit(entry, own) and is_same_way:
         # What was exchanged for it stays the same, at another rate.
         sent = Amount(abs(own.weight.number), own.weight.currency)
         return (ReplacePosting(entry, own, (NewPosting(own.account, paid, sent),)),)

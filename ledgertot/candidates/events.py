@@ -1,6 +1,7 @@
 """Rows of one statement that are one event: a funded payment, a conversion, or a batch."""
 
 import datetime as dt
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -9,6 +10,7 @@ from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.details import Detail
+from ledgertot.payees.names import says_transfer
 from ledgertot.statements.payment_words import kinds_of, text_means
 from ledgertot.statements.row_details import as_detail, batch_detail, batches
 
@@ -16,6 +18,9 @@ from ledgertot.statements.row_details import as_detail, batch_detail, batches
 _ONE_EVENT = 3
 # How far a wallet is believed when it names a row's bank, or calls a row a payment to someone.
 _NAMED = 0.99
+# Banks shorten an account's number to its last four digits. Eight are in no text by chance.
+_ENDING, _WHOLE_NUMBER = 4, 8
+_DIGITS, _LAST_DIGITS = re.compile(r"\d+"), re.compile(rf"\d{{{_ENDING},}}$")
 
 
 def events(statement: Statement, index: LedgerIndex) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
@@ -76,6 +81,32 @@ def with_counterparts(
         ]
         known[row.key] = known[row.key].promote(Ranking(tuple(lowered)), 1)
     return known
+
+
+def with_numbered_accounts(
+    rankings: Mapping[RowKey, Ranking], statements: Sequence[Statement]
+) -> Mapping[RowKey, Ranking]:
+    """The rankings, with a transfer first for each row that has another statement's number."""
+    known = dict(rankings)
+    numbers = {_LAST_DIGITS.search(each.account_number): each.account for each in statements}
+    accounts = {found[0]: account for found, account in numbers.items() if found}
+    for row in (row for each in statements if accounts for row in each.rows if row.key in rankings):
+        named = {a for n, a in accounts.items() if a != row.account and _has_number(row, n)}
+        ranking = rankings[row.key]
+        best = next(iter(ranking.suggestions), None)
+        # A loan's instalment has its number too, and history knows the parts.
+        is_known = best and (best.probability >= CONFIDENT or best.accounts[1:])
+        if len(named) == 1 and not is_known:
+            first = Suggestion((*named,), _NAMED, "it has that account's number", "history")
+            known[row.key] = ranking.promote(Ranking((first,)), 1 - _NAMED)
+    return known
+
+
+def _has_number(row: Row, number: str) -> bool:
+    """The last digits alone may be a shop's number, unless the row calls itself a transfer."""
+    if len(number) >= _WHOLE_NUMBER and number in row.description:
+        return True
+    return says_transfer(row.description) and number[-_ENDING:] in _DIGITS.findall(row.description)
 
 
 def _is_spent_from(index: LedgerIndex, account: str) -> bool:

@@ -5,16 +5,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
-from functools import cached_property, partial
+from functools import cache, partial
 from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.duplicates import Duplicates
-from ledgertot.candidates.events import with_counterparts
+from ledgertot.candidates.events import with_counterparts, with_numbered_accounts
 from ledgertot.candidates.guesses import Guesses
 from ledgertot.candidates.instalments import with_stated_parts
 from ledgertot.candidates.known import KnownRows
+from ledgertot.candidates.loan_rows import LoanRows, OpenRow
 from ledgertot.candidates.mistyped import with_other_halves
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
@@ -22,15 +22,12 @@ from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.matching.pairs import SURE_ODDS
-from ledgertot.model import PROBABILITY_FLOOR, Kind, Ranking, Row, RowKey, Suggestion
-from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin
+from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin, currency_of
 from ledgertot.model.causes import Why
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
-from ledgertot.payees.names import kept_text, name_of, names_lender, search_text
-
-# A payment to someone who has just lent money is a repayment more often than not.
-_TO_LENDER = 0.6
 
 _date, _weight = attrgetter("date"), attrgetter("weight")
 
@@ -59,6 +56,7 @@ class RowSource:
         self._guesses = guesses
         self._near_misses = NearMisses(context.index, placeholder)
         rankings = with_stated_parts(rankings, known.statements, self._near_misses)
+        rankings = with_numbered_accounts(rankings, known.statements)
         self._rankings = rankings = with_counterparts(rankings, self.rows, context.index)
         self._bookings = NewBookings(context)
         self._undecided = sorted((row for row in self.rows if row.key in rankings), key=_date)
@@ -69,6 +67,7 @@ class RowSource:
             if not (each.stated_balance or each.wallet)
             and (dates := [row.date for row in each.rows])
         ]
+        self._is_listed = cache(self._find_listed)
         self._new = {row.key: self._ranked(row) for row in self._undecided}
         self._proposed = [
             *facts.values(),
@@ -111,9 +110,7 @@ class RowSource:
         return self._slips.get(row.key)
 
     def last_resort(self, row: Row) -> Candidate:
-        why = "the oracles refuse every other account"
-        nowhere = Suggestion((self._placeholder,), 0.0, why, "placeholder", needs_review=True)
-        return next(self._bookings.suggested(row, nowhere))
+        return self._unbooked(row, 0.0, "the oracles refuse every other account")
 
     def on_demand(self, failing: Failing, pins: Pins) -> Iterator[Candidate]:
         """Every open account is a candidate, but is only made when a sum asks for it."""
@@ -133,57 +130,35 @@ class RowSource:
                 }
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
                     yield self._unless_listed(self._bookings.unsuggested(row, name, chances[name]))
-        for period, gap in failing.items():
-            yield from map(self._unless_listed, self._nearly(period, gap, pins))
+        yield from map(self._unless_listed, self._nearly(failing, pins))
         yield from map(self._unless_listed, self._guesses.revisions(failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
         """Nothing is taken back: an entry that cannot be edited is never offered for editing."""
         return False
 
-    def _nearly(self, period: AccountPeriod, gap: Decimal, pins: Pins) -> Iterator[Candidate]:
-        """The rows that would close the gap but for a fee or interest."""
-        loans = self._index.accounts_to_try(period.account)
-        rows = [row for row in self._within(period) if row.key not in pins]
-        firsts = [max(self._new[row.key], key=_weight, default=None) for row in rows]
-        given = [
-            sum(p.amount.number for p in first.postings if p.account in loans) if first else 0
-            for first in firsts
-        ]
-        # The gap may be what the row's first choice has left of the loan, or all rows' have.
-        without_any = gap + sum(given)
-        for row, own in zip(rows, given, strict=True):
-            for loan in (loan for loan in loans if loan != row.account):
-                weight = self._rankings[row.key].probability(loan)
-                weights = dict.fromkeys([gap + own, without_any], weight)
-                # A payment to a lender is the loan's if its payout is, which may yet have to move.
-                for payout, day in self._payouts(row, loan):
-                    due = without_any + (payout if day >= period.since else 0)
-                    weights[due] = max(weight, _TO_LENDER)
-                for whole, chance in weights.items():
-                    if found := self._near_misses.of(row, loan, whole, is_likely=chance > 1 / 2):
-                        yield from self._bookings.near_miss(row, chance, found)
+    def _unbooked(self, row: Row, chance: float, why: str) -> Candidate:
+        nowhere = Suggestion((self._placeholder,), chance, why, "placeholder", needs_review=True)
+        return next(self._bookings.suggested(row, nowhere))
 
-    def _payouts(self, row: Row, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
-        """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""
-        if row.amount > 0 or self._index.snapshot.kind(loan) is not Kind.LIABILITY:
-            return
-        for word in search_text(row.description).split():
-            if (each := self._largest_credits.get(word)) and (
-                each.date < row.date
-                and each.amount > -row.amount
-                and names_lender(row.description, each.description)
-            ):
-                yield each.amount, each.date
-        for entry, posting in self._index.postings(loan, before=row.date)[:1]:
-            if posting.number < 0 and names_lender(row.description, kept_text(entry) or entry.text):
-                yield Decimal(), entry.date
+    def _nearly(self, failing: Failing, pins: Pins) -> Iterator[Candidate]:
+        """The rows and the guesses that would close a loan's gap but for a fee or interest."""
+        rows = self._guesses.open_rows(failing)
+        for row in (row for row in self._undecided if row.key not in pins):
+            first = self._first(row)
+            postings = first.postings if first else ()
+            rows[row.key] = OpenRow(row, self._rankings[row.key].probability, postings)
+        loans = LoanRows(self._index, self._near_misses, rows)
+        for period, gap in failing.items():
+            for key, chance, found in loans.closing(period, gap):
+                if key in self._new:
+                    yield from self._bookings.near_miss(rows[key].row, chance, found)
+                else:
+                    yield from self._guesses.near_miss(key, chance, found)
 
-    @cached_property
-    def _largest_credits(self) -> dict[str, Row]:
-        """By each word of the payer's name."""
-        credits = sorted((r for r in self._undecided if r.amount > 0), key=attrgetter("amount"))
-        return {word: row for row in credits for word in search_text(name_of(row)).split()}
+    def _first(self, row: Row) -> Candidate | None:
+        """The likeliest of the row's new bookings."""
+        return max(self._new[row.key], key=_weight, default=None)
 
     def _within(self, period: AccountPeriod) -> Iterator[Row]:
         """The open rows that could add to a period."""
@@ -197,11 +172,20 @@ class RowSource:
     def _ranked(self, row: Row) -> list[Candidate]:
         found = list(self._bookings.ranked(row, self._rankings[row.key]))
         # A row that is surely a transfer stays one, even if its other half is late or differs.
-        return [each if each.weight >= CONFIDENT else self._unless_listed(each) for each in found]
+        kept = [each if each.weight >= CONFIDENT else self._unless_listed(each) for each in found]
+        if found and kept[0].weight < found[0].weight:
+            # The first guess is wrong, and no one other account may be likely.
+            holds_money = self._index.snapshot.holds_money
+            suggestions = self._rankings[row.key].suggestions
+            moves = sum(s.probability for s in suggestions if any(map(holds_money, s.accounts)))
+            why = f"the statement of {found[0].label(row)} has no other half for it"
+            if max(map(_weight, kept)) < (rest := 1 - moves) / 2:
+                kept.append(self._unbooked(row, rest, why))
+        return kept
 
     def _surer(self, repeat: Candidate) -> Candidate:
         """A sure transfer that is booked already is new only if the other bank has left it out."""
-        first = max(self._new[repeat.rows[0].key], key=_weight, default=None)
+        first = self._first(repeat.rows[0])
         if repeat.weight < SURE_ODDS or not first or first.weight < CONFIDENT:
             return repeat
         return replace(
@@ -209,29 +193,38 @@ class RowSource:
         )
 
     def _unless_listed(self, candidate: Candidate) -> Candidate:
-        """Less likely, if it posts to an account whose statement in this run has that day.
+        """Less likely, if it posts to an account of which some statement has had that day.
 
         Had that statement the row, it would be a transfer. So this needs the bank to have left a
         row out, just as giving up on the account's balance does.
         """
-        days = [(change.account, change.date) for change in candidate.balance_changes()]
+        days = [(each.account, each.date, each.currency) for each in candidate.balance_changes()]
         if candidate.awaits_arrival:
             if self._context.balances.may_have_left_before(
                 candidate.destination, candidate.rows[0]
             ):
                 return candidate
             # Money in transit would be there by then.
-            days.append(
-                (candidate.destination, candidate.rows[0].date + dt.timedelta(TRANSIT_DAYS))
-            )
-        if any(
-            name == account and first <= day <= last
-            for name, day in days
-            for account, first, last in self._listed
-            if account in (candidate.destination, *(each.account for each in candidate.postings))
-        ):
+            row = candidate.rows[0]
+            due = row.date + dt.timedelta(TRANSIT_DAYS)
+            days.append((candidate.destination, due, currency_of(row)))
+        accounts = candidate.destination, *(each.account for each in candidate.postings)
+        if any(self._is_listed(*each) for each in days if each[0] in accounts):
             return replace(candidate, weight=candidate.weight * MISSED_BY_BANK)
         return candidate
+
+    def _find_listed(self, account: str, day: dt.date, currency: str) -> bool:
+        if any(name == account and first <= day <= last for name, first, last in self._listed):
+            return True
+        if not self._index.snapshot.holds_money(account):
+            return False
+        # An earlier import has had the days around it, and a balance shows that it was whole.
+        reach, wait = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)
+        sides = (day - reach, day - wait), (day + wait, day + reach)
+        return self._index.is_reconciled(account, currency, day + wait, day + 2 * reach) and all(
+            any(stored_id(posting) for _, posting in self._index.postings(account, *side))
+            for side in sides
+        )
 
     def _answer(self, row: Row, pin: Pin) -> Candidate:
         why = Why.ANSWERED.value

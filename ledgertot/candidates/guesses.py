@@ -1,9 +1,13 @@
 """Candidates that revise an earlier import's guess, when an assertion of this one asks for it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
+from ledgertot.candidates.loan_rows import OpenRow
+from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half
@@ -11,6 +15,7 @@ from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_u
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import as_row, is_open_guess, stored_id
+from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.oracles.base import AccountPeriod
 
 # A guess moves only for an assertion, so a revision always weighs less than leaving it, which is 1.
@@ -21,6 +26,13 @@ _MOST_GUESSES = 400
 Rank = Callable[[Mapping[RowKey, Row]], Mapping[RowKey, Ranking]]
 
 
+class _Guess(NamedTuple):
+    booked: TxnPosting
+    """The posting whose account was guessed."""
+    row: Row
+    ranking: Ranking
+
+
 class Guesses:
     """The entries that ledgertot flagged, and that the user has not touched."""
 
@@ -28,15 +40,52 @@ class Guesses:
         self._context = context
         self._index = context.index
         self._rank = rank
-        self._rankings: dict[RowKey, Ranking] = {}
+        self._ranked: dict[RowKey, _Guess] = {}
 
     def revisions(self, failing: Failing) -> Iterator[Candidate]:
+        moves = (
+            self._revision(guess, chance, ChangeAccount(*guess.booked, account))
+            for guess in self._near(failing).values()
+            for account, chance in self._accounts(guess.booked, guess.ranking, failing).items()
+            if account != guess.row.account
+        )
         estimates = (each for pair in failing.items() for each in self._estimates(*pair))
-        for revision in (*self._other_accounts(failing), *estimates):
-            # An assertion that this run does not judge must stay as it is.
-            periods = self._context.balances.shifts_of(revision)
-            if all(period in self._context.balances.judged for period in periods):
-                yield revision
+        return filter(self._is_judged, (*moves, *estimates))
+
+    def open_rows(self, failing: Failing) -> dict[RowKey, OpenRow]:
+        return {
+            key: OpenRow(row, ranking.probability, (booked.posting,))
+            for key, (booked, row, ranking) in self._near(failing).items()
+        }
+
+    def near_miss(self, key: RowKey, chance: float, found: NearMiss) -> Iterator[Candidate]:
+        """The split of one of the `open_rows`. `chance` is that of its being the loan's."""
+        guess = self._ranked[key]
+        edit = ReplacePosting(*guess.booked, found.postings)
+        split = self._revision(guess, chance * found.share, edit)
+        if is_affordable(split.weight) and self._is_judged(split):
+            yield replace(split, reason=f"{split.reason}, but is {found.what}")
+
+    def _is_judged(self, revision: Candidate) -> bool:
+        """An assertion that this run does not judge must stay as it is."""
+        balances = self._context.balances
+        return all(period in balances.judged for period in balances.shifts_of(revision))
+
+    def _revision(
+        self, guess: _Guess, chance: float, edit: ChangeAccount | ReplacePosting
+    ) -> Candidate:
+        entry, posting = guess.booked
+        odds = chance / guess.ranking.probability(posting.account)
+        return Candidate(
+            (),
+            Action.NEW,
+            odds / (1 + odds / _MOST_ODDS),
+            f"guessed as {posting.account}",
+            entry=entry,
+            destination=edit.postings[0].account,
+            edits=(edit,),
+            claims=(guess.booked.key,),
+        )
 
     def _estimates(self, period: AccountPeriod, gap: Decimal) -> Iterator[Candidate]:
         """The period's last estimated instalment, with the principal that closes a small gap."""
@@ -75,27 +124,11 @@ class Guesses:
                 )
                 return
 
-    def _other_accounts(self, failing: Failing) -> Iterator[Candidate]:
-        near = {guess.key: (guess, row) for guess, row in self._within(failing)}
-        if unranked := {key: row for key, (_, row) in near.items() if key not in self._rankings}:
-            self._rankings |= self._rank(unranked)
-        for guess, row in near.values():
-            entry, posting = guess
-            ranking = self._rankings[guess.key]
-            for account, chance in self._accounts(guess, ranking, failing).items():
-                odds = chance / ranking.probability(posting.account)
-                revision = Candidate(
-                    (),
-                    Action.NEW,
-                    odds / (1 + odds / _MOST_ODDS),
-                    f"guessed as {posting.account}",
-                    entry=entry,
-                    destination=account,
-                    edits=(ChangeAccount(entry, posting, account),),
-                    claims=(guess.key,),
-                )
-                if account != row.account:
-                    yield revision
+    def _near(self, failing: Failing) -> dict[RowKey, _Guess]:
+        near = {booked.key: (booked, row) for booked, row in self._within(failing)}
+        if unranked := {key: row for key, (_, row) in near.items() if key not in self._ranked}:
+            self._ranked |= {k: _Guess(*near[k], r) for k, r in self._rank(unranked).items()}
+        return {key: self._ranked[key] for key in near}
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:
         """Each guessed posting in the time of a failing period, with its entry's row."""

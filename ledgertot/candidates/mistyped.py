@@ -1,5 +1,7 @@
 """A row that may be a typed entry with a slip: in its amount or sign, or in the card that paid.
 
+An order that was typed whole and charged in parts is one too.
+
 Nobody's entry is rewritten on a guess. A balance shows only that the bank lacks the entry, and not
 which row it is. So the row is booked beside it and flagged, until the user says that they are one.
 """
@@ -9,27 +11,31 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain, combinations
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
-from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS
+from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
-from ledgertot.matching.words import cheque_number, has_words_of
-from ledgertot.model import Entry, Ranking, Row, RowKey, TxnPosting
-from ledgertot.model.candidate import Action, Candidate, EntryEdit
-from ledgertot.model.changes import ChangeAccount
-from ledgertot.model.metadata import stored_id
+from ledgertot.matching.words import cheque_number, has_words_of, same_name
+from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
+from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
+from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
+from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped
-from ledgertot.payees.names import same_merchant
-from ledgertot.proposers.packs.scorer import concept_of
+from ledgertot.payees.known import KnownPayees
+from ledgertot.payees.names import same_merchant, search_text
+from ledgertot.proposers.packs.scorer import concept_of, is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
 _RATE, _TIP = Decimal("0.05"), Decimal("0.3")
 # Its weight beside the row's best account, if all signs speak for it, and if only some do.
 _LIKELY, _POSSIBLE = 0.9, 0.2
+# An entry is sought in so many parts, among so many rows. Of more, some would add up by chance.
+_MOST_PARTS, _NEAREST = 3, 6
 
 
 class MistypedEntries:
@@ -52,12 +58,65 @@ class MistypedEntries:
     ) -> Iterator[Candidate]:
         """`rows` and `records` are what the pairing of one statement has left."""
         rows = sorted(rows, key=lambda row: row.date)
-        elsewhere = list(self._on_other_accounts(rows))
-        yield from elsewhere
-        placed = {each.rows[0].key for each in elsewhere}
-        yield from self._with_other_amounts(
-            [r for r in rows if r.key not in placed], records, cover
-        )
+        found = [*self._on_other_accounts(rows)]
+        for find in (self._in_parts, self._with_other_amounts):
+            placed = {each.rows[0].key for each in found}
+            claimed = {claim for each in found for claim in each.claims}
+            left = [record for record in records if claimed.isdisjoint(record.claims)]
+            found += find([row for row in rows if row.key not in placed], left, cover)
+        return iter(found)
+
+    def _in_parts(
+        self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
+    ) -> Iterator[Candidate]:
+        """Rows that add up to an entry: an order's parcels, or a withdrawal and its fee."""
+        for record in records:
+            if record.from_bank or len(record.claims) > 1 or not (booked := record.booked):
+                continue
+            if parts := self._parts(rows, record, cover):
+                rows = [row for row in rows if all(row is not part for part in parts)]
+                entry, own = booked
+                postings = tuple(
+                    NewPosting(own.account, self._amount(row), meta=row_metadata(row))
+                    for row in parts
+                )
+                can_split = self._context.can_edit(entry, own) and not own.weight
+                edits = (ReplacePosting(entry, own, postings),) if can_split else ()
+                typed = f"with {record.amount:,f} for {len(parts)} rows"
+                true = " and ".join(f"{row.amount:,f}" for row in parts)
+                for row in parts:
+                    part = self._candidate(row, booked, _LIKELY, edits, typed, true)
+                    # The new postings have the ids, and the rows do not compete for the entry.
+                    claims = part.claims if row is parts[0] else ((booked.key, row.key),)
+                    yield replace(part, matched_posting=None, claims=claims)
+
+    def _amount(self, row: Row) -> Amount:
+        return Amount(self._index.quantize(row.amount, currency_of(row)), currency_of(row))
+
+    def _parts(self, rows: list[Row], record: Record, cover: CoveredDays) -> Sequence[Row]:
+        near = [
+            row
+            for row in within(rows, record.date, SLOWEST_POSTING_DAYS)
+            if row.currency == record.currency
+            and record.amount
+            and 0 < row.amount / record.amount < 1
+            and (record.date - row.date).days <= POSTING_DAYS
+            and (record.date in cover or self._may_have_posted(row, record))
+        ]
+        near.sort(key=lambda row: abs(row.date - record.date))
+        for main in [row for row in near if self._is_like(row, record)][:_NEAREST]:
+            others = [r for r in near if r is not main and _belong_together(main, r)][:_NEAREST]
+            for more in chain(*(combinations(others, count) for count in range(1, _MOST_PARTS))):
+                if main.amount + sum(row.amount for row in more) == record.amount:
+                    return sorted((main, *more), key=lambda row: row.key)
+        return ()
+
+    def _is_like(self, row: Row, record: Record) -> bool:
+        """Whether the row names the entry's merchant, or is likely in its account."""
+        assert record.booked
+        entry = record.booked.entry
+        chance = sum(map(self._rankings[row.key].probability, record.accounts))
+        return _may_name(row, entry, fits=chance > 1 / 2)
 
     def _with_other_amounts(
         self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
@@ -101,7 +160,7 @@ class MistypedEntries:
         is_close = is_due and abs(row.amount / record.amount - 1) <= _RATE
         fits = is_near and not record.id and (chance > 1 / 2 or (is_close and record.is_transfer))
         entry = record.booked.entry
-        if not (_names(row, entry) or (fits and not _are_two_chains(row, entry))):
+        if not _may_name(row, entry, fits=fits):
             return 0.0
         return _LIKELY if is_due and is_near else _POSSIBLE
 
@@ -175,7 +234,7 @@ class MistypedEntries:
 
 
 def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
-    """An answer that corrects a transfer settles its row in the other statement too."""
+    """An answer that corrects an entry settles its other rows too: a transfer's, or an order's."""
     corrected = {each.entry.key for each in repeats if each.slip and each.edits and each.entry}
     return [
         replace(each, weight=MOST_ODDS, stores_id=True)
@@ -185,13 +244,25 @@ def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
     ]
 
 
+def _belong_together(main: Row, other: Row) -> bool:
+    if same_name(main.description, other.description):
+        return True
+    is_near = abs(other.date - main.date).days <= POSTING_DAYS
+    clue = is_near and concept_of(other.description, other.currency or "", False)
+    return bool(clue and clue.concept.name == "bank-fees")
+
+
+def _may_name(row: Row, entry: Entry, *, fits: bool) -> bool:
+    """Where all else `fits`, the names may differ. But a bank would have named a chain too."""
+    is_chains = is_chain(entry.payee or entry.narration, row.currency)
+    return _names(row, entry) or (fits and not is_chains)
+
+
 def _names(row: Row, entry: Entry) -> bool:
-    return same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee)
-
-
-def _are_two_chains(row: Row, entry: Entry) -> bool:
-    clues = [concept_of(text, row.currency or "", False) for text in (row.description, entry.text)]
-    return len({clue.key for clue in clues if clue and clue.section == "merchants"}) > 1
+    if same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee):
+        return True
+    # A bank may shorten the name, as in "AMZN".
+    return bool(entry.payee and KnownPayees({search_text(entry.payee): 0}).find(row.description))
 
 
 def _is_near(amount: Decimal, typed: Decimal) -> bool:

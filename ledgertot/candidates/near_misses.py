@@ -32,7 +32,16 @@ class NearMiss(NamedTuple):
     postings: tuple[NewPosting, NewPosting]
     share: float
     """How likely it is, beside the whole row's being in the loan."""
-    reason: str
+    what: str
+    """As in "a payment with interest of 50.00"."""
+
+    @property
+    def loan(self) -> str:
+        return self.postings[0].account
+
+    @property
+    def reason(self) -> str:
+        return f"{self.what}, going by the balance of {self.loan}"
 
 
 class NearMisses:
@@ -81,7 +90,7 @@ class NearMisses:
             NewPosting(account, Amount(cost, currency)),
         )
         what = "paid out less a fee" if is_payout else "a payment with interest"
-        return NearMiss(postings, share, f"{what} of {cost:,f}, going by the balance of {loan}")
+        return NearMiss(postings, share, f"{what} of {cost:,f}")
 
     def usual_interest(self, loan: str, cost: Decimal) -> str:
         """The account in which an instalment of the loan has had about this cost, if one has."""

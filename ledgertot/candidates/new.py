@@ -1,7 +1,6 @@
 """Turn a row's ranking into candidates for a new transaction."""
 
 import datetime as dt
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from ledgertot.matching.lags import LATER
 from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
-from ledgertot.oracles.balances.prices import HIGHEST_PRICE
+from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.proposers.packs.scorer import concept_of
 
 # How often money sent just before has not arrived by an assertion.
@@ -92,7 +91,7 @@ class NewBookings:
 
     def near_miss(self, row: Row, weight: float, found: NearMiss) -> Iterator[Candidate]:
         """`weight` is the loan's for the row. Nothing if no assertion could pay for the split."""
-        if (weight := weight * found.share) > math.exp(-HIGHEST_PRICE):
+        if is_affordable(weight := weight * found.share):
             yield Candidate(
                 (row,), Action.NEW, weight, found.reason, found.postings, estimated=True
             )

@@ -1,14 +1,15 @@
 """Price the other accounts that a booked posting could be in."""
 
 import datetime as dt
-import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from ledgertot.candidates.entry_errors import is_as_imported
-from ledgertot.candidates.near_misses import NearMisses
+from ledgertot.candidates.loan_rows import LoanRows, OpenRow
+from ledgertot.candidates.near_misses import NearMiss, NearMisses
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES
 from ledgertot.candidates.splits import Splitter
 from ledgertot.candidates.suspects import Suspect
@@ -17,7 +18,7 @@ from ledgertot.model import PROBABILITY_FLOOR, Ranking, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
 from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled
 from ledgertot.oracles.balances import BalanceOracle
-from ledgertot.oracles.balances.prices import HIGHEST_PRICE
+from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.proposers.fallbacks import Fallbacks
 from ledgertot.proposers.precedents import Precedents
 from ledgertot.proposers.ranker import Ranker
@@ -160,10 +161,7 @@ class Rebookings:
     def _moved(self, suspect: Suspect, side: EntrySide) -> Iterator[EntryCandidate]:
         entry, posting = side.entry, side.postings[0]
         chances = self._chances(side)
-        odds = _FLAGGED_ODDS if is_unsettled(entry) else _MISFILED_ODDS
         own = chances.get(posting.account, 0.0)
-        odds /= own + _USERS_CHOICE
-        is_the_banks = is_as_imported(entry, posting)
         targets = self._asked_for(suspect, side, chances)
         leaves = any(is_under(posting.account, period.account) for period in suspect.periods)
         if leaves or (self._is_reviewed(suspect) and side is suspect.main):
@@ -179,38 +177,57 @@ class Rebookings:
         reasons = {suggestion.accounts: suggestion.reason for suggestion in ranking.suggestions}
         for account in dict.fromkeys(targets):
             probability = chances.get(account, 0.0)
-            weight = max(odds * max(probability, _LEAST_CHANCE), _LEAST_ODDS)
-            leaves_no_money = not any(map(self._holds_money, (account, side.row.account)))
-            weight *= _UNHEARD_OF ** (is_the_banks + leaves_no_money)
             usual = (
                 "as in entries like it" if probability > _LEAST_CHANCE else "by its amount alone"
             )
             is_better = may_be_outdated and probability > max(1 / 2, 2 * own)
             moved = EntryCandidate.of(
                 side,
-                _LEAD if is_better else weight / (1 + weight / _MOST_ODDS),
+                _LEAD if is_better else self._weight(side, account, probability, own),
                 max(probability, PROBABILITY_FLOOR),
                 reasons.get((account,), usual),
                 side.moved_to(account),
             )
             yield replace(moved, needs_review=True) if is_unchecked else moved
-            if len(entry.postings) == 2 and side.can_be_split and not is_the_banks:
-                yield from self._nearly(suspect, moved, account)
+        yield from self._nearly(side, partial(self._weight, side, own=own))
 
     def _nearly(
-        self, suspect: Suspect, moved: EntryCandidate, loan: str
+        self, side: EntrySide, weigh: Callable[[str, float], float]
     ) -> Iterator[EntryCandidate]:
-        """The same move, with a fee or interest that takes up what the loan's gap does not."""
-        side = moved.side
-        for period in suspect.periods:
-            fits = is_under(loan, period.account) and period.currency == side.row.currency
-            if fits and (found := self._near_misses.of(side.row, loan, period.period_gap)):
-                weight, prior = moved.weight * found.share, moved.prior * found.share
-                split = EntryCandidate.of(
-                    side, weight, prior, found.reason, side.split_into(found.postings)
-                )
-                if weight > math.exp(-HIGHEST_PRICE):
-                    yield replace(split, needs_review=True)
+        """`weigh` gives the weight of a plain move to an account with some chance."""
+        for chance, found in self._loan_splits.get(side, ()):
+            if is_affordable(weight := found.share * weigh(found.loan, chance)):
+                prior = found.share * max(chance, PROBABILITY_FLOOR)
+                edits = side.split_into(found.postings)
+                split = EntryCandidate.of(side, weight, prior, found.reason, edits)
+                yield replace(split, needs_review=True)
+
+    def _weight(self, side: EntrySide, account: str, chance: float, own: float) -> float:
+        """Of a move to an account with that `chance`, from one whose chance is `own`."""
+        odds = _FLAGGED_ODDS if is_unsettled(side.entry) else _MISFILED_ODDS
+        weight = max(odds / (own + _USERS_CHOICE) * max(chance, _LEAST_CHANCE), _LEAST_ODDS)
+        leaves_no_money = not any(map(self._holds_money, (account, side.row.account)))
+        weight *= _UNHEARD_OF ** (is_as_imported(side.entry, side.postings[0]) + leaves_no_money)
+        return weight / (1 + weight / _MOST_ODDS)
+
+    @cached_property
+    def _loan_splits(self) -> Mapping[EntrySide, list[tuple[float, NearMiss]]]:
+        """The moves to a loan, with a fee or interest that takes up what its gap does not."""
+        rows = {
+            side: OpenRow(side.row, partial(self._chance, side), side.postings)
+            for suspect in self._suspects
+            for side in ((suspect.main, *suspect.sides) if len(suspect.entry.postings) == 2 else ())
+            if side.can_be_split and not is_as_imported(side.entry, side.postings[0])
+        }
+        loans, found = LoanRows(self._index, self._near_misses, rows), defaultdict(list)
+        for period in dict.fromkeys(p for suspect in self._suspects for p in suspect.periods):
+            for side, chance, split in loans.closing(period, period.period_gap):
+                if self._can_go(side, split.loan):
+                    found[side].append((chance, split))
+        return found
+
+    def _chance(self, side: EntrySide, account: str) -> float:
+        return self._chances(side).get(account, 0.0)
 
     def _resolved(self, suspect: Suspect) -> Iterator[EntryCandidate]:
         side = suspect.main
@@ -256,6 +273,8 @@ class Rebookings:
                 yield EntryCandidate.of(
                     side, weight, weight, "by its amount alone", side.moved_to(account)
                 )
+        # Without a gap to close, a placeholder would rather stay than take a free amount.
+        yield from self._nearly(side, lambda _, chance: min(chance, stay))
 
     def _other_half(self, side: EntrySide, ranking: Ranking) -> str:
         """Booking a transfer that the other account has already would move the money twice."""

@@ -22,7 +22,7 @@ from ledgertot.matching.days import (
 )
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.habits import is_round
-from ledgertot.model import Amount, Ranking, Row, RowKey, TxnPosting
+from ledgertot.model import Amount, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
@@ -168,10 +168,16 @@ class Transfers:
                 weight = odds * max(sides) * max(min(sides), floor)
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
-                pairs.append(
-                    Candidate((sent, received), Action.TRANSFER, weight, why, transit_account=via)
+                pair = Candidate(
+                    (sent, received), Action.TRANSFER, weight, why, transit_account=via
                 )
+                pairs.append(replace(pair, suggestion=self._habit(sent, received.account)))
             yield from sorted(pairs, key=lambda pair: -pair.weight)[:_NEAREST]
+
+    def _habit(self, row: Row, account: str) -> Suggestion | None:
+        """History's word on such a transfer, for its wording. The other half settles its doubts."""
+        found = (s for s in self._rankings[row.key].suggestions if s.accounts == (account,))
+        return next((replace(each, needs_review=False) for each in found), None)
 
     def _arrivals(self) -> Iterator[Candidate]:
         """The other half is in the ledger, and left the money in transit."""

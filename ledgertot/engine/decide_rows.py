@@ -44,7 +44,8 @@ class RowDecider:
         pin, ruling = self._job.pins.get(row.key), self._job.oracles.given.rulings[row.key]
         payee, narration = "", ""
         if chosen.postings or len(chosen.rows) > 1:
-            payee, narration = chosen.wording or worded(self._job.wording, row, chosen.suggestion)
+            suggestion = chosen.suggestion if row.key == chosen.rows[0].key else None
+            payee, narration = chosen.wording or worded(self._job.wording, row, suggestion)
         payee = payee if ruling.payee is None else ruling.payee
         narration = narration if ruling.narration is None else ruling.narration
         noted = self._job.wording.note(row).narration

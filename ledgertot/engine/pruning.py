@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from ledgertot.candidates.source import CandidateSource, Pins
 from ledgertot.model import RowKey
 from ledgertot.model.candidate import Candidate
+from ledgertot.model.changes import EditHeader
 from ledgertot.oracles.base import BookingOracle, Refusal
 
 
@@ -52,12 +53,9 @@ class Pruned:
 def _booking(candidate: Candidate) -> Hashable:
     """The same for candidates that do the same."""
     rows = tuple(row.key for row in candidate.rows)
-    return (
-        rows,
-        candidate.claims,
-        candidate.destination,
-        tuple((p.account, p.amount) for p in candidate.postings),
-    )
+    edited = (p for e in candidate.edits if not isinstance(e, EditHeader) for p in e.postings)
+    postings = tuple((p.account, p.amount) for p in (*candidate.postings, *edited))
+    return rows, candidate.claims, candidate.destination, postings
 
 
 def _overruled(

@@ -123,7 +123,7 @@ class Candidate:
     @property
     def awaits_arrival(self) -> bool:
         """Whether it leaves money in transit that no statement has shown to arrive."""
-        return bool(self.transit_account and self.suggestion)
+        return bool(self.transit_account and self.suggestion) and len(self.rows) == 1
 
     @property
     def is_plain(self) -> bool:
@@ -139,6 +139,20 @@ class Candidate:
     def is_applied(self) -> bool:
         """False for what is only pointed out to the user, and never written."""
         return True
+
+    @property
+    def edited_entry(self) -> Entry:
+        """Its `entry` with the postings as its edits leave them."""
+        entry = self.entry
+        assert entry
+        postings = (
+            old._replace(
+                account=new.account, number=new.amount.number, currency=new.amount.currency
+            )
+            for old in entry.postings
+            for new in replacements(old, self.edits)
+        )
+        return entry._replace(postings=tuple(postings))
 
     def label(self, row: Row) -> Label:
         if len(self.rows) > 1:
@@ -328,18 +342,6 @@ class EntryCandidate(Candidate):
     @property
     def new_label(self) -> Label:
         return self.label(self.side.row)
-
-    @property
-    def edited_entry(self) -> Entry:
-        entry = self.side.entry
-        postings = (
-            old._replace(
-                account=new.account, number=new.amount.number, currency=new.amount.currency
-            )
-            for old in entry.postings
-            for new in replacements(old, self.edits)
-        )
-        return entry._replace(postings=tuple(postings))
 
     def balance_changes(self) -> Iterator[BalanceChange]:
         return self._edited()

@@ -162,6 +162,10 @@ class Why(Enum):
         'The entry of {entry.date} "{entry.text}" was {reason}. It now goes to {account}, which '
         "meets a balance."
     )
+    DOUBT_DISPROVED = (
+        'The row "{doubt}" was taken for the entry of {entry.date} "{entry.text}", which is '
+        "another row. So it is missing: import its statement again."
+    )
     ENTRY_EXPLAINED = 'The entry of {entry.date} "{entry.text}" is {reason}, and goes to {account}.'
     ONLY_EXPLAINS = (
         "{name} books nothing by itself. Its {items} explain {rows} and {entries}; {unused:,} of "

@@ -124,10 +124,13 @@ def stored_posting_day(posting: Posting) -> dt.date | None:
         return None
 
 
+_AGAIN = ", again"
+
+
 def doubt_mark(row: Row, posting: Posting) -> str:
     """What a posting keeps of a row that was taken for it, but not surely."""
     # A posting that came from an equal row must not look as if it had settled this one.
-    return f"{row.date} {row.description}{', again' if stored_id(posting) else ''}"
+    return f"{row.date} {row.description}{_AGAIN if stored_id(posting) else ''}"
 
 
 def open_doubt(posting: Posting) -> str:
@@ -135,6 +138,12 @@ def open_doubt(posting: Posting) -> str:
     doubt = str(posting.meta.get(DOUBT_KEY, ""))
     is_settled = stored_id(posting) and doubt.partition(" ")[2] == posting.meta.get(TEXT_KEY)
     return "" if is_settled else doubt
+
+
+def disproved_doubt(posting: Posting) -> str:
+    """The posting's `open_doubt`, if another row has since been found to be the posting."""
+    doubt = open_doubt(posting)
+    return doubt if stored_id(posting) and not doubt.endswith(_AGAIN) else ""
 
 
 def possible_twin(entry: Entry) -> str:

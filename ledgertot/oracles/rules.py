@@ -36,7 +36,8 @@ class RuleOracle:
     def refuses(self, candidate: Candidate) -> Refusal | None:
         if not self._hard.rules or candidate.action not in (Action.NEW, Action.TRANSFER):
             return None
-        if isinstance(candidate, EntryCandidate):
+        is_revised_guess = not candidate.rows and candidate.destination and not candidate.detail
+        if isinstance(candidate, EntryCandidate) or is_revised_guess:
             return self._breach(candidate.edited_entry) if candidate.edits else None
         for row in candidate.rows:
             # Money in transit is judged by where it is going.

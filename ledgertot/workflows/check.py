@@ -24,7 +24,13 @@ from ledgertot.ledger import (
 from ledgertot.matching.duplicate_entries import likely_doubles
 from ledgertot.model import BeancountError
 from ledgertot.model.changes import NewOpen
-from ledgertot.model.metadata import DOUBT_KEY, is_placeholder, open_doubt, possible_twin
+from ledgertot.model.metadata import (
+    DOUBT_KEY,
+    disproved_doubt,
+    is_placeholder,
+    open_doubt,
+    possible_twin,
+)
 from ledgertot.support.errors import LedgerError, LedgertotError
 from ledgertot.workflows.commit import Commit
 
@@ -229,7 +235,13 @@ def _doubts(ledger: Ledger, strict: Strictness) -> Iterator[Finding]:
     level = Level.ERROR if strict.flagged else Level.WARNING
     for entry in ledger.snapshot.entries:
         for posting in entry.postings:
-            if doubt := open_doubt(posting):
+            if doubt := disproved_doubt(posting):
+                message = (
+                    f'the row "{doubt}" was taken for this entry, which is another row; import '
+                    f"its statement again, and delete the {DOUBT_KEY} line"
+                )
+                yield Finding(entry.file, entry.line, message, level)
+            elif doubt := open_doubt(posting):
                 message = (
                     f'the row "{doubt}" was taken for this entry; delete the '
                     f"{DOUBT_KEY} line if that is right, or import it again with --review"

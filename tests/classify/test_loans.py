@@ -3,8 +3,10 @@
 from decimal import Decimal
 
 import pytest
+from typer.testing import CliRunner
 
 from ledgertot.candidates.near_misses import NearMisses
+from ledgertot.cli.app import app
 from ledgertot.search import SearchSettings
 from tests.classify.desk import (
     CARD,
@@ -260,3 +262,43 @@ def test_repair_flags_a_move_out_of_an_account_that_nothing_asserts(desk):
 def test_a_charge_on_one_card_is_no_payout_of_another(desk):
     near_misses = NearMisses(desk.session(desk.statement(FOOD)).snapshot.index, "Expenses:Unknown")
     assert not near_misses.of(row("GREEN GROCER", 99), CARD, Decimal("-100.00"))
+
+
+PAYMENTS = "2026-02-09,ZEPHYR LENDING PYMT,-166.07", "2026-03-09,ZEPHYR LENDING PYMT,-166.07"
+COSTS = "2025-01-01 open Expenses:Bank:Fees\n2025-01-01 open Expenses:Interest\n"
+MARCH = "2026-03-04,GREEN GROCER,-58.12"
+
+
+def test_a_later_balance_takes_a_fee_out_of_a_guess(desk):
+    desk.ledger(COSTS)
+    desk.write(desk.statement(PAYOUT.replace("5000.00", "4750.00")))
+    result = desk.write(desk.statement(MARCH), balances=[f"2026-03-05 {LOAN} -5000.00 USD"])
+    assert (desk.totals()[LOAN], desk.totals()["Expenses:Bank:Fees"]) == (-5000, 250)
+    assert "paid out less a fee of 250.00" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("earlier", [1, 2])
+def test_a_first_payment_has_its_interest_in_whichever_run_the_balance_comes(desk, earlier):
+    desk.ledger(COSTS)
+    rows = PAYOUT, PAYMENTS[0], MARCH
+    desk.write(desk.statement("\n".join(rows[:earlier])))
+    later = desk.statement("\n".join(rows[earlier:]))
+    desk.write(later, balances=[f"2026-03-05 {LOAN} -4883.93 USD"])
+    assert (desk.totals()["Expenses:Interest"], desk.errors) == (50, [])
+
+
+def test_repair_finds_a_payout_and_the_interest_in_its_payments(desk):
+    desk.ledger(COSTS)
+    desk.write(desk.statement("\n".join([PAYOUT, *PAYMENTS])))
+    owed = f"2026-03-01 balance {LOAN} -4883.93 USD\n2026-04-01 balance {LOAN} -4766.70 USD\n"
+    desk.path.write_text(f"{desk.text}\n{OWED}{owed}")
+    assert CliRunner().invoke(app, ["repair", "--ledger", str(desk.path), "--write"]).exit_code == 0
+    assert (desk.totals()["Expenses:Interest"], desk.errors) == (Decimal("98.84"), [])
+
+
+def test_a_rule_keeps_a_guess_out_of_an_account(desk):
+    desk.write(desk.statement(PAYOUT))
+    rules = desk.rules(f'[[rule]]\ncontains = "ZEPHYR"\nforbid = "{LOAN}"\n')
+    owed = [f"2026-03-05 {LOAN} -5000.00 USD"]
+    result = desk.classify(desk.statement(MARCH), balances=owed, rules=rules)
+    assert statuses(result)[LOAN] in ("pending", "unexplained")

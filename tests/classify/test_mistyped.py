@@ -139,3 +139,31 @@ def test_other_digits_after_the_word_are_no_other_cheques_number(desk, words):
     desk.ledger(entry("2026-01-14", words, "-184.37", "Expenses:Rent"))
     rows = desk.statement(SHOPPING.replace("14,GREEN GROCER,-84.37", "15,CHECK 1042,-184.37"))
     assert actions(desk.classify(rows))[2] == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("typed", "other"),
+    [
+        (f"{CHECKING} -96.50 USD\n  Expenses:Food", "2026-01-16,GREEN GROCER"),
+        (f"Expenses:Food 96.50 USD\n  {CHECKING}", "2026-01-14,FOREIGN TRANSACTION FEE"),
+    ],
+)
+@pytest.mark.parametrize("place", [2, 3])
+def test_an_entry_that_is_charged_in_parts_is_asked_about_and_split(desk, typed, other, place):
+    desk.ledger(f'2026-01-14 * "Green Grocer"\n  {typed}\n')
+    rows = desk.statement(SHOPPING.replace("-84.37", f"-84.37\n    {other},-12.13"))
+    asked = desk.classify(rows).decisions[2:4]
+    assert all(each.review and "with -96.50 for 2 rows" in each.reason for each in asked)
+    answered(desk, rows, place)
+    parts = [(CHECKING, "-12.13 USD"), (CHECKING, "-84.37 USD"), ("Expenses:Food", "96.50 USD")]
+    assert parts in desk.booked()
+    assert (len(desk.booked()), desk.errors) == (5, [])
+    assert desk.classify(desk.statement(f"{other},-12.13")).patch.is_empty
+
+
+def test_an_exchange_with_the_wrong_sign_is_left_to_the_user(desk):
+    typed = f"{CHECKING} 84.37 USD @@ 72.00 EUR\n  Expenses:Food -72.00 EUR"
+    desk.ledger(f'2026-01-14 * "Green Grocer"\n  {typed}\n')
+    answered(desk, desk.statement(SHOPPING), 2)
+    assert typed in desk.text
+    assert desk.errors == []

@@ -96,6 +96,15 @@ def test_a_correction_changes_the_entry_that_it_names(desk):
     assert desk.classify(corrected).patch.is_empty
 
 
+def test_a_correction_of_an_exchange_changes_only_its_rate(desk):
+    desk.write(ofx(desk, "a.ofx", (4, "-61.37", "A1000001")))
+    desk.path.write_text(desk.text.replace(" 61.37 USD", " 52.00 EUR @@ 61.37 USD"))
+    replaces = "<CORRECTFITID>A1000001<CORRECTACTION>REPLACE"
+    desk.write(ofx(desk, "b.ofx", (4, "-61.73", "A1000002", replaces)))
+    assert desk.booked() == [[(CHECKING, "-61.73 USD"), ("Expenses:Food", "52.00 EUR")]]
+    assert desk.errors == []
+
+
 def test_a_deletion_withdraws_a_row_of_the_run_and_names_one_that_is_booked(desk):
     first = ofx(desk, "a.ofx", (4, "-61.37", "A1000001"))
     deletes = "<CORRECTFITID>A1000001<CORRECTACTION>DELETE"

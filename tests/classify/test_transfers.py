@@ -274,3 +274,18 @@ def test_a_half_that_left_in_a_skipped_month_is_in_transit_also_with_both_statem
     arrived = desk.statement("2026-03-02,TRANSFER TO SAVINGS,100.00", SAVINGS)
     desk.write(desk.statement(march, header=header), arrived)
     assert desk.totals()["Assets:InTransit"] == -100
+
+
+def test_a_transfer_from_another_account_number_is_a_question_and_breaks_no_balance(desk):
+    own = "".join(
+        entry(f"2025-{month}-07", "TRANSFER FROM CHK 4471", "300.00", CHECKING, SAVINGS)
+        for month in (10, 11, 12)
+    )
+    rows = "2026-01-07,TRANSFER FROM CHK 8830,300.00\n2026-01-20,INTEREST PAID,2.00"
+    desk.ledger(own)
+    theirs = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
+    assert theirs.review and "the number 4471" in theirs.reason
+    listed = "2025-12-29,CORNER CAFE,-4.50,9095.50\n2026-01-22,CORNER CAFE,-4.50,9091.00"
+    desk.write(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    result = desk.write(desk.statement(rows, SAVINGS))
+    assert (labels(result)[0], desk.errors) == ("Expenses:Uncategorized", [])

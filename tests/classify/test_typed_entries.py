@@ -4,7 +4,9 @@ import datetime as dt
 from decimal import Decimal
 
 import pytest
+from typer.testing import CliRunner
 
+from ledgertot.cli.app import app
 from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
 
 WITH_STATUS = "Date,Description,Amount,Status"
@@ -182,3 +184,12 @@ def test_a_cheque_is_moved_to_the_day_it_was_cashed_while_another_is_not_cashed(
     listed = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-30,CHECK 2003,-75.00,8725.00"
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert statuses(result) == {CHECKING: "pending"}
+
+
+def test_a_doubtful_match_is_disowned_when_the_entrys_own_row_comes(desk):
+    doubt = '    ledgertot-doubt: "2026-01-29 SHELL OIL"'
+    desk.ledger(f'2026-01-29 * "Barber Joe"\n  {CHECKING} -43.00 USD\n{doubt}\n  Expenses:Food\n')
+    rows = "2026-01-20,CORNER CAFE,-4.50\n2026-01-30,BARBER JOE,-43.00\n2026-02-18,SHELL OIL,-40.00"
+    result = desk.write(desk.statement(rows))
+    assert '"2026-01-29 SHELL OIL" was taken' in " ".join(result.notes)
+    assert "which is another row" in CliRunner().invoke(app, ["check", str(desk.path)]).output

@@ -1,5 +1,7 @@
 """A bank's raw rows against a ledger of tidy, typed entries."""
 
+import calendar
+
 import pytest
 
 import ledgertot
@@ -34,6 +36,7 @@ def test_a_known_shops_other_business_is_a_question(tmp_path):
         ("TESCO BANK CREDIT CARD DD", "Tesco", "bank"),
         ("LNK SAINSBURYS BANK CD 1234", "Sainsbury's", "bank"),
         ("TARGET CARD SRVC PAYMENT", "Target", "card"),
+        ("KING SOOPERS #0729 FUEL", "King Soopers", "fuel"),
         ("ZELLE TO MCDONALD SARAH", "McDonald's", "zelle"),
     ],
 )
@@ -46,6 +49,7 @@ def test_a_shops_name_on_a_lender_or_a_person_is_a_question(tmp_path, text, paye
     ("text", "payee"),
     [
         ("TARGET CARD 4471", "Target"),
+        ("TARGET #0412 DENVER CO", "Target"),
         ("CARD PAYMENT TO TESCO STORES 2231", "Tesco"),
         ("ZELLE TO MAYA CHEN 4471", "Maya Chen"),
     ],
@@ -199,3 +203,40 @@ def test_last_years_tax_account_is_a_question_while_this_years_is_open(tmp_path)
 def test_a_trade_that_is_joined_to_a_korean_name_is_a_sideline(tmp_path):
     (row,) = booked(tmp_path, "2026-01-12,스타벅스주차,-44.10", ("스타벅스", "", FOOD))
     assert "it says parking" in row.reason
+
+
+def test_a_syllable_in_common_does_not_hide_a_bills_split(tmp_path):
+    desk, shared = Desk(tmp_path), f"{POWER} 900.00 USD\n  Assets:Savings"
+    months = enumerate(calendar.month_name[1:], 1)
+    desk.ledger(
+        "".join(
+            entry(f"2025-{n:02}-06", f'Landlord" "Rent {m}', "-1600", shared) for n, m in months
+        )
+    )
+    (rent,) = desk.classify(desk.statement("2026-01-06,MR D PATEL LANDING,-1600.00")).decisions
+    assert rent.label.accounts == ("Assets:Savings", POWER)
+
+
+def test_a_narration_of_one_word_tells_a_shops_two_trades_apart(tmp_path):
+    habits = ("Costco", "Gas", FUEL), ("Costco", "", FOOD)
+    (pump,) = booked(tmp_path, "2026-01-12,COSTCO GAS #0439 DENVER CO,-47.31", *habits)
+    assert (pump.label.accounts, pump.review) == ((FUEL,), False)
+
+
+def test_a_bank_drops_some_of_a_long_names_vowels(tmp_path):
+    (shop,) = booked(tmp_path, "2026-01-12,WHOLEFDS CHK 10095,-47.31", ("Whole Foods", "", FOOD))
+    assert (shop.payee, shop.review) == ("Whole Foods", False)
+
+
+def test_a_transfer_between_two_statements_is_worded_as_the_typed_ones(tmp_path):
+    desk, savings = Desk(tmp_path), "Assets:Savings"
+    desk.ledger(
+        bills("Ally", savings, "-500.00")
+        + "".join(
+            entry(f"2025-{month:02}-27", 'Ally" "Interest', "9.10", "Income:Interest", savings)
+            for month in range(1, 13)
+        )
+    )
+    out = desk.statement("2026-01-06,ALLY BANK $TRANSFER 3810747963,-500.00")
+    desk.write(out, desk.statement("2026-01-07,ONLINE DEPOSIT,500.00", savings))
+    assert '2026-01-06 * "Ally" "Monthly"' in desk.text

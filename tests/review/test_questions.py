@@ -1,5 +1,6 @@
 import pytest
 
+from ledgertot.statements import ReadOptions
 from ledgertot.support.errors import LedgertotError
 from ledgertot.workflows.request import Request, prepare
 from ledgertot.workflows.review import Review
@@ -179,3 +180,30 @@ def test_a_repair_says_that_an_entry_may_be_a_duplicate(home):
     note = '    ledgertot-maybe: "booked on 2026-01-13 as Zorbix"\n'
     home.ledger(f'2026-01-14 ! "Zorbix"\n  {CHECKING} -14.10 USD\n{note}  {GIFTS}\n')
     assert "may be a duplicate" in home.repair().questions[0].choices[0].reason
+
+
+def two_banks(home, text_out, text_in):
+    """A new ledger, and a monthly transfer between its two accounts."""
+    opens = (f"2025-01-01 open {name} USD\n" for name in (CHECKING, SAVINGS, FOOD, GIFTS))
+    home.write(home.path, "".join(opens))
+    for name, number, row in ("a", 12004418, f"{text_out},-300"), ("b", 41882260, f"{text_in},300"):
+        rows = (f"2026-{month:02}-26,{number},{row}.00\n" for month in range(1, 5))
+        home.write(f"{name}.csv", "Date,Account Number,Description,Amount\n" + "".join(rows))
+    names = [str(home.folder / f"{name}.csv") for name in "ab"]
+    request = Request(
+        names, home.folder, accounts=[CHECKING, SAVINGS], read=ReadOptions(sign="keep")
+    )
+    return Review(prepare(request), "classify")
+
+
+def test_one_question_covers_a_standing_transfer(home):
+    review = two_banks(home, "E WILSON", "E WILSON")
+    question = review.questions[0]
+    assert len(question.rows) > 1
+    review.answer(question, question.label_for(question.decisions[0].label.accounts[0]))
+    assert not review.questions
+    assert [each[2] for each in written(home, review).values()] == [{SAVINGS: "300.00"}] * 4
+
+
+def test_a_row_with_the_other_files_account_number_is_no_question(home):
+    assert not two_banks(home, "E WILSON 30963441882260", "E WILSON 30963412004418").questions

@@ -49,6 +49,11 @@ def gap_price(missing: float, chance: float) -> float:
     return min(max(-math.log(odds * chance), LOWEST_PRICE), HIGHEST_PRICE)
 
 
+def is_affordable(weight: float) -> bool:
+    """Whether any assertion could pay for a candidate that weighs so little."""
+    return weight > math.exp(-HIGHEST_PRICE)
+
+
 def expected_missing(dates: Sequence[dt.date], day: dt.date, missed: float | None) -> float:
     """How many transactions an account with entries on these dates lacks on `day`.
 

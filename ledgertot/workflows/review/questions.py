@@ -87,9 +87,9 @@ class Agenda:
 
     def _group(self, row_index: int, decision: Decision) -> Hashable:
         """A match, a delay or an overturned choice is about the row, not its merchant."""
-        is_plain = decision.action is Action.NEW and not self._accounts.is_in_transit(
-            decision.label
-        )
+        is_pair = decision.action is Action.TRANSFER and len(decision.candidate.rows) > 1
+        is_new = decision.action is Action.NEW and not self._accounts.is_in_transit(decision.label)
+        is_plain = is_pair or is_new
         first = decision.first_choice
         is_overturned = first != decision.label and not self._accounts.is_placeholder(first)
         is_overturned &= not (decision.candidate.entry and decision.cause.kind is Why.PROPOSED)
@@ -100,7 +100,8 @@ class Agenda:
         if row_index not in self._merchants:
             self._merchants[row_index] = fold(merchant_of(row))
         merchant, accounts = self._merchants[row_index], decision.label.accounts
-        return (merchant, row.amount > 0, accounts[1:] and accounts) if merchant else row_index
+        booking = (row.account, *accounts) if is_pair else accounts[1:] and accounts
+        return (merchant, row.amount > 0, booking) if merchant else row_index
 
 
 def merchant_of(row: Row) -> str:
@@ -132,14 +133,14 @@ def _alone(decision: Decision) -> list[Alternative]:
 
 
 def _shared(decisions: Sequence[Decision]) -> list[Alternative]:
-    """The accounts that any of the rows may go to, and the splits that all may, likeliest first."""
-    splits = set.intersection(*({each.label for each in _alone(d)} for d in decisions))
+    """The accounts that any of the rows may go to, and the splits and transfers that all may be."""
+    common = set.intersection(*({each.label for each in _alone(d)} for d in decisions))
     statements = {(decision.row.account,) for decision in decisions}
     shared: dict[Label, Alternative] = {}
     for each in (each for decision in decisions for each in _alone(decision)):
         action, accounts = each.label
-        suits_all = len(accounts) == 1 or each.label in splits
-        if action is Action.NEW and suits_all and accounts not in statements:
+        suits_all = (action is Action.NEW and len(accounts) == 1) or each.label in common
+        if action in (Action.NEW, Action.TRANSFER) and suits_all and accounts not in statements:
             known = shared.get(each.label, replace(each, probability=0.0))
             mean = known.probability + each.probability / len(decisions)
             shared[each.label] = replace(known, probability=mean)
