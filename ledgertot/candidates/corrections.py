@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.model import Amount, LedgerIndex, Row, RowKey, Statement, TxnPosting, decimal_places
-from ledgertot.model.candidate import Action, Candidate, EntryEdit
+from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
 from ledgertot.model.changes import NewPosting, ReplacePosting
 from ledgertot.model.metadata import stored_id, stored_reference
 from ledgertot.support.errors import StatementError
@@ -68,12 +68,13 @@ def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tupl
     There are none if that part is a lot or another bank's word, or if an exchange changes sign.
     """
     entry, own = booked
-    paid = Amount(context.index.quantize(row.amount, own.currency), own.currency)
+    paid = Amount(context.index.quantize(row.amount, currency_of(row)), currency_of(row))
     is_same_way = own.number * row.amount > 0
-    if own.weight and not own.at_cost and context.can_edit(entry, own) and is_same_way:
+    if (worth := own.weight or own.amount).currency != paid.currency:
         # What was exchanged for it stays the same, at another rate.
-        sent = Amount(abs(own.weight.number), own.weight.currency)
-        return (ReplacePosting(entry, own, (NewPosting(own.account, paid, sent),)),)
+        sent = Amount(abs(worth.number), worth.currency)
+        edit = ReplacePosting(entry, own, (NewPosting(own.account, paid, sent),))
+        return (edit,) if is_same_way and not own.at_cost and context.can_edit(entry, own) else ()
     part = max(booked.others, key=lambda p: abs((p.weight or p.amount).number), default=own)
     worth = part.weight or part.amount
     number = context.index.quantize(worth.number + own.number - row.amount, own.currency)

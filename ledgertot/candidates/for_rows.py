@@ -18,7 +18,7 @@ from ledgertot.candidates.loan_rows import LoanRows, OpenRow
 from ledgertot.candidates.mistyped import with_other_halves
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
-from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, Failing, Pins
+from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, LEAD, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.matching.pairs import SURE_ODDS
@@ -28,6 +28,7 @@ from ledgertot.model.causes import Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
+from ledgertot.proposers.fallbacks import LEAST_USEFUL_GUESS
 
 _date, _weight = attrgetter("date"), attrgetter("weight")
 
@@ -174,13 +175,10 @@ class RowSource:
         # A row that is surely a transfer stays one, even if its other half is late or differs.
         kept = [each if each.weight >= CONFIDENT else self._unless_listed(each) for each in found]
         if found and kept[0].weight < found[0].weight:
-            # The first guess is wrong, and no one other account may be likely.
-            holds_money = self._index.snapshot.holds_money
-            suggestions = self._rankings[row.key].suggestions
-            moves = sum(s.probability for s in suggestions if any(map(holds_money, s.accounts)))
+            # The first guess is wrong, and the others may all be mere guesses.
             why = f"the statement of {found[0].label(row)} has no other half for it"
-            if max(map(_weight, kept)) < (rest := 1 - moves) / 2:
-                kept.append(self._unbooked(row, rest, why))
+            if (best := max(map(_weight, kept))) < LEAST_USEFUL_GUESS:
+                kept.append(self._unbooked(row, best * LEAD, why))
         return kept
 
     def _surer(self, repeat: Candidate) -> Candidate:

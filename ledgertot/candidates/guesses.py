@@ -14,7 +14,7 @@ from ledgertot.matching.duplicate_entries import has_other_half
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
-from ledgertot.model.metadata import as_row, is_open_guess, stored_id
+from ledgertot.model.metadata import as_row, is_open_guess, possible_twin, stored_id
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.oracles.base import AccountPeriod
 
@@ -143,7 +143,8 @@ class Guesses:
                     p.since <= entry.date < p.date and p.currency == guess.currency for p in failing
                 )
                 and self._context.can_edit(entry, guess)
-                # A transfer that is booked twice has one entry too many, in whatever account.
+                # What is booked twice has one entry too many, in whatever account.
+                and not possible_twin(entry)
                 and not has_other_half(self._index, as_row(entry, bank), guess.account)
             ):
                 found.append((TxnPosting(entry, guess), as_row(entry, bank)))

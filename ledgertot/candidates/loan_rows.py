@@ -5,19 +5,27 @@ ends up the same in whichever run its balance comes.
 """
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.model import Kind, LedgerIndex, Posting, Row
+from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row
+from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
+from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
-from ledgertot.payees.names import kept_text, name_of, names_lender, search_text
+from ledgertot.payees.names import name_of, names_lender, search_text
+from ledgertot.proposers.lenders import is_to_lender
 
 # A payment to someone who has just lent money is a repayment more often than not.
 _TO_LENDER = 0.6
+# A payment of this many times the largest principal so far is no instalment.
+_PAYOFF = 2
+# Halving so often finds a rate that is right to the cent for any debt.
+_HALVINGS = 50
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -45,8 +53,10 @@ class LoanRows(Generic[Key]):
 
     def closing(self, period: AccountPeriod, gap: Decimal) -> Iterator[tuple[Key, float, NearMiss]]:
         """Each split that would close the gap, with the chance of its row's being the loan's."""
-        if self._index.snapshot.kind(period.account) is not Kind.LIABILITY:
+        is_debt = self._index.snapshot.kind(period.account) is Kind.LIABILITY
+        if not (is_debt and isinstance(period, AssertionPeriod)):
             return
+        owed = -period.assertion.amount.number
         loans = self._index.accounts_to_try(period.account)
         inside = {
             key: each
@@ -55,17 +65,44 @@ class LoanRows(Generic[Key]):
         }
         # The gap may be what one row has left of the loan, or what all of them have.
         without_any = gap + sum(each.part_in(loans) for each in inside.values())
-        for key, each in inside.items():
-            for loan in (loan for loan in loans if loan != each.row.account):
-                own = each.chance(loan)
-                chances = dict.fromkeys([gap + each.part_in(loans), without_any], own)
+        for loan in loans:
+            payments: dict[tuple[Decimal, Decimal], dict[Key, Row]] = defaultdict(dict)
+            for key, each in ((k, e) for k, e in inside.items() if e.row.account != loan):
+                own, left = each.chance(loan), gap + each.part_in(loans)
+                chances = dict.fromkeys([left, without_any], own)
                 # A payment to a lender is the loan's if its payout is, which may yet have to move.
-                for payout, day in self._payouts(each.row, loan):
+                for payout, day in dict.fromkeys(self._payouts(each.row, loan)):
                     due = without_any + (payout if day >= period.since else 0)
                     chances[due] = max(own, _TO_LENDER)
+                    payments[self._index.quantize(due, period.currency), payout][key] = each.row
+                if not owed and self._pays_off(each, loan):
+                    chances[left] = max(own, _TO_LENDER)
                 for whole, chance in chances.items():
                     if found := self._costs.of(each.row, loan, whole, is_likely=chance > 1 / 2):
                         yield key, chance, found
+            for (due, _), rows in payments.items():
+                yield from self._together(loan, rows, due, owed + due)
+
+    def _pays_off(self, each: OpenRow, loan: str) -> bool:
+        """Whether it is far more than the loan's instalments, whose interest then says nothing."""
+        earlier = self._index.postings(loan, before=each.row.date)
+        largest = max((posting.number for _, posting in earlier), default=Decimal())
+        return each.part_in([loan]) > _PAYOFF * largest > 0
+
+    def _together(
+        self, loan: str, rows: Mapping[Key, Row], due: Decimal, debt: Decimal
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """Payments to one lender that repay `due` of a `debt` between them."""
+        ordered = sorted(rows, key=lambda key: rows[key].date)
+        paid = [-rows[key].amount for key in ordered]
+        if sum(paid) == due:
+            for key, number in zip(ordered, paid, strict=True):
+                whole = NewPosting(loan, Amount(number, currency_of(rows[key])))
+                yield key, _TO_LENDER, NearMiss((whole,), 1.0, "a repayment")
+        elif len(paid) > 1 and 0 < due < sum(paid) and len(set(paid)) == 1:
+            for key, principal in zip(ordered, _principals(paid, due, debt), strict=True):
+                if found := self._costs.of(rows[key], loan, principal, is_likely=True):
+                    yield key, _TO_LENDER, found
 
     def _payouts(self, row: Row, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
         """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""
@@ -79,7 +116,7 @@ class LoanRows(Generic[Key]):
             ):
                 yield each.amount, each.date
         for entry, posting in self._index.postings(loan, before=row.date)[:1]:
-            if posting.number < 0 and names_lender(row.description, kept_text(entry) or entry.text):
+            if posting.number < 0 and is_to_lender(row, entry, loan):
                 yield Decimal(), entry.date
 
     @cached_property
@@ -88,3 +125,20 @@ class LoanRows(Generic[Key]):
         credits = (each.row for each in self._rows.values() if each.row.amount > 0)
         ordered = sorted(credits, key=lambda row: row.amount)
         return {word: row for row in ordered for word in search_text(name_of(row)).split()}
+
+
+def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:
+    """Of each payment, at the one rate of interest by which they add up to `due`."""
+
+    def at(rate: Decimal) -> list[Decimal]:
+        found: list[Decimal] = []
+        for payment in paid:
+            found.append(payment - ((debt - sum(found)) * rate).quantize(due))
+        return found
+
+    low, high = Decimal(), Decimal(1)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if sum(at(middle)) > due else (low, middle)
+    *first, _ = at(high)
+    return [*first, due - sum(first)]

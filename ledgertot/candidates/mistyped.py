@@ -1,4 +1,4 @@
-"""A row that may be a typed entry with a slip: in its amount or sign, or in the card that paid.
+"""A row that may be a typed entry with a slip: in its amount, sign or currency, or in the card.
 
 An order that was typed whole and charged in parts is one too.
 
@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain, combinations
+from itertools import chain, combinations, islice
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
@@ -22,7 +22,7 @@ from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_number, has_words_of, same_name
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
-from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
+from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped
@@ -70,45 +70,57 @@ class MistypedEntries:
         self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
     ) -> Iterator[Candidate]:
         """Rows that add up to an entry: an order's parcels, or a withdrawal and its fee."""
+        # A parcel of the statement before may be booked beside the entry already.
+        earlier = sorted((r for r in records if r.from_bank), key=lambda record: record.date)
         for record in records:
             if record.from_bank or len(record.claims) > 1 or not (booked := record.booked):
                 continue
-            if parts := self._parts(rows, record, cover):
-                rows = [row for row in rows if all(row is not part for part in parts)]
-                entry, own = booked
-                postings = tuple(
-                    NewPosting(own.account, self._amount(row), meta=row_metadata(row))
-                    for row in parts
-                )
-                can_split = self._context.can_edit(entry, own) and not own.weight
-                edits = (ReplacePosting(entry, own, postings),) if can_split else ()
-                typed = f"with {record.amount:,f} for {len(parts)} rows"
-                true = " and ".join(f"{row.amount:,f}" for row in parts)
-                for row in parts:
-                    part = self._candidate(row, booked, _LIKELY, edits, typed, true)
-                    # The new postings have the ids, and the rows do not compete for the entry.
-                    claims = part.claims if row is parts[0] else ((booked.key, row.key),)
-                    yield replace(part, matched_posting=None, claims=claims)
+            near = [
+                row
+                for row in within(rows, record.date, SLOWEST_POSTING_DAYS)
+                if record.date in cover or self._may_have_posted(row, record)
+            ]
+            if not (parts := self._parts(record, near, earlier)):
+                continue
+            own = [part for part in parts if isinstance(part, Row)]
+            rows = [row for row in rows if all(row is not part for part in own)]
+            edits = self._split(booked, own) if len(own) == len(parts) else ()
+            typed = f"with {record.amount:,f} for {len(parts)} rows"
+            true = " and ".join(f"{row.amount:,f}" for row in own)
+            for row in own:
+                found = self._candidate(row, booked, _LIKELY, edits, typed, true)
+                # The new postings have the ids, and the rows do not compete for the entry.
+                claims = found.claims if row is own[0] else ((booked.key, row.key),)
+                posting = None if edits else found.matched_posting
+                yield replace(found, matched_posting=posting, claims=claims)
 
-    def _amount(self, row: Row) -> Amount:
-        return Amount(self._index.quantize(row.amount, currency_of(row)), currency_of(row))
+    def _split(self, booked: TxnPosting, rows: Sequence[Row]) -> tuple[EntryEdit, ...]:
+        entry, own = booked
+        amounts = (Amount(self._index.quantize(r.amount, own.currency), own.currency) for r in rows)
+        postings = tuple(
+            NewPosting(own.account, amount, meta=row_metadata(row))
+            for row, amount in zip(rows, amounts, strict=True)
+        )
+        can_split = self._context.can_edit(entry, own) and not own.weight
+        return (ReplacePosting(entry, own, postings),) if can_split else ()
 
-    def _parts(self, rows: list[Row], record: Record, cover: CoveredDays) -> Sequence[Row]:
+    def _parts(
+        self, whole: Record, rows: Sequence[Row], earlier: list[Record]
+    ) -> Sequence[Row | Record]:
+        near: list[Row | Record] = [*rows, *within(earlier, whole.date, SLOWEST_POSTING_DAYS)]
         near = [
-            row
-            for row in within(rows, record.date, SLOWEST_POSTING_DAYS)
-            if row.currency == record.currency
-            and record.amount
-            and 0 < row.amount / record.amount < 1
-            and (record.date - row.date).days <= POSTING_DAYS
-            and (record.date in cover or self._may_have_posted(row, record))
+            each
+            for each in sorted(near, key=lambda each: abs(each.date - whole.date))
+            if each.currency == whole.currency
+            and 0 < each.amount * whole.amount < whole.amount**2
+            and (whole.date - each.date).days <= POSTING_DAYS
         ]
-        near.sort(key=lambda row: abs(row.date - record.date))
-        for main in [row for row in near if self._is_like(row, record)][:_NEAREST]:
-            others = [r for r in near if r is not main and _belong_together(main, r)][:_NEAREST]
+        mains = (each for each in near if isinstance(each, Row) and self._is_like(each, whole))
+        for main in islice(mains, _NEAREST):
+            others = [e for e in near if e is not main and _belongs_with(e, main, whole)][:_NEAREST]
             for more in chain(*(combinations(others, count) for count in range(1, _MOST_PARTS))):
-                if main.amount + sum(row.amount for row in more) == record.amount:
-                    return sorted((main, *more), key=lambda row: row.key)
+                if main.amount + sum(each.amount for each in more) == whole.amount:
+                    return sorted((main, *more), key=lambda each: (each.date, each.id))
         return ()
 
     def _is_like(self, row: Row, record: Record) -> bool:
@@ -135,7 +147,8 @@ class MistypedEntries:
         for row, record, *_ in best_pairs(matches):
             assert record.booked
             edits = with_amount_of(self._context, row, record.booked)
-            slip = f"with {record.amount:,f}", f"{row.amount:,f}"
+            unit = "" if row.currency == record.currency else f" {record.currency}"
+            slip = f"with {record.amount:,f}{unit}", f"{row.amount:,f}"
             yield self._candidate(row, record.booked, shares[row.key, record][1], edits, *slip)
 
     def _share(self, row: Row, record: Record, cover: CoveredDays) -> float:
@@ -143,11 +156,12 @@ class MistypedEntries:
             not record.booked
             or len(record.claims) > 1
             or (record.from_other_bank and not (record.from_bank or record.booked.posting.weight))
-            or row.currency != record.currency
-            or row.amount == record.amount
+            or (row.amount, row.currency) == (record.amount, record.currency)
             or (row.amount * record.amount <= 0 and (record.id or row.amount != -record.amount))
         ):
             return 0.0
+        if row.currency != record.currency:
+            return _LIKELY if _is_as_paid_abroad(row, record) else 0.0
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
@@ -244,11 +258,25 @@ def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
     ]
 
 
-def _belong_together(main: Row, other: Row) -> bool:
-    if same_name(main.description, other.description):
+def _is_as_paid_abroad(row: Row, record: Record) -> bool:
+    """Whether the entry has the shop's currency on the card, which has turned it into its own."""
+    if record.from_bank or record.is_transfer or not record.booked:
+        return False
+    if row.foreign:
+        return row.foreign == Amount(record.amount, record.currency)
+    return _names(row, record.booked.entry)
+
+
+def _belongs_with(part: Row | Record, main: Row, whole: Record) -> bool:
+    """Whether it is of the same merchant as the `main` row of an entry, or is that row's fee."""
+    if isinstance(part, Record):
+        return same_name(main.description, part.text)
+    if same_name(main.description, part.description):
         return True
-    is_near = abs(other.date - main.date).days <= POSTING_DAYS
-    clue = is_near and concept_of(other.description, other.currency or "", False)
+    if whole.booked and _names(part, whole.booked.entry):
+        return True
+    is_near = abs(part.date - main.date).days <= POSTING_DAYS
+    clue = is_near and concept_of(part.description, part.currency or "", False)
     return bool(clue and clue.concept.name == "bank-fees")
 
 

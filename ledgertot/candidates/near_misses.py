@@ -27,9 +27,9 @@ _HABIT = 3
 
 
 class NearMiss(NamedTuple):
-    """The two postings that make a row meet a gap."""
+    """The postings that make a row meet a gap: the loan's, and as a rule one for a cost."""
 
-    postings: tuple[NewPosting, NewPosting]
+    postings: tuple[NewPosting, ...]
     share: float
     """How likely it is, beside the whole row's being in the loan."""
     what: str

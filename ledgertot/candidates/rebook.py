@@ -10,7 +10,7 @@ from itertools import islice
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES
+from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
 from ledgertot.candidates.splits import Splitter
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
@@ -40,8 +40,6 @@ _LEAST_CHANCE = 4e-4
 _UNHEARD_OF = 0.02
 # Guesses below this are wrong too often to be worth more than the placeholder.
 _WORTH_A_GUESS = 0.1
-# Just enough to come first.
-_LEAD = 1.01
 # Ranking takes a millisecond a row, and every ranked entry is one that history cannot learn from.
 _MOST_RANKED = 400
 
@@ -183,7 +181,7 @@ class Rebookings:
             is_better = may_be_outdated and probability > max(1 / 2, 2 * own)
             moved = EntryCandidate.of(
                 side,
-                _LEAD if is_better else self._weight(side, account, probability, own),
+                LEAD if is_better else self._weight(side, account, probability, own),
                 max(probability, PROBABILITY_FLOOR),
                 reasons.get((account,), usual),
                 side.moved_to(account),
@@ -237,7 +235,7 @@ class Rebookings:
         is_blind = best.source == "history" and best.probability < self._threshold
         is_blind = is_blind and not (best.like or self._is_seen[side])
         fits = best.source != "placeholder" and not is_blind
-        stay = _WORTH_A_GUESS if fits else max(_WORTH_A_GUESS, best.probability * _LEAD)
+        stay = _WORTH_A_GUESS if fits else max(_WORTH_A_GUESS, best.probability * LEAD)
         if half := self._other_half(side, ranking):
             yield EntryCandidate.of(side, 1.0, 0.0, half)
             return

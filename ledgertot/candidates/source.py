@@ -17,6 +17,8 @@ Failing = Mapping[AccountPeriod, Decimal]
 ACCOUNTS_ON_DEMAND = 3
 # A review screen shows no more answers than this.
 ALTERNATIVES = 6
+# What a weight is multiplied by to come just before another.
+LEAD = 1.01
 
 
 class CandidateSource(Protocol):

@@ -319,6 +319,10 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
     if low.total == high.total or any(e.parts.keys() != low.parts.keys() for e in examples):
         return None
 
+    def by_percent(total: Decimal) -> Parts:
+        """Earlier parts are rounded, so their shares may be a cent off for this total."""
+        return {account: round(share, 2) * total for account, share in by_share(Decimal(1)).items()}
+
     def by_share(total: Decimal) -> Parts:
         base = max(low, high, key=lambda example: abs(example.total))
         return {account: part * total / base.total for account, part in base.parts.items()}
@@ -331,7 +335,7 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
     proven = len({e.total for e in examples}) > 2 or any(
         part == high.parts[account] for account, part in low.parts.items()
     )
-    for formula in (by_share, by_line) if proven else (by_share,):
+    for formula in (by_percent, by_share, by_line) if proven else (by_percent, by_share):
         if all(
             abs(part - example.parts[account]) <= _ROUNDING_UNITS * _unit(example.total)
             for example in examples

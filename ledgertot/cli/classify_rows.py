@@ -13,7 +13,7 @@ from ledgertot.engine import Decision, Result
 from ledgertot.model import Statement
 from ledgertot.model.candidate import Action
 from ledgertot.model.metadata import is_placeholder
-from ledgertot.payees.names import name_of
+from ledgertot.payees.names import name_of, without_set_phrases
 from ledgertot.support.text import plural
 
 # The mark, the date, the confidence and the gaps between columns.
@@ -127,9 +127,10 @@ def _table(
         # reading as 87% on one machine and 88% on the next.
         sure = f"{int(decision.confidence * 100 + _FLOAT_NOISE)}%"
         sure = "-" if any(map(is_placeholder, decision.label.accounts)) else sure
-        block.append(
-            Text(line(mark, f"{row.date:%m-%d}", row.summary, amount, accounts[0], sure), style)
-        )
+        # A bank's set phrase would leave no room for the name.
+        is_cut = cell_len(row.summary) > text_cells
+        text = without_set_phrases(row.summary) if is_cut else row.summary
+        block.append(Text(line(mark, f"{row.date:%m-%d}", text, amount, accounts[0], sure), style))
         block += (Text(line("", "", "", "", account, ""), style) for account in accounts[1:])
         if explain or decision.review:
             console.print(Text("\n").join(block), soft_wrap=True)

@@ -74,7 +74,8 @@ class Encoding:
         sums = search.Sums(Problem(0, choices, self._constraints()), range(len(choices)))
         periods = [period for number in sums.failing() if (period := self.target(number).period)]
         gaps = dict[AccountPeriod, Decimal]()
-        gaps.update(self._oracles.balances.gaps_left(self._first).items() if periods else ())
+        if periods:
+            gaps.update(self._oracles.balances.gaps_left(self._first, stretched=False).items())
         return {period: gaps.get(period, Decimal()) for period in periods}
 
     def cost(self, candidate: Candidate) -> float:

@@ -36,10 +36,11 @@ class Pruned:
         """For a row, the refused candidates that are likelier than any allowed one, best first."""
 
     def admit(self, more: Iterable[Candidate]) -> list[Candidate]:
-        """Those of `more` that are allowed and new."""
+        """Those of `more` that are allowed, and new or likelier than was thought."""
         fresh = {_booking(each): each for each in more}
         for each in self.allowed if fresh else ():
-            fresh.pop(_booking(each), None)
+            if (again := fresh.get(key := _booking(each))) and again.weight <= each.weight:
+                del fresh[key]
         return list(filter(self._allows, fresh.values()))
 
     def _allows(self, candidate: Candidate) -> bool:

@@ -117,6 +117,9 @@ def _evidence(
         yield _vote(usual, "that way the signs agree with the account's history")
         if not any(usual.values()):
             yield _card_like(choices, activity)
+            regular = {answer: _usual_amounts(each, activity) for answer, each in choices.items()}
+            found = _vote(regular, "that way the amounts go as they always have in the account")
+            yield found and found._replace(strong=False)
 
 
 def _vote(witnesses: Mapping[str, int], reason: str) -> LedgerAnswer | None:
@@ -180,6 +183,16 @@ def _usual_signs(statements: Sequence[Statement], activity: AccountActivity) -> 
         for name, incoming in _directions(statement, activity).items():
             if name in past and len(incoming) == 1:
                 agreeing += past[name].count(*incoming) >= _USUAL_DIRECTION * len(past[name])
+    return agreeing
+
+
+def _usual_amounts(statements: Sequence[Statement], activity: AccountActivity) -> int:
+    """How many rows have an amount that their account has had often, and never the other way."""
+    agreeing = 0
+    for statement in statements:
+        past = Counter(each.amount for each in activity.of(statement.account))
+        amounts = (row.amount for row in sample(statement))
+        agreeing += sum(past[each] >= _STRONG_WITNESSES and not past[-each] for each in amounts)
     return agreeing
 
 

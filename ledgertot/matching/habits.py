@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
-from ledgertot.model import LedgerIndex, Row
+from ledgertot.model import Entry, LedgerIndex, Row
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import merchant_key
 
@@ -21,6 +21,8 @@ _REPEATS = 0.01
 _COMMON = 10
 # An odd amount comes again this much less often at another merchant.
 _ELSEWHERE = 0.1
+# So many different amounts, if they are nearly all that a payee has had, are no list of prices.
+_FEWEST_BASKETS, _UNLIKE_SHARE = 8, 0.9
 # However rare its amount, a transaction is now and then made twice on one day.
 _CHARGED_TWICE = 0.003
 # Days between two equal amounts, in the bands by which they are counted. The first has the usual
@@ -56,6 +58,18 @@ class AccountHabits:
         """How often each was named before the statement."""
         before = (each for each in self._booked if each.entry.date < self._start)
         return Counter(merchant_key(bank_text(*each) or each.entry.text) for each in before)
+
+    def has_no_prices(self, entry: Entry) -> bool:
+        """Whether its payee's amounts hardly ever come again, as with a grocer's baskets."""
+        amounts = self._amounts_of[entry.payee or entry.narration]
+        return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
+
+    @cached_property
+    def _amounts_of(self) -> defaultdict[str, list[Decimal]]:
+        found = defaultdict(list)
+        for entry, posting in self._booked:
+            found[entry.payee or entry.narration].append(posting.number)
+        return found
 
     def chance_apart(self, amount: Decimal, days: int, *, same_name: bool) -> float:
         """That a transaction has another of its amount just so many days away."""

@@ -52,6 +52,8 @@ _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_FIT = 0.001
+# How often a transfer is with another account than usual, as when savings pay a card.
+_OTHER_SOURCE = 0.1
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
 _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
@@ -118,6 +120,10 @@ class MatchOdds:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
         fit = 1.0 if fits else _fit(ranking, record)
+        if ranking and record.is_transfer and record.from_other_bank:
+            holds_money = self._index.snapshot.holds_money
+            own = (s.probability for s in ranking.suggestions if all(map(holds_money, s.accounts)))
+            fit = max(fit, _OTHER_SOURCE * sum(own))
         if record.from_bank or self._may_be_from_bank(row, record):
             name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
             at_lag, absent = self._repeated(row, record)
@@ -131,7 +137,11 @@ class MatchOdds:
                 alias = self._alias_share(record.text, merchant_key(row.description))
                 name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
             at_lag, absent = self._posted(row, record, fit)
-            chance = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+            # Where every bill differs, an equal one is as rare as it is at another merchant.
+            is_basket = record.booked and self._habits.has_no_prices(record.booked.entry)
+            chance = self._habits.chance_apart(
+                row.amount, abs(lag), same_name=named and not is_basket
+            )
         # The record is no row of the statement if it is one of its pending lines.
         odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
         if reference:

@@ -16,6 +16,7 @@ BOUGHT_AT = "ihr einkauf bei"
 LABELLED_PARTY = (
     _pattern(r"orig\ co\ name:\s*(.+?)\s*(?:orig\ id|co\ entry|desc\ date|$)"),
     _pattern(r"/name/([^/]+)"),
+    _pattern(r"^upi[/-](?:\w\w\w?/)?(?:\d+[/-])?([a-z][^/-]+)"),
     _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
     _pattern(rf"\b{re.escape(BOUGHT_AT)}\ ([^,]+)"),
@@ -31,7 +32,34 @@ COMPANY_MARK = re.compile(
 )
 
 _DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
-# The one table of what banks write before a name, as verbose regular expressions. The first
+# Where a payment was made. These words are no trade, though "Internet" and "Car" are in them.
+CHANNEL = _pattern(
+    r"""\b(?: (?:anz\ )?(?:internet|online|mobile|telephone)\ banking | electronic\ funds\ transfer
+            | internet(?=\ (?:transfer|bill\ pay))
+            | card\ xx\d{4}(?:\ value\ date.*)? | visa\ purchase\ -\ receipt\ .* )"""
+)
+# Each bank strings the same few words together in a way of its own before a name, as in "Point of
+# Sale - Interac RETAIL PURCHASE 4821". The first of them also begin names, so they end no such run.
+_WITHIN_PHRASE = r"""
+    point\ of\ sale | retail | contactless | digital | recurring | direct | web | online | visa
+  | mastercard | (?:pre-?)?authori[sz]ed | by\ authority | via | de | no | en\ votre | vom
+  | karten | enviad[ao] | recebid[ao] | pelo | transfer[êe]ncia"""
+_ENDS_PHRASE = r"""
+    purchase | pos | interac | eftpos | eft | ach | debit | card | payment | pmt | withdrawal
+  | (?:e-?|fast\ )transfer | direct\ credit | bpay | osko | web-\w+ | sent | to | from
+  | pr[ée]l[èe]vement | vir(?:ement)? | europ[ée]en | perm | re[çc]u | [ée]mis | logitel | faveur
+  | de: | pour: | paiement | betaling | bancontact | twint | kauf/dienstleistung | nr\.
+  | bill\ pay(?:ment)? | compra | d[ée]bito | pix(?:\ (?:enviado|recebido))?"""
+_GAP = r"(?:[\ :,\#-]+|$)"
+SET_PHRASE = _pattern(
+    rf"""(?: (?:(?:{_WITHIN_PHRASE}){_GAP})* (?:{_ENDS_PHRASE}|[x*]*\d[\d./-]{{2,}}\d){_GAP} )+"""
+)
+# What follows such a phrase is then no name, and the phrase says what the row is.
+NO_NAME = _pattern(
+    r"\W*$|(?:fees?|charge|thank|received|ending|interest|return|reversal|refund|transfer)\b"
+)
+
+# The one table of what else banks write before a name, as verbose regular expressions. The first
 # alternative that matches is removed, so a longer phrase must come before its own beginning.
 _BANK_PREFIXES = {
     "English, and card schemes": r"""
@@ -39,7 +67,8 @@ _BANK_PREFIXES = {
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
-      | eftpos(?:\ wdl)? | dankort-nota | kortköp | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
+      | eftpos(?:\ wdl)? | dankort-nota | kortköp | varekjøp | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
+      | bpay | pay(?=\ \d{4}) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
@@ -117,8 +146,9 @@ REFUND_WORDING = _pattern(
 )
 # "Überweisung", "virement" and their like are missing, since they also pay other people.
 TRANSFER = _pattern(
-    r"""\b(?: transfer | xfer | tfr | trf | trnsfr | sweep | umbuchung | (?:ü|ue)bertrag | traspaso
-            | giroconto | interne? | autopay | e-?payment | top[-\ ]?up )\b | 대체 | 振替"""
+    r"""\b(?: (?<!\be-)transfer | xfer | tfr | trf | trnsfr | sweep | umbuchung | (?:ü|ue)bertrag
+            | traspaso | giroconto | interne? | autopay | e-?payment | top[-\ ]?up )\b
+      | 대체 | 振替"""
 )
 # Words that give money in another reason than a refund.
 PURPOSES = _words(
@@ -130,6 +160,7 @@ PAYMENT_WORDS = _words(
     """ach card charge check cheque credit dd debit deposit deposited direct fee item order payment
     pmt purchase sepa standing transaction transfer lastschrift prlv prelevement incasso recibo"""
 )
+INSTALMENT = _pattern(r"\b(?:fin|financ\w+|loans?|ln|lending|credit|kredit|darlehen|pr[eê]t)\b")
 # What a lender calls its payout.
 LENDING = _words(
     """loan loans disb disbursement disbursal proceeds advance drawdown funding payout from
@@ -142,7 +173,7 @@ SUFFIX = _pattern(
     (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
-        |lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
+        |id:|lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
         |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
     """
@@ -159,6 +190,8 @@ FOREIGN_AMOUNT = _pattern(
         ) (?!\w).*
     """
 )
+# Australian cards name the state before the country.
+STATE_OF_AUSTRALIA = re.compile(r" (?:NSW?|VIC?|QLD?|SA|WA|TAS?|ACT?|NT|AU)(?= AUS$)")
 # The posting date and the terminal's number often follow the place.
 AFTER_REGION = re.compile(r"(?<= [A-Z]{2})(?: +\S*\d\d\S*)+$")
 WEEKDAY_AND_HOUR = _pattern(r"\ (?:mon|tue|wed|thu|fri|sat|sun)\ \d\d?[ap]m\b.*")
@@ -209,7 +242,7 @@ REGIONS = WORDLIKE_REGIONS | _words(
     """AL AK AZ AR CA CT DE DC FL GA HI ID IL IA KS KY LA MD MA MI MN MS MO MT NE NV NH NJ NM NY
     NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY ON BC QC USA GB GBR DEU FR FRA NL NLD ES
     ESP ITA IE IRL LU LUX BE BEL AUT PT PRT CH CHE KR KOR JP JPN CN CHN AUS NZL SGP
-    SWE DNK"""
+    SWE DNK AB MB SK NS NB"""
 )
 TOWN_OPENERS = _words("san santa los las new fort ft saint st mount el palo")
 TOWNS = _words(
@@ -227,5 +260,6 @@ TOWNS = _words(
     strasbourg montpellier bordeaux lille rennes bruxelles luxembourg amsterdam rotterdam denhaag
     sgravenhage utrecht eindhoven groningen tilburg almere breda nijmegen haarlem leiden delft
     madrid barcelona valencia sevilla zaragoza malaga bilbao roma milano napoli torino palermo
-    genova bologna firenze venezia verona lisboa porto seoul busan tokyo osaka"""
+    genova bologna firenze venezia verona lisboa porto seoul busan tokyo osaka toronto vancouver
+    montreal calgary ottawa sydney melbourne brisbane perth adelaide auckland"""
 )

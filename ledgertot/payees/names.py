@@ -8,8 +8,8 @@ For "SQ *BLUE BOTTLE #12 OAKLAND CA":
     search_text    "sq blue bottle oakland ca"   the history proposer's search for like texts
 
 The first two drop what `bank_noise` lists. That takes dozens of patterns a text, which is too slow
-for a whole ledger, so the last two drop only numbers and punctuation. They differ in that
-`search_text` also drops accents and keeps the letters of "AMAZON123".
+for a whole ledger, so the last two drop little but numbers and punctuation. They differ in that
+`search_text` also drops accents and a bank's set phrases, and keeps the letters of "AMAZON123".
 
 Cached model replies depend on `merchant_key`, and the fitted weights on `search_text`. A row's id
 uses none of these, because ids must never change.
@@ -71,6 +71,7 @@ def search_text(text: str) -> str:
     text = strip_accents(fold(text[: 2 * _LONGEST_SEARCH_TEXT]))
     # All that comes before it is the wallet's, and would make its shops look alike.
     text = (_is_by_wallet(text) and text.rpartition(noise.BOUGHT_AT)[2]) or text
+    text = without_set_phrases(text)
     # These are no cash, and must not name its account.
     text = text.replace("cash app", "cshapp").replace("cashout", "cshout")
     words = _SEPARATORS.sub(" ", _REFERENCE.sub(" ", text).replace("'", "")).strip()
@@ -127,7 +128,7 @@ def clean_name(text: str) -> str:
     if not whole.isascii():
         whole = unicodedata.normalize("NFC", noise.LOOSE_VOICING.sub("", whole))
         whole = noise.KANA_HYPHEN.sub("ー", whole)
-    name = _without_prefixes(_labelled_party(whole))
+    name = _without_prefixes(without_set_phrases(_labelled_party(whole)))
     name = _without_town(_before_references(_without_region(name)))
     name = noise.DOMAIN.sub(r"\1", _without_branch(name)).strip(_EDGES)
     name = (noise.LEGAL_FORM.sub("", name) or name).strip(_EDGES)
@@ -146,9 +147,14 @@ def says_refund(text: str) -> bool:
     return bool(noise.REFUND.search(text[:_LONGEST_TEXT]))
 
 
+def says_lending(text: str) -> bool:
+    """Whether the text has a word for a lender or its instalment."""
+    return bool(noise.INSTALMENT.search(text[:_LONGEST_TEXT]))
+
+
 def says_transfer(text: str) -> bool:
     """Whether the text has a word that banks use for moves between a customer's own accounts."""
-    return bool(noise.TRANSFER.search(text[:_LONGEST_TEXT]))
+    return bool(noise.TRANSFER.search(without_channel(text[:_LONGEST_TEXT])))
 
 
 def without_refund_words(text: str) -> str:
@@ -230,6 +236,20 @@ def _labelled_party(text: str) -> str:
     return text
 
 
+def without_channel(text: str) -> str:
+    """The text without "Internet Banking" and the like."""
+    return noise.CHANNEL.sub("", text).strip(" -") or text
+
+
+def without_set_phrases(text: str) -> str:
+    """The text without the long ways in which banks say how a row was paid."""
+    text = without_channel(text)
+    found = noise.SET_PHRASE.match(text)
+    # One such word alone may be a name's first.
+    is_phrase = found and len(found[0].split()) > 1 and not noise.NO_NAME.match(text, found.end())
+    return text[found.end() :] if found and is_phrase else text
+
+
 def _without_prefixes(text: str) -> str:
     text = noise.COMPANY_MARK.sub(" ", text).strip()
     if (found := noise.TOWN_FIRST.match(text)) and squash(found[1]) in noise.TOWNS:
@@ -241,7 +261,7 @@ def _without_prefixes(text: str) -> str:
 
 def _without_region(text: str) -> str:
     """Drops "PORTLAND OR" and "LONDON GB", and whatever follows a name's padding."""
-    for ending in (noise.SUFFIX, noise.WEEKDAY_AND_HOUR):
+    for ending in (noise.SUFFIX, noise.WEEKDAY_AND_HOUR, noise.STATE_OF_AUSTRALIA):
         text = ending.sub("", text)
     text = noise.FOREIGN_AMOUNT.sub("", text).rstrip()
     if (bare := noise.AFTER_REGION.sub("", text))[-2:] in noise.REGIONS:

@@ -241,6 +241,9 @@ def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:
     groups = list(by_name.values())
     if found := KnownPayees({name: at for at, name in enumerate(by_name)}).find(row.description):
         return groups[min(found)]
+    words = set(search_text(row.description).split())
+    if scattered := [name for name in by_name if " " in name and words >= set(name.split())]:
+        return by_name[max(scattered, key=len)]
     first_word = search_text(name_of(row)).removeprefix("the ").partition(" ")[0]
     narrations = (e for name, own in by_name.items() if first_word in name.split() for e in own)
     mentions = [entry for entry in narrations if not entry.payee]
@@ -251,13 +254,20 @@ def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:
 
 
 def _is_bill(row: Row, entries: Sequence[Entry]) -> bool:
-    """Whether the newest entries were typed, with the row's amount and on its day of the month."""
-    return len(entries) >= _HABIT and all(
+    """Whether the newest entries were typed, with the row's amount, and on a day like its own."""
+    newest = entries[:_HABIT]
+    are_equal = all(
         not kept_text(entry)
         and any(p.account == row.account and p.number == row.amount for p in entry.postings)
-        and is_months_apart(entry.date, row.date)
-        for entry in entries[:_HABIT]
+        for entry in newest
     )
+    periods = is_months_apart, _is_weeks_apart
+    is_due = any(all(is_apart(entry.date, row.date) for entry in newest) for is_apart in periods)
+    return len(newest) == _HABIT and are_equal and is_due
+
+
+def _is_weeks_apart(one: dt.date, other: dt.date) -> bool:
+    return one != other and one.weekday() == other.weekday()
 
 
 def is_months_apart(one: dt.date, other: dt.date) -> bool:

@@ -68,7 +68,7 @@ def _usable(name: str, child: str, snapshot: Snapshot, rows: Sequence[Row]) -> s
 
 
 # In replays of real books, no guess under this was right, and some just above it were.
-_LEAST_USEFUL_GUESS = 0.05
+LEAST_USEFUL_GUESS = 0.05
 # Below this, history's choice needs some support: a like entry, or an account that is in use or
 # that the row names.
 _BLIND_GUESS = 0.5
@@ -122,7 +122,7 @@ class Placeholder:
         if is_own and row.amount < 0 and not (best.like or says_transfer(row.description)):
             # A wrong expense only misleads a report, but a wrong transfer spoils a balance.
             return any(_is_named(name, row) for name in best.accounts)
-        return best.probability >= _LEAST_USEFUL_GUESS and (
+        return best.probability >= LEAST_USEFUL_GUESS and (
             bool(best.like)
             # Where most accounts are in use, a new one was opened for a row that is to come.
             or len(self._used) * 2 > len(self._snapshot.accounts)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import kept_text, names_lender, same_merchant
+from ledgertot.payees.names import kept_text, names_lender, same_merchant, says_lending
+from ledgertot.proposers.history.texts import account_words
 
 # Likelier than not, and yet a question: a lender may also be a friend who gets a gift.
 _REPAYS = 0.7
@@ -25,7 +26,7 @@ class Lenders:
 
     @cached_property
     def _payouts(self) -> list[TxnPosting]:
-        """The postings by which a debt arose and an asset grew."""
+        """The postings by which a debt arose and an asset grew, be it money or a car."""
         snapshot, found = self._snapshot, []
         for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.LIABILITY):
             drawn = [each for each in snapshot.index.postings(name) if each.posting.number < 0]
@@ -42,7 +43,7 @@ class Lenders:
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
         for entry, posting in self._payouts:
             loan = posting.account
-            if loan == row.account or entry.date > row.date or not _is_to_lender(row, entry):
+            if loan == row.account or entry.date > row.date or not is_to_lender(row, entry, loan):
                 continue
             had = sum(each.probability for each in ranking.suggestions if loan in each.accounts)
             owed = -self._snapshot.index.balance(loan, posting.currency, row.date)
@@ -65,7 +66,11 @@ class Lenders:
         return ranking
 
 
-def _is_to_lender(row: Row, payout: Entry) -> bool:
+def is_to_lender(row: Row, payout: Entry, loan: str) -> bool:
     """A lender words what it pays out and what it collects differently, but for its name."""
     texts = filter(None, (kept_text(payout), payout.payee or payout.narration))
-    return same_merchant(row, payout) or any(names_lender(row.description, t) for t in texts)
+    if same_merchant(row, payout) or any(names_lender(row.description, t) for t in texts):
+        return True
+    # A dealer's entry does not name who finances the car, but the loan's account may.
+    name = account_words(loan.rpartition(":")[2])
+    return says_lending(row.description) and names_lender(row.description, name)

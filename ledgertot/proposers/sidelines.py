@@ -6,6 +6,7 @@ transfer to savings, although it has the usual amount of one; nor is what names 
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -28,7 +29,7 @@ _BESIDE_NAME = re.compile(r"^([^\W\d]+)\b|#\d+ ([^\W\d]+)\b")
 # Banks name an account by its last four digits.
 _ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # A number that so many rows share is an account's, and no reference.
-_ALWAYS = 3
+_ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
 _RENUMBERED = 0.5
 
@@ -40,11 +41,12 @@ class Sidelines:
         self._snapshot = snapshot
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return [self._checked(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+        texts = Counter(row.description for row in rows)
+        return [self._checked(*pair, texts) for pair in zip(rows, so_far, strict=True)]
 
-    def _checked(self, row: Row, ranking: Ranking) -> Ranking:
+    def _checked(self, row: Row, ranking: Ranking, texts: Counter[str]) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if best and (number := self._other_number(row, best)):
+        if best and (number := self._other_number(row, best, texts)):
             halved = replace(best, probability=best.probability * _RENUMBERED)
             doubt = Ranking((halved,)).doubted(f"those had the number {number}")
             return ranking.promote(doubt, 1)
@@ -55,7 +57,7 @@ class Sidelines:
         why = f"it says {found.concept.label}"
         return self._by_name(row, ranking, found) or ranking.doubted(why)
 
-    def _other_number(self, row: Row, best: Suggestion) -> str:
+    def _other_number(self, row: Row, best: Suggestion, of_run: Counter[str]) -> str:
         """The number that a transfer's text has always had, where this row has another."""
         if not all(map(self._snapshot.holds_money, best.accounts)):
             return ""
@@ -64,7 +66,7 @@ class Sidelines:
         )
         texts = [bank_text(entry, posting) or entry.narration for entry, posting in own]
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
-        if len(alike) < _ALWAYS:
+        if not alike or len(alike) + of_run[alike[0]] < _ALWAYS:
             return ""
         numbers = zip(*map(_ACCOUNT_ENDING.findall, (row.description, *alike)), strict=True)
         changed = (old[0] for new, *old in numbers if len({*old}) == 1 and new not in old)

@@ -1,20 +1,24 @@
 """Moves a year in an account's name on, as in Expenses:Taxes:Y2025."""
 
+import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ledgertot.model import Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
 
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 # Taxes are paid in their own year or the next. Any other number is a name, such as a car's.
 _YEARS_BEHIND = (0, 1)
+# A yearly payment falls within so many days of its date.
+_ABOUT = dt.timedelta(10)
 
 
 class Years:
     """Suggests this year's account where history suggests one that is named for an earlier year."""
 
     def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         self._accounts = snapshot.accounts
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
@@ -54,7 +58,7 @@ class Years:
             return str(int(year[0]) + row.date.year - then) if is_dated else year[0]
 
         names = {old: new for old in suggestion.accounts if (new := _YEAR.sub(later, old)) != old}
-        if not names:
+        if not names or self._was_for_the_year_before(row, suggestion.like[0], names):
             return suggestion
         if not all(name in self._accounts for name in names.values()):
             reason = f"{suggestion.reason}; the account is named for an earlier year"
@@ -65,3 +69,17 @@ class Years:
             reason=f"{suggestion.reason}; moved on to the accounts of the row's year",
             like=tuple(entry.renamed(names) for entry in suggestion.like),
         )
+
+    def _was_for_the_year_before(self, row: Row, like: Entry, accounts: Iterable[str]) -> bool:
+        """Whether the payee's payment of about a year ago went to the year before its own."""
+        then = row.date - dt.timedelta(365)
+        for account in accounts:
+            older = _YEAR.sub(lambda year: str(int(year[0]) - 1), account)
+            for entry, _ in self._snapshot.index.postings(older, then - _ABOUT, then + _ABOUT):
+                if entry.date.year == like.date.year and _name(entry) == _name(like):
+                    return True
+        return False
+
+
+def _name(entry: Entry) -> str:
+    return entry.payee or entry.narration

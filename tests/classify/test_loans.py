@@ -302,3 +302,42 @@ def test_a_rule_keeps_a_guess_out_of_an_account(desk):
     owed = [f"2026-03-05 {LOAN} -5000.00 USD"]
     result = desk.classify(desk.statement(MARCH), balances=owed, rules=rules)
     assert statuses(result)[LOAN] in ("pending", "unexplained")
+
+
+def test_equal_payments_between_two_balances_share_the_interest_at_one_rate(desk):
+    desk.ledger(f"{COSTS}2026-04-01 balance {LOAN} -4766.70 USD\n")
+    _, *payments = desk.write(desk.statement("\n".join([PAYOUT, *PAYMENTS]))).decisions
+    assert [parts(each)["Expenses:Interest"] for each in payments] == ["50.00", "48.84"]
+
+
+def test_a_loan_that_is_partly_paid_back_without_interest_is_found(desk):
+    desk.ledger(f"2026-04-01 balance {LOAN} -2500.00 USD\n")
+    rows = """
+        2026-01-05,ZELLE FROM ROBERT MILLER,3000.00
+        2026-02-06,ZELLE TO ROBERT MILLER,-250.00
+        2026-03-05,ZELLE TO ROBERT MILLER,-250.00
+    """
+    assert labels(desk.write(desk.statement(rows))) == [LOAN] * 3
+
+
+def test_a_cars_first_instalment_is_known_by_the_name_of_the_loans_account(desk):
+    loan = "Liabilities:HondaLoan"
+    desk.ledger(
+        f"{COSTS}2025-01-01 open {loan}\n2025-01-01 open Assets:Car\n"
+        + entry("2025-12-06", "Salem Motors", "21350.00", loan, "Assets:Car")
+        + f"2026-02-01 balance {loan} -21051.01 USD\n"
+    )
+    (paid,) = desk.write(desk.statement("2026-01-06,AMERICAN HONDA FIN PMT,-421.75")).decisions
+    assert parts(paid) == {loan: "298.99", "Expenses:Interest": "122.76"}
+
+
+def test_a_payoff_has_the_interest_that_a_balance_of_nil_leaves(desk):
+    split = f"{LOAN} 275.00 USD\n  Expenses:Interest"
+    desk.ledger(
+        COSTS
+        + entry("2025-09-01", "Car", "10000.00", LOAN, "Equity:Opening")
+        + "".join(entry(f"2025-{n}-12", "TOYOTA FINANCIAL", "-325.00", split) for n in (10, 11, 12))
+        + f"2026-02-01 balance {LOAN} 0.00 USD\n"
+    )
+    (paid,) = desk.write(desk.statement("2026-01-02,TOYOTA FINANCIAL,-9187.48")).decisions
+    assert parts(paid) == {LOAN: "9175.00", "Expenses:Interest": "12.48"}

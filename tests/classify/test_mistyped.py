@@ -167,3 +167,22 @@ def test_an_exchange_with_the_wrong_sign_is_left_to_the_user(desk):
     answered(desk, desk.statement(SHOPPING), 2)
     assert typed in desk.text
     assert desk.errors == []
+
+
+def test_a_purchase_that_is_typed_in_the_shops_currency_gets_the_banks_amount(desk):
+    desk.ledger(f'2026-01-14 * "O Manel"\n  {CHECKING} -72.00 EUR\n  Expenses:Food 72.00 EUR\n')
+    rows = desk.statement(SHOPPING.replace("14,GREEN GROCER", "14,O MANEL LISBOA"))
+    asked = desk.classify(rows).decisions[2]
+    assert asked.review and "with -72.00 EUR" in asked.reason
+    answered(desk, rows, 2)
+    assert [(CHECKING, "-84.37 USD"), ("Expenses:Food", "72.00 EUR")] in desk.booked()
+    assert (len(desk.booked()), desk.errors) == (5, [])
+    assert desk.classify(rows).patch.is_empty
+
+
+def test_a_parcel_in_the_next_statement_is_asked_about_too(desk):
+    desk.ledger(entry("2026-01-29", "Zorbix", "-389.98", "Expenses:Food"))
+    desk.write(desk.statement(f"{SHOPPING}    2026-01-31,ZORBIX 8812,-249.99"))
+    later = desk.statement("2026-02-02,ZORBIX 8812,-139.99\n2026-02-18,CORNER CAFE,-4.50")
+    parcel = desk.classify(later).decisions[0]
+    assert parcel.review and "with -389.98 for 2 rows" in parcel.reason

@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 
 from ledgertot.model.candidate import Action, Label, Pin
+from ledgertot.statements import ReadOptions
 from tests.classify.desk import (
     CARD,
     CHECKING,
@@ -289,3 +290,23 @@ def test_a_transfer_from_another_account_number_is_a_question_and_breaks_no_bala
     desk.write(desk.statement(listed, header="Date,Description,Amount,Balance"))
     result = desk.write(desk.statement(rows, SAVINGS))
     assert (labels(result)[0], desk.errors) == ("Expenses:Uncategorized", [])
+
+
+def test_a_card_that_is_paid_from_savings_for_once_is_paid_once(desk):
+    desk.write(desk.statement("2026-01-08,CARD EPAYMENT,-400.00", SAVINGS))
+    rows = (
+        "2026-01-04,SHELL OIL,-40.00\n2026-01-08,CARD AUTOPAY,400.00\n2026-01-18,SHELL OIL,-40.00"
+    )
+    desk.write(desk.statement(rows, CARD))
+    assert desk.totals()[CARD] == 320
+
+
+def test_a_balance_transfer_stays_paired_beside_the_statement_that_usually_pays(desk):
+    desk.ledger("2025-01-01 open Liabilities:Other\n")
+    checking = desk.statement("2026-01-02,OAK PROPERTY RENT,-1200.00\n2026-01-30,CORNER CAFE,-4.50")
+    old = desk.statement("2026-01-16,BALANCE TRANSFER,-2340.00", "Liabilities:Other")
+    new = desk.statement("2026-01-18,PAYMENT RECEIVED - THANK YOU,2340.00", CARD)
+    assert (
+        actions(desk.classify(checking, old, new, read=ReadOptions(sign="keep")))[2:]
+        == ["transfer"] * 2
+    )

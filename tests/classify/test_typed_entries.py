@@ -193,3 +193,16 @@ def test_a_doubtful_match_is_disowned_when_the_entrys_own_row_comes(desk):
     result = desk.write(desk.statement(rows))
     assert '"2026-01-29 SHELL OIL" was taken' in " ".join(result.notes)
     assert "which is another row" in CliRunner().invoke(app, ["check", str(desk.path)]).output
+
+
+def test_a_basket_that_is_typed_weeks_late_is_not_doubled_quietly(desk):
+    earlier = (
+        entry(f"2025-{n:02}-11", "Zorbix", f"-{40 + n}.17", "Expenses:Food") for n in range(1, 13)
+    )
+    desk.ledger("".join(earlier) + entry("2026-02-02", "Zorbix", "-68.91", "Expenses:Food"))
+    rows = """
+        2026-01-04,CORNER CAFE,-4.50
+        2026-01-19,POS PURCHASE ZORBIX #12 SALEM OR,-68.91
+        2026-01-30,SHELL OIL,-40.00
+    """
+    assert reviews(desk.classify(desk.statement(rows)))[1]

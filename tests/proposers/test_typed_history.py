@@ -1,6 +1,7 @@
 """A bank's raw rows against a ledger of tidy, typed entries."""
 
 import calendar
+import datetime as dt
 
 import pytest
 
@@ -240,3 +241,69 @@ def test_a_transfer_between_two_statements_is_worded_as_the_typed_ones(tmp_path)
     out = desk.statement("2026-01-06,ALLY BANK $TRANSFER 3810747963,-500.00")
     desk.write(out, desk.statement("2026-01-07,ONLINE DEPOSIT,500.00", savings))
     assert '2026-01-06 * "Ally" "Monthly"' in desk.text
+
+
+def test_a_banks_set_phrase_is_no_payee(tmp_path):
+    rows = "2026-01-12,Internet Banking E-TRANSFER 104829174411 Paul Tremblay,-47.31"
+    (paid,) = booked(tmp_path, rows, ("Internet", "", POWER))
+    assert paid.review and not paid.reason.startswith("like")
+
+
+def test_a_shop_is_known_from_a_narration_that_says_at(tmp_path):
+    rows = "2026-01-12,ZORBS 0584 CARLTON VI AUS Card xx5441 Value Date: 10/01/2026,-47.31"
+    (shop,) = booked(tmp_path, rows, ("", "Weekly shop at Zorbs", POWER))
+    assert (shop.label.accounts, shop.narration) == ((POWER,), "Weekly shop at Zorbs")
+    assert shop.reason.startswith("like 12 earlier rows")
+
+
+def test_a_payees_words_may_be_scattered_over_the_banks_text(tmp_path):
+    rows = "2026-01-12,VIR PERM POUR: ASSOCIATION LES PETITS LOUPS MOTIF: CRECHE LEO,-47.31"
+    (paid,) = booked(tmp_path, rows, ("Crèche Les Petits Loups", "", POWER))
+    assert paid.payee == "Crèche Les Petits Loups"
+
+
+def test_january_pays_last_years_tax_if_it_did_so_before(tmp_path):
+    desk = Desk(tmp_path)
+    days = {"2025-01-15": 2024, "2025-04-15": 2025, "2025-06-16": 2025, "2025-09-15": 2025}
+    desk.ledger(
+        "".join(f"2025-01-01 open Expenses:Tax:Y{year}\n" for year in (2024, 2025, 2026))
+        + "".join(entry(day, "IRS", "-2400.00", f"Expenses:Tax:Y{y}") for day, y in days.items())
+    )
+    (paid,) = desk.classify(desk.statement("2026-01-15,IRS USATAXPYMT,-2400.00")).decisions
+    assert paid.label.accounts == ("Expenses:Tax:Y2025",)
+
+
+def test_a_share_in_whole_percent_is_rounded_anew(tmp_path):
+    desk = Desk(tmp_path)
+    shares = {"10": ("-81.14", "48.68"), "11": ("-92.59", "55.55"), "12": ("-75.00", "45.00")}
+    desk.ledger(
+        "".join(
+            entry(f"2025-{month}-06", "Zorbix", total, f"{POWER} {part} USD\n  Assets:Savings")
+            for month, (total, part) in shares.items()
+        )
+    )
+    (bill,) = desk.classify(desk.statement("2026-01-06,ZORBIX,-127.66")).decisions
+    assert [str(each.amount.number) for each in bill.postings] == ["76.60", "51.06"]
+
+
+def test_a_fortnightly_bill_is_known_by_its_amount_and_its_weekday(tmp_path):
+    desk = Desk(tmp_path)
+    days = (dt.date(2025, 12, 24) - dt.timedelta(14 * n) for n in range(20))
+    desk.ledger("".join(entry(day, 'Gym" "Dues', "-35.90", POWER) for day in days))
+    (paid,) = desk.classify(desk.statement("2026-01-07,EZI*ZORBIX 99819241,-35.90")).decisions
+    assert (paid.payee, paid.label.accounts, paid.review) == ("Gym", (POWER,), False)
+
+
+def test_the_card_that_paid_tells_a_shops_two_accounts_apart(tmp_path):
+    desk, cards = Desk(tmp_path), {"Assets:Checking": FOOD, CARD: POWER}
+    desk.ledger(
+        "".join(
+            entry(f"2025-{month:02}-{day}", shop, f"-{day + month}.{month:02}", account, card)
+            for month in range(1, 13)
+            for day, shop in enumerate(("Zorbix", "Quellan", "Mirtow"), 11)
+            for card, account in cards.items()
+        )
+    )
+    for card, account in cards.items():
+        (row,) = desk.classify(desk.statement("2026-01-12,QUELLAN #41,-19.55", card)).decisions
+        assert (row.label.accounts, row.review) == ((account,), False)

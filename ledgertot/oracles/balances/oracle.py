@@ -178,9 +178,15 @@ class BalanceOracle(ABC):
                 )
         return {period: span for period, span in found.items() if any(span) and not period.pad}
 
-    def gaps_left(self, chosen: Sequence[Candidate]) -> dict[AssertionPeriod, Decimal]:
-        """What each period still lacks with these candidates, if anything."""
-        shifts = self.shifts(change for each in chosen for change in self._supposed_changes(each))
+    def gaps_left(
+        self, chosen: Sequence[Candidate], *, stretched: bool = True
+    ) -> dict[AssertionPeriod, Decimal]:
+        """What each period still lacks with these candidates, if anything.
+
+        Unless `stretched`, the estimated parts of splits stay as they were estimated.
+        """
+        changes = (change for each in chosen for change in self._supposed_changes(each))
+        shifts = self.shifts(c if stretched else BalanceChange(*c[:4]) for c in changes)
         gaps = {period: period.period_gap for period in self.judged}
         for period in gaps.keys() & shifts.keys():
             low, high = shifts[period]

@@ -23,9 +23,9 @@ from ledgertot.payees.known import START
 from ledgertot.payees.names import says_refund
 from ledgertot.proposers.history.features import FeatureBatch, claimed_by_others, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex, Queries
-from ledgertot.proposers.history.neighbours import neighbours
+from ledgertot.proposers.history.neighbours import SAME_PAYEE, neighbours
 from ledgertot.proposers.history.network import A_BILL, Network, shipped, with_floors
-from ledgertot.proposers.history.suggestion_reasons import SAME_PAYEE, SuggestionReasons
+from ledgertot.proposers.history.suggestion_reasons import SuggestionReasons
 from ledgertot.proposers.history.tuning import tuned
 
 # Chosen from the precision that docs/benchmarks.md shows at this threshold.

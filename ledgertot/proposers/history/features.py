@@ -90,6 +90,8 @@ def _windfall(history: HistoryIndex, queries: Queries) -> Floats:
 # Rows later than this after the ledger's end are aged as if it were up to date: what was routine
 # when the user last booked is still the best guess.
 _USUAL_DELAY = 35
+# So many equal amounts on one weekday, for each on another, are no chance.
+_WEEKLY = 4
 
 
 def _neighbour_features(
@@ -132,6 +134,13 @@ def _neighbour_features(
     # An entry of the last weeks is no earlier bill, and may be this very row.
     typed = history.examples.typed[example] * (age > 20)
     regular = equal * same_sign * same_account * year
+    # Rent and dues may be weekly or fortnightly, and then always fall on one day of the week.
+    on_weekday = (queries.day[row] - day) % 7 == 0
+    weekly, irregular = (
+        sums(row, (regular > 0) * each, cells.rows) for each in (on_weekday, ~on_weekday)
+    )
+    is_weekly = weekly >= _WEEKLY * (1 + irregular)
+    on_time = np.maximum(on_time, is_weekly[row] * on_weekday * equal)
 
     best = {
         "text_named": named * same_sign,
@@ -230,12 +239,15 @@ class NameFeatures:
         grams = texts.grams(leaves + paths)
         self._index = texts.TextIndex(grams)
         runs = np.append(np.diff(grams.offsets)[: len(leaves)], 0)
+        # "Car" begins too many other words.
+        self._must_be_whole = np.array([len(n) == 3 and n.isascii() for n in leaves] + [False])
         self._length = np.minimum(runs / _LONG_NAME, 1)
 
     def features(self, queries: Queries, cells: LabelCells) -> Columns:
         categories: dict[str, int] = {}
         category = [categories.setdefault(row.category, len(categories)) for row in queries.rows]
         leaf, path = self._found(queries.grams)
+        leaf *= ~self._must_be_whole | np.isclose(leaf, 1)
         by_category = self._found(texts.grams(list(map(texts.account_words, categories))))
         # A split has no name: it reads the last column, which is empty.
         label = np.minimum(cells.label, len(self._history.names))

@@ -7,7 +7,13 @@ import numpy as np
 
 from ledgertot.model import Account, Entry, Kind, Row, Snapshot, metadata
 from ledgertot.payees.known import KnownPayees, is_typed_name
-from ledgertot.payees.names import name_of, search_text, zero_digits
+from ledgertot.payees.names import (
+    SHORTEST_PARTIAL_NAME,
+    name_of,
+    names_merchant,
+    search_text,
+    zero_digits,
+)
 from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.arrays import Ints, day_of_month, run_starts
 from ledgertot.proposers.history.succession import successors
@@ -18,6 +24,7 @@ AccountSet = tuple[str, ...]
 
 # Year-end journals move many accounts, and no bank ever words them.
 _MAX_SIDES = 8
+_AT = "at", "from", "bei", "chez", "bij"
 
 _OwnSide = tuple[int, int, tuple[int, ...]]
 """An account's number, the number of its label, and the positions of its postings."""
@@ -43,7 +50,8 @@ class Examples:
         """Each text that a person typed as a name, with the first example that has it."""
         self.has_narrations = False
         """Whether one of those is a narration, which may say more than a name."""
-        self.bank_texts: set[int] = set()
+        self.bank_texts: dict[int, int] = {}
+        """Each text that a bank wrote, with the first example that has it."""
         self._shapes: dict[str, int] = {}
         self._moved: set[str] = set()
         self._read()
@@ -102,7 +110,7 @@ class Examples:
                         # "Costco" "Gas" is the whole name of a row that says "COSTCO GAS".
                         self.payees.setdefault(self._text(written), len(amounts))
                 if wording is not written:
-                    self.bank_texts.add(text)
+                    self.bank_texts.setdefault(text, len(amounts))
                 typed.append(wording is written and is_typed_name(name))
                 currency = currencies.setdefault(posting.currency, len(currencies))
                 facts += (entry.date.toordinal(), account, label, currency, text, len(self.texts))
@@ -192,7 +200,7 @@ class HistoryIndex:
         """The typed texts that name the row's party, each with how telling that is."""
         found = self.payees.find(row.description)
         is_known = self._text_number(text) is not None
-        for name in () if is_known or not self.examples.has_narrations else _chain_names(row):
+        for name in () if is_known or not self.examples.has_narrations else _spoken_names(row):
             if mentions := self.payees.mentioning(name):
                 return mentions | found
         return found
@@ -291,7 +299,8 @@ class HistoryIndex:
         """A group is the examples with one text, label, account and sign, oldest first."""
         examples = self.examples
         known = int(examples.texts_so_far[self.count - 1]) if self.count else 0
-        self.text_index = texts.TextIndex(examples.grams.first(known), examples.bank_texts)
+        of_banks = [text for text, first in examples.bank_texts.items() if first < self.count]
+        self.text_index = texts.TextIndex(examples.grams.first(known), of_banks)
         spelled = list(examples.texts)
         self.payees = KnownPayees(
             {spelled[text]: text for text, first in examples.payees.items() if first < self.count}
@@ -310,13 +319,16 @@ class HistoryIndex:
         np.maximum.at(self.newest_of_text, text, example)
 
 
-def _chain_names(row: Row) -> Iterator[str]:
-    """What a person may call the row's merchant, if the packs know it. Other words prove little."""
-    for text in row.description, name_of(row).partition(" ")[0]:
+def _spoken_names(row: Row) -> Iterator[str]:
+    """What a narration may call the row's merchant: a chain's name, or "at" and any shop's."""
+    first_word = name_of(row).removeprefix("The ").partition(" ")[0]
+    for text in row.description, first_word:
         clue = concept_of(text, row.currency or "", False)
         if not clue or clue.section != "merchants":
-            return
+            break
         yield clue.key
+    if len(first_word) >= SHORTEST_PARTIAL_NAME and names_merchant(first_word):
+        yield from (f"{word} {first_word}" for word in _AT)
 
 
 class Queries:

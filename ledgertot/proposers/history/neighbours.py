@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertot.payees.known import WHOLE
-from ledgertot.proposers.history.arrays import Floats, Ints, maxima, run_starts, spans, sums
+from ledgertot.proposers.history.arrays import Flags, Floats, Ints, maxima, run_starts, spans, sums
 from ledgertot.proposers.history.index import HistoryIndex, Queries
 from ledgertot.proposers.history.texts import TextMatches
 
@@ -20,6 +20,10 @@ _NEAR, _FROM_NEAR_GROUP, _FROM_FAR_GROUP = 0.7, 13, 2
 _EQUAL_AMOUNTS = 12
 # From this cosine on, two texts differ in no more than a branch or a town.
 _SAME_TEXT = 0.85
+# From this cosine on, two texts are usually one payee's.
+SAME_PAYEE = 0.55
+# So many rows of a payee on each of two cards, with no account in common, are two habits.
+_HABIT = 3
 
 
 class Neighbours(NamedTuple):
@@ -54,8 +58,28 @@ def neighbours(history: HistoryIndex, queries: Queries) -> Neighbours:
     circular = label == own
     for account in sorted(set(queries.account.tolist()) & history.splits_with.keys()):
         circular |= (own == account) & np.isin(label, history.splits_with[account])
-    keep = keep[~circular]
-    return Neighbours(*(column[keep] for column in found))
+    near = Neighbours(*(column[keep[~circular]] for column in found))
+    is_kept = ~_of_other_books(history, queries, near)
+    return Neighbours._make(column[is_kept] for column in near)
+
+
+def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+    """The neighbours on a card that books the row's payee in ways that its own card never has.
+
+    So it is with a firm's card beside a private one.
+    """
+    row, cards = near.row, len(history.names)
+    card, label = history.account[near.example], history.label[near.example]
+    agreeing = near.cosine * (history.incoming[near.example] == queries.incoming[row])
+    nearest = maxima(row, agreeing, queries.count)[row]
+    is_payee = agreeing >= np.maximum(_NEAR * nearest, SAME_PAYEE)
+    is_own = card == queries.account[row]
+    booking = row * len(history.labels) + label
+    is_shared = np.isin(booking, booking[is_payee & is_own])
+    side = np.unique(row * cards + card, return_inverse=True)[1]
+    counts, shared = (sums(side, each, 0)[side] for each in (is_payee, is_payee & is_shared))
+    own = sums(row, is_payee & is_own, queries.count)[row]
+    return np.asarray(~is_own & (shared == 0) & (np.minimum(counts, own) >= _HABIT))
 
 
 def _with_payees(matches: TextMatches, queries: Queries) -> tuple[TextMatches, Floats]:

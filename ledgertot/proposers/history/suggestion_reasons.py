@@ -6,12 +6,13 @@ from ledgertot.model import Entry
 from ledgertot.proposers.history.arrays import Flags, maxima, run_starts
 from ledgertot.proposers.history.features import FeatureBatch
 from ledgertot.proposers.history.index import HistoryIndex
+from ledgertot.proposers.history.neighbours import SAME_PAYEE
 from ledgertot.support.text import plural
 
 # A year of a monthly payment, which is enough to work out a loan's rate.
 _LIKE = 12
-# From this cosine on, two texts are usually one payee's; from the lower one, they share a word.
-SAME_PAYEE, _SHARED_WORD = 0.55, 0.25
+# From this cosine on, two texts share a word.
+_SHARED_WORD = 0.25
 # A neighbour is shown as like the row when it has this share of its label's best likeness.
 _NEARLY_NEAREST = 0.8
 # An equal amount alone is as good a likeness as this cosine.

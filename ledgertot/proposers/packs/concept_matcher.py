@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledgertot.model import Kind
-from ledgertot.payees.names import clean_name
+from ledgertot.payees.names import clean_name, without_channel
 from ledgertot.proposers.packs import pack_files
 from ledgertot.proposers.packs.pack_files import Concept
 from ledgertot.proposers.packs.phrases import PhraseIndex, PhraseMatch, keys_of, plain, words_of
@@ -67,6 +67,7 @@ class ConceptMatcher:
 
     def clues(self, text: str, category: str, incoming: bool) -> list[Clue]:
         """The clues that suit the money's direction, the most telling first."""
+        text = without_channel(text)
         found = [
             each
             for each in self._phrases.find(text)

@@ -1,7 +1,7 @@
 """Which rows to ask about together, and in which order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -82,7 +82,8 @@ class Agenda:
             size = sum((abs(row.amount) for row in question.rows), Decimal())
             return question.row_indexes[0] in pivotal, round(doubt, 2), size
 
-        questions = (_question(row_indexes, result.decisions) for row_indexes in groups.values())
+        parts = (part for group in groups.values() for part in _by_card(group, result.decisions))
+        questions = (_question(row_indexes, result.decisions) for row_indexes in parts)
         return sorted(questions, key=worth, reverse=True)
 
     def _group(self, row_index: int, decision: Decision) -> Hashable:
@@ -108,6 +109,19 @@ def merchant_of(row: Row) -> str:
     if row.detail and not row.detail.payee:
         return row.detail.narration  # What was ordered decides, and not the shop.
     return merchant_text(row.explained) or row.explained.description.strip()
+
+
+def _by_card(row_indexes: list[int], decisions: Sequence[Decision]) -> Iterable[list[int]]:
+    """A merchant's rows, apart by their accounts if those are likely to book it differently."""
+    by_account: defaultdict[str, list[int]] = defaultdict(list)
+    for row_index in row_indexes:
+        by_account[decisions[row_index].row.account].append(row_index)
+    likely = [
+        {decisions[at].label for at in own if decisions[at].confidence > 1 / 2}
+        for own in by_account.values()
+    ]
+    are_apart = all(likely) and not set.intersection(*likely)
+    return by_account.values() if are_apart else [row_indexes]
 
 
 def _bears_on(decision: Decision, period: AssertionPeriod) -> bool:
