@@ -307,3 +307,12 @@ def test_the_card_that_paid_tells_a_shops_two_accounts_apart(tmp_path):
     for card, account in cards.items():
         (row,) = desk.classify(desk.statement("2026-01-12,QUELLAN #41,-19.55", card)).decisions
         assert (row.label.accounts, row.review) == ((account,), False)
+
+
+def test_a_merchants_first_import_does_not_hide_its_typed_entries(tmp_path):
+    desk, text = Desk(tmp_path), "AplPay ZORBIX STOAUSTIN TX"
+    days = (f"2025-{month:02}-{9 + month}" for month in range(1, 13))
+    desk.ledger("".join(entry(day, 'Zorbix" "', f"-{day[-2:]}.17", POWER, CARD) for day in days))
+    desk.write(desk.statement(f"2026-01-12,{text},-14.31", CARD))
+    (second,) = desk.classify(desk.statement(f"2026-02-03,{text},-17.02", CARD)).decisions
+    assert second.reason.startswith("like 13 earlier rows")

@@ -205,13 +205,19 @@ class HistoryIndex:
                 return mentions | found
         return found
 
-    def typed_as(self, payee: str, label: int) -> list[int]:
-        """The typed examples with this payee and label, newest first."""
-        if (text := self._text_number(search_text(zero_digits(payee)))) is None:
-            return []
-        start, end = self.group_offsets[self.text_groups[text : text + 2]]
+    def payee_behind(self, text: int) -> int | None:
+        """The typed name under which a bank's text was last booked, if that was booked alike."""
+        if self.examples.bank_texts.get(text, self.count) >= self.count:
+            return None
+        newest = self.newest_of_text[text]
+        entry = self.examples.entries[newest]
+        name = self._text_number(search_text(zero_digits(entry.payee or entry.narration)))
+        if name is None or name == text:
+            return None
+        start, end = self.group_offsets[self.text_groups[name : name + 2]]
         own = self.grouped[start:end]
-        return sorted(own[(self.label[own] == label) & self.examples.typed[own]], reverse=True)
+        is_alike = (self.label[own] == self.label[newest]) & self.examples.typed[own]
+        return name if is_alike.any() else None
 
     def _text_number(self, text: str) -> int | None:
         """None for a text that only later examples have, or none."""

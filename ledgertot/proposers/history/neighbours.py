@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledgertot.payees.known import WHOLE
+from ledgertot.payees.known import START, WHOLE
 from ledgertot.proposers.history.arrays import Flags, Floats, Ints, maxima, run_starts, spans, sums
 from ledgertot.proposers.history.index import HistoryIndex, Queries
 from ledgertot.proposers.history.texts import TextMatches
@@ -82,15 +82,24 @@ def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -
     return np.asarray(~is_own & (shared == 0) & (np.minimum(counts, own) >= _HABIT))
 
 
-def _with_payees(matches: TextMatches, queries: Queries) -> tuple[TextMatches, Floats]:
+def _with_payees(
+    history: HistoryIndex, matches: TextMatches, queries: Queries
+) -> tuple[TextMatches, Floats]:
     """Count a known payee in a text as a near text, whatever surrounds it."""
-    found = [(q, *pair) for q, payees in enumerate(queries.payees) for pair in payees.items()]
+    payees = [dict(each) for each in queries.payees]
+    for at in run_starts(matches.query).tolist():
+        own, cosine = payees[matches.query[at]], matches.cosine[at]
+        if cosine >= _SAME_TEXT:
+            # Where the bank's own text is known, a part of it adds nothing: see "UBER EATS".
+            own |= {text: 0 for text, named in own.items() if named < WHOLE}
+        # But a merchant's first import must not hide the years that were typed under its payee.
+        is_open = cosine >= SAME_PAYEE and WHOLE not in own.values()
+        if is_open and (linked := history.payee_behind(int(matches.text[at]))) is not None:
+            own[linked] = max(own.get(linked, 0), min(START, 2 * cosine - 1))
+    found = [(q, *pair) for q, own in enumerate(payees) for pair in own.items()]
     if not found:
         return matches, np.zeros(len(matches.text))
     query, text, named = map(np.array, zip(*found, strict=True))
-    # Where the bank's own text is known, a part of it adds nothing: see "UBER EATS" and "Uber".
-    nearest = maxima(matches.query, matches.cosine, queries.grams.size)[query]
-    named = np.where((named < WHOLE) & (nearest >= _SAME_TEXT), 0, named)
     added = TextMatches(query, text, (1 + named) / 2 * (named > 0), named, named)
     both = [np.concatenate(pair) for pair in zip(matches, added, strict=True)]
     named = np.concatenate([np.zeros(len(matches.text)), named])
@@ -102,7 +111,8 @@ def _with_payees(matches: TextMatches, queries: Queries) -> tuple[TextMatches, F
 
 
 def _by_text(history: HistoryIndex, queries: Queries) -> Neighbours:
-    matches, named = _with_payees(history.text_index.search(queries.grams, _TEXTS), queries)
+    matches = history.text_index.search(queries.grams, _TEXTS)
+    matches, named = _with_payees(history, matches, queries)
     nearest = maxima(matches.query, matches.cosine, queries.grams.size)
     starts = history.text_groups[matches.text]
     lengths = (history.text_groups[matches.text + 1] - starts) * (matches.cosine >= _MIN_COSINE)

@@ -67,14 +67,6 @@ class SuggestionReasons:
         pairs = self._pairs[self._spans[cell]]
         examples = near.example[pairs[:_LIKE]].tolist()
         newest, cosine = history.examples.entries[examples[0]], float(near.cosine[pairs[0]])
-        if (
-            cosine >= SAME_PAYEE
-            and len(examples) < _LIKE
-            and not history.examples.typed[examples[0]]
-        ):
-            # A merchant's first import must not hide the years that were typed under its payee.
-            typed = history.typed_as(newest.payee or newest.narration, history.label[examples[0]])
-            examples = [*dict.fromkeys([*examples, *typed[:_LIKE]])][:_LIKE]
         like = [history.examples.entries[at] for at in examples]
         agrees = history.incoming[examples[0]] == self._batch.queries.incoming[near.row[pairs[0]]]
         if cosine >= SAME_PAYEE:
