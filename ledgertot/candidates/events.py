@@ -2,8 +2,10 @@
 
 import datetime as dt
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.matching.days import TRANSIT_DAYS
@@ -86,12 +88,21 @@ def with_counterparts(
 def with_numbered_accounts(
     rankings: Mapping[RowKey, Ranking], statements: Sequence[Statement]
 ) -> Mapping[RowKey, Ranking]:
-    """The rankings, with a transfer first for each row that has another statement's number."""
+    """The rankings, with a transfer first for a row that has its other half's account number."""
     known = dict(rankings)
-    numbers = {_LAST_DIGITS.search(each.account_number): each.account for each in statements}
-    accounts = {found[0]: account for found, account in numbers.items() if found}
-    for row in (row for each in statements if accounts for row in each.rows if row.key in rankings):
-        named = {a for n, a in accounts.items() if a != row.account and _has_number(row, n)}
+    halves: defaultdict[Decimal, list[tuple[Row, str]]] = defaultdict(list)
+    for statement in statements:
+        if number := _LAST_DIGITS.search(statement.account_number):
+            for row in statement.rows:
+                halves[-row.amount].append((row, number[0]))
+    for row in (row for each in statements for row in each.rows if row.key in rankings):
+        named = {
+            half.account
+            for half, number in halves.get(row.amount, ())
+            if half.account != row.account
+            and abs(half.date - row.date).days <= TRANSIT_DAYS
+            and _has_number(row, number)
+        }
         ranking = rankings[row.key]
         best = next(iter(ranking.suggestions), None)
         # A loan's instalment has its number too, and history knows the parts.

@@ -20,7 +20,7 @@ from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, LEAD, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
-from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS, WAIT_DAYS
 from ledgertot.matching.pairs import SURE_ODDS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin, currency_of
@@ -148,7 +148,8 @@ class RowSource:
         for row in (row for row in self._undecided if row.key not in pins):
             first = self._first(row)
             postings = first.postings if first else ()
-            rows[row.key] = OpenRow(row, self._rankings[row.key].probability, postings)
+            is_sure = bool(first and first.weight >= CONFIDENT)
+            rows[row.key] = OpenRow(row, self._rankings[row.key].probability, postings, is_sure)
         loans = LoanRows(self._index, self._near_misses, rows)
         for period, gap in failing.items():
             for key, chance, found in loans.closing(period, gap):
@@ -214,7 +215,10 @@ class RowSource:
     def _find_listed(self, account: str, day: dt.date, currency: str) -> bool:
         if any(name == account and first <= day <= last for name, first, last in self._listed):
             return True
-        if not self._index.snapshot.holds_money(account):
+        snapshot = self._index.snapshot
+        # A pad makes any balance hold.
+        pads = (pad for pad in snapshot.pads if abs(pad.date - day).days <= WAIT_DAYS)
+        if not snapshot.holds_money(account) or any(pad.account == account for pad in pads):
             return False
         # An earlier import has had the days around it, and a balance shows that it was whole.
         reach, wait = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import filterfalse
 from typing import Generic, NamedTuple, TypeVar
 
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
@@ -38,6 +39,8 @@ class OpenRow(NamedTuple):
     """Of its belonging in an account."""
     postings: Sequence[Posting | NewPosting]
     """Its counter side, unless an assertion asks for another."""
+    is_sure: bool = False
+    """Whether it is known to be what it is. A lender may issue a card too, or service the car."""
 
     def part_in(self, accounts: Sequence[str]) -> Decimal:
         return sum((p.amount.number for p in self.postings if p.account in accounts), Decimal())
@@ -56,32 +59,43 @@ class LoanRows(Generic[Key]):
         is_debt = self._index.snapshot.kind(period.account) is Kind.LIABILITY
         if not (is_debt and isinstance(period, AssertionPeriod)):
             return
-        owed = -period.assertion.amount.number
-        loans = self._index.accounts_to_try(period.account)
         inside = {
             key: each
             for key, each in self._rows.items()
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
+        accounts = self._index.accounts_to_try(period.account)
+        for loan in filterfalse(self._costs.is_card, accounts):
+            others = {key: each for key, each in inside.items() if each.row.account != loan}
+            yield from self._of_loan(period, loan, others, gap, accounts)
+
+    def _of_loan(
+        self,
+        period: AssertionPeriod,
+        loan: str,
+        rows: Mapping[Key, OpenRow],
+        gap: Decimal,
+        counted: Sequence[str],
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """`counted` has all the accounts of the period's assertion."""
+        owed = -period.assertion.amount.number
         # The gap may be what one row has left of the loan, or what all of them have.
-        without_any = gap + sum(each.part_in(loans) for each in inside.values())
-        for loan in loans:
-            payments: dict[tuple[Decimal, Decimal], dict[Key, Row]] = defaultdict(dict)
-            for key, each in ((k, e) for k, e in inside.items() if e.row.account != loan):
-                own, left = each.chance(loan), gap + each.part_in(loans)
-                chances = dict.fromkeys([left, without_any], own)
-                # A payment to a lender is the loan's if its payout is, which may yet have to move.
-                for payout, day in dict.fromkeys(self._payouts(each.row, loan)):
-                    due = without_any + (payout if day >= period.since else 0)
-                    chances[due] = max(own, _TO_LENDER)
-                    payments[self._index.quantize(due, period.currency), payout][key] = each.row
-                if not owed and self._pays_off(each, loan):
-                    chances[left] = max(own, _TO_LENDER)
-                for whole, chance in chances.items():
-                    if found := self._costs.of(each.row, loan, whole, is_likely=chance > 1 / 2):
-                        yield key, chance, found
-            for (due, _), rows in payments.items():
-                yield from self._together(loan, rows, due, owed + due)
+        without_any = gap + sum(each.part_in(counted) for each in rows.values())
+        to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
+        for key, each in rows.items():
+            own, left = each.chance(loan), gap + each.part_in(counted)
+            likely = [left] if not owed and self._pays_off(each, loan) else []
+            # A payment to a lender is the loan's if its payout is, which may yet have to move.
+            for payout, day in self._payouts(each, loan):
+                due = without_any + (payout if day >= period.since else 0)
+                to_lender[self._index.quantize(due, period.currency)][key] = each.row
+                likely.append(due)
+            for principal in dict.fromkeys([left, without_any, *likely]):
+                chance = max(own, _TO_LENDER) if principal in likely else own
+                if found := self._costs.of(each.row, loan, principal, is_likely=chance > 1 / 2):
+                    yield key, chance, found
+        for due, payments in to_lender.items():
+            yield from self._together(loan, payments, due, owed + due)
 
     def _pays_off(self, each: OpenRow, loan: str) -> bool:
         """Whether it is far more than the loan's instalments, whose interest then says nothing."""
@@ -104,9 +118,10 @@ class LoanRows(Generic[Key]):
                 if found := self._costs.of(rows[key], loan, principal, is_likely=True):
                     yield key, _TO_LENDER, found
 
-    def _payouts(self, row: Row, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
+    def _payouts(self, payment: OpenRow, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
         """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""
-        if row.amount > 0:
+        row = payment.row
+        if row.amount > 0 or (payment.is_sure and not payment.part_in([loan])):
             return
         for word in search_text(row.description).split():
             if (each := self._largest_credits.get(word)) and (

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain, combinations, islice
 
 from ledgertot.candidates.context import ImportContext
@@ -27,7 +28,7 @@ from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped
 from ledgertot.payees.known import KnownPayees
-from ledgertot.payees.names import same_merchant, search_text
+from ledgertot.payees.names import clean_name, same_merchant, search_text
 from ledgertot.proposers.packs.scorer import concept_of, is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
@@ -36,6 +37,8 @@ _RATE, _TIP = Decimal("0.05"), Decimal("0.3")
 _LIKELY, _POSSIBLE = 0.9, 0.2
 # An entry is sought in so many parts, among so many rows. Of more, some would add up by chance.
 _MOST_PARTS, _NEAREST = 3, 6
+# Those are among the rows of a busy card's two weeks. The limit keeps the work linear.
+_ROWS_OF_A_FORTNIGHT = 40
 
 
 class MistypedEntries:
@@ -83,6 +86,10 @@ class MistypedEntries:
             if not (parts := self._parts(record, near, earlier)):
                 continue
             own = [part for part in parts if isinstance(part, Row)]
+            reach = max(abs(part.date - record.date) for part in parts)
+            rivals = (r for r in near if abs(r.date - record.date) < reach and r not in own)
+            if any(self._share(row, record, cover) == _LIKELY for row in rivals):
+                continue  # A nearer row that has a tip on top is likelier.
             rows = [row for row in rows if all(row is not part for part in own)]
             edits = self._split(booked, own) if len(own) == len(parts) else ()
             typed = f"with {record.amount:,f} for {len(parts)} rows"
@@ -114,8 +121,12 @@ class MistypedEntries:
             if each.currency == whole.currency
             and 0 < each.amount * whole.amount < whole.amount**2
             and (whole.date - each.date).days <= POSTING_DAYS
-        ]
-        mains = (each for each in near if isinstance(each, Row) and self._is_like(each, whole))
+        ][:_ROWS_OF_A_FORTNIGHT]
+        # Comparing names is slow, and nearly always no two or three amounts add up.
+        amounts = {each.amount for each in near}
+        sums = amounts | {one + other for one in amounts for other in amounts}
+        fitting = (each for each in near if whole.amount - each.amount in sums)
+        mains = (each for each in fitting if isinstance(each, Row) and self._is_like(each, whole))
         for main in islice(mains, _NEAREST):
             others = [e for e in near if e is not main and _belongs_with(e, main, whole)][:_NEAREST]
             for more in chain(*(combinations(others, count) for count in range(1, _MOST_PARTS))):
@@ -174,6 +185,9 @@ class MistypedEntries:
         is_close = is_due and abs(row.amount / record.amount - 1) <= _RATE
         fits = is_near and not record.id and (chance > 1 / 2 or (is_close and record.is_transfer))
         entry = record.booked.entry
+        # A chain's purchase from before the statement is not another shop's row of some days later.
+        if record.date < cover.first and is_chain(entry.name, row.currency):
+            fits = False
         if not _may_name(row, entry, fits=fits):
             return 0.0
         return _LIKELY if is_due and is_near else _POSSIBLE
@@ -281,16 +295,22 @@ def _belongs_with(part: Row | Record, main: Row, whole: Record) -> bool:
 
 
 def _may_name(row: Row, entry: Entry, *, fits: bool) -> bool:
-    """Where all else `fits`, the names may differ. But a bank would have named a chain too."""
-    is_chains = is_chain(entry.payee or entry.narration, row.currency)
-    return _names(row, entry) or (fits and not is_chains)
+    """Where all else `fits`, the names may differ, unless they are those of two chains."""
+    are_chains = fits and all(is_chain(t, row.currency) for t in (row.description, entry.name))
+    return (fits and not are_chains) or _names(row, entry)
 
 
 def _names(row: Row, entry: Entry) -> bool:
     if same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee):
         return True
     # A bank may shorten the name, as in "AMZN".
-    return bool(entry.payee and KnownPayees({search_text(entry.payee): 0}).find(row.description))
+    return bool(entry.payee) and _is_short_for(row.description, entry.payee)
+
+
+@lru_cache(maxsize=4096)
+def _is_short_for(text: str, payee: str) -> bool:
+    has_initial = search_text(payee)[:1] == search_text(clean_name(text))[:1]
+    return has_initial and bool(KnownPayees({search_text(payee): 0}).find(text))
 
 
 def _is_near(amount: Decimal, typed: Decimal) -> bool:

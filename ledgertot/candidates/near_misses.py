@@ -50,7 +50,7 @@ class NearMisses:
     def __init__(self, index: LedgerIndex, placeholder: str) -> None:
         self._index = index
         self.placeholder = placeholder
-        self._is_charged = cache(self._has_charges)
+        self.is_card = cache(self._has_charges)
         self._is_free = cache(self._is_without_interest)
 
     def of(self, row: Row, loan: str, gap: Decimal, *, is_likely: bool = False) -> NearMiss | None:
@@ -69,7 +69,7 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or self._is_charged(loan) or (not is_payout and self._is_free(loan)):
+        if cost > most or self.is_card(loan) or (not is_payout and self._is_free(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP

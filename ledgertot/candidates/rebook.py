@@ -212,7 +212,7 @@ class Rebookings:
     def _loan_splits(self) -> Mapping[EntrySide, list[tuple[float, NearMiss]]]:
         """The moves to a loan, with a fee or interest that takes up what its gap does not."""
         rows = {
-            side: OpenRow(side.row, partial(self._chance, side), side.postings)
+            side: OpenRow(side.row, partial(self._chance, side), side.postings, _is_settled(side))
             for suspect in self._suspects
             for side in ((suspect.main, *suspect.sides) if len(suspect.entry.postings) == 2 else ())
             if side.can_be_split and not is_as_imported(side.entry, side.postings[0])
@@ -323,3 +323,7 @@ class Rebookings:
             # Money that leaves an account for the same account is no transaction.
             and not any(p.account == name and p.number * number < 0 for p in side.entry.postings)
         )
+
+
+def _is_settled(side: EntrySide) -> bool:
+    return not (side.is_unbooked or is_unsettled(side.entry))

@@ -319,13 +319,9 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
     if low.total == high.total or any(e.parts.keys() != low.parts.keys() for e in examples):
         return None
 
-    def by_percent(total: Decimal) -> Parts:
-        """Earlier parts are rounded, so their shares may be a cent off for this total."""
-        return {account: round(share, 2) * total for account, share in by_share(Decimal(1)).items()}
-
     def by_share(total: Decimal) -> Parts:
         base = max(low, high, key=lambda example: abs(example.total))
-        return {account: part * total / base.total for account, part in base.parts.items()}
+        return {a: _share_of(total, part / base.total) for a, part in base.parts.items()}
 
     def by_line(total: Decimal) -> Parts:
         along = (total - low.total) / (high.total - low.total)
@@ -335,7 +331,7 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
     proven = len({e.total for e in examples}) > 2 or any(
         part == high.parts[account] for account, part in low.parts.items()
     )
-    for formula in (by_percent, by_share, by_line) if proven else (by_percent, by_share):
+    for formula in (by_share, by_line) if proven else (by_share,):
         if all(
             abs(part - example.parts[account]) <= _ROUNDING_UNITS * _unit(example.total)
             for example in examples
@@ -343,6 +339,12 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
         ):
             return formula
     return None
+
+
+def _share_of(total: Decimal, share: Decimal) -> Decimal:
+    """In whole percent, if only the rounding of an earlier part keeps the share from being so."""
+    by_percent = round(share, 2) * total
+    return by_percent if abs(by_percent - share * total) <= _unit(total) else share * total
 
 
 def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Decimal:

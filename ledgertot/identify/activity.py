@@ -89,7 +89,7 @@ class AccountActivity:
             entry = snapshot.entries[position]
             for posting in entry.postings:
                 if posting.account in money and posting.number:
-                    key = self._known(bank_text(entry, posting) or entry.payee or entry.narration)
+                    key = self._known(bank_text(entry, posting) or entry.name)
                     found[posting.account].append(
                         MoneyPosting(
                             entry.date, posting.number, posting.currency, key, stored_id(posting)

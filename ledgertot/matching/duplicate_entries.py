@@ -56,13 +56,13 @@ def likely_doubles(snapshot: Snapshot) -> list[Double]:
     in_runs = _in_runs(suspects, snapshot.entries)
     days: defaultdict[str, list[dt.date]] = defaultdict(list)
     for entry in snapshot.entries if suspects else ():
-        days[entry.payee or entry.narration].append(entry.date)
+        days[entry.name].append(entry.date)
     return [
         double
         for double in suspects
         if double.is_certain
         or double.second.key in in_runs
-        or not _is_habit(days[double.second.payee or double.second.narration])
+        or not _is_habit(days[double.second.name])
     ]
 
 

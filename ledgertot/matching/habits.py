@@ -61,14 +61,14 @@ class AccountHabits:
 
     def has_no_prices(self, entry: Entry) -> bool:
         """Whether its payee's amounts hardly ever come again, as with a grocer's baskets."""
-        amounts = self._amounts_of[entry.payee or entry.narration]
+        amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
     @cached_property
     def _amounts_of(self) -> defaultdict[str, list[Decimal]]:
         found = defaultdict(list)
         for entry, posting in self._booked:
-            found[entry.payee or entry.narration].append(posting.number)
+            found[entry.name].append(posting.number)
         return found
 
     def chance_apart(self, amount: Decimal, days: int, *, same_name: bool) -> float:

@@ -134,6 +134,11 @@ class Entry(NamedTuple):
         return f"{self.payee} {self.narration}".strip()
 
     @property
+    def name(self) -> str:
+        """Its payee. A ledger without payees names the other party in the narration."""
+        return self.payee or self.narration
+
+    @property
     def where(self) -> str:
         """Its file and line, or its date if a plugin made it."""
         return shown(self.file, self.line) if self.line else self.date.isoformat()

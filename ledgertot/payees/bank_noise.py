@@ -14,12 +14,14 @@ def _pattern(text: str) -> re.Pattern[str]:
 # With these words PayPal names the shop in a German bank's row, whose payee is PayPal itself.
 BOUGHT_AT = "ihr einkauf bei"
 LABELLED_PARTY = (
+    _pattern(rf"\b{re.escape(BOUGHT_AT)}\ ([^,]+)"),
     _pattern(r"orig\ co\ name:\s*(.+?)\s*(?:orig\ id|co\ entry|desc\ date|$)"),
-    _pattern(r"/name/([^/]+)"),
-    _pattern(r"^upi[/-](?:\w\w\w?/)?(?:\d+[/-])?([a-z][^/-]+)"),
+    _pattern(r"/name/([^/]+?)(?:\ via\ stichting[^/]*)?(?:/|$)"),
+    _pattern(r"\b(?:schuldeiser|zahlungsempf(?:ä|ae)nger)\ ?:\s*(.+)"),
+    _pattern(r"\bbankier\ (?:begunstigde|opdrachtgever):\ \w+\ (.+)"),
+    _pattern(r"^(?:upi|imps|neft\ [cd]r-\w+)[/-](?:\w\w\w?/)?(?:\d+[/-])?([a-z][^/-]+)"),
     _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
-    _pattern(rf"\b{re.escape(BOUGHT_AT)}\ ([^,]+)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
 )
@@ -32,31 +34,38 @@ COMPANY_MARK = re.compile(
 )
 
 _DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
-# Where a payment was made. These words are no trade, though "Internet" and "Car" are in them.
+# Where and by what a payment was made. These are no trade or payee, though "Internet", "Car" and
+# "Apple" are in them.
 CHANNEL = _pattern(
     r"""\b(?: (?:anz\ )?(?:internet|online|mobile|telephone)\ banking | electronic\ funds\ transfer
-            | internet(?=\ (?:transfer|bill\ pay))
-            | card\ xx\d{4}(?:\ value\ date.*)? | visa\ purchase\ -\ receipt\ .* )"""
+            | internet(?=\ (?:transfer|bill\ pay)) | (?:apple|google|samsung)\ pay\b(?!ment)
+            | (?: card\ xx\d{4} | visa\ purchase\ -\ receipt | karte\ nr\.\ \d{4}\ \d\dxx
+                | met\ kbc | n[oº]\ recibo ) \b.* )
+      | \(via\ (?:apple|google)\ pay\) | (?<=\w)@[a-z]+\b(?!\.)"""
 )
-# Each bank strings the same few words together in a way of its own before a name, as in "Point of
-# Sale - Interac RETAIL PURCHASE 4821". The first of them also begin names, so they end no such run.
-_WITHIN_PHRASE = r"""
-    point\ of\ sale | retail | contactless | digital | recurring | direct | web | online | visa
-  | mastercard | (?:pre-?)?authori[sz]ed | by\ authority | via | de | no | en\ votre | vom
-  | karten | enviad[ao] | recebid[ao] | pelo | transfer[êe]ncia"""
-_ENDS_PHRASE = r"""
-    purchase | pos | interac | eftpos | eft | ach | debit | card | payment | pmt | withdrawal
-  | (?:e-?|fast\ )transfer | direct\ credit | bpay | osko | web-\w+ | sent | to | from
-  | pr[ée]l[èe]vement | vir(?:ement)? | europ[ée]en | perm | re[çc]u | [ée]mis | logitel | faveur
-  | de: | pour: | paiement | betaling | bancontact | twint | kauf/dienstleistung | nr\.
-  | bill\ pay(?:ment)? | compra | d[ée]bito | pix(?:\ (?:enviado|recebido))?"""
-_GAP = r"(?:[\ :,\#-]+|$)"
-SET_PHRASE = _pattern(
-    rf"""(?: (?:(?:{_WITHIN_PHRASE}){_GAP})* (?:{_ENDS_PHRASE}|[x*]*\d[\d./-]{{2,}}\d){_GAP} )+"""
+# Each bank strings such words together in a way of its own before a name, with dates and numbers
+# between them, as in "Point of Sale - Interac RETAIL PURCHASE 4821".
+PAYING_WORDS = _words(
+    """purchase pos sale interac eftpos eft ach debit payment pmt withdrawal authorized authorised
+    preauthorized authority e-transfer etransfer bpay osko web-single web-recur mastermoney
+    mastercard nfc recurring contactless prelevement vir virement europeen perm recu emis logitel
+    faveur paiement bancontact betaling overschrijving europese domiciliering twint kauf
+    dienstleistung kauf/online-shopping auftrag senden karten telefon-nr compra transaccion debito
+    pix enviada enviado recebida recebido pagamento addebito sdd incasso fattura carico carta"""
 )
-# What follows such a phrase is then no name, and the phrase says what the row is.
-NO_NAME = _pattern(
-    r"\W*$|(?:fees?|charge|thank|received|ending|interest|return|reversal|refund|transfer)\b"
+# These are part of such a phrase, and do not make one.
+LINKING_WORDS = _words("to from on sent d- de: pour: naar om uur vom nr. en pelo")
+# So are these, but they may begin the name after it.
+WITHIN_PHRASE = _words(
+    """point of retail digital direct web online mobile visa by via geld an van votre no a de del di
+    da per dd sepa eur vostro transferencia"""
+)
+# These end it only straight after a word for paying: "DEBIT CARD", but "PAYMENT TO CARD FACTORY".
+AFTER_PAYING_WORD = _words("card credit")
+PHRASE_NUMBER = _pattern(r"[-#*]+$|[x*]{4}|\#?[a-z]{0,2}[+*]?\d[\d.,:/x-]{2,}\d*$|\d\dxx$")
+# What follows a phrase is no name if it begins so, and the phrase then says what the row is.
+NO_NAME = _words(
+    "fee fees charge thank received ending interest return reversal refund transfer check cheque"
 )
 
 # The one table of what else banks write before a name, as verbose regular expressions. The first
@@ -68,7 +77,8 @@ _BANK_PREFIXES = {
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
       | eftpos(?:\ wdl)? | dankort-nota | kortköp | varekjøp | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
-      | bpay | pay(?=\ \d{4}) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
+      | bpay | direct\ credit | fast\ transfer\ (?:from|to)
+      | pay(?=\ \d{4}) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach
@@ -84,23 +94,23 @@ _BANK_PREFIXES = {
     "German": r"""
         (?:sepa[-\ ]?)?(?:basis|folge|erst)?lastschrift(?:\ von)? | kartenzahlung(?:\ girocard)?
       | (?:sepa[-\ ]?)?(?:ü|ue)berweisung(?:\ (?:an|von))? | dauerauftrag(?:\ an)? | gutschrift
-      | girocard | visa(?=\ [a-z])""",
+      | girocard | buchungstext: | visa(?=\ [a-z])""",
     "French": r"""
         (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
       | cb | carte(?=\ x?\d) | (?:prlv|pr[ée]l[èe]vement)(?:\ sepa)?(?:\ de)?
       | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent))*
         (?:\ (?:de|vers))?""",
     "Dutch": r"""
-        (?:bea|gea)(?:,\ (?:betaalpas|apple\ pay|google\ pay))? | betaalautomaat | nr:\w+
+        (?:bea|gea)(?:,\ betaalpas)? | betaalautomaat | nr:\w+
       | sepa\ (?:incasso|overboeking|ideal) | incasso""",
     "Spanish": r"""
         (?:compra|pago)(?:\ (?:con|tarj\.?|tarjeta|m[oó]vil|internet))*(?:\ en)?
       | (?:recibo|adeudo)(?:\ (?:de|domiciliado))?
-      | (?:transferencia|bizum)\ (?:a\ favor\ de|de|a)""",
+      | (?:transferencia(?:\ inmediata)?|bizum)\ (?:a\ favor\ de|de|a)""",
     "Italian": r"""
         pagamento(?:\ (?:pos|carta|tramite|con))* | addebito(?:\ (?:sdd|diretto|sepa))*
       | bonifico(?:\ sepa)?\ (?:a\ favore\ di|da|a)""",
-    "phone wallets": r"aplpay | apple\ pay | gglpay",
+    "phone wallets": r"aplpay | gglpay",
     "Korean, Japanese and Chinese": r"""
         체크카드 | 신용카드 | 체크승인 | 카드승인 | 체크 | 승인 | 일시불 | 자동이체 | 타행이체 | cms
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
@@ -173,6 +183,7 @@ SUFFIX = _pattern(
     (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
         |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
+        |concepto\b|mededeling|mitteilungen|factuur\ \d
         |id:|lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
         |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*

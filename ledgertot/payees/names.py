@@ -41,6 +41,7 @@ _REFERENCE = re.compile(
 )
 # Digits and punctuation. Not `\W`, which would take the vowel signs of Thai and Hindi.
 _SEPARATORS = re.compile(r"[\d\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
+_TOKEN = re.compile(r"\S+")
 _EDGES = " -–*#/\\,;:.|_+'\""
 # Shorter names are the start of too many unrelated ones.
 SHORTEST_PARTIAL_NAME = 4
@@ -181,18 +182,30 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
     """
     keys = {merchant_key(row.description), merchant_key(party_text(row))} - {""}
     kept = kept_text(entry)
+    if kept and _is_named_beside(entry.payee, kept) and not _has_name(row.description, entry.payee):
+        # What the two texts begin with is a bank's wording that `bank_noise` does not know.
+        return False
     if kept and merchant_key(kept) in keys:
         return True
-    written = merchant_key(entry.payee or entry.narration)
+    written = merchant_key(entry.name)
     # Other importers keep the bank's text as the narration.
     if written in keys or (is_shouted(entry.narration) and merchant_key(entry.narration) in keys):
         return True
     if not loosely:
         return False
-    names = [name_of(row), clean_name(entry.payee or entry.narration)]
+    names = [name_of(row), clean_name(entry.name)]
     if _starts_with(*names) or _starts_with(*reversed(names)):
         return True
     return bool(kept) and _starts_with(clean_name(kept), clean_name(row.description), cut=True)
+
+
+def _is_named_beside(payee: str, text: str) -> bool:
+    """Whether the text has the payee, but not in what is taken for its name."""
+    return _has_name(text, payee) and not _has_name(clean_name(text), payee)
+
+
+def _has_name(text: str, name: str) -> bool:
+    return bool(name) and squash(name) in squash(text)
 
 
 def is_shouted(text: str) -> bool:
@@ -244,10 +257,29 @@ def without_channel(text: str) -> str:
 def without_set_phrases(text: str) -> str:
     """The text without the long ways in which banks say how a row was paid."""
     text = without_channel(text)
-    found = noise.SET_PHRASE.match(text)
+    end, count, has_way, before = 0, 0, False, ""
+    for at, token in enumerate(_TOKEN.finditer(text)):
+        word = strip_accents(token[0]).lower()
+        has_way |= (is_way := _is_paying_word(word))
+        is_link = not noise.LINKING_WORDS.isdisjoint((word, word.rstrip(":")))
+        is_attached = has_way and before.isalpha() and before not in noise.LINKING_WORDS
+        is_way |= is_attached and word in noise.AFTER_PAYING_WORD
+        if is_way or is_link or noise.PHRASE_NUMBER.match(word):
+            end, count = token.end(), at + 1
+        elif word not in noise.WITHIN_PHRASE and word not in noise.AFTER_PAYING_WORD:
+            break
+        before = word
+    rest = text[end:].lstrip(" -:,")
+    first = next(iter(plain_words(rest).split()), "") if has_way else ""
     # One such word alone may be a name's first.
-    is_phrase = found and len(found[0].split()) > 1 and not noise.NO_NAME.match(text, found.end())
-    return text[found.end() :] if found and is_phrase else text
+    return rest if count > 1 and first and first not in noise.NO_NAME else text
+
+
+def _is_paying_word(word: str) -> bool:
+    """Two may be joined, as in "WITHDRAWAL-OSKO"."""
+    if word in noise.PAYING_WORDS or (bare := word.strip(_EDGES)) in noise.PAYING_WORDS:
+        return True
+    return noise.PAYING_WORDS.issuperset(bare.replace("-", "/").split("/"))
 
 
 def _without_prefixes(text: str) -> str:

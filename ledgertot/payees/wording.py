@@ -142,7 +142,7 @@ class Wording:
         )
 
     def _named(self, name: str) -> Iterator[Entry]:
-        return (entry for entry in self._holding(squash(name)) if _name(entry) == name)
+        return (entry for entry in self._holding(squash(name)) if entry.name == name)
 
     def _words(self, row: Row, raw: str, earlier: list[Entry], narration: str) -> tuple[str, str]:
         models = earlier[:_RECENT] or self._style_sample(row.account)
@@ -177,7 +177,7 @@ class Wording:
             found = _in_other_words(row, suggestion) or found
         if suggestion and 0 < len(found) < _ENOUGH and kept_text(found[0]):
             # An import has linked the bank's words to a name, whose typed entries count too.
-            typed = (e for e in self._named(_name(found[0])) if not kept_text(e))
+            typed = (e for e in self._named(found[0].name) if not kept_text(e))
             more = (e for e in typed if _booked_alike(e, row, suggestion) and e not in found)
             found = sorted([*found, *islice(more, _ENOUGH)], key=_date, reverse=True)
         return [entry for entry in found if entry.flag != "!"] or found
@@ -209,7 +209,7 @@ class Wording:
     @cached_property
     def _haystack(self) -> tuple[str, list[int]]:
         """Every entry's text on a line of its own, and where each line starts."""
-        lines = (f"{_name(entry)} {kept_text(entry)}".replace("\n", " ") for entry in self._entries)
+        lines = (f"{entry.name} {kept_text(entry)}".replace("\n", " ") for entry in self._entries)
         text = squash("\n".join(lines))
         return text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
@@ -228,22 +228,20 @@ class Wording:
         return self._styles[account]
 
 
-def _name(entry: Entry) -> str:
-    return entry.payee or entry.narration
-
-
 def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:
     """The like entries whose payee the row names, or that name its merchant, or are this bill."""
     by_name: dict[str, list[Entry]] = {}
     for entry in suggestion.like:
         if _booked_alike(entry, row, suggestion) and not _is_raw(entry.text, entry):
-            by_name.setdefault(search_text(_name(entry)), []).append(entry)
+            by_name.setdefault(search_text(entry.name), []).append(entry)
     groups = list(by_name.values())
     if found := KnownPayees({name: at for at, name in enumerate(by_name)}).find(row.description):
         return groups[min(found)]
-    words = set(search_text(row.description).split())
-    if scattered := [name for name in by_name if " " in name and words >= set(name.split())]:
-        return by_name[max(scattered, key=len)]
+    # A name of several words may be scattered over the text, or be cut short.
+    words, cut = set(search_text(row.description).split()), search_text(name_of(row))
+    for name in sorted((name for name in by_name if " " in name), key=len, reverse=True):
+        if words >= set(name.split()) or (" " in cut and name.startswith(cut)):
+            return by_name[name]
     first_word = search_text(name_of(row)).removeprefix("the ").partition(" ")[0]
     narrations = (e for name, own in by_name.items() if first_word in name.split() for e in own)
     mentions = [entry for entry in narrations if not entry.payee]

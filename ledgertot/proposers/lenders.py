@@ -68,7 +68,7 @@ class Lenders:
 
 def is_to_lender(row: Row, payout: Entry, loan: str) -> bool:
     """A lender words what it pays out and what it collects differently, but for its name."""
-    texts = filter(None, (kept_text(payout), payout.payee or payout.narration))
+    texts = filter(None, (kept_text(payout), payout.name))
     if same_merchant(row, payout) or any(names_lender(row.description, t) for t in texts):
         return True
     # A dealer's entry does not name who finances the car, but the loan's account may.

@@ -242,7 +242,7 @@ def _of_ledger(
         is_guess = not is_confirmed(entry, [placeholder])
         for posting in entry.postings:
             if posting.account in holding:
-                named = entry.payee or entry.narration, bank_text(entry, posting)
+                named = entry.name, bank_text(entry, posting)
                 texts = tuple(dict.fromkeys(filter(None, named)))
                 moved = posting.account, posting.number, posting.currency
                 yield Movement(entry.date, *moved, texts, entry=entry, is_guess=is_guess)

@@ -25,7 +25,8 @@ _LENDING = re.compile(
 )
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 
-_BESIDE_NAME = re.compile(r"^([^\W\d]+)\b|#\d+ ([^\W\d]+)\b")
+# A shop's cash machine is named before it, and its pump or counter after the number of the branch.
+_BESIDE_NAME = re.compile(r"^lnk\b|(?<=\d )(?:fuel|gas|pharmacy)\b", re.IGNORECASE)
 # Banks name an account by its last four digits.
 _ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # A number that so many rows share is an account's, and no reference.
@@ -74,8 +75,9 @@ class Sidelines:
         return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
 
     def _by_name(self, row: Row, ranking: Ranking, clue: Clue) -> Ranking | None:
-        """Only a listed merchant or a cash machine counts. A mere word is often wrong."""
-        if clue.section == "words" and clue.concept.name != "cash":
+        """Only a listed merchant counts, or a cash machine's whole sum. A word is often wrong."""
+        counts = row.amount % 1 == 0 if clue.concept.name == "cash" else clue.section != "words"
+        if not counts:
             return None
         fits = self._accounts.fits(clue.concept)
         fits = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
@@ -94,9 +96,8 @@ class Sidelines:
         if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
             return None
         name = search_text(name_of(row)).split()
-        # A trade may stand before the name too, or after the number of the branch.
-        beside = (each for found in _BESIDE_NAME.findall(row.description) for each in found)
-        new = words = [*name, *(w for w in search_text(" ".join(beside)).split() if w not in name)]
+        beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
+        new = words = list(dict.fromkeys([*name, *beside]))
         for entry in best.like:
             said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
             known = search_text(said).split()

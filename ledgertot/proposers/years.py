@@ -58,8 +58,14 @@ class Years:
             return str(int(year[0]) + row.date.year - then) if is_dated else year[0]
 
         names = {old: new for old in suggestion.accounts if (new := _YEAR.sub(later, old)) != old}
-        if not names or self._was_for_the_year_before(row, suggestion.like[0], names):
+        if not names:
             return suggestion
+        older = [_YEAR.sub(lambda year: str(int(year[0]) - 1), name) for name in names]
+        if self._had_a_year_ago(row, suggestion.like[0], older):
+            reason = f"{suggestion.reason}; a year ago it went to the year before"
+            suggestion = replace(suggestion, reason=reason, needs_review=True)
+            if not self._had_a_year_ago(row, suggestion.like[0], names):
+                return suggestion
         if not all(name in self._accounts for name in names.values()):
             reason = f"{suggestion.reason}; the account is named for an earlier year"
             return replace(suggestion, reason=reason, needs_review=True)
@@ -70,16 +76,11 @@ class Years:
             like=tuple(entry.renamed(names) for entry in suggestion.like),
         )
 
-    def _was_for_the_year_before(self, row: Row, like: Entry, accounts: Iterable[str]) -> bool:
-        """Whether the payee's payment of about a year ago went to the year before its own."""
+    def _had_a_year_ago(self, row: Row, like: Entry, accounts: Iterable[str]) -> bool:
+        """Whether one of the accounts had an entry of that payee, about a year before the row."""
         then = row.date - dt.timedelta(365)
-        for account in accounts:
-            older = _YEAR.sub(lambda year: str(int(year[0]) - 1), account)
-            for entry, _ in self._snapshot.index.postings(older, then - _ABOUT, then + _ABOUT):
-                if entry.date.year == like.date.year and _name(entry) == _name(like):
-                    return True
-        return False
-
-
-def _name(entry: Entry) -> str:
-    return entry.payee or entry.narration
+        return any(
+            (entry.date.year, entry.name) == (like.date.year, like.name)
+            for account in accounts
+            for entry, _ in self._snapshot.index.postings(account, then - _ABOUT, then + _ABOUT)
+        )

@@ -341,3 +341,15 @@ def test_a_payoff_has_the_interest_that_a_balance_of_nil_leaves(desk):
     )
     (paid,) = desk.write(desk.statement("2026-01-02,TOYOTA FINANCIAL,-9187.48")).decisions
     assert parts(paid) == {LOAN: "9175.00", "Expenses:Interest": "12.48"}
+
+
+def test_repair_takes_no_confirmed_bill_of_a_lender_for_a_missing_instalment(desk):
+    desk.ledger(
+        COSTS
+        + entry("2025-11-09", "Zephyr Motors", "5000.00", LOAN)
+        + entry("2025-12-20", "Zephyr Motors", "-412.35", "Expenses:Fuel")
+        + f"2026-01-01 balance {LOAN} -4700.00 USD\n"
+    )
+    before = desk.text
+    CliRunner().invoke(app, ["repair", "--ledger", str(desk.path), "--write"])
+    assert desk.text == before

@@ -186,3 +186,9 @@ def test_a_parcel_in_the_next_statement_is_asked_about_too(desk):
     later = desk.statement("2026-02-02,ZORBIX 8812,-139.99\n2026-02-18,CORNER CAFE,-4.50")
     parcel = desk.classify(later).decisions[0]
     assert parcel.review and "with -389.98 for 2 rows" in parcel.reason
+
+
+def test_a_tip_on_the_entrys_day_is_likelier_than_two_rows_that_add_up(desk):
+    desk.ledger(entry("2026-01-20", "Corner Cafe", "-9.00", "Expenses:Coffee"))
+    rows = f"{SHOPPING}    2026-01-17,CORNER CAFE,-4.50\n    2026-01-20,CORNER CAFE,-10.80"
+    assert reviews(desk.classify(desk.statement(rows)))[-3:] == [False, False, True]

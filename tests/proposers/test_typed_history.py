@@ -316,3 +316,26 @@ def test_a_merchants_first_import_does_not_hide_its_typed_entries(tmp_path):
     desk.write(desk.statement(f"2026-01-12,{text},-14.31", CARD))
     (second,) = desk.classify(desk.statement(f"2026-02-03,{text},-17.02", CARD)).decisions
     assert second.reason.startswith("like 13 earlier rows")
+
+
+def test_wording_that_no_table_knows_lends_no_other_shops_payee(tmp_path):
+    desk, wording = Desk(tmp_path), "KORTBETALING BUTIKK 4471 {} OSLO"
+    desk.ledger(
+        "".join(
+            entry(f"2025-{month:02}-09", f'{shop}" "', f"-{40 + month}.17", FOOD, CARD)
+            for month in range(1, 13)
+            for shop in ("Zorbix", "Quellan")
+        )
+    )
+    desk.write(desk.statement(f"2026-01-12,{wording.format('ZORBIX')},-44.31", CARD))
+    later = desk.statement(f"2026-02-03,{wording.format('QUELLAN')},-47.02", CARD)
+    assert desk.classify(later).decisions[0].payee == "Quellan"
+
+
+def test_a_habit_that_changed_with_the_card_is_the_newer_one(tmp_path):
+    desk = Desk(tmp_path)
+    old = (entry(f"2025-0{n}-11", "ZORBIX 12", f"-3{n}.40", POWER) for n in (1, 2, 3))
+    new = (entry(f"2025-{n:02}-11", "ZORBIX 12", f"-3{n % 7}.10", FOOD, CARD) for n in range(4, 13))
+    desk.ledger("".join([*old, *new]))
+    (paid,) = desk.classify(desk.statement("2026-01-11,ZORBIX 12,-33.40")).decisions
+    assert paid.label.accounts == (FOOD,)

@@ -207,3 +207,9 @@ def test_one_question_covers_a_standing_transfer(home):
 
 def test_a_row_with_the_other_files_account_number_is_no_question(home):
     assert not two_banks(home, "E WILSON 30963441882260", "E WILSON 30963412004418").questions
+
+
+def test_wording_that_no_table_knows_does_not_make_two_shops_one_question(home):
+    shops = enumerate(("ZORBIX", "WALGREENS", "ZORBIX"), 3)
+    home.statement("\n".join(f"2026-01-0{n},KORTBETALING 4471 {s},-1{n}.20" for n, s in shops))
+    assert (0, 2) in asked(home.review())

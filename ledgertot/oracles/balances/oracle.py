@@ -186,7 +186,9 @@ class BalanceOracle(ABC):
         Unless `stretched`, the estimated parts of splits stay as they were estimated.
         """
         changes = (change for each in chosen for change in self._supposed_changes(each))
-        shifts = self.shifts(c if stretched else BalanceChange(*c[:4]) for c in changes)
+        if not stretched:
+            changes = (each._replace(less=Decimal(), more=Decimal()) for each in changes)
+        shifts = self.shifts(changes)
         gaps = {period: period.period_gap for period in self.judged}
         for period in gaps.keys() & shifts.keys():
             low, high = shifts[period]

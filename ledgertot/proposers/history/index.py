@@ -103,7 +103,7 @@ class Examples:
                     also = {self._text(words) for words in (written, entry.payee) if words}
                     for alias in sorted(also - {text}):
                         aliases += (len(amounts), alias)
-                if is_typed_name(name := entry.payee or entry.narration):
+                if is_typed_name(name := entry.name):
                     self.payees.setdefault(self._text(name), len(amounts))
                     self.has_narrations |= not entry.payee
                     if entry.payee and entry.narration.isalpha():
@@ -211,7 +211,7 @@ class HistoryIndex:
             return None
         newest = self.newest_of_text[text]
         entry = self.examples.entries[newest]
-        name = self._text_number(search_text(zero_digits(entry.payee or entry.narration)))
+        name = self._text_number(search_text(zero_digits(entry.name)))
         if name is None or name == text:
             return None
         start, end = self.group_offsets[self.text_groups[name : name + 2]]

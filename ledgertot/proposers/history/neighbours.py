@@ -79,7 +79,12 @@ def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -
     side = np.unique(row * cards + card, return_inverse=True)[1]
     counts, shared = (sums(side, each, 0)[side] for each in (is_payee, is_payee & is_shared))
     own = sums(row, is_payee & is_own, queries.count)[row]
-    return np.asarray(~is_own & (shared == 0) & (np.minimum(counts, own) >= _HABIT))
+    # If the other card's rows all came later, the habit has changed along with the card.
+    day = history.day[near.example]
+    last_own = maxima(row, day * 1.0 * (is_payee & is_own), queries.count)[row]
+    before_own = is_payee & (day <= last_own)
+    are_habits = (np.minimum(counts, own) >= _HABIT) & (sums(side, before_own, 0)[side] > 0)
+    return np.asarray(~is_own & (shared == 0) & are_habits)
 
 
 def _with_payees(

@@ -65,7 +65,7 @@ def is_typed(booked: LabelledRow) -> bool:
     """Whether the row has the user's own words, because the ledger has not kept the bank's."""
     entry = booked.entry
     has_banks = kept_text(entry) or is_shouted(entry.narration)
-    return not has_banks and is_typed_name(entry.payee or entry.narration)
+    return not has_banks and is_typed_name(entry.name)
 
 
 def before(snapshot: Snapshot, day: dt.date) -> Snapshot:

@@ -10,6 +10,8 @@ from ledgertot.model import Row, is_under
 from ledgertot.model.candidate import Action, Label
 from ledgertot.model.causes import Why
 from ledgertot.oracles.balances import AssertionPeriod, Status
+from ledgertot.payees.names import name_of, search_text
+from ledgertot.proposers.packs.scorer import is_chain
 from ledgertot.support.text import fold
 from ledgertot.workflows.review.accounts import Accounts
 from ledgertot.workflows.rules import merchant_text
@@ -82,7 +84,8 @@ class Agenda:
             size = sum((abs(row.amount) for row in question.rows), Decimal())
             return question.row_indexes[0] in pivotal, round(doubt, 2), size
 
-        parts = (part for group in groups.values() for part in _by_card(group, result.decisions))
+        shops = (part for group in groups.values() for part in _by_shop(group, result.decisions))
+        parts = (part for group in shops for part in _by_card(group, result.decisions))
         questions = (_question(row_indexes, result.decisions) for row_indexes in parts)
         return sorted(questions, key=worth, reverse=True)
 
@@ -109,6 +112,18 @@ def merchant_of(row: Row) -> str:
     if row.detail and not row.detail.payee:
         return row.detail.narration  # What was ordered decides, and not the shop.
     return merchant_text(row.explained) or row.explained.description.strip()
+
+
+def _by_shop(row_indexes: list[int], decisions: Sequence[Decision]) -> Iterable[list[int]]:
+    """Rows of one name, apart by their words if the name is only a bank's wording for any shop."""
+    by_text: defaultdict[str, list[int]] = defaultdict(list)
+    for row_index in row_indexes:
+        by_text[search_text(decisions[row_index].row.description)].append(row_index)
+    rows = [decisions[own[0]].row for own in by_text.values()]
+    if len(rows) < 2 or rows[0].detail or is_chain(name_of(rows[0]), rows[0].currency):
+        return [row_indexes]
+    hides_chain = any(is_chain(row.description, row.currency) for row in rows)
+    return by_text.values() if hides_chain else [row_indexes]
 
 
 def _by_card(row_indexes: list[int], decisions: Sequence[Decision]) -> Iterable[list[int]]:
