@@ -31,7 +31,7 @@ from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
 from ledgertot.matching.typed import TypedEntries
 from ledgertot.matching.words import cheque_number, cheque_pattern, same_name, same_style
-from ledgertot.model import LedgerIndex, Ranking, Row, Statement
+from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import currency_of
 from ledgertot.payees.names import merchant_key
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
@@ -52,7 +52,7 @@ _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
 _LEAST_FIT = 0.001
-# How often a transfer is with another account than usual, as when savings pay a card.
+# How often a card is paid from another account than usual. Its own row never says from which.
 _OTHER_SOURCE = 0.1
 # What an equal reference multiplies the odds by. One that is short may be a
 # counter, and one that comes again after days may be a mandate's.
@@ -120,7 +120,8 @@ class MatchOdds:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
         fit = 1.0 if fits else _fit(ranking, record)
-        if ranking and record.is_transfer and record.from_other_bank:
+        is_repayment = row.amount > 0 and self._index.snapshot.kind(row.account) is Kind.LIABILITY
+        if ranking and is_repayment and record.is_transfer and record.from_other_bank:
             holds_money = self._index.snapshot.holds_money
             own = (s.probability for s in ranking.suggestions if all(map(holds_money, s.accounts)))
             fit = max(fit, _OTHER_SOURCE * sum(own))

@@ -37,32 +37,36 @@ _DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
 # Where and by what a payment was made. These are no trade or payee, though "Internet", "Car" and
 # "Apple" are in them.
 CHANNEL = _pattern(
-    r"""\b(?: (?:anz\ )?(?:internet|online|mobile|telephone)\ banking | electronic\ funds\ transfer
-            | internet(?=\ (?:transfer|bill\ pay)) | (?:apple|google|samsung)\ pay\b(?!ment)
-            | (?: card\ xx\d{4} | visa\ purchase\ -\ receipt | karte\ nr\.\ \d{4}\ \d\dxx
-                | met\ kbc | n[oº]\ recibo ) \b.* )
+    r"""\b(?: (?:anz\ )?(?:internet|online|mobile|telephone)\ banking
+            | electronic\ funds\ transfer(?=\ (?:pay|preauth|deposit|credit|debit))
+            | internet(?=\ (?:transfer|bill\ pay)) | (?:apple|google|samsung)\ pay\b
+            | card\ xx\d{4}(?:$|\ value\ date.*) | visa\ purchase\ -\ receipt\ .*
+            | (?: karte\ nr\.\ \d{4}\ \d\dxx | met\ kbc | n[oº]\ recibo )\b.* )
       | \(via\ (?:apple|google)\ pay\) | (?<=\w)@[a-z]+\b(?!\.)"""
 )
 # Each bank strings such words together in a way of its own before a name, with dates and numbers
 # between them, as in "Point of Sale - Interac RETAIL PURCHASE 4821".
 PAYING_WORDS = _words(
-    """purchase pos sale interac eftpos eft ach debit payment pmt withdrawal authorized authorised
+    """purchase pos interac eftpos eft ach debit authorized authorised withdrawal-osko
     preauthorized authority e-transfer etransfer bpay osko web-single web-recur mastermoney
-    mastercard nfc recurring contactless prelevement vir virement europeen perm recu emis logitel
-    faveur paiement bancontact betaling overschrijving europese domiciliering twint kauf
-    dienstleistung kauf/online-shopping auftrag senden karten telefon-nr compra transaccion debito
-    pix enviada enviado recebida recebido pagamento addebito sdd incasso fattura carico carta"""
+    mastercard nfc recurring contactless prelevement vir virement europeen perm recu emis
+    logitel faveur paiement bancontact betaling overschrijving europese domiciliering twint
+    kauf/dienstleistung kauf/online-shopping auftrag senden karten telefon-nr compra transaccion
+    debito pix enviada enviado recebida recebido pagamento addebito sdd incasso fattura carico
+    carta"""
 )
-# These are part of such a phrase, and do not make one.
-LINKING_WORDS = _words("to from on sent d- de: pour: naar om uur vom nr. en pelo")
+# These are part of such a phrase, and do not make one: a "payment to" a shop is for its card.
+LINKING_WORDS = _words(
+    "payment pmt withdrawal sale to from on sent d- de: pour: naar om uur vom nr. en pelo"
+)
 # So are these, but they may begin the name after it.
 WITHIN_PHRASE = _words(
     """point of retail digital direct web online mobile visa by via geld an van votre no a de del di
-    da per dd sepa eur vostro transferencia"""
+    da per dd sepa eur vostro transferencia card credit"""
 )
-# These end it only straight after a word for paying: "DEBIT CARD", but "PAYMENT TO CARD FACTORY".
-AFTER_PAYING_WORD = _words("card credit")
-PHRASE_NUMBER = _pattern(r"[-#*]+$|[x*]{4}|\#?[a-z]{0,2}[+*]?\d[\d.,:/x-]{2,}\d*$|\d\dxx$")
+# In these pairs, such a word does end it.
+PAYING_PAIRS = frozenset(["debit card", "mastermoney card", "card credit", "ach credit"])
+PHRASE_NUMBER = _pattern(r"[-#*]+$|[x*]{4}|\#?[a-z]{0,2}[+*]?\d\d[\d.,:/x-]{2,}$")
 # What follows a phrase is no name if it begins so, and the phrase then says what the row is.
 NO_NAME = _words(
     "fee fees charge thank received ending interest return reversal refund transfer check cheque"
@@ -78,7 +82,7 @@ _BANK_PREFIXES = {
         (?:\ (?:to|at|from))?
       | eftpos(?:\ wdl)? | dankort-nota | kortköp | varekjøp | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
       | bpay | direct\ credit | fast\ transfer\ (?:from|to)
-      | pay(?=\ \d{4}) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
+      | pay(?=\ \d{4}) | payment(?=\ -\ \d) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
         \ (?:credit|debit|deposit|withdrawal|payment|pmt) | ach

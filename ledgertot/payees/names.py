@@ -260,26 +260,19 @@ def without_set_phrases(text: str) -> str:
     end, count, has_way, before = 0, 0, False, ""
     for at, token in enumerate(_TOKEN.finditer(text)):
         word = strip_accents(token[0]).lower()
-        has_way |= (is_way := _is_paying_word(word))
+        is_pair = f"{before} {word}" in noise.PAYING_PAIRS
+        is_way = is_pair or word.strip(_EDGES) in noise.PAYING_WORDS
+        has_way |= is_way
         is_link = not noise.LINKING_WORDS.isdisjoint((word, word.rstrip(":")))
-        is_attached = has_way and before.isalpha() and before not in noise.LINKING_WORDS
-        is_way |= is_attached and word in noise.AFTER_PAYING_WORD
         if is_way or is_link or noise.PHRASE_NUMBER.match(word):
             end, count = token.end(), at + 1
-        elif word not in noise.WITHIN_PHRASE and word not in noise.AFTER_PAYING_WORD:
+        elif word not in noise.WITHIN_PHRASE:
             break
         before = word
     rest = text[end:].lstrip(" -:,")
     first = next(iter(plain_words(rest).split()), "") if has_way else ""
     # One such word alone may be a name's first.
     return rest if count > 1 and first and first not in noise.NO_NAME else text
-
-
-def _is_paying_word(word: str) -> bool:
-    """Two may be joined, as in "WITHDRAWAL-OSKO"."""
-    if word in noise.PAYING_WORDS or (bare := word.strip(_EDGES)) in noise.PAYING_WORDS:
-        return True
-    return noise.PAYING_WORDS.issuperset(bare.replace("-", "/").split("/"))
 
 
 def _without_prefixes(text: str) -> str:

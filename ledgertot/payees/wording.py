@@ -240,7 +240,8 @@ def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:
     # A name of several words may be scattered over the text, or be cut short.
     words, cut = set(search_text(row.description).split()), search_text(name_of(row))
     for name in sorted((name for name in by_name if " " in name), key=len, reverse=True):
-        if words >= set(name.split()) or (" " in cut and name.startswith(cut)):
+        is_scattered = len(words & set(name.split())) == len(name.split()) > 2
+        if is_scattered or (" " in cut and name.startswith(cut)):
             return by_name[name]
     first_word = search_text(name_of(row)).removeprefix("the ").partition(" ")[0]
     narrations = (e for name, own in by_name.items() if first_word in name.split() for e in own)
@@ -259,7 +260,7 @@ def _is_bill(row: Row, entries: Sequence[Entry]) -> bool:
         and any(p.account == row.account and p.number == row.amount for p in entry.postings)
         for entry in newest
     )
-    periods = is_months_apart, _is_weeks_apart
+    periods = [is_months_apart, *([_is_weeks_apart] if row.amount % 5 else [])]
     is_due = any(all(is_apart(entry.date, row.date) for entry in newest) for is_apart in periods)
     return len(newest) == _HABIT and are_equal and is_due
 

@@ -310,3 +310,14 @@ def test_a_balance_transfer_stays_paired_beside_the_statement_that_usually_pays(
         actions(desk.classify(checking, old, new, read=ReadOptions(sign="keep")))[2:]
         == ["transfer"] * 2
     )
+
+
+def test_a_usual_payment_is_not_taken_for_another_transfer_of_its_amount(desk):
+    desk.write(
+        desk.statement("2026-01-20,TRANSFER FROM CHECKING,80.00", SAVINGS, "a.csv"),
+        read=ReadOptions(sign="keep"),
+    )
+    result = desk.classify(
+        desk.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-19,CARD AUTOPAY,-80.00")
+    )
+    assert labels(result)[1] == CARD or reviews(result)[1]

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from ledgertot.payees.names import clean_name, merchant_key
+from ledgertot.payees.names import clean_name, merchant_key, search_text
 from ledgertot.support.text import printable
 
 NAMES = {
@@ -18,6 +18,9 @@ NAMES = {
     "ACME TRADING CO": "Acme Trading Co",
     "CITY OF CHICAGO": "City of Chicago",
     "POSTMATES": "Postmates",
+    "Debit Card xx1234 CHEVRON 0091": "Chevron",
+    "ACH DEBIT CREDIT ONE BANK": "Credit One Bank",
+    "POS PURCHASE 1-800 CONTACTS": "1-800 Contacts",
     "RECURRING PAYMENT AUTHORIZED ON 01/11 NETFLIX.COM NETFLIX.COM CA S854531566839873": "Netflix",
     "CARD PAYMENT TO CARD FACTORY": "Card Factory",
     "DEBIT CARD CREDIT RADIOSHACK 123": "Radioshack",
@@ -133,3 +136,8 @@ def test_any_text_gives_one_printable_line():
         name = clean_name(text)
         assert name == printable(name).strip()
         assert name or not text.strip()
+
+
+@pytest.mark.parametrize("text", ["Online Payment 12345678 To Macys", "WITHDRAWAL 0412 MACYS"])
+def test_a_payment_or_a_withdrawal_does_not_read_as_a_purchase(text):
+    assert search_text(text) != search_text("POS PURCHASE 0412 MACYS") == "macys"

@@ -139,7 +139,8 @@ def _neighbour_features(
     weekly, irregular = (
         sums(row, (regular > 0) * each, cells.rows) for each in (on_weekday, ~on_weekday)
     )
-    is_weekly = weekly >= _WEEKLY * (1 + irregular)
+    # One day in seven is that day by chance, which is too often for a round sum.
+    is_weekly = (weekly >= _WEEKLY * (1 + irregular)) & (queries.amount % 5 != 0)
     on_time = np.maximum(on_time, is_weekly[row] * on_weekday * equal)
 
     best = {
