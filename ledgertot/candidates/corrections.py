@@ -63,7 +63,7 @@ def _corrected(context: ImportContext, row: Row, booked: TxnPosting) -> Candidat
 
 
 def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tuple[EntryEdit, ...]:
-    """Edits that give a posting the row's amount, and the entry's largest part the difference.
+    """Edits that give a posting the row's amount, and the entry's largest cost the difference.
 
     There are none if that part is a lot or another bank's word, or if an exchange changes sign.
     """
@@ -75,24 +75,27 @@ def with_amount_of(context: ImportContext, row: Row, booked: TxnPosting) -> tupl
         sent = Amount(abs(worth.number), worth.currency)
         edit = ReplacePosting(entry, own, (NewPosting(own.account, paid, sent),))
         return (edit,) if is_same_way and not own.at_cost and context.can_edit(entry, own) else ()
-    part = max(booked.others, key=lambda p: abs((p.weight or p.amount).number), default=own)
-    worth = part.weight or part.amount
-    number = context.index.quantize(worth.number + own.number - row.amount, own.currency)
+    # A tip is no part of what a friend owes.
+    spent = [p for p in booked.others if not context.index.snapshot.holds_money(p.account)]
+    parts = spent or booked.others
+    part = max(parts, key=lambda p: abs((p.weight or p.amount).number), default=own)
+    share = part.weight or part.amount
+    number = context.index.quantize(share.number + worth.number - row.amount, paid.currency)
     if (
         part is own
-        or own.weight
+        or own.at_cost
         or part.at_cost
         or stored_id(part)
-        or worth.currency != own.currency
-        or (number * worth.number <= 0 and (booked.others[1:] or part.weight or not number))
+        or share.currency != paid.currency
+        or (number * share.number <= 0 and (booked.others[1:] or part.weight or not number))
         or not (context.can_edit(entry, own) and context.can_edit(entry, part))
     ):
         return ()
     if part.weight:
-        cost = Amount(abs(round(number, decimal_places(paid.number))), own.currency)
+        cost = Amount(abs(round(number, decimal_places(paid.number))), paid.currency)
         changed = NewPosting(part.account, part.amount, total_price=cost)
     else:
-        changed = NewPosting(part.account, Amount(number, own.currency))
+        changed = NewPosting(part.account, Amount(number, paid.currency))
     return (
         ReplacePosting(entry, own, (NewPosting(own.account, paid),)),
         ReplacePosting(entry, part, (changed,)),

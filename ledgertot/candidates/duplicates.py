@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
-from ledgertot.candidates.mistyped import MistypedEntries
+from ledgertot.candidates.mistyped import Leftovers, MistypedEntries
 from ledgertot.candidates.source import Pins
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
@@ -60,19 +60,18 @@ class Duplicates:
 
     def candidates(self) -> Iterator[Candidate]:
         earlier = EarlierRecords(self._known.ledger)
-        mistyped = MistypedEntries(self._context, self._rankings, self._confirmed)
+        left, taken = [], set(self._taken)
         for statement in (each for each in self._known.statements if each.is_banks):
             records = earlier.before(statement.rows)
             pairs = yield from self._of_statement(statement, records)
             repeats = self._known.repeats | {pair.row.key: pair.record for pair in pairs}
-            taken = self._taken.union(*(pair.record.claims for pair in pairs))
-            yield from mistyped.candidates(
-                [r for r in statement.rows if r.key in self._rankings and r.key not in repeats],
-                [record for record in records if taken.isdisjoint(record.claims)],
-                CoveredDays.of(statement.rows),
-            )
+            taken.update(*(pair.record.claims for pair in pairs))
+            rows = [r for r in statement.rows if r.key in self._rankings and r.key not in repeats]
+            left.append(Leftovers(rows, records, CoveredDays.of(statement.rows)))
             for row in statement.rows:
                 earlier.add(row, repeats.get(row.key))
+        mistyped = MistypedEntries(self._context, self._rankings, self._confirmed)
+        yield from mistyped.candidates(left, taken)
 
     def _of_statement(
         self, statement: Statement, records: Sequence[Record]

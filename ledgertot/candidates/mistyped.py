@@ -8,11 +8,12 @@ which row it is. So the row is booked beside it and flagged, until the user says
 
 import datetime as dt
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, combinations, islice
+from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
@@ -41,6 +42,14 @@ _MOST_PARTS, _NEAREST = 3, 6
 _ROWS_OF_A_FORTNIGHT = 40
 
 
+class Leftovers(NamedTuple):
+    """The rows of one statement that repeat nothing, and the records of their account."""
+
+    rows: Sequence[Row]
+    records: Sequence[Record]
+    cover: CoveredDays
+
+
 class MistypedEntries:
     """Pairs the entries that no row has with the rows that no entry has."""
 
@@ -56,28 +65,39 @@ class MistypedEntries:
         self._confirmed = confirmed
         self._corrected: set[int] = set()
 
-    def candidates(
-        self, rows: Sequence[Row], records: Sequence[Record], cover: CoveredDays
-    ) -> Iterator[Candidate]:
-        """`rows` and `records` are what the pairing of one statement has left."""
-        rows = sorted(rows, key=lambda row: row.date)
-        found = [*self._on_other_accounts(rows)]
-        for find in (self._in_parts, self._with_other_amounts):
+    def candidates(self, left: Sequence[Leftovers], taken: Set[Hashable]) -> list[Candidate]:
+        """`taken` has the claims of the records that some row repeats."""
+        found: list[Candidate] = []
+
+        def free(rows: Iterable[Row], records: Iterable[Record]) -> tuple[list[Row], list[Record]]:
             placed = {each.rows[0].key for each in found}
-            claimed = {claim for each in found for claim in each.claims}
-            left = [record for record in records if claimed.isdisjoint(record.claims)]
-            found += find([row for row in rows if row.key not in placed], left, cover)
-        return iter(found)
+            claimed = {*taken, *(claim for each in found for claim in each.claims)}
+            rows = sorted((row for row in rows if row.key not in placed), key=lambda row: row.date)
+            return rows, [r for r in records if r.booked and claimed.isdisjoint(r.claims)]
+
+        for each in left:
+            found += self._on_other_accounts(free(each.rows, ())[0])
+        # An order's parcels may be in two statements.
+        by_account: defaultdict[str, list[Leftovers]] = defaultdict(list)
+        for each in (each for each in left if each.rows):
+            by_account[each.rows[0].account].append(each)
+        for own in by_account.values():
+            records = dict.fromkeys(record for each in own for record in each.records)
+            found += self._in_parts(*free((r for each in own for r in each.rows), records), own)
+        for each in left:
+            found += self._with_other_amounts(*free(each.rows, each.records), each.cover)
+        return found
 
     def _in_parts(
-        self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
+        self, rows: list[Row], records: Sequence[Record], statements: Sequence[Leftovers]
     ) -> Iterator[Candidate]:
         """Rows that add up to an entry: an order's parcels, or a withdrawal and its fee."""
-        # A parcel of the statement before may be booked beside the entry already.
+        # A parcel of an earlier import may be booked beside the entry already.
         earlier = sorted((r for r in records if r.from_bank), key=lambda record: record.date)
         for record in records:
             if record.from_bank or len(record.claims) > 1 or not (booked := record.booked):
                 continue
+            cover = max((each.cover for each in statements), key=lambda c: c.margin(record.date))
             near = [
                 row
                 for row in within(rows, record.date, SLOWEST_POSTING_DAYS)
@@ -152,7 +172,7 @@ class MistypedEntries:
         }
         # The pairing takes odds above 1, and each entry should get the row of the nearest amount.
         matches = (
-            Match(row, record, 1 + share * _nearness(row.amount, record.amount))
+            Match(row, record, 1 + share * _nearness(row, record))
             for (_, record), (row, share) in shares.items()
         )
         for row, record, *_ in best_pairs(matches):
@@ -319,5 +339,8 @@ def _is_near(amount: Decimal, typed: Decimal) -> bool:
     return -_RATE <= amount / typed - 1 <= _TIP or is_shifted or are_swapped(amount, typed)
 
 
-def _nearness(amount: Decimal, typed: Decimal) -> float:
-    return float(min(abs(amount / typed), abs(typed / amount)))
+def _nearness(row: Row, record: Record) -> float:
+    """From 0 to 1, by their amounts. Those of two currencies say nothing, so their days count."""
+    if row.currency != record.currency:
+        return 1 / (1 + abs(row.date - record.date).days)
+    return float(min(abs(row.amount / record.amount), abs(record.amount / row.amount)))

@@ -353,3 +353,19 @@ def test_repair_takes_no_confirmed_bill_of_a_lender_for_a_missing_instalment(des
     before = desk.text
     CliRunner().invoke(app, ["repair", "--ledger", str(desk.path), "--write"])
     assert desk.text == before
+
+
+def test_a_stranger_does_not_stand_in_for_a_missing_instalment(desk):
+    months = {10: "271.00", 11: "272.36", 12: "273.72"}
+    desk.ledger(
+        COSTS
+        + entry("2025-09-01", "Car", "10800.00", LOAN, "Equity:Opening")
+        + "".join(
+            entry(f"2025-{n}-12", "TOYOTA FIN", "-325", f"{LOAN} {part} USD\n  Expenses:Interest")
+            for n, part in months.items()
+        )
+    )
+    desk.write(desk.statement("2026-01-20,JOES PLUMBING,-280.00"))
+    later = desk.statement("2026-02-12,TOYOTA FIN,-325.00")
+    result = desk.classify(later, balances=[f"2026-02-20 {LOAN} -9431.37 USD"])
+    assert statuses(result)[LOAN] == "unexplained"

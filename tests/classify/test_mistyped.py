@@ -192,3 +192,29 @@ def test_a_tip_on_the_entrys_day_is_likelier_than_two_rows_that_add_up(desk):
     desk.ledger(entry("2026-01-20", "Corner Cafe", "-9.00", "Expenses:Coffee"))
     rows = f"{SHOPPING}    2026-01-17,CORNER CAFE,-4.50\n    2026-01-20,CORNER CAFE,-10.80"
     assert reviews(desk.classify(desk.statement(rows)))[-3:] == [False, False, True]
+
+
+@pytest.mark.parametrize("place", [5, 6])
+def test_one_answer_settles_parcels_in_two_statements_of_a_run(desk, place):
+    desk.ledger(entry("2026-01-29", "Zorbix", "-389.98", "Expenses:Food"))
+    first = desk.statement(f"{SHOPPING}    2026-01-31,ZORBIX 8812,-249.99", name="a.csv")
+    later = desk.statement("2026-02-02,ZORBIX 8812,-139.99\n2026-02-18,CORNER CAFE,-4.50")
+    session = desk.session(first, later)
+    session.write(session.run({place: SAME}))
+    parts = [(CHECKING, "-139.99 USD"), (CHECKING, "-249.99 USD"), ("Expenses:Food", "389.98 USD")]
+    assert parts in desk.booked()
+    assert (len(desk.booked()), desk.errors) == (7, [])
+
+
+@pytest.mark.parametrize(
+    ("postings", "other"),
+    [
+        (f"{CHECKING} -72.00 EUR @ 1.15 USD\n  Expenses:Food 82.80 USD", "84.37 USD"),
+        (f"{CHECKING} -80.00 USD\n  {SAVINGS} 40.00 USD\n  Expenses:Food 40.00 USD", "44.37 USD"),
+    ],
+)
+def test_an_expense_takes_the_difference(desk, postings, other):
+    desk.ledger(f'2026-01-14 * "Green Grocer"\n  {postings}\n')
+    answered(desk, desk.statement(SHOPPING), 2)
+    assert any({(CHECKING, "-84.37 USD"), ("Expenses:Food", other)} <= {*e} for e in desk.booked())
+    assert (len(desk.booked()), desk.errors) == (5, [])

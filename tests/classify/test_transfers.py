@@ -321,3 +321,11 @@ def test_a_usual_payment_is_not_taken_for_another_transfer_of_its_amount(desk):
         desk.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-19,CARD AUTOPAY,-80.00")
     )
     assert labels(result)[1] == CARD or reviews(result)[1]
+
+
+def test_a_pad_does_not_swallow_a_transfer_that_was_under_way(desk):
+    desk.ledger(f"2026-01-01 pad {SAVINGS} Equity:Opening\n2026-01-17 balance {SAVINGS} 500 USD\n")
+    out = desk.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-16,TRANSFER TO SAVINGS,-100.00")
+    into = "2026-01-17,TRANSFER TO SAVINGS,100.00\n2026-01-20,INTEREST PAID,2.00"
+    desk.write(out, desk.statement(into, SAVINGS))
+    assert desk.totals()[SAVINGS] == 602

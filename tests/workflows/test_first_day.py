@@ -117,3 +117,14 @@ def test_equal_fares_join_no_cards_and_one_new_column_parts_no_series(folder):
         (folder / f"card{card}-2026-0{month}.csv").write_text(f"{header}\n{fares}")
     with pytest.raises(AmbiguityError, match=r"ACCOUNT3\n"):
         prepare(Request(sorted(map(str, folder.glob("card*"))), folder))
+
+
+def test_an_opening_balance_does_not_swallow_a_transfer_that_was_under_way(folder):
+    savings, header = "Assets:Bank:Savings", "Date,Description,Amount,Balance"
+    out = "2026-06-01,ZORBIX,-20.00,980.00\n2026-06-16,TRANSFER TO SAVINGS,-300.00,680.00"
+    into = "2026-06-17,TRANSFER FROM CHECKING,300.00,800.00\n2026-06-28,INTEREST PAID,2.00,802.00"
+    for name, rows in ("a.csv", out), ("b.csv", into):
+        (folder / name).write_text(f"{header}\n{rows}\n")
+    run("classify", "a.csv", "b.csv", "--account", CHECKING, "--account", savings, "--write")
+    text = (folder / "main.beancount").read_text(encoding="utf-8")
+    assert not loader.load_string(f"{text}\n2026-07-01 balance {savings} 802.00 USD\n")[1]

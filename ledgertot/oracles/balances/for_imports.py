@@ -49,6 +49,8 @@ _MOST_NAMED = 5
 _SHORT_DAYS = 3
 # The share of an account's transactions that go unrecorded if it is only seen from other accounts.
 _MISSED = 0.3
+# In a month or two, an instalment's principal grows by no more than this share.
+_PRINCIPAL_DRIFT = Decimal("0.03")
 
 
 class ImportBalanceOracle(BalanceOracle):
@@ -216,12 +218,24 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _gap_price(self, first: Sequence[Candidate]) -> GapPrice:
         usual = super()._gap_price(first)
+        estimated = self.gaps_left(first, stretched=False)
 
         def price(period: AssertionPeriod, gap: int) -> float:
+            if self._lacks_an_instalment(period, estimated.get(period, Decimal())):
+                return prices.LOWEST_PRICE
             is_elsewhere = self._pending.is_fed_elsewhere(period)
             return min(usual(period, gap), prices.AWAITED_PRICE if is_elsewhere else math.inf)
 
         return price
+
+    def _lacks_an_instalment(self, period: AssertionPeriod, gap: Decimal) -> bool:
+        """Whether a loan's gap is about the principal of its last instalment."""
+        if gap <= 0 or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
+            return False
+        return any(
+            len(last.others) > 1 and abs(last.posting.number - gap) <= gap * _PRINCIPAL_DRIFT
+            for last in self.index.postings(period.account, before=period.date)[-1:]
+        )
 
     def _missed(self, period: AssertionPeriod) -> float:
         if not self._is_own(period):

@@ -57,6 +57,11 @@ class AssertionPeriod(AccountPeriod):
     def failed_before(self) -> bool:
         return abs(self.gap) > self.tolerance
 
+    @property
+    def opens_account(self) -> bool:
+        """Whether it is the first that the ledger hears of the money, and so gets a pad."""
+        return not self.previous and self.gap == self.assertion.amount.number != 0
+
     def __repr__(self) -> str:
         return f"AssertionPeriod({self.date} {self.account} {self.assertion.amount})"
 
@@ -82,7 +87,7 @@ class Periods:
         """Whether an assertion that is or will be in the ledger tells the two dates apart."""
         first, last = sorted((one, other))
         return any(
-            period.origin is not Origin.OPENING and not period.pad
+            period.origin is not Origin.OPENING or period.opens_account
             for chain, dates, _ in self._above(account, None)
             for period in chain[bisect_right(dates, first) : bisect_right(dates, last)]
         )
