@@ -20,7 +20,7 @@ from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, LEAD, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
-from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS, WAIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.matching.pairs import SURE_ODDS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin, currency_of
@@ -215,10 +215,7 @@ class RowSource:
     def _find_listed(self, account: str, day: dt.date, currency: str) -> bool:
         if any(name == account and first <= day <= last for name, first, last in self._listed):
             return True
-        snapshot = self._index.snapshot
-        # A pad makes any balance hold.
-        pads = (pad for pad in snapshot.pads if abs(pad.date - day).days <= WAIT_DAYS)
-        if not snapshot.holds_money(account) or any(pad.account == account for pad in pads):
+        if not self._index.snapshot.holds_money(account):
             return False
         # An earlier import has had the days around it, and a balance shows that it was whole.
         reach, wait = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)

@@ -123,10 +123,16 @@ class LedgerIndex:
         return self.postings(account, day - dt.timedelta(days), day + dt.timedelta(days + 1))
 
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:
-        """Whether an assertion that holds is dated later than `after`, and no later than `by`."""
+        """Whether an assertion that holds is dated later than `after`, and no later than `by`.
+
+        One that a pad fills would hold whatever is booked, and so does not count.
+        """
         assertions = self._assertions.get((account, currency), [])
         start, end = (bisect_right(assertions, day, key=lambda a: a.date) for day in (after, by))
-        return any(abs(self.gap(a)) <= a.tolerance for a in assertions[start:end])
+        pads = (pad.date for pad in self.snapshot.pads if pad.account == account)
+        padded = {bisect_right(assertions, day, key=lambda a: a.date) for day in pads}
+        tested = (assertions[at] for at in range(start, end) if at not in padded)
+        return any(abs(self.gap(a)) <= a.tolerance for a in tested)
 
     def gap(self, assertion: Assertion) -> Decimal:
         """What the ledger lacks for the assertion to be exact."""

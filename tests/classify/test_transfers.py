@@ -323,9 +323,12 @@ def test_a_usual_payment_is_not_taken_for_another_transfer_of_its_amount(desk):
     assert labels(result)[1] == CARD or reviews(result)[1]
 
 
-def test_a_pad_does_not_swallow_a_transfer_that_was_under_way(desk):
+@pytest.mark.parametrize("runs", [[(0, 1)], [(0,), (1,)], [(1,), (0,)]])
+def test_a_pad_does_not_swallow_a_transfer_that_was_under_way(desk, runs):
     desk.ledger(f"2026-01-01 pad {SAVINGS} Equity:Opening\n2026-01-17 balance {SAVINGS} 500 USD\n")
     out = desk.statement("2026-01-04,CORNER CAFE,-4.50\n2026-01-16,TRANSFER TO SAVINGS,-100.00")
     into = "2026-01-17,TRANSFER TO SAVINGS,100.00\n2026-01-20,INTEREST PAID,2.00"
-    desk.write(out, desk.statement(into, SAVINGS))
-    assert desk.totals()[SAVINGS] == 602
+    files = out, desk.statement(into, SAVINGS)
+    for run in runs:
+        desk.write(*(files[at] for at in run))
+    assert (desk.totals()[SAVINGS], desk.totals()[CHECKING]) == (602, Decimal("9895.50"))
