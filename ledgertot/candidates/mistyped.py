@@ -11,18 +11,18 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
-from itertools import chain, combinations, islice
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
+from ledgertot.candidates.parcels import Parcel, parcels_of
 from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
 from ledgertot.matching.habits import is_round
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
-from ledgertot.matching.words import cheque_number, has_words_of, same_name
+from ledgertot.matching.words import cheque_number, has_words_of
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
@@ -30,16 +30,12 @@ from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import clean_name, same_merchant, search_text
-from ledgertot.proposers.packs.scorer import concept_of, is_chain
+from ledgertot.proposers.packs.scorer import is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
 _RATE, _TIP = Decimal("0.05"), Decimal("0.3")
 # Its weight beside the row's best account, if all signs speak for it, and if only some do.
 _LIKELY, _POSSIBLE = 0.9, 0.2
-# An entry is sought in so many parts, among so many rows. Of more, some would add up by chance.
-_MOST_PARTS, _NEAREST = 3, 6
-# Those are among the rows of a busy card's two weeks. The limit keeps the work linear.
-_ROWS_OF_A_FORTNIGHT = 40
 
 
 class Leftovers(NamedTuple):
@@ -91,7 +87,6 @@ class MistypedEntries:
     def _in_parts(
         self, rows: list[Row], records: Sequence[Record], statements: Sequence[Leftovers]
     ) -> Iterator[Candidate]:
-        """Rows that add up to an entry: an order's parcels, or a withdrawal and its fee."""
         # A parcel of an earlier import may be booked beside the entry already.
         earlier = sorted((r for r in records if r.from_bank), key=lambda record: record.date)
         for record in records:
@@ -103,7 +98,9 @@ class MistypedEntries:
                 for row in within(rows, record.date, SLOWEST_POSTING_DAYS)
                 if record.date in cover or self._may_have_posted(row, record)
             ]
-            if not (parts := self._parts(record, near, earlier)):
+            around: list[Parcel] = [*near, *within(earlier, record.date, SLOWEST_POSTING_DAYS)]
+            tests = partial(self._is_like, record=record), partial(_names, entry=booked.entry)
+            if not (parts := parcels_of(record, around, *tests)):
                 continue
             own = [part for part in parts if isinstance(part, Row)]
             reach = max(abs(part.date - record.date) for part in parts)
@@ -130,29 +127,6 @@ class MistypedEntries:
         )
         can_split = self._context.can_edit(entry, own) and not own.weight
         return (ReplacePosting(entry, own, postings),) if can_split else ()
-
-    def _parts(
-        self, whole: Record, rows: Sequence[Row], earlier: list[Record]
-    ) -> Sequence[Row | Record]:
-        near: list[Row | Record] = [*rows, *within(earlier, whole.date, SLOWEST_POSTING_DAYS)]
-        near = [
-            each
-            for each in sorted(near, key=lambda each: abs(each.date - whole.date))
-            if each.currency == whole.currency
-            and 0 < each.amount * whole.amount < whole.amount**2
-            and (whole.date - each.date).days <= POSTING_DAYS
-        ][:_ROWS_OF_A_FORTNIGHT]
-        # Comparing names is slow, and nearly always no two or three amounts add up.
-        amounts = {each.amount for each in near}
-        sums = amounts | {one + other for one in amounts for other in amounts}
-        fitting = (each for each in near if whole.amount - each.amount in sums)
-        mains = (each for each in fitting if isinstance(each, Row) and self._is_like(each, whole))
-        for main in islice(mains, _NEAREST):
-            others = [e for e in near if e is not main and _belongs_with(e, main, whole)][:_NEAREST]
-            for more in chain(*(combinations(others, count) for count in range(1, _MOST_PARTS))):
-                if main.amount + sum(each.amount for each in more) == whole.amount:
-                    return sorted((main, *more), key=lambda each: (each.date, each.id))
-        return ()
 
     def _is_like(self, row: Row, record: Record) -> bool:
         """Whether the row names the entry's merchant, or is likely in its account."""
@@ -299,19 +273,6 @@ def _is_as_paid_abroad(row: Row, record: Record) -> bool:
     if row.foreign:
         return row.foreign == Amount(record.amount, record.currency)
     return _names(row, record.booked.entry)
-
-
-def _belongs_with(part: Row | Record, main: Row, whole: Record) -> bool:
-    """Whether it is of the same merchant as the `main` row of an entry, or is that row's fee."""
-    if isinstance(part, Record):
-        return same_name(main.description, part.text)
-    if same_name(main.description, part.description):
-        return True
-    if whole.booked and _names(part, whole.booked.entry):
-        return True
-    is_near = abs(part.date - main.date).days <= POSTING_DAYS
-    clue = is_near and concept_of(part.description, part.currency or "", False)
-    return bool(clue and clue.concept.name == "bank-fees")
 
 
 def _may_name(row: Row, entry: Entry, *, fits: bool) -> bool:

@@ -260,6 +260,7 @@ def _is_bill(row: Row, entries: Sequence[Entry]) -> bool:
         and any(p.account == row.account and p.number == row.amount for p in entry.postings)
         for entry in newest
     )
+    # One day in seven is a given weekday by chance, which is too often for a round sum.
     periods = [is_months_apart, *([_is_weeks_apart] if row.amount % 5 else [])]
     is_due = any(all(is_apart(entry.date, row.date) for entry in newest) for is_apart in periods)
     return len(newest) == _HABIT and are_equal and is_due

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.names import name_of, search_text, squash, zero_digits
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
@@ -51,12 +51,32 @@ class Sidelines:
             halved = replace(best, probability=best.probability * _RENUMBERED)
             doubt = Ranking((halved,)).doubted(f"those had the number {number}")
             return ranking.promote(doubt, 1)
-        if not (best and best.like and (found := self._other_business(row, best))):
+        return self._by_new_words(row, ranking, best) if best and best.like else ranking
+
+    def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
+        """The words that the payee's entries lack may be a person's, a lender's or a trade's."""
+        kinds = {self._snapshot.kind(name) for name in best.accounts}
+        way = _TO_A_PERSON.search(row.description)
+        if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
             return ranking
-        if isinstance(found, str):
-            return ranking.doubted(f"it says {found}")
-        why = f"it says {found.concept.label}"
-        return self._by_name(row, ranking, found) or ranking.doubted(why)
+        name = search_text(name_of(row)).split()
+        beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
+        words = list(dict.fromkeys([*name, *beside]))
+        if not (new := _new_words(words, best.like)):
+            return ranking
+        if way and Kind.ASSET in kinds:
+            # Only its amount is like the user's own transfers.
+            return ranking.doubted(f"it says {way[0].lower()}") if new == words else ranking
+        if way and is_chain(best.like[0].text, row.currency):
+            return ranking.doubted(f"it says {way[0].lower()}")
+        if new == words:
+            return ranking
+        lending = (word.lower() for word in _LENDING.findall(row.description))
+        if word := next((word for word in lending if word in new and word in name), ""):
+            return ranking.doubted(f"it says {word}")
+        if not (clue := self._other_trade(row, best, new)):
+            return ranking
+        return self._by_name(row, ranking, clue) or ranking.doubted(f"it says {clue.concept.label}")
 
     def _other_number(self, row: Row, best: Suggestion, of_run: Counter[str]) -> str:
         """The number that a transfer's text has always had, where this row has another."""
@@ -89,31 +109,6 @@ class Sidelines:
         own = Suggestion((usable[0].account.name,), chance, why, "pack", needs_review=True)
         return ranking.promote(Ranking((own,)), 1 - chance) if chance > 1 / 2 else None
 
-    def _other_business(self, row: Row, best: Suggestion) -> str | Clue | None:
-        """What the name's new words suggest: a lender, a person, or another account's trade."""
-        kinds = {self._snapshot.kind(name) for name in best.accounts}
-        way = _TO_A_PERSON.search(row.description)
-        if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
-            return None
-        name = search_text(name_of(row)).split()
-        beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
-        new = words = list(dict.fromkeys([*name, *beside]))
-        for entry in best.like:
-            said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
-            known = search_text(said).split()
-            if not (new := [rest for word in new if (rest := _without(word, known))]):
-                return None
-        if way and Kind.ASSET in kinds:
-            # Only its amount is like the user's own transfers.
-            return way[0].lower() if new == words else None
-        if way and is_chain(best.like[0].text, row.currency):
-            return way[0].lower()
-        if new == words:
-            return None
-        lending = (word.lower() for word in _LENDING.findall(row.description))
-        word = next((word for word in lending if word in new and word in name), "")
-        return word or self._other_trade(row, best, new)
-
     def _other_trade(self, row: Row, best: Suggestion, new: Sequence[str]) -> Clue | None:
         currency = row.currency or ""
         # "Uber Eats" is a merchant of its own, and "Safeway Fuel" only has a telling word.
@@ -134,6 +129,15 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _new_words(words: list[str], like: Sequence[Entry]) -> list[str]:
+    for entry in like:
+        said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
+        known = search_text(said).split()
+        if not (words := [rest for word in words if (rest := _without(word, known))]):
+            break
+    return words
 
 
 def _without(word: str, known: Sequence[str]) -> str:
