@@ -21,7 +21,8 @@ from ledgertot.proposers.packs.scorer import concept_of, is_chain, pack_reason
 
 # Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
 _LENDING = re.compile(
-    r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b)))\b", re.IGNORECASE
+    r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b))|visa$|mastercard$)\b",
+    re.IGNORECASE,
 )
 _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
 

@@ -38,6 +38,7 @@ def test_a_known_shops_other_business_is_a_question(tmp_path):
         ("LNK SAINSBURYS BANK CD 1234", "Sainsbury's", "bank"),
         ("TARGET CARD SRVC PAYMENT", "Target", "card"),
         ("KING SOOPERS #0729 FUEL", "King Soopers", "fuel"),
+        ("PAYMENT TO AMAZON VISA", "Amazon", "visa"),
         ("ZELLE TO MCDONALD SARAH", "McDonald's", "zelle"),
     ],
 )

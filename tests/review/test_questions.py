@@ -213,3 +213,19 @@ def test_wording_that_no_table_knows_does_not_make_two_shops_one_question(home):
     shops = enumerate(("ZORBIX", "WALGREENS", "ZORBIX"), 3)
     home.statement("\n".join(f"2026-01-0{n},KORTBETALING 4471 {s},-1{n}.20" for n, s in shops))
     assert (0, 2) in asked(home.review())
+
+
+def test_cards_that_book_a_shop_differently_are_asked_about_apart(home):
+    habits = {CHECKING: FOOD, SAVINGS: GIFTS}
+    home.ledger(
+        "".join(
+            entry(f"2025-{month}-12", "ZORBIX", f"-{month}.40", other).replace(CHECKING, account)
+            for month in (10, 11, 12)
+            for account, other in habits.items()
+        )
+    )
+    for name in "a.csv", "b.csv":
+        home.statement("2026-01-03,ZORBIX,-10.20\n2026-01-14,ZORBIX,-11.70", name)
+    names = [str(home.folder / name) for name in ("a.csv", "b.csv")]
+    request = Request(names, home.folder, accounts=[*habits], threshold=1.0)
+    assert sorted(asked(Review(prepare(request), "classify"))) == [(0, 1), (2, 3)]
