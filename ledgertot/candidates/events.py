@@ -12,6 +12,7 @@ from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.details import Detail
+from ledgertot.payees.bank_noise import ACCOUNT_ENDING
 from ledgertot.payees.names import says_transfer
 from ledgertot.statements.payment_words import kinds_of, text_means
 from ledgertot.statements.row_details import as_detail, batch_detail, batches
@@ -20,9 +21,9 @@ from ledgertot.statements.row_details import as_detail, batch_detail, batches
 _ONE_EVENT = 3
 # How far a wallet is believed when it names a row's bank, or calls a row a payment to someone.
 _NAMED = 0.99
-# Banks shorten an account's number to its last four digits. Eight are in no text by chance.
-_ENDING, _WHOLE_NUMBER = 4, 8
-_DIGITS, _LAST_DIGITS = re.compile(r"\d+"), re.compile(rf"\d{{{_ENDING},}}$")
+# A number of so many digits is in no text by chance.
+_WHOLE_NUMBER = 8
+_LAST_DIGITS = re.compile(r"\d{4,}$")
 
 
 def events(statement: Statement, index: LedgerIndex) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
@@ -117,7 +118,8 @@ def _has_number(row: Row, number: str) -> bool:
     """The last digits alone may be a shop's number, unless the row calls itself a transfer."""
     if len(number) >= _WHOLE_NUMBER and number in row.description:
         return True
-    return says_transfer(row.description) and number[-_ENDING:] in _DIGITS.findall(row.description)
+    endings = ACCOUNT_ENDING.findall(row.description)
+    return says_transfer(row.description) and any(map(number.endswith, endings))
 
 
 def _is_spent_from(index: LedgerIndex, account: str) -> bool:

@@ -11,7 +11,7 @@ from operator import attrgetter
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.duplicates import Duplicates
 from ledgertot.candidates.events import with_counterparts, with_numbered_accounts
-from ledgertot.candidates.guesses import Guesses
+from ledgertot.candidates.guesses import Guess, Guesses
 from ledgertot.candidates.instalments import with_stated_parts
 from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow
@@ -131,8 +131,9 @@ class RowSource:
                 }
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
                     yield self._unless_listed(self._bookings.unsuggested(row, name, chances[name]))
-        yield from map(self._unless_listed, self._nearly(failing, pins))
-        yield from map(self._unless_listed, self._guesses.revisions(failing))
+        guesses = self._guesses.near(failing)
+        yield from map(self._unless_listed, self._nearly(failing, guesses, pins))
+        yield from map(self._unless_listed, self._guesses.revisions(guesses.values(), failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
         """Nothing is taken back: an entry that cannot be edited is never offered for editing."""
@@ -142,9 +143,16 @@ class RowSource:
         nowhere = Suggestion((self._placeholder,), chance, why, "placeholder", needs_review=True)
         return next(self._bookings.suggested(row, nowhere))
 
-    def _nearly(self, failing: Failing, pins: Pins) -> Iterator[Candidate]:
+    def _nearly(
+        self, failing: Failing, guesses: Mapping[RowKey, Guess], pins: Pins
+    ) -> Iterator[Candidate]:
         """The rows and the guesses that would close a loan's gap but for a fee or interest."""
-        rows = self._guesses.open_rows(failing)
+        if not failing:
+            return
+        rows = {
+            key: OpenRow(row, ranking.probability, (booked.posting,))
+            for key, (booked, row, ranking) in guesses.items()
+        }
         for row in (row for row in self._undecided if row.key not in pins):
             first = self._first(row)
             postings = first.postings if first else ()
@@ -156,7 +164,7 @@ class RowSource:
                 if key in self._new:
                     yield from self._bookings.near_miss(rows[key].row, chance, found)
                 else:
-                    yield from self._guesses.near_miss(key, chance, found)
+                    yield from self._guesses.near_miss(guesses[key], chance, found)
 
     def _first(self, row: Row) -> Candidate | None:
         """The likeliest of the row's new bookings."""

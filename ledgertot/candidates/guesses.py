@@ -1,12 +1,11 @@
 """Candidates that revise an earlier import's guess, when an assertion of this one asks for it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.candidates.loan_rows import OpenRow
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
@@ -26,7 +25,9 @@ _MOST_GUESSES = 400
 Rank = Callable[[Mapping[RowKey, Row]], Mapping[RowKey, Ranking]]
 
 
-class _Guess(NamedTuple):
+class Guess(NamedTuple):
+    """A flagged entry as the row that it was, ranked anew."""
+
     booked: TxnPosting
     """The posting whose account was guessed."""
     row: Row
@@ -40,27 +41,27 @@ class Guesses:
         self._context = context
         self._index = context.index
         self._rank = rank
-        self._ranked: dict[RowKey, _Guess] = {}
+        self._rankings: dict[RowKey, Ranking] = {}
 
-    def revisions(self, failing: Failing) -> Iterator[Candidate]:
+    def near(self, failing: Failing) -> dict[RowKey, Guess]:
+        """Those in the time of the failing periods."""
+        near = {booked.key: (booked, row) for booked, row in self._within(failing)}
+        if unranked := {key: row for key, (_, row) in near.items() if key not in self._rankings}:
+            self._rankings |= self._rank(unranked)
+        return {key: Guess(*each, self._rankings[key]) for key, each in near.items()}
+
+    def revisions(self, near: Iterable[Guess], failing: Failing) -> Iterator[Candidate]:
         moves = (
             self._revision(guess, chance, ChangeAccount(*guess.booked, account))
-            for guess in self._near(failing).values()
+            for guess in near
             for account, chance in self._accounts(guess.booked, guess.ranking, failing).items()
             if account != guess.row.account
         )
         estimates = (each for pair in failing.items() for each in self._estimates(*pair))
         return filter(self._is_judged, (*moves, *estimates))
 
-    def open_rows(self, failing: Failing) -> dict[RowKey, OpenRow]:
-        return {
-            key: OpenRow(row, ranking.probability, (booked.posting,))
-            for key, (booked, row, ranking) in self._near(failing).items()
-        }
-
-    def near_miss(self, key: RowKey, chance: float, found: NearMiss) -> Iterator[Candidate]:
-        """The split of one of the `open_rows`. `chance` is that of its being the loan's."""
-        guess = self._ranked[key]
+    def near_miss(self, guess: Guess, chance: float, found: NearMiss) -> Iterator[Candidate]:
+        """`chance` is that of the guess's being the loan's."""
         edit = ReplacePosting(*guess.booked, found.postings)
         split = self._revision(guess, chance * found.share, edit)
         if is_affordable(split.weight) and self._is_judged(split):
@@ -72,7 +73,7 @@ class Guesses:
         return all(period in balances.judged for period in balances.shifts_of(revision))
 
     def _revision(
-        self, guess: _Guess, chance: float, edit: ChangeAccount | ReplacePosting
+        self, guess: Guess, chance: float, edit: ChangeAccount | ReplacePosting
     ) -> Candidate:
         entry, posting = guess.booked
         odds = chance / guess.ranking.probability(posting.account)
@@ -123,12 +124,6 @@ class Guesses:
                     estimated=True,
                 )
                 return
-
-    def _near(self, failing: Failing) -> dict[RowKey, _Guess]:
-        near = {booked.key: (booked, row) for booked, row in self._within(failing)}
-        if unranked := {key: row for key, (_, row) in near.items() if key not in self._ranked}:
-            self._ranked |= {k: _Guess(*near[k], r) for k, r in self._rank(unranked).items()}
-        return {key: self._ranked[key] for key in near}
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:
         """Each guessed posting in the time of a failing period, with its entry's row."""

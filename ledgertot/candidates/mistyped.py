@@ -18,7 +18,6 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
 from ledgertot.candidates.parcels import Parcel, parcels_of
 from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
-from ledgertot.matching.habits import is_round
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
@@ -27,7 +26,7 @@ from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
-from ledgertot.model.rows import are_swapped
+from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import clean_name, same_merchant, search_text
 from ledgertot.proposers.packs.scorer import is_chain

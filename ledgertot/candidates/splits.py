@@ -10,11 +10,11 @@ from itertools import chain, pairwise, repeat, takewhile
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
-from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import ITEM_KEY, is_open_guess
+from ledgertot.model.rows import is_round
 from ledgertot.payees.wording import REFUND_SOURCE
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts

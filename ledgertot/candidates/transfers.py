@@ -21,11 +21,11 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.duplicate_entries import is_far_half
-from ledgertot.matching.habits import is_round
 from ledgertot.model import Amount, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
+from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.statements.payment_words import name_one_wallet
 

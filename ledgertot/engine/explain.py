@@ -10,7 +10,7 @@ from ledgertot.engine.result import Backtrack, Decision, TraceNode
 from ledgertot.model import Pad, Row, TxnPosting
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import open_doubt
+from ledgertot.model.metadata import doubt_disproved_by
 from ledgertot.oracles.balances import AssertionResult, Origin
 from ledgertot.search import NodeStatus, Step
 from ledgertot.support.text import plural
@@ -47,10 +47,10 @@ def notes(
     for decision in decisions:
         if decision.review and decision.action is Action.DUPLICATE:
             yield Cause(Why.DOUBTFUL_DUPLICATE, row=decision.row)
-    marks = {f"{each.row.date} {each.row.description}" for each in decisions}
+    run = [decision.row for decision in decisions]
     for each in (d.candidate for d in decisions if d.candidate.stores_id and not d.review):
-        doubt = open_doubt(each.matched_posting) if each.matched_posting else ""
-        if doubt and doubt not in marks and doubt.partition(" ")[2] != each.rows[0].description:
+        posting = each.matched_posting
+        if posting and (doubt := doubt_disproved_by(each.rows[0], posting, run)):
             yield Cause(Why.DOUBT_DISPROVED, doubt=doubt, entry=each.entry)
 
 

@@ -11,13 +11,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
-from ledgertot.matching.habits import is_round
 from ledgertot.matching.lags import LATER, SHIPPING
 from ledgertot.matching.pairs import SURE_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import is_named_in, names_source, same_name
 from ledgertot.model import Row, RowKey
 from ledgertot.model.details import Detail
+from ledgertot.model.rows import is_round
 from ledgertot.payees.names import merchant_key
 
 # The odds for each unit of a lag's chance, when the row names the shop or the wallet. At the usual

@@ -11,6 +11,7 @@ from statistics import median
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
 from ledgertot.model import Entry, LedgerIndex, Row
 from ledgertot.model.metadata import bank_text
+from ledgertot.model.rows import is_round
 from ledgertot.payees.names import merchant_key
 
 # A year and a bit of postings shows what is usual, and a busy account shows it sooner.
@@ -29,10 +30,6 @@ _CHARGED_TWICE = 0.003
 # lags, of up to three working days and a weekend, and not the week of a standing order.
 _SOON = 5
 _BANDS = ((1, _SOON), (_SOON + 1, NEAR_DAYS), (NEAR_DAYS + 1, COVERED_DAYS))
-
-
-def is_round(number: Decimal) -> bool:
-    return number % 5 == 0
 
 
 class AccountHabits:

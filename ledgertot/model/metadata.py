@@ -130,13 +130,13 @@ _AGAIN = ", again"
 def doubt_mark(row: Row, posting: Posting) -> str:
     """What a posting keeps of a row that was taken for it, but not surely."""
     # A posting that came from an equal row must not look as if it had settled this one.
-    return f"{row.date} {row.description}{_AGAIN if stored_id(posting) else ''}"
+    return _mark(row) + (_AGAIN if stored_id(posting) else "")
 
 
 def open_doubt(posting: Posting) -> str:
     """The posting's `doubt_mark`, unless a later import has stored that row's id in it."""
     doubt = str(posting.meta.get(DOUBT_KEY, ""))
-    is_settled = stored_id(posting) and doubt.partition(" ")[2] == posting.meta.get(TEXT_KEY)
+    is_settled = stored_id(posting) and _text_of(doubt) == posting.meta.get(TEXT_KEY)
     return "" if is_settled else doubt
 
 
@@ -144,6 +144,21 @@ def disproved_doubt(posting: Posting) -> str:
     """The posting's `open_doubt`, if another row has since been found to be the posting."""
     doubt = open_doubt(posting)
     return doubt if stored_id(posting) and not doubt.endswith(_AGAIN) else ""
+
+
+def doubt_disproved_by(row: Row, posting: Posting, run: Iterable[Row]) -> str:
+    """The same before `row` is stored in the posting, unless the `run` has the doubt's row too."""
+    doubt = open_doubt(posting)
+    is_other = doubt and _text_of(doubt) != row.description
+    return doubt if is_other and doubt not in map(_mark, run) else ""
+
+
+def _mark(row: Row) -> str:
+    return f"{row.date} {row.description}"
+
+
+def _text_of(mark: str) -> str:
+    return mark.partition(" ")[2]
 
 
 def possible_twin(entry: Entry) -> str:

@@ -26,6 +26,10 @@ def decimal_places(number: Decimal) -> int:
     return max(0, -int(number.as_tuple().exponent))
 
 
+def is_round(number: Decimal) -> bool:
+    return number % 5 == 0
+
+
 def are_swapped(one: Decimal, other: Decimal) -> bool:
     """Whether two neighbouring digits of one number are the other way round in the other."""
     places = -min(int(one.as_tuple().exponent), int(other.normalize().as_tuple().exponent), 0)

@@ -174,6 +174,9 @@ PAYMENT_WORDS = _words(
     """ach card charge check cheque credit dd debit deposit deposited direct fee item order payment
     pmt purchase sepa standing transaction transfer lastschrift prlv prelevement incasso recibo"""
 )
+# Banks name an account by its last four digits.
+ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
+# What a lender has in its name, or calls what it collects.
 INSTALMENT = _pattern(r"\b(?:fin|financ\w+|loans?|ln|lending|credit|kredit|darlehen|pr[eê]t)\b")
 # What a lender calls its payout.
 LENDING = _words(

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.changes import MetaValue
+from ledgertot.model.rows import is_round
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
@@ -261,7 +262,7 @@ def _is_bill(row: Row, entries: Sequence[Entry]) -> bool:
         for entry in newest
     )
     # One day in seven is a given weekday by chance, which is too often for a round sum.
-    periods = [is_months_apart, *([_is_weeks_apart] if row.amount % 5 else [])]
+    periods = [is_months_apart, *([] if is_round(row.amount) else [_is_weeks_apart])]
     is_due = any(all(is_apart(entry.date, row.date) for entry in newest) for is_apart in periods)
     return len(newest) == _HABIT and are_equal and is_due
 

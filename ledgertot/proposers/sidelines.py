@@ -13,6 +13,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
+from ledgertot.payees.bank_noise import ACCOUNT_ENDING
 from ledgertot.payees.names import name_of, search_text, squash, zero_digits
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
 from ledgertot.proposers.packs.concept_matcher import Clue
@@ -28,8 +29,6 @@ _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", r
 
 # A shop's cash machine is named before it, and its pump or counter after the number of the branch.
 _BESIDE_NAME = re.compile(r"^lnk\b|(?<=\d )(?:fuel|gas|pharmacy)\b", re.IGNORECASE)
-# Banks name an account by its last four digits.
-_ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # A number that so many rows share is an account's, and no reference.
 _ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
@@ -90,7 +89,7 @@ class Sidelines:
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
         if not alike or len(alike) + of_run[alike[0]] < _ALWAYS:
             return ""
-        numbers = zip(*map(_ACCOUNT_ENDING.findall, (row.description, *alike)), strict=True)
+        numbers = zip(*map(ACCOUNT_ENDING.findall, (row.description, *alike)), strict=True)
         changed = (old[0] for new, *old in numbers if len({*old}) == 1 and new not in old)
         # The year changes too.
         return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
@@ -102,7 +101,8 @@ class Sidelines:
             return None
         fits = self._accounts.fits(clue.concept)
         fits = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
-        usable = [fit for fit in fits if fit.distance == min(each.distance for each in fits)]
+        nearest = min((fit.distance for fit in fits), default=0)
+        usable = [fit for fit in fits if fit.distance == nearest]
         if len(usable) != 1:
             return None
         chance = clue.strength * usable[0].sureness

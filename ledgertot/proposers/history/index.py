@@ -24,6 +24,7 @@ AccountSet = tuple[str, ...]
 
 # Year-end journals move many accounts, and no bank ever words them.
 _MAX_SIDES = 8
+# After one of these, a word of a narration is a shop's name.
 _AT = "at", "from", "bei", "chez", "bij"
 
 _OwnSide = tuple[int, int, tuple[int, ...]]
