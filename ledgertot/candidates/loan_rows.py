@@ -6,7 +6,7 @@ ends up the same in whichever run its balance comes.
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import filterfalse
@@ -16,6 +16,7 @@ from ledgertot.candidates.near_misses import NearMiss, NearMisses
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
+from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import name_of, names_lender, search_text
@@ -65,7 +66,7 @@ class LoanRows(Generic[Key]):
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
         accounts = self._index.accounts_to_try(period.account)
-        for loan in filterfalse(self._costs.is_card, accounts):
+        for loan in filterfalse(self._index.is_card, accounts):
             others = {key: each for key, each in inside.items() if each.row.account != loan}
             yield from self._of_loan(period, loan, others, gap, accounts)
 
@@ -84,6 +85,12 @@ class LoanRows(Generic[Key]):
         to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
+            if each.is_sure and each.part_in([loan]) == -each.row.amount > 0:
+                if self._lacks_interest(loan, -gap, rows.values()) and (
+                    found := self._costs.of(each.row, loan, left, is_likely=True)
+                ):
+                    yield key, max(own, _TO_LENDER), found
+                continue
             likely = [left] if not owed and self._pays_off(each, loan) else []
             # A payment to a lender is the loan's if its payout is, which may yet have to move.
             for payout, day in self._payouts(each, loan):
@@ -96,6 +103,14 @@ class LoanRows(Generic[Key]):
                     yield key, chance, found
         for due, payments in to_lender.items():
             yield from self._together(loan, payments, due, owed + due)
+
+    def _lacks_interest(self, loan: str, cost: Decimal, rows: Iterable[OpenRow]) -> bool:
+        """Whether a payment that the user has booked as all principal may have had this interest.
+
+        A round sum is likelier a further loan or a fee, and several payments would share it.
+        """
+        is_alone = sum(each.part_in([loan]) > 0 for each in rows) == 1
+        return bool(self._costs.usual_interest(loan, cost)) or (is_alone and not is_round(cost))
 
     def _pays_off(self, each: OpenRow, loan: str) -> bool:
         """Whether it is far more than the loan's instalments, whose interest then says nothing."""

@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 from functools import cache, cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
@@ -50,7 +49,6 @@ class NearMisses:
     def __init__(self, index: LedgerIndex, placeholder: str) -> None:
         self._index = index
         self.placeholder = placeholder
-        self.is_card = cache(self._has_charges)
         self._is_free = cache(self._is_without_interest)
 
     def of(self, row: Row, loan: str, gap: Decimal, *, is_likely: bool = False) -> NearMiss | None:
@@ -69,7 +67,7 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or self.is_card(loan) or (not is_payout and self._is_free(loan)):
+        if cost > most or self._index.is_card(loan) or (not is_payout and self._is_free(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP
@@ -100,17 +98,6 @@ class NearMisses:
         return next(
             (p.account for p in alike if self._index.snapshot.kind(p.account) is Kind.EXPENSE), ""
         )
-
-    def _has_charges(self, account: str) -> bool:
-        """Whether expenses go on the account, as on a card. Its costs are then among them."""
-        kind = self._index.snapshot.kind
-        charges = (
-            each
-            for each in self._index.postings(account)
-            if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
-        )
-        # A single one may be what a loan was taken for.
-        return len(list(islice(charges, 2))) > 1
 
     def _is_without_interest(self, loan: str) -> bool:
         """Whether it has been repaid again and again with no cost, as a loan from family is."""

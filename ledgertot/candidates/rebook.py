@@ -91,23 +91,7 @@ class Rebookings:
         sides = dict.fromkeys([*suspect.sides, *([main] if self._is_reviewed(suspect) else [])])
         moved = (candidate for side in sides for candidate in self._moved(suspect, side))
         kept = EntryCandidate.of(main, 1.0, own, "as it is booked")
-        return [kept, *moved, *self._with_interest(suspect)]
-
-    def _with_interest(self, suspect: Suspect) -> Iterator[EntryCandidate]:
-        """An instalment that is booked as all principal, beside others that have interest."""
-        side = suspect.main
-        loan, *more = side.postings
-        for period in suspect.periods if side.can_be_split and not more else ():
-            principal, misses = loan.number + period.period_gap, self._near_misses
-            if (
-                is_under(loan.account, period.account)
-                and loan.number > 0
-                and misses.usual_interest(loan.account, -period.period_gap)
-                and (found := misses.of(side.row, loan.account, principal, is_likely=True))
-            ):
-                edits = side.split_into(found.postings)
-                split = EntryCandidate.of(side, _MISFILED_ODDS, found.share, found.reason, edits)
-                yield replace(split, needs_review=True)
+        return [kept, *moved]
 
     def _is_reviewed(self, suspect: Suspect) -> bool:
         return suspect.entry.flag == "!" and not suspect.main.is_unbooked
@@ -220,7 +204,7 @@ class Rebookings:
         loans, found = LoanRows(self._index, self._near_misses, rows), defaultdict(list)
         for period in dict.fromkeys(p for suspect in self._suspects for p in suspect.periods):
             for side, chance, split in loans.closing(period, period.period_gap):
-                if self._can_go(side, split.loan):
+                if split.loan == side.postings[0].account or self._can_go(side, split.loan):
                     found[side].append((chance, split))
         return found
 

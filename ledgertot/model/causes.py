@@ -139,6 +139,10 @@ class Why(Enum):
         "a transaction of {number:,f} {currency} {way} the account is missing {when}, or the "
         "asserted amount is mistyped"
     )
+    MISSING_INTEREST = (
+        "the payments since {entry.date} are booked as all principal, and this may be their "
+        "interest: split it off them, or book it as a charge to the loan"
+    )
     MISSING_TRANSFER = "a transfer of {number:,f} {currency} from {source} to {target} is missing"
 
     # What a result does besides booking rows.

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
-from itertools import accumulate
+from functools import cache, cached_property
+from itertools import accumulate, islice
 from typing import Any
 
 from ledgertot.model.entries import (
@@ -74,6 +74,7 @@ class LedgerIndex:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._totals: dict[tuple[str, str], tuple[list[dt.date], list[Decimal]]] = {}
+        self.is_card = cache(self._has_charges)
 
     @cached_property
     def _entries(self) -> dict[str, list[Entry]]:
@@ -121,6 +122,17 @@ class LedgerIndex:
     def near(self, account: str, day: dt.date, days: int) -> list[TxnPosting]:
         """The postings on exactly this account, at most so many days from `day`."""
         return self.postings(account, day - dt.timedelta(days), day + dt.timedelta(days + 1))
+
+    def _has_charges(self, account: str) -> bool:
+        """Whether expenses go on the account, as on a card. Its costs are then among them."""
+        kind = self.snapshot.kind
+        charges = (
+            each
+            for each in self.postings(account)
+            if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
+        )
+        # A single one may be what a loan was taken for.
+        return len(list(islice(charges, 2))) > 1
 
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:
         """Whether an assertion that holds is dated later than `after`, and no later than `by`.

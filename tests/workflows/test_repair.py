@@ -485,6 +485,29 @@ def test_an_instalment_that_was_booked_as_all_principal_gets_its_interest():
     assert re.search(r"Expenses:Interest +48.00 USD", after)
 
 
+def all_principal(months, owed):
+    text = "".join(f"2025-01-01 open {name}\n" for name in (BANK, LOANS, "Expenses:Interest"))
+    text += entry("2025-01-09", "Upstart", BANK, "8000.00", LOANS)
+    text += "".join(entry(f"2025-0{m}-09", "Upstart", BANK, "-350.00", LOANS) for m in months)
+    day = f"2025-0{months[-1] + 1}-01"
+    text += f"{day} balance {BANK} {8000 - 350 * len(months)}.00 USD\n"
+    return text + f"{day} balance {LOANS} -{owed} USD\n"
+
+
+def test_a_first_instalment_that_was_booked_as_all_principal_gets_its_interest():
+    _, after = repaired(all_principal([2], "7716.67"))
+    assert '2025-02-09 ! "Upstart"' in after
+    assert re.search(r"Expenses:Interest +66.67 USD", after)
+
+
+@pytest.mark.parametrize(("months", "owed"), [([2], "7750.00"), ([2, 3, 4], "7142.90")])
+def test_interest_that_is_round_or_of_several_payments_is_only_named(months, owed):
+    text = all_principal(months, owed)
+    result, after = repaired(text)
+    assert after == text
+    assert any("since 2025-02-09 are booked as all principal" in c for c in causes(result))
+
+
 def test_a_balance_waits_for_no_statement_whose_own_balance_of_that_day_holds():
     text = "".join(f"2025-01-01 open {name}\n" for name in (BANK, FOOD, LOANS))
     text += entry("2025-01-02", "Upstart", BANK, "5000.00", LOANS)

@@ -274,7 +274,9 @@ class RepairBalanceOracle(BalanceOracle):
             if hint := _hint(each, selection.refusals.get(each), only_errors=bool(found)):
                 hints.setdefault(each.side.entry.key, hint)
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
-        return Status.UNEXPLAINED, causes if found else [*causes, self._guess(period, gaps)]
+        if not found:
+            causes += [*self._interest(period, _own_gap(period, gaps)), self._guess(period, gaps)]
+        return Status.UNEXPLAINED, causes
 
     def _considered(self, period: AssertionPeriod, selection: Selection) -> list[EntryCandidate]:
         """The candidates that would change the period's sum."""

@@ -391,6 +391,20 @@ class BalanceOracle(ABC):
     ) -> tuple[Status, Sequence[Cause]]:
         """Whether a failing assertion is pending or unexplained, and why."""
 
+    def _interest(self, period: AssertionPeriod, gap: Decimal) -> Iterator[Cause]:
+        """That a debt has shrunk by less than its payments, which have no interest in them."""
+        loan = period.account
+        if self.index.snapshot.kind(loan) is not Kind.LIABILITY or self.index.is_card(loan):
+            return
+        paid = [
+            each
+            for each in self.index.postings(loan, period.since, period.date)
+            if each.posting.number > 0 and each.posting.currency == period.currency
+        ]
+        is_all_principal = all(len(each.others) == 1 for each in paid)
+        if is_all_principal and 0 < -gap < sum(each.posting.number for each in paid):
+            yield Cause(Why.MISSING_INTEREST, entry=paid[0].entry)
+
     def _older_gap(self, period: AssertionPeriod) -> Cause:
         opening, snapshot = period.previous, self.index.snapshot
         if opening is None or opening.origin is not Origin.OPENING:
