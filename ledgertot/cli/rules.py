@@ -86,7 +86,10 @@ def print_suggestions(suggestions: Sequence[SuggestedRule]) -> None:
     sys.stdout.flush()
     if suggestions:
         count = plural(len(suggestions), "rule")
-        advice = f"\n{count} suggested. Copy those that you want into a rule file."
+        advice = (
+            f"\n{count} suggested. Copy those that you want into a rule file.\n"
+            "A rule books every row with its text unasked, a grocer's fuel and pharmacy too."
+        )
     else:
         advice = "No merchant without a rule is booked often and steadily enough for one."
     print(advice, file=sys.stderr)

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
-from ledgertot.payees.names import SHORTEST_PARTIAL_NAME, clean_name, names_merchant, search_text
+from ledgertot.payees.names import (
+    SHORTEST_PARTIAL_NAME,
+    clean_name,
+    names_merchant,
+    search_text,
+    squash,
+)
 
 # How much it says that a payee is the text's whole cleaned name, is its start, is a short form of
 # it ("AMZN", "PGE"), or stands elsewhere in the text; and that a narration mentions the name.
@@ -107,6 +113,18 @@ def is_typed_name(name: str) -> bool:
     return 0 < len(words) <= _MOST_WORDS and not is_shouted and not _LONG_NUMBER.search(name)
 
 
+def abbreviates(typed: str, name: str) -> bool:
+    """Whether "PGE" may be "Portland General", or "Verizon" "VZ Wireless". It is weak evidence."""
+    ours, theirs = squash(typed), squash(name)
+    is_short = _has_in_order(theirs, ours) or _has_in_order(ours, squash(name.partition(" ")[0]))
+    return bool(ours) and ours[:1] == theirs[:1] and is_short
+
+
+def _has_in_order(whole: str, short: str) -> bool:
+    letters = iter(whole)
+    return all(each in letters for each in short)
+
+
 def _key(words: list[str]) -> str:
     joined = _UMLAUT.sub("", "".join(words))
     return joined.removesuffix("s") if len(joined) > SHORTEST_PARTIAL_NAME else joined
@@ -114,9 +132,8 @@ def _key(words: list[str]) -> str:
 
 def _drops_vowels(short: str, whole: str) -> bool:
     """Whether a long name lacks several of its letters, as "Whole Foods" does in "WHOLEFDS"."""
-    letters = iter(whole)
     is_long = len(whole) >= _SHORTEST_GLUED
-    return is_long and len(short) < len(whole) - 1 and all(each in letters for each in short)
+    return is_long and len(short) < len(whole) - 1 and _has_in_order(whole, short)
 
 
 def _runs(words: list[str]) -> Iterator[list[str]]:

@@ -16,7 +16,7 @@ from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.changes import MetaValue
 from ledgertot.model.rows import is_round
-from ledgertot.payees.known import KnownPayees
+from ledgertot.payees.known import KnownPayees, abbreviates
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     clean_name,
@@ -50,6 +50,8 @@ _STYLE_SAMPLE = 100
 _HABIT = 3
 # A bill that is due at a weekend is paid some days later.
 _DAYS_OFF = 4
+# It holds the last three of a monthly bill, and not the fourth.
+_BILLS = dt.timedelta(105)
 # A merchant of one holiday has that holiday's tag on all its entries, and it must not come back.
 LONGER_THAN_A_TRIP = dt.timedelta(28)
 # Beancount's, plugins' and importers' keys say where an entry came from, and not what it is.
@@ -84,6 +86,7 @@ class Wording:
     def __init__(self, snapshot: Snapshot) -> None:
         self._entries = snapshot.entries[-_ENTRIES_SEARCHED:]
         self._holds_money = snapshot.holds_money
+        self._index = snapshot.index
         self._hits: dict[str, list[Entry]] = {}
         # A review searches again after every answer, and most rows keep their accounts.
         self._worded: dict[tuple[Row, tuple[str, ...]], tuple[str, str, Marks]] = {}
@@ -175,13 +178,22 @@ class Wording:
         )
         found = list(islice(exactly, _ENOUGH)) or list(islice(loosely, _ENOUGH))
         if suggestion and all(entry.flag == "!" for entry in found):
-            found = _in_other_words(row, suggestion) or found
+            found = _in_other_words(row, suggestion) or self._due(row, suggestion) or found
         if suggestion and 0 < len(found) < _ENOUGH and kept_text(found[0]):
             # An import has linked the bank's words to a name, whose typed entries count too.
             typed = (e for e in self._named(found[0].name) if not kept_text(e))
             more = (e for e in typed if _booked_alike(e, row, suggestion) and e not in found)
             found = sorted([*found, *islice(more, _ENOUGH)], key=_date, reverse=True)
         return [entry for entry in found if entry.flag != "!"] or found
+
+    def _due(self, row: Row, suggestion: Suggestion) -> list[Entry]:
+        """The typed monthly bill that is due, if its name and the bank's abbreviate each other."""
+        by_name: dict[str, list[Entry]] = {}
+        for entry, _ in self._index.postings(suggestion.accounts[0], row.date - _BILLS, row.date):
+            if not kept_text(entry) and is_months_apart(entry.date, row.date):
+                by_name.setdefault(entry.name, []).insert(0, entry)
+        bills = (own for own in by_name.values() if len(own) == _HABIT)
+        return next((own for own in bills if abbreviates(own[0].name, name_of(row))), [])
 
     def _search(self, row: Row) -> list[Entry]:
         """Entries that hold the row's name or its first word: a scan is cheaper than an index."""

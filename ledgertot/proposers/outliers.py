@@ -5,15 +5,20 @@ History is sure of the payee, and has seen too few exceptions to know that this 
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
+from ledgertot.payees.names import names_nobody, party_text
 from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
 
 # Half a year of equal bills leaves a payee little else to charge for.
 _STEADY = 6
 # A purchase of this many times the largest of late is another kind of thing.
 _FAR_LARGER = 10
+# Where three credits or more differ by less than this factor, as pay does, one that is smaller by
+# the second is something else, such as a reimbursement.
+_FEWEST, _NARROW, _FAR_SMALLER = 3, 2, 3
 # A part of such a purchase came out of the till.
 _CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 
@@ -40,7 +45,20 @@ class Outliers:
             return "neither its amount nor its day is the usual one"
         if _were_on_a_trip(row, best.like):
             return "those were on a trip"
+        sizes = _sizes(row, best.like)
+        is_blank = row.amount < 0 and -row.amount not in sizes and names_nobody(party_text(row))
+        if is_blank and not is_transfer:
+            return "it names nobody, and its amount is new"
+        is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
+        if is_steady and 0 < _FAR_SMALLER * row.amount < min(sizes):
+            return "it is far smaller"
         return "it is far larger" if _is_far_larger(row, best.like) else ""
+
+
+def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
+    """Of the like rows in which money went the same way."""
+    own = (p.number for entry in like for p in entry.postings if p.account == row.account)
+    return [abs(number) for number in own if number * row.amount > 0]
 
 
 def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:

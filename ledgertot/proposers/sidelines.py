@@ -14,8 +14,16 @@ from functools import cached_property
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING
-from ledgertot.payees.names import name_of, search_text, squash, zero_digits
-from ledgertot.proposers.packs.concept_accounts import ConceptAccounts, are_kin
+from ledgertot.payees.names import (
+    alike_names,
+    clean_name,
+    kept_text,
+    name_of,
+    search_text,
+    squash,
+    zero_digits,
+)
+from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts, are_kin
 from ledgertot.proposers.packs.concept_matcher import Clue
 from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
 from ledgertot.proposers.packs.scorer import concept_of, is_chain, pack_reason
@@ -57,19 +65,21 @@ class Sidelines:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""
         kinds = {self._snapshot.kind(name) for name in best.accounts}
         way = _TO_A_PERSON.search(row.description)
-        if kinds != {Kind.EXPENSE} and not (way and kinds == {Kind.ASSET}):
+        if kinds != {Kind.EXPENSE} and not way:
             return ranking
         name = search_text(name_of(row)).split()
         beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
         words = list(dict.fromkeys([*name, *beside]))
         if not (new := _new_words(words, best.like)):
             return ranking
+        if new != words and (known := _full_name(best.like, row)):
+            return ranking.doubted(f"those were with {known}")
         if way and Kind.ASSET in kinds:
             # Only its amount is like the user's own transfers.
             return ranking.doubted(f"it says {way[0].lower()}") if new == words else ranking
         if way and is_chain(best.like[0].text, row.currency):
             return ranking.doubted(f"it says {way[0].lower()}")
-        if new == words:
+        if new == words or kinds != {Kind.EXPENSE}:
             return ranking
         lending = (word.lower() for word in _LENDING.findall(row.description))
         if word := next((word for word in lending if word in new and word in name), ""):
@@ -100,9 +110,7 @@ class Sidelines:
         if not counts:
             return None
         fits = self._accounts.fits(clue.concept)
-        fits = [fit for fit in fits if not fit.account.refusal(row.date, row.currency)]
-        nearest = min((fit.distance for fit in fits), default=0)
-        usable = [fit for fit in fits if fit.distance == nearest]
+        usable = _nearest([f for f in fits if not f.account.refusal(row.date, row.currency)])
         if len(usable) != 1:
             return None
         chance = clue.strength * usable[0].sureness
@@ -123,13 +131,29 @@ class Sidelines:
         usual = concept_of(best.like[0].payee or best.like[0].text, currency, False)
         if usual and usual.concept == clue.concept:
             return None
-        fitting = {fit.account.name for fit in self._accounts.fits(clue.concept)}
+        fitting = {fit.account.name for fit in _nearest(self._accounts.fits(clue.concept))}
         is_other = bool(fitting) or bool(usual and not are_kin(usual.concept, clue.concept))
         return clue if is_other and fitting.isdisjoint(best.accounts) else None
 
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _nearest(fits: Sequence[AccountFit]) -> list[AccountFit]:
+    least = min((fit.distance for fit in fits), default=0)
+    return [fit for fit in fits if fit.distance == least]
+
+
+def _full_name(like: Sequence[Entry], row: Row) -> str:
+    """What the bank has always called a payee who is typed by a first name, as "Maria" is."""
+    names = {clean_name(text) for text in map(kept_text, like) if text}
+    payee = like[0].payee
+    if len(names) != 1 or len(payee.split()) != 1 or is_chain(payee, row.currency):
+        return ""
+    first, _, rest = (name := names.pop()).partition(" ")
+    is_shortened = rest and squash(first) == squash(payee)
+    return name if is_shortened and not alike_names(name, name_of(row)) else ""
 
 
 def _new_words(words: list[str], like: Sequence[Entry]) -> list[str]:

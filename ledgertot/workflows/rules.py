@@ -109,7 +109,7 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
         _PastRow(row, accounts, position, is_imported)
         for position, (row, accounts, is_imported) in enumerate(_booked_rows(snapshot))
     ]
-    imported = {fold(booked.row.payee) for booked in history if booked.is_imported}
+    imported = {booked.row.account for booked in history if booked.is_imported}
     candidates = RuleSet(
         Rule(name, "", Conditions(TextTest(contains=(fragment(name),)))) for name in _names(history)
     )
@@ -123,8 +123,8 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
     for rule, rows in sorted(matched.items(), key=lambda item: -len(item[1])):
         for direction, own in _ways(rows):
             is_new = 2 * sum(booked.position in covered for booked in own) < len(own)
-            # A typed name that none of its merchant's imported rows has would match nothing.
-            is_idle = fold(rule.name) in imported and not any(b.is_imported for b in own)
+            # Once a bank's own words are known, a typed name that is not among them is no use.
+            is_idle = all(b.row.account in imported and not b.is_imported for b in own)
             if is_new and not is_idle and (account := _habit(own, history[-1].row.date, snapshot)):
                 agreeing = sum(booked.accounts == (account,) for booked in own)
                 last_seen, statement = own[-1].row.date, _statement_of(own, account, snapshot)
@@ -192,9 +192,9 @@ def merchant_text(row: Row) -> str:
     found = ""
     for word in name.split():
         # The asterisk in "UBER *TRIP" must not leave a rule for all of Uber.
-        longer = (
-            [f"{found}{gap}{word}" for gap in (" ", " *", "*", "* ", " * ")] if found else [word]
-        )
+        gaps = (" ", " *", "*", "* ", " * ") if found else ("",)
+        # Banks write "Joe's" as "JOE S" or "JOES".
+        longer = (f"{found}{gap}{each}" for each in (word, word.removesuffix("'s")) for gap in gaps)
         if not (text := next((each for each in longer if fold(each) in description), "")):
             break
         found = text

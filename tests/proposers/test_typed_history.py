@@ -6,7 +6,7 @@ import datetime as dt
 import pytest
 
 import ledgertot
-from tests.classify.desk import CARD, Desk, entry
+from tests.classify.desk import CARD, CHECKING, Desk, entry
 
 FOOD, FUEL, POWER = "Expenses:Food", "Expenses:Fuel", "Expenses:Rent"
 
@@ -340,3 +340,65 @@ def test_a_habit_that_changed_with_the_card_is_the_newer_one(tmp_path):
     desk.ledger("".join([*old, *new]))
     (paid,) = desk.classify(desk.statement("2026-01-11,ZORBIX 12,-33.40")).decisions
     assert paid.label.accounts == (FOOD,)
+
+
+def imported(payee, text, account, *amounts):
+    return "".join(
+        f'2025-{month:02}-06 * "{payee}"  ""\n  {CHECKING} {amount} USD\n'
+        f'    ledgertot-text: "{text}"\n  {account}\n'
+        for month, amount in enumerate(amounts, 13 - len(amounts))
+    )
+
+
+def decided(folder, ledger, rows):
+    (desk := Desk(folder)).ledger(ledger)
+    return desk.classify(desk.statement(rows)).decisions
+
+
+def test_a_small_sum_from_an_employer_is_a_question(tmp_path):
+    pay = imported("Initech", "INITECH INC PAYROLL", "Income:Freelance", *range(2500, 2510))
+    rows = "2026-01-06,INITECH INC PAYROLL,2511.00\n2026-01-08,INITECH INC EXP REIMB,212.40"
+    pay, other = decided(tmp_path, pay, rows)
+    assert not pay.review and other.review and "far smaller" in other.reason
+
+
+def test_another_person_of_a_typed_first_name_is_a_question(tmp_path):
+    known = imported("Maria", "Zelle payment to Maria Lopez", FUEL, *range(-120, -110))
+    rows = "\n".join(f"2026-01-06,Zelle payment to Maria {n},-115.00" for n in ("Lopez", "Chen"))
+    same, other = decided(tmp_path, known, rows)
+    assert not same.review and other.review and "those were with Maria Lopez" in other.reason
+
+
+def test_a_cheque_of_a_new_amount_is_a_question(tmp_path):
+    known = imported("Check", "CHECK 1004", FUEL, *[-350, -45, -60] * 3)
+    rows = "2026-01-06,CHECK 1010,-350.00\n2026-01-06,CHECK 1011,-212.00"
+    same, other = decided(tmp_path, known, rows)
+    assert not same.review and other.review and "names nobody" in other.reason
+
+
+def test_a_sister_brand_leaves_an_account_that_is_only_broadly_right(tmp_path):
+    typed = (
+        entry(f"2025-{month:02}-{9 + month}", 'Amazon" "', f"-4{month}.17", "Expenses:Household")
+        for month in range(1, 13)
+    )
+    opens = "2025-01-01 open Expenses:Household\n2025-01-01 open Expenses:Groceries\n"
+    (row,) = decided(tmp_path, opens + "".join(typed), "2026-01-04,AMAZON FRESH*RT4KL19Q0,-71.20")
+    assert (str(row.label), row.review) == ("Expenses:Groceries", True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "payee"),
+    [
+        ("PGE", "PORTLAND GENERAL BILLPAY", "PGE"),
+        ("Verizon", "VZ WIRELESS VW", "Verizon"),
+        ("Pacific Power", "PORTLAND GENERAL BILLPAY", ""),
+    ],
+)
+def test_a_bill_that_is_due_keeps_a_name_that_the_bank_only_hints_at(tmp_path, typed, text, payee):
+    months = (
+        entry(f"2025-{month:02}-12", f'{typed}" "Bill', f"-{80 + month}.17", "Expenses:Utilities")
+        for month in range(1, 13)
+    )
+    ledger = "2025-01-01 open Expenses:Utilities\n" + "".join(months)
+    (row,) = decided(tmp_path, ledger, f"2026-01-13,{text},-114.87")
+    assert (str(row.label), row.payee) == ("Expenses:Utilities", payee)

@@ -8,7 +8,7 @@ from beancount.core.data import filter_txns
 
 from ledgertot.support.errors import LedgertotError
 from ledgertot.workflows.review.trips import parse_days, parse_note
-from tests.review.home import FOOD, GIFTS, to
+from tests.review.home import FOOD, GIFTS, entry, to
 
 TRIP = """
     2026-01-03,ZORBIX,-10.00
@@ -36,6 +36,15 @@ def test_a_trip_is_tagged_without_its_bills_and_settles_nothing(home):
     assert home.review().saved.load() == review.answers
     tagged = [txn.date.day for txn in entries(home, review).values() if txn.tags == {"lisbon"}]
     assert tagged == [3, 4, 6]
+
+
+def test_a_trip_leaves_out_a_cleaner_who_comes_twice_a_month(home):
+    days = (f"2025-{month:02}-{day}" for month in range(7, 13) for day in ("05", "20"))
+    home.ledger("".join(entry(day, "MARIA LOPEZ", "-120.00", GIFTS) for day in days))
+    home.statement(f"{TRIP}2026-01-05,MARIA LOPEZ,-120.00")
+    review = home.review()
+    tagged = review.trips().rows(parse_days("2026-01-05"))
+    assert not tagged and review.trips().rows(parse_days("2026-01-06"))
 
 
 def test_a_narration_is_written_and_can_be_undone(home):

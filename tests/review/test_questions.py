@@ -215,6 +215,12 @@ def test_wording_that_no_table_knows_does_not_make_two_shops_one_question(home):
     assert (0, 2) in asked(home.review())
 
 
+def test_cheques_share_a_question_only_if_their_amounts_are_equal(home):
+    amounts = enumerate((350, 45, 350), 3)
+    home.statement("\n".join(f"2026-01-0{n},CHECK 100{n},-{amount}.00" for n, amount in amounts))
+    assert sorted(asked(home.review())) == [(0, 2), (1,)]
+
+
 def test_cards_that_book_a_shop_differently_are_asked_about_apart(home):
     habits = {CHECKING: FOOD, SAVINGS: GIFTS}
     home.ledger(

@@ -169,3 +169,16 @@ def test_a_suggested_rule_for_a_short_name_finds_no_namesake():
     chain, person = suggest_rules(RuleSet(), books)
     assert chain.contains.lower() == " apple."
     assert (person.contains, person.statement) == (" Maria ", BANK)
+
+
+def test_a_suggested_rule_has_all_of_a_name_that_the_bank_spells_without_its_apostrophe():
+    (rule,) = suggest_rules(RuleSet(), snapshot(*monthly("TRADER JOE S #123", [FEES] * 6)))
+    assert rule.contains == "Trader Joe"
+
+
+def test_no_rule_is_suggested_in_words_that_the_bank_does_not_use():
+    *typed, last = monthly("Monthly savings", [FEES] * 8)
+    bank, *others = last.postings
+    bank = bank._replace(meta={"ledgertot-text": "ALLY BANK TRANSFER"})
+    assert suggest_rules(RuleSet(), snapshot(*typed))
+    assert not suggest_rules(RuleSet(), snapshot(*typed, last._replace(postings=(bank, *others))))

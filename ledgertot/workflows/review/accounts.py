@@ -36,6 +36,9 @@ class Accounts:
     def is_in_transit(self, label: Label) -> bool:
         return self._fallbacks.transit in label.accounts
 
+    def hold_money(self, names: Sequence[str]) -> bool:
+        return all(map(self._snapshot.holds_money, names))
+
     def is_new(self, name: str) -> bool:
         return name not in self._snapshot.accounts
 

@@ -10,7 +10,7 @@ from ledgertot.model import Row, is_under
 from ledgertot.model.candidate import Action, Label
 from ledgertot.model.causes import Why
 from ledgertot.oracles.balances import AssertionPeriod, Status
-from ledgertot.payees.names import name_of, search_text
+from ledgertot.payees.names import name_of, names_nobody, party_text, search_text
 from ledgertot.proposers.packs.scorer import is_chain
 from ledgertot.support.text import fold
 from ledgertot.workflows.review.accounts import Accounts
@@ -105,7 +105,10 @@ class Agenda:
             self._merchants[row_index] = fold(merchant_of(row))
         merchant, accounts = self._merchants[row_index], decision.label.accounts
         booking = (row.account, *accounts) if is_pair else accounts[1:] and accounts
-        return (merchant, row.amount > 0, booking) if merchant else row_index
+        # Cheques go to all sorts of people, and only their amounts tell them apart.
+        is_blank = row.amount < 0 and not row.detail and names_nobody(party_text(row))
+        amount = row.amount if is_blank and not self._accounts.hold_money(accounts) else None
+        return (merchant, row.amount > 0, booking, amount) if merchant else row_index
 
 
 def merchant_of(row: Row) -> str:

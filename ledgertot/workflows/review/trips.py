@@ -21,6 +21,8 @@ _PAUSE = dt.timedelta(2)
 _FEWEST_MERCHANTS = 3
 # A merchant is a bill if the nearest of its other rows, this many, are on the same day of a month.
 _OTHER_BILLS = 2
+# So is one that has had the same amount so many times running, as a cleaner has.
+_STANDING = 6
 
 Days = tuple[dt.date, dt.date]
 
@@ -77,7 +79,11 @@ class Trips:
         ]
 
     def _is_bill(self, decision: Decision) -> bool:
-        day = decision.row.date
+        day, suggestion = decision.row.date, decision.candidate.suggestion
+        last = suggestion.like[:_STANDING] if suggestion and not decision.review else ()
+        equal = [e for e in last if any(p.number == decision.row.amount for p in e.postings)]
+        if len(equal) == _STANDING:
+            return True
         others = sorted(self._other_days(decision), key=lambda other: abs(other - day))
         return len(others) >= _OTHER_BILLS and all(
             is_months_apart(day, other) for other in others[:_OTHER_BILLS]
