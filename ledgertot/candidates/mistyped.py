@@ -11,13 +11,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
 from ledgertot.candidates.parcels import Parcel, parcels_of
-from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
+from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
@@ -28,11 +28,13 @@ from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
-from ledgertot.payees.names import clean_name, same_merchant, search_text
+from ledgertot.payees.names import clean_name, is_shouted, same_merchant, search_text
 from ledgertot.proposers.packs.scorer import is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
 _RATE, _TIP = Decimal("0.05"), Decimal("0.3")
+# A bill with a tip posts up to three working days later, and a weekend may lie between.
+_WITH_A_TIP = 5
 # Its weight beside the row's best account, if all signs speak for it, and if only some do.
 _LIKELY, _POSSIBLE = 0.9, 0.2
 
@@ -59,6 +61,7 @@ class MistypedEntries:
         self._rankings = rankings
         self._confirmed = confirmed
         self._corrected: set[int] = set()
+        self._was_left_out = cache(self._find_left_out)
 
     def candidates(self, left: Sequence[Leftovers], taken: Set[Hashable]) -> list[Candidate]:
         """`taken` has the claims of the records that some row repeats."""
@@ -87,7 +90,8 @@ class MistypedEntries:
         self, rows: list[Row], records: Sequence[Record], statements: Sequence[Leftovers]
     ) -> Iterator[Candidate]:
         # A parcel of an earlier import may be booked beside the entry already.
-        earlier = sorted((r for r in records if r.from_bank), key=lambda record: record.date)
+        banked = {r: None for each in statements for r in each.records if r.from_bank and r.booked}
+        earlier = sorted(banked, key=lambda record: record.date)
         for record in records:
             if record.from_bank or len(record.claims) > 1 or not (booked := record.booked):
                 continue
@@ -140,7 +144,7 @@ class MistypedEntries:
         shares = {
             (row.key, record): (row, share)
             for record in records
-            for row in within(rows, record.date, REFERENCE_DAYS if record.cheque else POSTING_DAYS)
+            for row in self._within_reach(rows, record, cover)
             if (share := self._share(row, record, cover))
         }
         # The pairing takes odds above 1, and each entry should get the row of the nearest amount.
@@ -154,6 +158,34 @@ class MistypedEntries:
             unit = "" if row.currency == record.currency else f" {record.currency}"
             slip = f"with {record.amount:,f}{unit}", f"{row.amount:,f}"
             yield self._candidate(row, record.booked, shares[row.key, record][1], edits, *slip)
+
+    def _within_reach(self, rows: list[Row], record: Record, cover: CoveredDays) -> Iterator[Row]:
+        """A row that is more than a few days late has to name the entry's merchant."""
+        if record.cheque or not record.booked:
+            yield from within(rows, record.date, REFERENCE_DAYS)
+            return
+        is_due = not record.id and self._is_due(record, cover)
+        for row in within(rows, record.date, NEAR_DAYS if is_due else _WITH_A_TIP):
+            lag = (row.date - record.date).days
+            if abs(lag) <= POSTING_DAYS or (
+                lag > 0 and not record.id and _names(row, record.booked.entry)
+            ):
+                yield row
+
+    def _is_due(self, record: Record, cover: CoveredDays) -> bool:
+        """Whether the statement, or else an earlier import, has the record's day."""
+        # Another download may rightly have rows of this one's first and last days.
+        is_covered = cover.margin(record.date) > (POSTING_DAYS if record.id else 0)
+        return is_covered or (record.date <= cover.first and self._was_left_out(record))
+
+    def _find_left_out(self, record: Record) -> bool:
+        """Whether a typed entry lies between imported ones, and no row has given it an id."""
+        booked = record.booked
+        if not booked or record.from_bank or record.from_other_bank or is_shouted(record.text):
+            return False
+        around = self._index.near(booked.posting.account, record.date, NEAR_DAYS)
+        sides = {b.entry.date > record.date for b in around if stored_id(b.posting)}
+        return len(sides) == 2 and self._context.can_edit(*booked)
 
     def _share(self, row: Row, record: Record, cover: CoveredDays) -> float:
         if (
@@ -169,8 +201,7 @@ class MistypedEntries:
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
-        # Another download may rightly have rows of this one's first and last days.
-        is_due = cover.margin(record.date) > (POSTING_DAYS if record.id else 0)
+        is_due = self._is_due(record, cover)
         if not (is_due or (is_near and self._may_have_posted(row, record))):
             return 0.0
         # "Dinner with Anna" names no merchant, so its account or its amount has to stand for one.

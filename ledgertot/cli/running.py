@@ -63,7 +63,11 @@ def run(session: Session, printer: Printer, *, write: bool, allow_unexplained: b
     if printer.output == "diff" and result.patch and not written:
         _say_where_it_applies(result.patch)
     if write and not written and result.changes:
-        print("Nothing was written. Add --allow-unexplained to write anyway.", file=sys.stderr)
+        is_open = any(decision.review for decision in result.decisions)
+        ask = "--review to answer the rows in doubt, or " if is_open else ""
+        print(
+            f"Nothing was written. Add {ask}--allow-unexplained to write anyway.", file=sys.stderr
+        )
     return 0 if result.is_clean else 1
 
 

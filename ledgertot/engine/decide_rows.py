@@ -181,11 +181,12 @@ def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:
     }
     for each in sorted(encoding.items if failing else (), key=encoding.cost, reverse=True):
         item = encoding.items[each][0]
-        counted = {effect.constraint for effect in encoding.effects[found.chosen[item]]}
+        now = {e.constraint: (-e.low, -e.high) for e in encoding.effects[found.chosen[item]]}
+        then = {e.constraint: (e.low, e.high) for e in encoding.effects[each]}
         is_simple = each.is_plain or (each.action is Action.DUPLICATE and not each.edits)
-        for effect in encoding.effects[each] if is_simple else ():
-            number, is_new = effect.constraint, effect.constraint in failing - counted
-            if is_new and sums.cost(number, effect.low, effect.high) is not None:
+        # The row may enter the account or leave it.
+        for number in failing & (now.keys() ^ then.keys()) if is_simple else ():
+            if sums.cost(number, *(now | then)[number]) is not None:
                 likeliest[number] = item, each
     return {item: (each, encoding.target(number)) for number, (item, each) in likeliest.items()}
 

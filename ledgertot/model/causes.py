@@ -61,6 +61,10 @@ class Why(Enum):
     )
 
     # What may be behind a gap that an import leaves.
+    PAYMENT_NOT_COUNTED = (
+        'the balance may be from before {row.where} "{row.description}" was credited: then date '
+        "it {row.date}"
+    )
     ROW_NOT_ARRIVED = (
         '{row.where} "{row.description}" has this amount: it may not have arrived, or belong '
         "elsewhere"

@@ -40,7 +40,30 @@ class Lenders:
             ]
         return found
 
+    @cached_property
+    def _guessed_splits(self) -> list[list[Entry]]:
+        """Each loan's instalments with interest, newest first, if all of them are still flagged."""
+        snapshot, found = self._snapshot, []
+        for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.LIABILITY):
+            repaid = (b for b in reversed(snapshot.index.postings(name)) if b.posting.number > 0)
+            splits = [booked.entry for booked in repaid if len(booked.others) > 1]
+            found += [splits] if splits and not any(map(is_confirmed, splits)) else []
+        return found
+
+    def _as_guessed(self, row: Row, ranking: Ranking) -> Ranking | None:
+        """History learns nothing from a flagged entry, but a balance has shown its interest."""
+        for splits in self._guessed_splits:
+            accounts = {posting.account for posting in splits[0].postings}
+            if row.account in accounts and same_merchant(row, splits[0]):
+                reason = f"like the instalment of {splits[0].date}, which is still flagged"
+                others = tuple(sorted(accounts - {row.account}))
+                instalment = Suggestion(others, _REPAYS, reason, "history", tuple(splits))
+                return ranking.promote(Ranking((instalment,)), 1 - _REPAYS)
+        return None
+
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
+        if guessed := self._as_guessed(row, ranking):
+            return guessed
         for entry, posting in self._payouts:
             loan = posting.account
             if loan == row.account or entry.date > row.date or not is_to_lender(row, entry, loan):

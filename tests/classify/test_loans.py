@@ -369,3 +369,13 @@ def test_a_stranger_does_not_stand_in_for_a_missing_instalment(desk):
     later = desk.statement("2026-02-12,TOYOTA FIN,-325.00")
     result = desk.classify(later, balances=[f"2026-02-20 {LOAN} -9431.37 USD"])
     assert statuses(result)[LOAN] == "unexplained"
+
+
+def test_a_friends_money_that_has_arrived_is_not_in_transit(desk):
+    tom = "Assets:Tom"
+    text = f"2025-01-01 open {tom}\n2026-01-31 balance {tom} 0.00 USD\n"
+    text += entry("2025-09-20", "ZELLE TO TOM BAKER", "-105.00", tom)
+    text += "".join(entry(f"2025-1{m}-25", "ZELLE FROM TOM BAKER", "35.00", tom) for m in range(3))
+    desk.ledger(text)
+    result = desk.classify(desk.statement("2026-01-25,ZELLE FROM TOM BAKER,35.00"))
+    assert "InTransit" not in labels(result)[0] and reviews(result) == [True]

@@ -188,6 +188,29 @@ def test_a_parcel_in_the_next_statement_is_asked_about_too(desk):
     assert parcel.review and "with -389.98 for 2 rows" in parcel.reason
 
 
+def test_a_parcel_is_asked_about_where_the_next_download_repeats_the_first(desk):
+    desk.ledger(entry("2026-01-29", "Zorbix", "-389.98", "Expenses:Food"))
+    both = "2026-01-30,GREEN GROCER,-17.31\n2026-01-30,ZORBIX 8812,-249.99"
+    desk.write(desk.statement(both))
+    parcel = desk.classify(desk.statement(f"{both}\n2026-02-04,ZORBIX 8812,-139.99")).decisions[2]
+    assert parcel.review and "with -389.98 for 2 rows" in parcel.reason
+
+
+def test_an_entry_that_an_earlier_import_lacked_still_waits_for_its_row(desk):
+    desk.ledger(entry("2026-01-09", "Zorbix", "-389.98", "Expenses:Food"))
+    desk.write(desk.statement("2026-01-04,GREEN GROCER,-17.31\n2026-01-12,GREEN GROCER,-21.07"))
+    later = desk.statement("2026-01-16,ZORBIX 8812,-139.99\n2026-01-24,ZORBIX 8812,-12.99")
+    soon, late = desk.classify(later).decisions
+    assert "with -389.98" in soon.reason and "with -389.98" not in late.reason
+
+
+def test_a_tip_that_posts_after_a_long_weekend_is_asked_about(desk):
+    desk.ledger(entry("2026-01-01", "Corner Cafe", "-58.00", "Expenses:Coffee"))
+    rows = desk.statement("2026-01-06,CORNER CAFE,-69.60\n2026-01-12,GREEN GROCER,-61.07")
+    tipped = desk.classify(rows).decisions[0]
+    assert tipped.review and "with -58.00" in tipped.reason
+
+
 def test_a_tip_on_the_entrys_day_is_likelier_than_two_rows_that_add_up(desk):
     desk.ledger(entry("2026-01-20", "Corner Cafe", "-9.00", "Expenses:Coffee"))
     rows = f"{SHOPPING}    2026-01-17,CORNER CAFE,-4.50\n    2026-01-20,CORNER CAFE,-10.80"

@@ -55,6 +55,28 @@ def test_a_principal_cannot_absorb_a_large_gap(desk):
     assert statuses(result) == {LOAN: "unexplained"}
 
 
+def test_an_instalment_whose_like_are_all_flagged_is_split_as_they_are(desk):
+    text, owed = loan()
+    desk.ledger(text.replace('* "', '! "'))
+    (paid,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
+    assert paid.review and parts(paid)[INTEREST] == str(round(owed * Decimal("0.005"), 2))
+
+
+def test_two_instalments_do_not_hide_a_balance_that_lacks_the_second(desk):
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-06-01", "Loan", "90000", {LOAN: -90000})
+    owed = Decimal(90000)
+    for month in range(7, 14):
+        interest = round(owed * Decimal("0.005"), 2)
+        legs = {LOAN: 600 - interest, INTEREST: interest}
+        text += split(f"2025-{month:02}-05", "LENDER PAYMENT", "-600.00", legs) * (month < 13)
+        owed -= 600 - interest
+    desk.ledger(f"{text}2026-02-06 balance {LOAN} {-owed} USD\n")
+    rows = "2026-01-05,LENDER PAYMENT,-600.00\n2026-02-05,LENDER PAYMENT,-600.00"
+    result = desk.classify(desk.statement(rows))
+    assert statuses(result) == {LOAN: "unexplained"}
+    assert "then date it 2026-02-05" in result.verdicts[0].notes[0]
+
+
 def test_thirds_add_up_to_the_cent(desk):
     names = "Expenses:Food", "Expenses:Rent", "Expenses:Fuel"
     desk.ledger(

@@ -25,6 +25,7 @@ from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.oracle import (
+    PRINCIPAL_DRIFT,
     SAMPLE_ENTRIES,
     AssertionResult,
     BalanceOracle,
@@ -49,8 +50,6 @@ _MOST_NAMED = 5
 _SHORT_DAYS = 3
 # The share of an account's transactions that go unrecorded if it is only seen from other accounts.
 _MISSED = 0.3
-# In a month or two, an instalment's principal grows by no more than this share.
-_PRINCIPAL_DRIFT = Decimal("0.03")
 
 
 class ImportBalanceOracle(BalanceOracle):
@@ -137,7 +136,8 @@ class ImportBalanceOracle(BalanceOracle):
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
         if self.periods.straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
-            return True
+            # What has arrived has left its source, unless a bank is slow to collect it.
+            return row.amount < 0 or self._pending.has_statements(account, row.date)
         if self.may_have_left_before(account, row):
             return True
         # A card that is paid in full is at nil every month, but only once both sides are in.
@@ -227,15 +227,6 @@ class ImportBalanceOracle(BalanceOracle):
             return min(usual(period, gap), prices.AWAITED_PRICE if is_elsewhere else math.inf)
 
         return price
-
-    def _lacks_an_instalment(self, period: AssertionPeriod, gap: Decimal) -> bool:
-        """Whether a loan's gap is about the principal of its last instalment."""
-        if gap <= 0 or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
-            return False
-        return any(
-            len(last.others) > 1 and abs(last.posting.number - gap) <= gap * _PRINCIPAL_DRIFT
-            for last in self.index.postings(period.account, before=period.date)[-1:]
-        )
 
     def _missed(self, period: AssertionPeriod) -> float:
         if not self._is_own(period):
@@ -416,9 +407,17 @@ def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidat
     else:
         tests = {
             Why.ROW_NOT_ARRIVED: enters and row.amount == gap,
+            Why.PAYMENT_NOT_COUNTED: _is_uncounted(period, gap, row, chosen),
             Why.ROW_COINCIDENCE: not enters and row.amount == -gap and action is Action.NEW,
         }
     return next((Cause(kind, row=row) for kind, holds in tests.items() if holds), None)
+
+
+def _is_uncounted(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidate) -> bool:
+    """Whether the gap is about the principal of an instalment that was paid just before."""
+    parts = (p.amount.number for p in chosen.postings if is_under(p.account, period.account))
+    is_late = (period.date - row.date).days <= TRANSIT_DAYS
+    return is_late and any(abs(part + gap) <= part * PRINCIPAL_DRIFT for part in parts)
 
 
 def _by_payee(

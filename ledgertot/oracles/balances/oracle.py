@@ -36,6 +36,8 @@ SAMPLE_ENTRIES = 500
 _HABITS = dt.timedelta(365)
 # A household's month, for which the floors of the proposers' probabilities are meant.
 _USUAL_ROWS = 100
+# In a month or two, an instalment's principal grows by no more than this share.
+PRINCIPAL_DRIFT = Decimal("0.03")
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
@@ -237,6 +239,8 @@ class BalanceOracle(ABC):
             }
             gaps = self.periods.remaining(changes)
             older = gaps[period.previous] if period.previous else 0
+            if self._lacks_an_instalment(period, gaps[period] - older):
+                continue  # Several estimates could take that up between them, and hide it.
             rooms = list(ranges.values())
             shares = _shares(gaps[period], rooms) or _shares(gaps[period] - older, rooms)
             for split, share in zip(ranges, shares, strict=False):
@@ -245,6 +249,15 @@ class BalanceOracle(ABC):
                 changes += (old._replace(number=-old.number) for old in now.balance_changes())
                 changes += fitted[split].balance_changes()
         return fitted
+
+    def _lacks_an_instalment(self, period: AssertionPeriod, gap: Decimal) -> bool:
+        """Whether a loan or its balance lacks about the principal of its last instalment."""
+        if not gap or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
+            return False
+        return any(
+            len(last.others) > 1 and abs(last.posting.number / abs(gap) - 1) <= PRINCIPAL_DRIFT
+            for last in self.index.postings(period.account, before=period.date)[-1:]
+        )
 
     def results(
         self, selection: Selection, opened: Iterable[BalanceChange] = ()
