@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
@@ -28,7 +28,14 @@ from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
-from ledgertot.payees.names import clean_name, is_shouted, same_merchant, search_text
+from ledgertot.payees.names import (
+    clean_name,
+    is_shouted,
+    kept_text,
+    same_merchant,
+    search_text,
+    zero_digits,
+)
 from ledgertot.proposers.packs.scorer import is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
@@ -61,6 +68,7 @@ class MistypedEntries:
         self._rankings = rankings
         self._confirmed = confirmed
         self._corrected: set[int] = set()
+        self._named: dict[tuple[str, ...], bool] = {}
         self._was_left_out = cache(self._find_left_out)
 
     def candidates(self, left: Sequence[Leftovers], taken: Set[Hashable]) -> list[Candidate]:
@@ -102,7 +110,7 @@ class MistypedEntries:
                 if record.date in cover or self._may_have_posted(row, record)
             ]
             around: list[Parcel] = [*near, *within(earlier, record.date, SLOWEST_POSTING_DAYS)]
-            tests = partial(self._is_like, record=record), partial(_names, entry=booked.entry)
+            tests = partial(self._is_like, record=record), partial(self._names, entry=booked.entry)
             if not (parts := parcels_of(record, around, *tests)):
                 continue
             own = [part for part in parts if isinstance(part, Row)]
@@ -136,7 +144,7 @@ class MistypedEntries:
         assert record.booked
         entry = record.booked.entry
         chance = sum(map(self._rankings[row.key].probability, record.accounts))
-        return _may_name(row, entry, fits=chance > 1 / 2)
+        return self._may_name(row, entry, fits=chance > 1 / 2)
 
     def _with_other_amounts(
         self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
@@ -168,7 +176,7 @@ class MistypedEntries:
         for row in within(rows, record.date, NEAR_DAYS if is_due else _WITH_A_TIP):
             lag = (row.date - record.date).days
             if abs(lag) <= POSTING_DAYS or (
-                lag > 0 and not record.id and _names(row, record.booked.entry)
+                lag > 0 and not record.id and self._names(row, record.booked.entry)
             ):
                 yield row
 
@@ -197,7 +205,7 @@ class MistypedEntries:
         ):
             return 0.0
         if row.currency != record.currency:
-            return _LIKELY if _is_as_paid_abroad(row, record) else 0.0
+            return _LIKELY if self._is_as_paid_abroad(row, record) else 0.0
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
@@ -212,9 +220,33 @@ class MistypedEntries:
         # A chain's purchase from before the statement is not another shop's row of some days later.
         if record.date < cover.first and is_chain(entry.name, row.currency):
             fits = False
-        if not _may_name(row, entry, fits=fits):
+        if not self._may_name(row, entry, fits=fits):
             return 0.0
         return _LIKELY if is_due and is_near else _POSSIBLE
+
+    def _is_as_paid_abroad(self, row: Row, record: Record) -> bool:
+        """Whether the entry has the shop's currency, which the card has turned into its own."""
+        if record.from_bank or record.is_transfer or not record.booked:
+            return False
+        if row.foreign:
+            return row.foreign == Amount(record.amount, record.currency)
+        return self._names(row, record.booked.entry)
+
+    def _may_name(self, row: Row, entry: Entry, *, fits: bool) -> bool:
+        """Where all else `fits`, the names may differ, unless they are those of two chains."""
+        are_chains = fits and all(is_chain(t, row.currency) for t in (row.description, entry.name))
+        return (fits and not are_chains) or self._names(row, entry)
+
+    def _names(self, row: Row, entry: Entry) -> bool:
+        # Comparing names is slow, and a shop's rows mostly differ only in their digits.
+        key = zero_digits(row.description), row.payee, entry.text, kept_text(entry)
+        if key not in self._named:
+            self._named[key] = (
+                same_merchant(row, entry, loosely=True)
+                or has_words_of(row.description, entry.payee)
+                or (bool(entry.payee) and _is_short_for(row.description, entry.payee))
+            )
+        return self._named[key]
 
     def _may_have_posted(self, row: Row, record: Record) -> bool:
         """Whether the row comes after a typed entry that no assertion has seen go through."""
@@ -245,7 +277,7 @@ class MistypedEntries:
             posting.currency == row.currency
             and abs(row.date - entry.date).days <= POSTING_DAYS
             and not any(stored_id(p) or p.account == row.account for p in entry.postings)
-            and (_names(row, entry) or self._is_transfer_with(row, booked))
+            and (self._names(row, entry) or self._is_transfer_with(row, booked))
             and not self._index.is_reconciled(
                 posting.account, posting.currency, entry.date, dt.date.max
             )
@@ -296,30 +328,8 @@ def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
     ]
 
 
-def _is_as_paid_abroad(row: Row, record: Record) -> bool:
-    """Whether the entry has the shop's currency on the card, which has turned it into its own."""
-    if record.from_bank or record.is_transfer or not record.booked:
-        return False
-    if row.foreign:
-        return row.foreign == Amount(record.amount, record.currency)
-    return _names(row, record.booked.entry)
-
-
-def _may_name(row: Row, entry: Entry, *, fits: bool) -> bool:
-    """Where all else `fits`, the names may differ, unless they are those of two chains."""
-    are_chains = fits and all(is_chain(t, row.currency) for t in (row.description, entry.name))
-    return (fits and not are_chains) or _names(row, entry)
-
-
-def _names(row: Row, entry: Entry) -> bool:
-    if same_merchant(row, entry, loosely=True) or has_words_of(row.description, entry.payee):
-        return True
-    # A bank may shorten the name, as in "AMZN".
-    return bool(entry.payee) and _is_short_for(row.description, entry.payee)
-
-
-@lru_cache(maxsize=4096)
 def _is_short_for(text: str, payee: str) -> bool:
+    """A bank may shorten a name, as in "AMZN"."""
     has_initial = search_text(payee)[:1] == search_text(clean_name(text))[:1]
     return has_initial and bool(KnownPayees({search_text(payee): 0}).find(text))
 
