@@ -9,7 +9,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
-from ledgertot.matching.duplicate_entries import has_other_half
+from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
@@ -64,6 +64,7 @@ class Guesses:
         """`chance` is that of the guess's being the loan's."""
         edit = ReplacePosting(*guess.booked, found.postings)
         split = self._revision(guess, chance * found.share, edit)
+        split = replace(split, weight=found.shared(split.weight))
         if is_affordable(split.weight) and self._is_judged(split):
             yield replace(split, reason=f"{split.reason}, but is {found.what}")
 
@@ -141,6 +142,7 @@ class Guesses:
                 # What is booked twice has one entry too many, in whatever account.
                 and not possible_twin(entry)
                 and not has_other_half(self._index, as_row(entry, bank), guess.account)
+                and not any(unlike_halves(self._index, as_row(entry, bank), guess.account))
             ):
                 found.append((TxnPosting(entry, guess), as_row(entry, bank)))
             if len(found) == _MOST_GUESSES:

@@ -6,10 +6,10 @@ ends up the same in whichever run its balance comes.
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Generic, NamedTuple, TypeVar
 
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
@@ -46,6 +46,9 @@ class OpenRow(NamedTuple):
     def part_in(self, accounts: Sequence[str]) -> Decimal:
         return sum((p.amount.number for p in self.postings if p.account in accounts), Decimal())
 
+    def is_all_in(self, loan: str) -> bool:
+        return self.part_in([loan]) == -self.row.amount > 0
+
 
 class LoanRows(Generic[Key]):
     """The open rows, under whatever keys the caller knows them by."""
@@ -79,19 +82,16 @@ class LoanRows(Generic[Key]):
         counted: Sequence[str],
     ) -> Iterator[tuple[Key, float, NearMiss]]:
         """`counted` has all the accounts of the period's assertion."""
-        owed = -period.assertion.amount.number
         # The gap may be what one row has left of the loan, or what all of them have.
         without_any = gap + sum(each.part_in(counted) for each in rows.values())
+        whole = {key: each.row for key, each in rows.items() if each.is_all_in(loan)}
         to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
+        alone: list[tuple[Key, float, NearMiss]] = []
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
-            if each.is_sure and each.part_in([loan]) == -each.row.amount > 0:
-                if self._lacks_interest(loan, -gap, rows.values()) and (
-                    found := self._costs.of(each.row, loan, left, is_likely=True)
-                ):
-                    yield key, max(own, _TO_LENDER), found
+            likely = [left] if self._has_other_interest(each, period, loan, gap) else []
+            if each.is_sure and key in whole and not likely:
                 continue
-            likely = [left] if not owed and self._pays_off(each, loan) else []
             # A payment to a lender is the loan's if its payout is, which may yet have to move.
             for payout, day in self._payouts(each, loan):
                 due = without_any + (payout if day >= period.since else 0)
@@ -100,23 +100,39 @@ class LoanRows(Generic[Key]):
             for principal in dict.fromkeys([left, without_any, *likely]):
                 chance = max(own, _TO_LENDER) if principal in likely else own
                 if found := self._costs.of(each.row, loan, principal, is_likely=chance > 1 / 2):
-                    yield key, chance, found
-        for due, payments in to_lender.items():
-            yield from self._together(loan, payments, due, owed + due)
+                    alone.append((key, chance, found))
+        if len(whole) > 1 and not is_round(gap):
+            to_lender[gap - sum(row.amount for row in whole.values())] |= whole
+        owed = -period.assertion.amount.number
+        groups = (self._together(loan, own, due, owed + due) for due, own in to_lender.items())
+        together = list(chain(*groups))
+        # One payment would take the interest of them all, and seem the smaller change.
+        sharing = {key for key, _, found in together if found.rows > 1 and key in whole}
+        yield from (found for found in alone if found[0] not in sharing)
+        yield from together
 
-    def _lacks_interest(self, loan: str, cost: Decimal, rows: Iterable[OpenRow]) -> bool:
-        """Whether a payment that the user has booked as all principal may have had this interest.
-
-        A round sum is likelier a further loan or a fee, and several payments would share it.
-        """
-        is_alone = sum(each.part_in([loan]) > 0 for each in rows) == 1
-        return bool(self._costs.usual_interest(loan, cost)) or (is_alone and not is_round(cost))
-
-    def _pays_off(self, each: OpenRow, loan: str) -> bool:
-        """Whether it is far more than the loan's instalments, whose interest then says nothing."""
-        earlier = self._index.postings(loan, before=each.row.date)
+    def _has_other_interest(
+        self, each: OpenRow, period: AssertionPeriod, loan: str, gap: Decimal
+    ) -> bool:
+        """Whether a payment that is in the loan already probably has the gap in its interest."""
+        if each.part_in([loan]) <= 0:
+            return False
+        row, earlier = each.row, self._index.postings(loan, before=each.row.date)
         largest = max((posting.number for _, posting in earlier), default=Decimal())
-        return each.part_in([loan]) > _PAYOFF * largest > 0
+        is_large = each.part_in([loan]) > _PAYOFF * largest > 0
+        if is_large and not period.assertion.amount.number:
+            return True
+        splits = [booked for booked in earlier if len(booked.others) > 1]
+        usual = [p.number for last in splits[-1:] for p in last.others if p.account == row.account]
+        if not each.is_all_in(loan):
+            # A new rate changes the instalment and its interest in the same direction.
+            return any((row.amount - amount) * gap > 0 for amount in usual)
+        if row.amount in usual:
+            return bool(self._costs.usual_interest(loan, -gap))
+        # A round gap is likelier a further loan or a fee, and an instalment has interest before an
+        # extra repayment does.
+        booked = self._index.postings(loan, period.since, period.date)
+        return not is_round(gap) and sum(b.posting.number > 0 for b in booked) <= 1
 
     def _together(
         self, loan: str, rows: Mapping[Key, Row], due: Decimal, debt: Decimal
@@ -131,7 +147,7 @@ class LoanRows(Generic[Key]):
         elif len(paid) > 1 and 0 < due < sum(paid) and len(set(paid)) == 1:
             for key, principal in zip(ordered, _principals(paid, due, debt), strict=True):
                 if found := self._costs.of(rows[key], loan, principal, is_likely=True):
-                    yield key, _TO_LENDER, found
+                    yield key, _TO_LENDER, found._replace(rows=len(paid))
 
     def _payouts(self, payment: OpenRow, loan: str) -> Iterator[tuple[Decimal, dt.date]]:
         """What the row's payee has paid in before, with its day. It is 0 if the loan has it."""

@@ -1,5 +1,6 @@
 """A row that misses a loan's gap by a cost: a payout less a fee, or a payment with interest."""
 
+import math
 from decimal import Decimal
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -33,6 +34,11 @@ class NearMiss(NamedTuple):
     """How likely it is, beside the whole row's being in the loan."""
     what: str
     """As in "a payment with interest of 50.00"."""
+    rows: int = 1
+    """How many rows must change together. They are one mistake, and share its cost."""
+
+    def shared(self, weight: float) -> float:
+        return math.pow(weight, 1 / self.rows)
 
     @property
     def loan(self) -> str:

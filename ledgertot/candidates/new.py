@@ -91,7 +91,7 @@ class NewBookings:
 
     def near_miss(self, row: Row, weight: float, found: NearMiss) -> Iterator[Candidate]:
         """`weight` is the loan's for the row. Nothing if no assertion could pay for the split."""
-        if is_affordable(weight := weight * found.share):
+        if is_affordable(weight := found.shared(weight * found.share)):
             yield Candidate(
                 (row,), Action.NEW, weight, found.reason, found.postings, estimated=True
             )

@@ -177,7 +177,7 @@ class Rebookings:
     ) -> Iterator[EntryCandidate]:
         """`weigh` gives the weight of a plain move to an account with some chance."""
         for chance, found in self._loan_splits.get(side, ()):
-            if is_affordable(weight := found.share * weigh(found.loan, chance)):
+            if is_affordable(weight := found.shared(found.share * weigh(found.loan, chance))):
                 prior = found.share * max(chance, PROBABILITY_FLOOR)
                 edits = side.split_into(found.postings)
                 split = EntryCandidate.of(side, weight, prior, found.reason, edits)

@@ -199,6 +199,8 @@ class Splitter:
             fits.append((error, rate * base))
         rounding = _ROUNDING_UNITS * _unit(paid[0])
         exact = [interest for error, interest in fits if error <= rounding]
+        if not exact and (since_change := _at_newest_rate(paid, debts)):
+            return self._interest(row, loan, cost, examples[:since_change])
         # After a gap the debt is not known, because a statement may be missing.
         if not exact or len(examples) == 1 or days > _LATE * median(spans):
             return min(fits)[1], False
@@ -357,6 +359,16 @@ def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Dec
         if all(2 * abs(rate * debt - part) <= _unit(part) for part, debt in pairs):
             return rate
     return middle
+
+
+def _at_newest_rate(paid: Sequence[Decimal], debts: Sequence[Decimal]) -> int:
+    """How many of the newest instalments came after a change of a steady rate, or else 0."""
+    pairs = pairwise(zip(paid, debts, strict=True))
+    are_equal = [
+        abs(part - earlier * debt / earlier_debt) <= 2 * _ROUNDING_UNITS * _unit(part)
+        for (part, debt), (earlier, earlier_debt) in pairs
+    ]
+    return are_equal.index(False) + 1 if are_equal.count(False) == 1 < len(are_equal) else 0
 
 
 def _opposite(amount: Amount) -> Amount:

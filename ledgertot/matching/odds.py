@@ -120,11 +120,8 @@ class MatchOdds:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
         fit = 1.0 if fits else _fit(ranking, record)
-        is_repayment = row.amount > 0 and self._index.snapshot.kind(row.account) is Kind.LIABILITY
-        if ranking and is_repayment and record.is_transfer and record.from_other_bank:
-            holds_money = self._index.snapshot.holds_money
-            own = (s.probability for s in ranking.suggestions if all(map(holds_money, s.accounts)))
-            fit = max(fit, _OTHER_SOURCE * sum(own))
+        if ranking and record.is_transfer and record.from_other_bank:
+            fit = max(fit, self._as_other_half(row, record, ranking))
         if record.from_bank or self._may_be_from_bank(row, record):
             name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
             at_lag, absent = self._repeated(row, record)
@@ -152,6 +149,20 @@ class MatchOdds:
             odds *= self.overlap.renumbers(record)
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / MOST_ODDS)
+
+    def _as_other_half(self, row: Row, record: Record, ranking: Ranking) -> float:
+        """The chance that the row is the record's transfer, though other accounts are likelier."""
+        kind, holds_money = self._index.snapshot.kind, self._index.snapshot.holds_money
+        own = [s for s in ranking.suggestions if all(map(holds_money, s.accounts))]
+        is_repayment = row.amount > 0 and kind(row.account) is Kind.LIABILITY
+        # An account that has never moved is proposed for its name, as a starter's "CreditCard" is.
+        unused = (
+            each.probability
+            for each in own
+            if kind(each.accounts[0]) in map(kind, record.accounts)
+            and not self._index.is_used(each.accounts[0])
+        )
+        return max(sum(unused), is_repayment * _OTHER_SOURCE * sum(s.probability for s in own))
 
     def is_of_its_day(self, row: Row, record: Record) -> bool:
         """Whether the two have one date from the bank, and probably mean the same by it."""

@@ -136,6 +136,9 @@ class Why(Enum):
         "{currency} the balance holds"
     )
     ENTRY_COINCIDENCE = "the entry at {entry.where} has this amount, which may well be chance"
+    ENTRIES_COINCIDENCE = (
+        'the {count} entries of "{entry.name}" from {entry.where} on add up to this amount'
+    )
     ASSERTION_DIGITS = "the assertion may have swapped digits: the ledger has {number:f}"
     ASSERTION_SIGN = "the assertion may have the wrong sign: the ledger has {number:f}"
     LATER_ONE_HOLDS = "the assertion of {date} holds, so this one's amount or date may be wrong"
@@ -144,8 +147,12 @@ class Why(Enum):
         "asserted amount is mistyped"
     )
     MISSING_INTEREST = (
-        "the payments since {entry.date} are booked as all principal, and this may be their "
+        "the payments since {date} are booked as all principal, and this may be their "
         "interest: split it off them, or book it as a charge to the loan"
+    )
+    OTHER_INTEREST = (
+        "the instalments since {date} may have other interest than is booked, as after a change "
+        "of rate"
     )
     MISSING_TRANSFER = "a transfer of {number:,f} {currency} from {source} to {target} is missing"
 

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.cli.app import app
+from ledgertot.model.candidate import Action, Label, Pin
 from ledgertot.search import SearchSettings
 from tests.classify.desk import (
     CARD,
@@ -20,7 +21,7 @@ from tests.classify.desk import (
     statuses,
 )
 from tests.proposers.history.books import row
-from tests.workflows.test_repair import repaired
+from tests.workflows.test_repair import causes, repaired
 
 LOAN = "Liabilities:Loan"
 FOOD = "2026-01-04,GREEN GROCER,-61.37"
@@ -379,3 +380,45 @@ def test_a_friends_money_that_has_arrived_is_not_in_transit(desk):
     desk.ledger(text)
     result = desk.classify(desk.statement("2026-01-25,ZELLE FROM TOM BAKER,35.00"))
     assert "InTransit" not in labels(result)[0] and reviews(result) == [True]
+
+
+def car_loan(desk):
+    opens = "2025-01-01 open Expenses:Interest\n"
+    text = opens + entry("2025-12-31", "Opening", "-14250.33", "Equity:Opening", LOAN)
+    desk.ledger(text, past=False)
+
+
+@pytest.mark.parametrize("months", [3, 12])
+def test_guessed_instalments_share_the_interest_that_a_later_balance_shows(desk, months):
+    car_loan(desk)
+    owed, interests = Decimal("14250.33"), []
+    for month in range(1, months + 1):
+        interests.append(round(owed * Decimal("0.005"), 2))
+        owed -= Decimal("385.20") - interests[-1]
+        rows = desk.statement(f"2026-{month:02}-15,ZEPHYR LOAN PAYMENT,-385.20")
+        desk.write(rows, balances=[f"2026-{month:02}-20 {LOAN} -{owed} USD"] * (month == months))
+    found = [part for each in desk.booked() for name, part in each if name == "Expenses:Interest"]
+    assert sorted(found) == sorted(f"{each} USD" for each in interests)
+
+
+def test_the_first_instalment_of_an_older_loan_has_the_interest_that_its_balance_leaves(desk):
+    car_loan(desk)
+    rows = desk.statement("2026-01-28,ZEPHYR LOAN PAYMENT,-385.20")
+    (paid,) = desk.write(rows, balances=[f"2026-02-01 {LOAN} -13936.38 USD"]).decisions
+    assert paid.review and parts(paid)["Expenses:Interest"] == "71.25"
+
+
+def test_an_instalment_that_is_answered_as_all_principal_is_named(desk):
+    car_loan(desk)
+    rows = desk.statement("2026-01-28,ZORBIX,-385.20")
+    session = desk.session(rows, balances=[f"2026-02-01 {LOAN} -13936.38 USD"])
+    (verdict,) = session.run({0: Pin(Label(Action.NEW, (LOAN,)))}).verdicts
+    assert "booked as all principal" in verdict.notes[0]
+
+
+def test_repair_names_a_payees_entries_that_add_up_to_a_loans_gap(desk):
+    text = entry("2025-12-31", "Opening", "-6000.00", "Equity:Opening", LOAN)
+    text += "".join(entry(f"2026-0{m}-05", "Helga", "-200.00", "Expenses:Food") for m in (1, 2, 3))
+    text += f"2026-03-06 balance {LOAN} -5400.00 USD\n"
+    desk.ledger(f"{text}2026-03-06 balance {CHECKING} -600.00 USD\n", past=False)
+    assert any('the 3 entries of "Helga"' in c for c in causes(repaired(desk.text)[0]))

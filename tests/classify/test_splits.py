@@ -2,6 +2,7 @@ import datetime as dt
 from decimal import Decimal
 
 from tests.classify.desk import CARD, entry, parts, reviews, statuses
+from tests.workflows.test_repair import causes, repaired
 
 LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
 
@@ -75,6 +76,26 @@ def test_two_instalments_do_not_hide_a_balance_that_lacks_the_second(desk):
     result = desk.classify(desk.statement(rows))
     assert statuses(result) == {LOAN: "unexplained"}
     assert "then date it 2026-02-05" in result.verdicts[0].notes[0]
+
+
+def test_a_new_rate_is_taken_from_the_balance_and_kept(desk):
+    text, owed = loan()
+    interest = round(owed * Decimal("0.01"), 2)
+    owed -= 520 - interest
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} {-owed} USD\n")
+    (first,) = desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-520.00")).decisions
+    assert first.review and parts(first)[INTEREST] == str(interest)
+    desk.path.write_text(desk.text.replace("2026-01-05 !", "2026-01-05 *"))
+    (second,) = desk.classify(desk.statement("2026-02-05,LENDER PAYMENT,-520.00")).decisions
+    assert parts(second)[INTEREST] == str(round(owed * Decimal("0.01"), 2))
+
+
+def test_repair_puts_no_interest_into_an_extra_repayment_beside_instalments(desk):
+    text, owed = loan()
+    text += entry("2025-12-09", "LENDER EXTRA", "-2000.00", LOAN)
+    desk.ledger(f"{text}2025-12-21 balance {LOAN} {Decimal('1959.87') - owed} USD\n")
+    result, after = repaired(desk.text)
+    assert after == desk.text and any("change of rate" in each for each in causes(result))
 
 
 def test_thirds_add_up_to_the_cent(desk):

@@ -332,3 +332,11 @@ def test_a_pad_does_not_swallow_a_transfer_that_was_under_way(desk, runs):
     for run in runs:
         desk.write(*(files[at] for at in run))
     assert (desk.totals()[SAVINGS], desk.totals()[CHECKING]) == (602, Decimal("9895.50"))
+
+
+def test_an_unused_account_of_a_better_name_does_not_take_a_cards_payment(desk):
+    opens = "2025-01-01 open Liabilities:CreditCard\n2025-01-01 open Liabilities:Chase\n"
+    desk.ledger(opens, past=False)
+    desk.write(desk.statement("2026-01-21,Payment Thank You-Mobile,500.00", "Liabilities:Chase"))
+    paid = desk.classify(desk.statement("2026-01-22,Payment to Chase card ending in 4471,-500.00"))
+    assert actions(paid) == ["duplicate"]

@@ -346,7 +346,7 @@ class ImportBalanceOracle(BalanceOracle):
                 break
         if self._lacks_minus(period):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
-        yield from self._interest(period, gap)
+        yield from self._interest(period, gap, selection)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
 

@@ -275,7 +275,9 @@ class RepairBalanceOracle(BalanceOracle):
                 hints.setdefault(each.side.entry.key, hint)
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
         if not found:
-            causes += [*self._interest(period, _own_gap(period, gaps)), self._guess(period, gaps)]
+            gap = _own_gap(period, gaps)
+            causes += self._by_payee(period, gap, selection)
+            causes += [*self._interest(period, gap, selection), self._guess(period, gaps)]
         return Status.UNEXPLAINED, causes
 
     def _considered(self, period: AssertionPeriod, selection: Selection) -> list[EntryCandidate]:
@@ -293,6 +295,23 @@ class RepairBalanceOracle(BalanceOracle):
             if self.shifts_of(c)[period] == (gap, gap)
         )
         return sorted(closing, key=lambda candidate: (not candidate.error, -candidate.weight))
+
+    def _by_payee(
+        self, period: AssertionPeriod, gap: Decimal, selection: Selection
+    ) -> Iterator[Cause]:
+        """The payees whose entries would close the gap together."""
+        by_name: defaultdict[str, dict[int, EntryCandidate]] = defaultdict(dict)
+        for each in self._considered(period, selection):
+            is_plain = each.edits and len(each.postings) == 1 and each.side.entry.name
+            if (
+                is_plain
+                and each not in selection.refusals
+                and self.shifts_of(each)[period][0] * gap > 0
+            ):
+                by_name[each.side.entry.name][each.side.entry.key] = each
+        for first, *more in (own.values() for own in by_name.values()):
+            if more and sum(self.shifts_of(each)[period][0] for each in (first, *more)) == gap:
+                yield Cause(Why.ENTRIES_COINCIDENCE, entry=first.side.entry, count=len(more) + 1)
 
     def _doubled_import(
         self, period: AssertionPeriod, gaps: Gaps, selection: Selection

@@ -404,19 +404,30 @@ class BalanceOracle(ABC):
     ) -> tuple[Status, Sequence[Cause]]:
         """Whether a failing assertion is pending or unexplained, and why."""
 
-    def _interest(self, period: AssertionPeriod, gap: Decimal) -> Iterator[Cause]:
-        """That a debt has shrunk by less than its payments, which have no interest in them."""
+    def _interest(
+        self, period: AssertionPeriod, gap: Decimal, selection: Selection
+    ) -> Iterator[Cause]:
+        """That a loan's gap may be in the interest of the period's payments."""
         loan = period.account
         if self.index.snapshot.kind(loan) is not Kind.LIABILITY or self.index.is_card(loan):
             return
-        paid = [
-            each
-            for each in self.index.postings(loan, period.since, period.date)
-            if each.posting.number > 0 and each.posting.currency == period.currency
-        ]
-        is_all_principal = all(len(each.others) == 1 for each in paid)
-        if is_all_principal and 0 < -gap < sum(each.posting.number for each in paid):
-            yield Cause(Why.MISSING_INTEREST, entry=paid[0].entry)
+        booked = self.index.postings(loan, period.since, period.date)
+        paid = [(each.entry.date, each.posting.number, len(each.others) > 1) for each in booked]
+        paid += (
+            (row.date, posting.amount.number, len(chosen.postings) > 1)
+            for row, chosen in selection.by_row
+            if chosen.rows and period.since <= row.date < period.date
+            for posting in chosen.postings
+            if posting.account == loan
+        )
+        paid = [(day, principal, is_split) for day, principal, is_split in paid if principal > 0]
+        if not abs(gap) < sum(each[1] for each in paid):
+            return
+        if any(is_split for *_, is_split in paid):
+            if not self._lacks_an_instalment(period, gap):
+                yield Cause(Why.OTHER_INTEREST, date=min(paid)[0])
+        elif gap < 0:
+            yield Cause(Why.MISSING_INTEREST, date=min(paid)[0])
 
     def _older_gap(self, period: AssertionPeriod) -> Cause:
         opening, snapshot = period.previous, self.index.snapshot

@@ -24,8 +24,9 @@ LOWEST_PRICE = 2.5
 # two confident rows (9.2 each).
 HIGHEST_PRICE = 14.0
 # Borrowed money is often passed on whole, so a row of the gap's amount proves little while the
-# statement that should have it is awaited. This is too little to overturn one confident row.
-AWAITED_PRICE = 7.0
+# statement that should have it is awaited. This moves a stranger's credit, even less a fee (5.8),
+# and is too little for a row of a known payee.
+AWAITED_PRICE = 6.0
 # The share of an account's transactions that its own statement lacks.
 MISSED_BY_BANK = 0.002
 
