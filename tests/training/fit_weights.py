@@ -7,8 +7,9 @@ alone. Leave a book out to measure on it: `tests.benchmarks.accuracy` does that.
 
 import argparse
 import datetime as dt
+import random
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from autograd.misc.optimizers import adam
 
 from ledgertot.ledger import load_ledger
 from ledgertot.model import Row, Snapshot
+from ledgertot.payees.names import clean_name
 from ledgertot.proposers.history import network
 from ledgertot.proposers.history.features import FeatureBatch, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex
@@ -29,8 +31,15 @@ from ledgertot.workflows.backtest.replay import (
     monthly_statements,
     with_statements,
 )
-from tests.benchmarks.households import CHECKING, ROW_CATEGORY, ROW_TEXT, household
-from tests.training.ledgers import known_household, narrowed, opened_at_once, tidied
+from tests.benchmarks.households import CARD_WORDING, CHECKING, ROW_CATEGORY, ROW_TEXT, household
+from tests.training.ledgers import (
+    backwards,
+    known_household,
+    narrowed,
+    opened_at_once,
+    restarted,
+    tidied,
+)
 
 HOUSEHOLDS = 60
 # A row keeps its likeliest candidates, and a random few that stand for all the rest.
@@ -86,8 +95,25 @@ def as_sent(booked: LabelledRow) -> Row:
     return replace(row, description=text, payee="", memo="", category=meta[ROW_CATEGORY])
 
 
+def from_another_bank(booked: LabelledRow) -> Row:
+    """A purchase in other wording than its history has, and in some months on a new card."""
+    row = as_sent(booked)
+    if not all(name.startswith("Expenses:") for name in booked.accounts):
+        return row
+    rng = random.Random(f"{row.date:%Y%m}{row.account}")
+    wording, account = rng.choice(CARD_WORDING), rng.choice((row.account, "Liabilities:New"))
+    name, store = clean_name(row.description).upper(), row.date.toordinal() % 900 + 100
+    facts = {"town": rng.choice(("DOVER", "ESSEN")), "date": f"{row.date:%m/%d}", "ref": store**3}
+    text = wording.format(name=name, store=store, **facts)
+    return replace(row, description=text, payee="", memo="", account=account)
+
+
 def described(
-    snapshot: Snapshot, notice: int = 0, every: int = 1, taught: Snapshot | None = None
+    snapshot: Snapshot,
+    notice: int = 0,
+    every: int = 1,
+    taught: Snapshot | None = None,
+    sent: Callable[[LabelledRow], Row] = as_sent,
 ) -> Iterator[Described]:
     """Each batch of the replay, with its rows' true labels (-1 for one never seen).
 
@@ -109,7 +135,7 @@ def described(
         numbers = {frozenset(label): at for at, label in enumerate(history.labels)}
         booked = [each for statement in statements.values() for each in statement]
         truths = np.array([numbers.get(b.accounts, -1) for b in booked])
-        for batch in describe(history, [as_sent(b) for b in booked]):
+        for batch in describe(history, list(map(sent, booked))):
             yield batch, truths[batch.row_indexes]
 
 
@@ -146,17 +172,23 @@ def joined(parts: Sequence[Lessons]) -> Lessons:
 def book_lessons(snapshot: Snapshot) -> Lessons:
     """Accounts opened in advance, or when first needed, and a history that was typed by hand."""
     at_once = opened_at_once(snapshot)
-    replays = described(at_once), described(snapshot, every=2), described(tidied(at_once), every=2)
+    replays = [described(each) for each in (at_once, backwards(snapshot), *restarted(snapshot))]
+    replays += described(snapshot, every=2), described(tidied(at_once), every=2)
+    replays.append(described(at_once, every=4, sent=from_another_bank))
     return lessons(batch for replay in replays for batch in replay)
 
 
 def household_lessons() -> Lessons:
     replays = [described(household(seed), 31, 3) for seed in range(HOUSEHOLDS)]
+    for seed in range(HOUSEHOLDS, HOUSEHOLDS * 3 // 2):
+        replays.append(described(household(seed), 31, 5, sent=from_another_bank))
     for seed in range(2 * HOUSEHOLDS):
         home = known_household(seed)
         replays.append(described(home, 31, 2))
         if seed % 2:
             replays.append(described(home, 31, 4, narrowed(home, seed)))
+        else:
+            replays.append(described(home, 31, 5, sent=from_another_bank))
     return lessons(batch for replay in replays for batch in replay)
 
 

@@ -6,9 +6,11 @@
 import datetime as dt
 import random
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
+from itertools import groupby
 
 from ledgertot.model import Kind, Snapshot
 from ledgertot.payees.names import clean_name, merchant_key
@@ -26,6 +28,10 @@ from tests.benchmarks.households import (
 
 # The share of merchants that a person calls something else than the bank does: "Gym", "Landlord".
 NICKNAMED = 0.15
+# The same for moves between one's own accounts: "Card payment", "Rainy day".
+TRANSFERS_NICKNAMED = 0.7
+# A ledger of less than a year, with enough entries to replay.
+YOUNG_DAYS, FEWEST_ENTRIES = 300, 30
 
 
 def opened_at_once(snapshot: Snapshot) -> Snapshot:
@@ -39,15 +45,15 @@ def tidied(snapshot: Snapshot) -> Snapshot:
     """The ledger as a person would have typed it. The bank's text moves to the metadata."""
 
     @cache
-    def payee(text: str) -> str:
+    def payee(text: str, is_transfer: bool) -> str:
         rng = random.Random(merchant_key(text))
-        if rng.random() < NICKNAMED:
+        if rng.random() < (TRANSFERS_NICKNAMED if is_transfer else NICKNAMED):
             return "".join(rng.choices(LATIN, k=3)).capitalize()
         return " ".join(clean_name(text).split()[: rng.choice((1, 2, 2, 3, 9))])
 
     entries = (
         entry._replace(
-            payee=payee(entry.payee or entry.narration),
+            payee=payee(entry.name, all(snapshot.holds_money(p.account) for p in entry.postings)),
             narration="",
             meta={ROW_TEXT: entry.text, ROW_CATEGORY: "", **entry.meta},
         )
@@ -72,6 +78,27 @@ def narrowed(snapshot: Snapshot, seed: int) -> Snapshot:
     entries = (e for e in snapshot.entries if all(p.account in accounts for p in e.postings))
     unused = {name: account for name, account in snapshot.accounts.items() if rng.random() < idle}
     return replace(snapshot, accounts=accounts | unused, entries=tuple(entries))
+
+
+def backwards(snapshot: Snapshot) -> Snapshot:
+    """The ledger with time reversed, in which other rows are a payee's first."""
+    first, last = snapshot.entries[0].date, snapshot.entries[-1].date
+    accounts = {
+        name: replace(a, opened=first, closed=None) for name, a in snapshot.accounts.items()
+    }
+    entries = (e._replace(date=first + (last - e.date)) for e in reversed(snapshot.entries))
+    return replace(snapshot, accounts=accounts, entries=tuple(entries))
+
+
+def restarted(snapshot: Snapshot) -> Iterator[Snapshot]:
+    """The young ledgers of someone who began later, each with only the accounts that it uses."""
+    first = snapshot.entries[0].date
+    for later, group in groupby(snapshot.entries, lambda e: (e.date - first).days // YOUNG_DAYS):
+        entries = tuple(group)
+        if later and len(entries) > FEWEST_ENTRIES:
+            used = {posting.account for entry in entries for posting in entry.postings}
+            accounts = {name: a for name, a in snapshot.accounts.items() if name in used}
+            yield opened_at_once(replace(snapshot, accounts=accounts, entries=entries))
 
 
 @cache

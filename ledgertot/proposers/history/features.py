@@ -330,7 +330,9 @@ def _own_account_features(
     # stranger, unless the account often takes strangers, as one for costs to be claimed does.
     may_be_payment = (queries.incoming * context["own_is_liability"])[cells.row]
     closed = unnamed * columns["few_payees"] * (1 - may_be_payment)
-    habits = {n: columns[n] * (1 - closed) for n in columns if n.startswith(("habit", "used"))}
+    # Nor does its usual amount, since strangers are paid round sums too.
+    damped = ("habit", "used", "size_fits", "ending_fits", "equal_amount")
+    habits = {n: columns[n] * (1 - closed) for n in columns if n.startswith(damped)}
     return habits | {
         "own_worded": own * worded,
         "own_unnamed_out": -unnamed * ~queries.incoming[cells.row],
