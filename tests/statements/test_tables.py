@@ -249,3 +249,10 @@ def test_an_empty_amount_that_moves_the_balance_is_an_error():
         statement(
             "Date,Text,Amount,Balance\n2025-03-03,A,-5,95\n2025-03-04,B,,80\n2025-03-05,C,-7,73\n"
         )
+
+
+@pytest.mark.parametrize("header", ["금액", "이용금액"])
+def test_a_cards_cancellation_with_a_minus_is_a_refund(header):
+    rows = "2026.08.03,책방,9000,전표매입\n2026.08.06,옷집,79000,전표매입\n"
+    found = statement(f"거래일,가맹점명,{header},매입구분\n{rows}2026.08.10,옷집,-79000,승인취소\n")
+    assert found.rows[2].amount == -found.rows[1].amount

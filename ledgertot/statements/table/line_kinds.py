@@ -350,12 +350,15 @@ class LineClassifier:
         if not cancelled:
             return
         result, ids, amounts = self._kinds, self._roles.bank_id, self._source.columns[0].amounts
-
+        signed = [amount.negative for i in result.rows if (amount := amounts[i])]
+        is_cards = self._table.tagged("card") and not (self._source.balance or self._source.sides)
         lists_charges = "usage" in self._source.columns[0].tags
         booked = {ids.cells[i] for i in result.rows} - {""} if ids else set()
+        # Where most of a card's rows are positive, a minus marks the money that came back.
+        has_minus = lists_charges or (is_cards and 2 * sum(signed) < len(signed))
         for i, raw_date in cancelled:
             is_negative = (amount := amounts[i]) is not None and amount.negative
-            if lists_charges and (is_negative or (ids and ids.cells[i] in booked)):
+            if (has_minus and is_negative) or (lists_charges and ids and ids.cells[i] in booked):
                 self._take(i, raw_date)
                 result.reversals.add(i)
             else:
