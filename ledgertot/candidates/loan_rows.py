@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, filterfalse
 from typing import Generic, NamedTuple, TypeVar
 
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row
+from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
+from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.rows import is_round
@@ -26,6 +26,10 @@ from ledgertot.proposers.lenders import is_to_lender
 _TO_LENDER = 0.6
 # A payment of this many times the largest principal so far is no instalment.
 _PAYOFF = 2
+# Most laws cap a consumer loan's yearly rate at this or less. It takes a usual rate to overturn a
+# sure booking.
+_HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
+_MONTH, _YEAR = 31, 365
 # Halving so often finds a rate that is right to the cent for any debt.
 _HALVINGS = 50
 
@@ -69,9 +73,22 @@ class LoanRows(Generic[Key]):
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
         accounts = self._index.accounts_to_try(period.account)
-        for loan in filterfalse(self._index.is_card, accounts):
+        for loan in filter(self._index.is_loan, accounts):
             others = {key: each for key, each in inside.items() if each.row.account != loan}
-            yield from self._of_loan(period, loan, others, gap, accounts)
+            for key, chance, found in self._of_loan(period, loan, others, gap, accounts):
+                if self._is_plausible(others[key], found, period):
+                    yield key, chance, found
+
+    def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
+        """Whether a lender could charge a payment's interest. More is a missing transaction."""
+        row, rate = each.row, _USUAL_RATE if each.is_sure else _HIGHEST_RATE
+        before = self._index.postings(found.loan, before=row.date)
+        days = max((row.date - before[-1].entry.date).days, _MONTH) if before else _YEAR
+        paid = -row.amount * found.rows
+        debt = paid - period.assertion.amount.number
+        interest = sum(posting.amount.number for posting in found.postings[1:])
+        is_usual = self._costs.usual_interest(found.loan, Decimal(interest))
+        return row.amount > 0 or bool(is_usual) or interest <= debt * rate * days / _YEAR
 
     def _of_loan(
         self,
@@ -82,15 +99,21 @@ class LoanRows(Generic[Key]):
         counted: Sequence[str],
     ) -> Iterator[tuple[Key, float, NearMiss]]:
         """`counted` has all the accounts of the period's assertion."""
+        owed = -period.assertion.amount.number
+        as_principal = {key: each.row for key, each in rows.items() if each.is_all_in(loan)}
+        if _is_odd(gap) and not self._costs.usual_interest(loan, -gap):
+            due = gap - sum(row.amount for row in as_principal.values())
+            # Nothing else is offered, or one payment would take the interest of them all.
+            if shared := list(self._together(loan, as_principal, due, owed + due)):
+                yield from shared
+                return
         # The gap may be what one row has left of the loan, or what all of them have.
         without_any = gap + sum(each.part_in(counted) for each in rows.values())
-        whole = {key: each.row for key, each in rows.items() if each.is_all_in(loan)}
         to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
-        alone: list[tuple[Key, float, NearMiss]] = []
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
             likely = [left] if self._has_other_interest(each, period, loan, gap) else []
-            if each.is_sure and key in whole and not likely:
+            if each.is_sure and key in as_principal and not likely:
                 continue
             # A payment to a lender is the loan's if its payout is, which may yet have to move.
             for payout, day in self._payouts(each, loan):
@@ -100,16 +123,9 @@ class LoanRows(Generic[Key]):
             for principal in dict.fromkeys([left, without_any, *likely]):
                 chance = max(own, _TO_LENDER) if principal in likely else own
                 if found := self._costs.of(each.row, loan, principal, is_likely=chance > 1 / 2):
-                    alone.append((key, chance, found))
-        if len(whole) > 1 and not is_round(gap):
-            to_lender[gap - sum(row.amount for row in whole.values())] |= whole
-        owed = -period.assertion.amount.number
-        groups = (self._together(loan, own, due, owed + due) for due, own in to_lender.items())
-        together = list(chain(*groups))
-        # One payment would take the interest of them all, and seem the smaller change.
-        sharing = {key for key, _, found in together if found.rows > 1 and key in whole}
-        yield from (found for found in alone if found[0] not in sharing)
-        yield from together
+                    yield key, chance, found
+        for due, payments in to_lender.items():
+            yield from self._together(loan, payments, due, owed + due)
 
     def _has_other_interest(
         self, each: OpenRow, period: AssertionPeriod, loan: str, gap: Decimal
@@ -117,22 +133,29 @@ class LoanRows(Generic[Key]):
         """Whether a payment that is in the loan already probably has the gap in its interest."""
         if each.part_in([loan]) <= 0:
             return False
-        row, earlier = each.row, self._index.postings(loan, before=each.row.date)
-        largest = max((posting.number for _, posting in earlier), default=Decimal())
-        is_large = each.part_in([loan]) > _PAYOFF * largest > 0
-        if is_large and not period.assertion.amount.number:
+        if not period.assertion.amount.number and self._pays_off(each, loan):
             return True
-        splits = [booked for booked in earlier if len(booked.others) > 1]
-        usual = [p.number for last in splits[-1:] for p in last.others if p.account == row.account]
+        amount, last = each.row.amount, self._last_instalment(each.row, loan)
         if not each.is_all_in(loan):
-            # A new rate changes the instalment and its interest in the same direction.
-            return any((row.amount - amount) * gap > 0 for amount in usual)
-        if row.amount in usual:
+            # A new rate changes the interest in the same direction as the instalment, and by more.
+            return last not in (None, amount) and gap / (amount - (last or 0)) >= 1
+        if last and abs(amount / last - 1) <= USUAL_INTEREST_RANGE:
             return bool(self._costs.usual_interest(loan, -gap))
-        # A round gap is likelier a further loan or a fee, and an instalment has interest before an
-        # extra repayment does.
+        # Beside an instalment, it is an extra repayment.
         booked = self._index.postings(loan, period.since, period.date)
-        return not is_round(gap) and sum(b.posting.number > 0 for b in booked) <= 1
+        return _is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
+
+    def _last_instalment(self, row: Row, loan: str) -> Decimal | None:
+        """What the row's account last paid to the loan with interest."""
+        earlier = reversed(self._index.postings(loan, before=row.date))
+        parts = (part for booked in earlier if len(booked.others) > 1 for part in booked.others)
+        return next((p.number for p in parts if p.account == row.account and p.number < 0), None)
+
+    def _pays_off(self, each: OpenRow, loan: str) -> bool:
+        """Whether it is far more than the loan's instalments, whose interest then says nothing."""
+        earlier = self._index.postings(loan, before=each.row.date)
+        largest = max((posting.number for _, posting in earlier), default=Decimal())
+        return each.part_in([loan]) > _PAYOFF * largest > 0
 
     def _together(
         self, loan: str, rows: Mapping[Key, Row], due: Decimal, debt: Decimal
@@ -171,6 +194,11 @@ class LoanRows(Generic[Key]):
         credits = (each.row for each in self._rows.values() if each.row.amount > 0)
         ordered = sorted(credits, key=lambda row: row.amount)
         return {word: row for row in ordered for word in search_text(name_of(row)).split()}
+
+
+def _is_odd(gap: Decimal) -> bool:
+    """Whether it looks worked out, as interest is. A fee or a further loan has no cents."""
+    return bool(gap % 1) if decimal_places(gap) else not is_round(gap / 100)
 
 
 def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:

@@ -21,7 +21,7 @@ from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, SLO
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
-from ledgertot.matching.words import cheque_number, has_words_of
+from ledgertot.matching.words import cheque_number, has_words_of, same_words
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
@@ -30,7 +30,6 @@ from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import (
     clean_name,
-    is_shouted,
     kept_text,
     same_merchant,
     search_text,
@@ -168,32 +167,38 @@ class MistypedEntries:
             yield self._candidate(row, record.booked, shares[row.key, record][1], edits, *slip)
 
     def _within_reach(self, rows: list[Row], record: Record, cover: CoveredDays) -> Iterator[Row]:
-        """A row that is more than a few days late has to name the entry's merchant."""
-        if record.cheque or not record.booked:
-            yield from within(rows, record.date, REFERENCE_DAYS)
-            return
-        is_due = not record.id and self._is_due(record, cover)
-        for row in within(rows, record.date, NEAR_DAYS if is_due else _WITH_A_TIP):
+        """A row that is more than a few days late has to name the typed entry's merchant."""
+        for row in within(rows, record.date, REFERENCE_DAYS if record.cheque else NEAR_DAYS):
             lag = (row.date - record.date).days
-            if abs(lag) <= POSTING_DAYS or (
-                lag > 0 and not record.id and self._names(row, record.booked.entry)
-            ):
+            if record.cheque or abs(lag) <= POSTING_DAYS:
                 yield row
+            elif lag > 0 and record.booked and not record.id:
+                is_awaited = lag <= _WITH_A_TIP or self._is_due(row, record, cover)
+                if is_awaited and self._names(row, record.booked.entry):
+                    yield row
 
-    def _is_due(self, record: Record, cover: CoveredDays) -> bool:
-        """Whether the statement, or else an earlier import, has the record's day."""
+    def _is_due(self, row: Row, record: Record, cover: CoveredDays) -> bool:
+        """Whether the statement, or else an earlier import, has the record's day and lacks it."""
         # Another download may rightly have rows of this one's first and last days.
-        is_covered = cover.margin(record.date) > (POSTING_DAYS if record.id else 0)
-        return is_covered or (record.date <= cover.first and self._was_left_out(record))
+        if cover.margin(record.date) > (POSTING_DAYS if record.id else 0):
+            return True
+        is_left_out = record.date <= cover.first and self._was_left_out(record)
+        # An entry in the bank's own words may have had its row, since it then gets no id.
+        return is_left_out and not same_words(row.description, record.text)
 
     def _find_left_out(self, record: Record) -> bool:
-        """Whether a typed entry lies between imported ones, and no row has given it an id."""
+        """Whether a typed entry lies between imported ones, of which none may be its row."""
         booked = record.booked
-        if not booked or record.from_bank or record.from_other_bank or is_shouted(record.text):
+        if not booked or record.from_bank or record.from_other_bank:
             return False
         around = self._index.near(booked.posting.account, record.date, NEAR_DAYS)
-        sides = {b.entry.date > record.date for b in around if stored_id(b.posting)}
-        return len(sides) == 2 and self._context.can_edit(*booked)
+        imported = [each for each in around if stored_id(each.posting)]
+        alike = (each for each in imported if each.entry.name == booked.entry.name)
+        return (
+            len({each.entry.date > record.date for each in imported}) == 2
+            and not any(_is_near(each.posting.number, record.amount) for each in alike)
+            and self._context.can_edit(*booked)
+        )
 
     def _share(self, row: Row, record: Record, cover: CoveredDays) -> float:
         if (
@@ -209,7 +214,7 @@ class MistypedEntries:
         if record.cheque:
             return _LIKELY if record.cheque == cheque_number(row.description) else 0.0
         is_near = _is_near(row.amount, record.amount)
-        is_due = self._is_due(record, cover)
+        is_due = self._is_due(row, record, cover)
         if not (is_due or (is_near and self._may_have_posted(row, record))):
             return 0.0
         # "Dinner with Anna" names no merchant, so its account or its amount has to stand for one.

@@ -65,15 +65,11 @@ class NearMisses:
         currency = currency_of(row)
         gap = self._index.quantize(gap, currency)
         cost = self._index.quantize(-row.amount, currency) - gap
-        if (
-            self._index.snapshot.kind(loan) is not Kind.LIABILITY
-            or cost <= 0
-            or gap * row.amount >= 0
-        ):
+        if cost <= 0 or gap * row.amount >= 0 or not self._index.is_loan(loan):
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or self._index.is_card(loan) or (not is_payout and self._is_free(loan)):
+        if cost > most or (not is_payout and self._is_free(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
         step = -gap * _FEE_STEP

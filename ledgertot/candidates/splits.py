@@ -199,7 +199,9 @@ class Splitter:
             fits.append((error, rate * base))
         rounding = _ROUNDING_UNITS * _unit(paid[0])
         exact = [interest for error, interest in fits if error <= rounding]
-        if not exact and (since_change := _at_newest_rate(paid, debts)):
+        # A late fee in the last one would have changed its total too.
+        is_like_last = -row.amount == examples[0].total
+        if not exact and is_like_last and (since_change := _at_newest_rate(paid, debts)):
             return self._interest(row, loan, cost, examples[:since_change])
         # After a gap the debt is not known, because a statement may be missing.
         if not exact or len(examples) == 1 or days > _LATE * median(spans):
@@ -368,7 +370,8 @@ def _at_newest_rate(paid: Sequence[Decimal], debts: Sequence[Decimal]) -> int:
         abs(part - earlier * debt / earlier_debt) <= 2 * _ROUNDING_UNITS * _unit(part)
         for (part, debt), (earlier, earlier_debt) in pairs
     ]
-    return are_equal.index(False) + 1 if are_equal.count(False) == 1 < len(are_equal) else 0
+    is_one_change = are_equal.count(False) == 1 and any(are_equal)
+    return are_equal.index(False) + 1 if is_one_change else 0
 
 
 def _opposite(amount: Amount) -> Amount:

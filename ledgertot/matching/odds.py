@@ -30,7 +30,13 @@ from ledgertot.matching.overlap import Overlap, days_around
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
 from ledgertot.matching.typed import TypedEntries
-from ledgertot.matching.words import cheque_number, cheque_pattern, same_name, same_style
+from ledgertot.matching.words import (
+    cheque_number,
+    cheque_pattern,
+    has_words_of,
+    same_name,
+    same_style,
+)
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import currency_of
 from ledgertot.payees.names import merchant_key
@@ -154,15 +160,18 @@ class MatchOdds:
         """The chance that the row is the record's transfer, though other accounts are likelier."""
         kind, holds_money = self._index.snapshot.kind, self._index.snapshot.holds_money
         own = [s for s in ranking.suggestions if all(map(holds_money, s.accounts))]
-        is_repayment = row.amount > 0 and kind(row.account) is Kind.LIABILITY
-        # An account that has never moved is proposed for its name, as a starter's "CreditCard" is.
-        unused = (
+        if row.amount > 0 and kind(row.account) is Kind.LIABILITY:
+            return _OTHER_SOURCE * sum(each.probability for each in own)
+        # A starter's unused "CreditCard" is proposed for its name, where the row says "Chase card".
+        leaves = (name.rpartition(":")[2] for name in record.accounts)
+        if not any(has_words_of(row.description, leaf) for leaf in leaves):
+            return 0.0
+        return sum(
             each.probability
             for each in own
             if kind(each.accounts[0]) in map(kind, record.accounts)
             and not self._index.is_used(each.accounts[0])
         )
-        return max(sum(unused), is_repayment * _OTHER_SOURCE * sum(s.probability for s in own))
 
     def is_of_its_day(self, row: Row, record: Record) -> bool:
         """Whether the two have one date from the bank, and probably mean the same by it."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from ledgertot.model.entries import (
@@ -27,6 +27,8 @@ from ledgertot.model.rows import decimal_places
 
 # For a currency that neither the ledger nor the amount says more about.
 _USUAL_PLACES = 2
+# Once may be a gift that was passed on.
+_FEWEST_INVOICES = 2
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class LedgerIndex:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._totals: dict[tuple[str, str], tuple[list[dt.date], list[Decimal]]] = {}
-        self.is_card = cache(self._has_charges)
+        self.is_loan = cache(self._find_loan)
+        self.open_invoices = cache(self._find_open_invoices)
 
     @cached_property
     def _entries(self) -> dict[str, list[Entry]]:
@@ -123,8 +126,8 @@ class LedgerIndex:
         """The postings on exactly this account, at most so many days from `day`."""
         return self.postings(account, day - dt.timedelta(days), day + dt.timedelta(days + 1))
 
-    def _has_charges(self, account: str) -> bool:
-        """Whether expenses go on the account, as on a card. Its costs are then among them."""
+    def _find_loan(self, account: str) -> bool:
+        """Whether it is a debt that no expenses go on. A card has its costs among its charges."""
         kind = self.snapshot.kind
         charges = (
             each
@@ -132,7 +135,24 @@ class LedgerIndex:
             if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
         )
         # A single one may be what a loan was taken for.
-        return len(list(islice(charges, 2))) > 1
+        return kind(account) is Kind.LIABILITY and len(list(islice(charges, 2))) < 2
+
+    def _find_open_invoices(self, account: str) -> list[TxnPosting] | None:
+        """None unless it is a receivable, whose income mostly leaves it again item by item."""
+        kind = self.snapshot.kind
+        waiting: defaultdict[Decimal, list[TxnPosting]] = defaultdict(list)
+        settled = others = 0
+        for each in self.postings(account) if kind(account) is Kind.ASSET else ():
+            number = each.posting.number
+            if number > 0 and any(kind(p.account) is Kind.INCOME for p in each.others):
+                waiting[number].append(each)
+            elif waiting.get(-number):
+                waiting[-number].pop(0)
+                settled += 1
+            else:
+                others += 1
+        is_receivable = settled >= max(_FEWEST_INVOICES, others)
+        return list(chain(*waiting.values())) if is_receivable else None
 
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:
         """Whether an assertion that holds is dated later than `after`, and no later than `by`.

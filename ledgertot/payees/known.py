@@ -115,9 +115,12 @@ def is_typed_name(name: str) -> bool:
 
 def abbreviates(typed: str, name: str) -> bool:
     """Whether "PGE" may be "Portland General", or "Verizon" "VZ Wireless". It is weak evidence."""
-    ours, theirs = squash(typed), squash(name)
-    is_short = _has_in_order(theirs, ours) or _has_in_order(ours, squash(name.partition(" ")[0]))
-    return bool(ours) and ours[:1] == theirs[:1] and is_short
+    letters, words = squash(typed), search_text(name).split()
+    if not words or letters[:1] != words[0][:1]:
+        return False
+    initials = "".join(word[0] for word in words)
+    has_initials = len(words) > 1 and letters[:-1] == initials
+    return has_initials or _has_in_order(letters, words[0])
 
 
 def _has_in_order(whole: str, short: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
+from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.metadata import is_confirmed
 from ledgertot.payees.names import kept_text, names_lender, same_merchant, says_lending
 from ledgertot.proposers.history.texts import account_words
@@ -44,7 +45,7 @@ class Lenders:
     def _guessed_splits(self) -> list[list[Entry]]:
         """Each loan's instalments with interest, newest first, if all of them are still flagged."""
         snapshot, found = self._snapshot, []
-        for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.LIABILITY):
+        for name in filter(snapshot.index.is_loan, snapshot.accounts):
             repaid = (b for b in reversed(snapshot.index.postings(name)) if b.posting.number > 0)
             splits = [booked.entry for booked in repaid if len(booked.others) > 1]
             found += [splits] if splits and not any(map(is_confirmed, splits)) else []
@@ -52,9 +53,11 @@ class Lenders:
 
     def _as_guessed(self, row: Row, ranking: Ranking) -> Ranking | None:
         """History learns nothing from a flagged entry, but a balance has shown its interest."""
-        for splits in self._guessed_splits:
+        is_routine = any(each.probability >= CONFIDENT for each in ranking.suggestions[:1])
+        for splits in () if is_routine else self._guessed_splits:
             accounts = {posting.account for posting in splits[0].postings}
-            if row.account in accounts and same_merchant(row, splits[0]):
+            payers = (posting.account for posting in splits[0].postings if posting.number < 0)
+            if row.account in payers and same_merchant(row, splits[0]):
                 reason = f"like the instalment of {splits[0].date}, which is still flagged"
                 others = tuple(sorted(accounts - {row.account}))
                 instalment = Suggestion(others, _REPAYS, reason, "history", tuple(splits))

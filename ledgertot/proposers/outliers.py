@@ -46,8 +46,9 @@ class Outliers:
         if _were_on_a_trip(row, best.like):
             return "those were on a trip"
         sizes = _sizes(row, best.like)
-        is_blank = row.amount < 0 and -row.amount not in sizes and names_nobody(party_text(row))
-        if is_blank and not is_transfer:
+        # After many amounts that all went one way, a new one says nothing.
+        is_new = row.amount < 0 and -row.amount not in sizes and len(set(sizes)) < _STEADY
+        if is_new and not is_transfer and names_nobody(party_text(row)):
             return "it names nobody, and its amount is new"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
         if is_steady and 0 < _FAR_SMALLER * row.amount < min(sizes):

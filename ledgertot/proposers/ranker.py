@@ -15,6 +15,7 @@ from ledgertot.model.metadata import TEXT_KEY
 from ledgertot.payees.names import name_of
 from ledgertot.proposers.fallbacks import Fallbacks, Placeholder
 from ledgertot.proposers.history import HistoryProposer
+from ledgertot.proposers.invoices import Invoices
 from ledgertot.proposers.items import by_items
 from ledgertot.proposers.lenders import Lenders
 from ledgertot.proposers.llm import ModelProposer, ModelSettings, OracleFeedback
@@ -48,6 +49,7 @@ REFINERS: list[Callable[[Snapshot], Proposer]] = [
     SharedAccountPrior,
     Sidelines,
     Outliers,
+    Invoices,
 ]
 
 

@@ -97,10 +97,14 @@ class Sidelines:
         )
         texts = [bank_text(entry, posting) or entry.narration for entry, posting in own]
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
+        # Another bank's account is named in other words too.
+        alike = alike or texts
         if not alike or len(alike) + of_run[alike[0]] < _ALWAYS:
             return ""
-        numbers = zip(*map(ACCOUNT_ENDING.findall, (row.description, *alike)), strict=True)
-        changed = (old[0] for new, *old in numbers if len({*old}) == 1 and new not in old)
+        numbers = [set(ACCOUNT_ENDING.findall(text)) for text in alike]
+        own_numbers = set(ACCOUNT_ENDING.findall(row.description))
+        is_another = own_numbers - set.union(*numbers)
+        changed = sorted(set.intersection(*numbers) - own_numbers) if is_another else []
         # The year changes too.
         return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
 
@@ -151,9 +155,11 @@ def _full_name(like: Sequence[Entry], row: Row) -> str:
     payee = like[0].payee
     if len(names) != 1 or len(payee.split()) != 1 or is_chain(payee, row.currency):
         return ""
-    first, _, rest = (name := names.pop()).partition(" ")
-    is_shortened = rest and squash(first) == squash(payee)
-    return name if is_shortened and not alike_names(name, name_of(row)) else ""
+    name = names.pop()
+    first, surname = name.partition(" ")[0], name.rpartition(" ")[2]
+    is_shortened = squash(first) == squash(payee) != squash(surname)
+    is_another = squash(surname) not in squash(row.description)
+    return name if is_shortened and is_another and not alike_names(name, name_of(row)) else ""
 
 
 def _new_words(words: list[str], like: Sequence[Entry]) -> list[str]:

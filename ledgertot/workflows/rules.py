@@ -29,6 +29,8 @@ _FEWEST_DAYS = 5
 _LEAST_AGREEMENT = 0.95
 # A merchant not seen for half a year is not worth a rule.
 _STALE = dt.timedelta(days=183)
+# By then, an account's imports have had each merchant that is worth a rule.
+_SEASONED = dt.timedelta(days=60)
 # Shorter texts turn up inside other merchants' names. Letters outside ASCII mostly say more.
 _SHORTEST_TEXT_BYTES = 4
 # A longer name is seldom a part of another word.
@@ -109,7 +111,9 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
         _PastRow(row, accounts, position, is_imported)
         for position, (row, accounts, is_imported) in enumerate(_booked_rows(snapshot))
     ]
-    imported = {booked.row.account for booked in history if booked.is_imported}
+    imported = [booked.row for booked in history if booked.is_imported]
+    payees = {fold(row.payee) for row in imported}
+    long_imported = {row.account for row in imported if history[-1].row.date - row.date > _SEASONED}
     candidates = RuleSet(
         Rule(name, "", Conditions(TextTest(contains=(fragment(name),)))) for name in _names(history)
     )
@@ -123,8 +127,9 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
     for rule, rows in sorted(matched.items(), key=lambda item: -len(item[1])):
         for direction, own in _ways(rows):
             is_new = 2 * sum(booked.position in covered for booked in own) < len(own)
-            # Once a bank's own words are known, a typed name that is not among them is no use.
-            is_idle = all(b.row.account in imported and not b.is_imported for b in own)
+            # Once the bank's words for a merchant are known, a name that they lack is no use.
+            is_known = fold(rule.name) in payees or all(b.row.account in long_imported for b in own)
+            is_idle = is_known and not any(booked.is_imported for booked in own)
             if is_new and not is_idle and (account := _habit(own, history[-1].row.date, snapshot)):
                 agreeing = sum(booked.accounts == (account,) for booked in own)
                 last_seen, statement = own[-1].row.date, _statement_of(own, account, snapshot)

@@ -340,3 +340,10 @@ def test_an_unused_account_of_a_better_name_does_not_take_a_cards_payment(desk):
     desk.write(desk.statement("2026-01-21,Payment Thank You-Mobile,500.00", "Liabilities:Chase"))
     paid = desk.classify(desk.statement("2026-01-22,Payment to Chase card ending in 4471,-500.00"))
     assert actions(paid) == ["duplicate"]
+
+
+def test_a_first_withdrawal_is_not_taken_for_an_equal_transfer_without_a_flag(desk):
+    desk.ledger("2025-01-01 open Assets:Cash\n", past=False)
+    desk.write(desk.statement("2026-01-30,TRANSFER FROM CHECKING,200.00", SAVINGS))
+    (cash,) = desk.classify(desk.statement("2026-01-29,ATM WITHDRAWAL 12 MAIN,-200.00")).decisions
+    assert cash.review or cash.action.value == "new"

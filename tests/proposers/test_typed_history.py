@@ -6,7 +6,8 @@ import datetime as dt
 import pytest
 
 import ledgertot
-from tests.classify.desk import CARD, CHECKING, Desk, entry
+from ledgertot.payees.names import clean_name
+from tests.classify.desk import CARD, CHECKING, SAVINGS, Desk, entry
 
 FOOD, FUEL, POWER = "Expenses:Food", "Expenses:Fuel", "Expenses:Rent"
 
@@ -391,6 +392,7 @@ def test_a_sister_brand_leaves_an_account_that_is_only_broadly_right(tmp_path):
     [
         ("PGE", "PORTLAND GENERAL BILLPAY", "PGE"),
         ("Verizon", "VZ WIRELESS VW", "Verizon"),
+        ("BT", "BRITISH GAS", ""),
         ("Pacific Power", "PORTLAND GENERAL BILLPAY", ""),
     ],
 )
@@ -402,3 +404,13 @@ def test_a_bill_that_is_due_keeps_a_name_that_the_bank_only_hints_at(tmp_path, t
     ledger = "2025-01-01 open Expenses:Utilities\n" + "".join(months)
     (row,) = decided(tmp_path, ledger, f"2026-01-13,{text},-114.87")
     assert (str(row.label), row.payee) == ("Expenses:Utilities", payee)
+
+
+def test_a_transfer_to_another_banks_account_is_a_question(tmp_path):
+    draws = imported("Draw", "Online Transfer to Bank of America ...3318", SAVINGS, *[-300] * 9)
+    (row,) = decided(tmp_path, draws, "2026-01-06,Online Transfer to Ally Bank ...7720,-300.00")
+    assert row.review
+
+
+def test_a_month_before_a_korean_name_is_no_part_of_the_payee():
+    assert {clean_name(f"{month}월관리비") for month in ("06", "11")} == {"관리비"}

@@ -177,8 +177,12 @@ def test_a_suggested_rule_has_all_of_a_name_that_the_bank_spells_without_its_apo
 
 
 def test_no_rule_is_suggested_in_words_that_the_bank_does_not_use():
-    *typed, last = monthly("Monthly savings", [FEES] * 8)
-    bank, *others = last.postings
-    bank = bank._replace(meta={"ledgertot-text": "ALLY BANK TRANSFER"})
-    assert suggest_rules(RuleSet(), snapshot(*typed))
-    assert not suggest_rules(RuleSet(), snapshot(*typed, last._replace(postings=(bank, *others))))
+    typed = monthly("Monthly savings", [FEES] * 10)
+    meta = {"ledgertot-text": "ALLY BANK TRANSFER"}
+    imported = (
+        each._replace(postings=(each.postings[0]._replace(meta=meta), *each.postings[1:]))
+        for each in typed[6:]
+    )
+    (rule,) = suggest_rules(RuleSet(), snapshot(*typed))
+    assert rule.contains == "Monthly savings"
+    assert not suggest_rules(RuleSet(), snapshot(*typed[:6], *imported))

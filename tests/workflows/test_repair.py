@@ -485,12 +485,12 @@ def test_an_instalment_that_was_booked_as_all_principal_gets_its_interest():
     assert re.search(r"Expenses:Interest +48.00 USD", after)
 
 
-def all_principal(months, owed):
+def all_principal(months, owed, lent=8000):
     text = "".join(f"2025-01-01 open {name}\n" for name in (BANK, LOANS, "Expenses:Interest"))
-    text += entry("2025-01-09", "Upstart", BANK, "8000.00", LOANS)
+    text += entry("2025-01-09", "Upstart", BANK, f"{lent}.00", LOANS)
     text += "".join(entry(f"2025-0{m}-09", "Upstart", BANK, "-350.00", LOANS) for m in months)
     day = f"2025-0{months[-1] + 1}-01"
-    text += f"{day} balance {BANK} {8000 - 350 * len(months)}.00 USD\n"
+    text += f"{day} balance {BANK} {lent - 350 * len(months)}.00 USD\n"
     return text + f"{day} balance {LOANS} -{owed} USD\n"
 
 
@@ -500,12 +500,17 @@ def test_a_first_instalment_that_was_booked_as_all_principal_gets_its_interest()
     assert re.search(r"Expenses:Interest +66.67 USD", after)
 
 
-@pytest.mark.parametrize(("months", "owed"), [([2], "7750.00"), ([2, 3, 4], "7142.90")])
-def test_interest_that_is_round_or_of_several_payments_is_only_named(months, owed):
-    text = all_principal(months, owed)
+def test_the_interest_of_several_payments_is_only_named():
+    text = all_principal([2, 3, 4], "7142.90")
     result, after = repaired(text)
     assert after == text
     assert any("since 2025-02-09 are booked as all principal" in c for c in causes(result))
+
+
+@pytest.mark.parametrize(("lent", "owed"), [(8000, "7750.00"), (8000, "7659.00"), (800, "543.20")])
+def test_a_gap_that_is_whole_or_too_large_is_no_interest(lent, owed):
+    text = all_principal([2], owed, lent)
+    assert repaired(text)[1] == text
 
 
 def test_a_balance_waits_for_no_statement_whose_own_balance_of_that_day_holds():

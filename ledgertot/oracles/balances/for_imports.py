@@ -135,9 +135,10 @@ class ImportBalanceOracle(BalanceOracle):
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
-        if self.periods.straddles(account, row.date, row.date + dt.timedelta(TRANSIT_DAYS)):
-            # What has arrived has left its source, unless a bank is slow to collect it.
-            return row.amount < 0 or self._pending.has_statements(account, row.date)
+        # What has arrived has left its source, unless a bank takes some days to collect it.
+        days = dt.timedelta(TRANSIT_DAYS if row.amount < 0 else POSTING_DAYS)
+        if self.periods.straddles(account, row.date, row.date + days):
+            return True
         if self.may_have_left_before(account, row):
             return True
         # A card that is paid in full is at nil every month, but only once both sides are in.

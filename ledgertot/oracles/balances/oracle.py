@@ -23,6 +23,7 @@ from ledgertot.model import (
 )
 from ledgertot.model.candidate import AmountRange, BalanceChange, Candidate
 from ledgertot.model.causes import Cause, Why
+from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
@@ -409,7 +410,7 @@ class BalanceOracle(ABC):
     ) -> Iterator[Cause]:
         """That a loan's gap may be in the interest of the period's payments."""
         loan = period.account
-        if self.index.snapshot.kind(loan) is not Kind.LIABILITY or self.index.is_card(loan):
+        if is_round(gap) or not self.index.is_loan(loan):
             return
         booked = self.index.postings(loan, period.since, period.date)
         paid = [(each.entry.date, each.posting.number, len(each.others) > 1) for each in booked]

@@ -115,17 +115,14 @@ class PendingStatements:
     def _recent(self, account: str, day: dt.date) -> list[TxnPosting]:
         return self._index.postings(account, day - _MEMORY, day)
 
-    def has_statements(self, account: str, day: dt.date) -> bool:
-        own = [booked for booked in self._recent(account, day) if self._is_own(booked)]
-        is_known = account in self._last_rows or account in self._listed
-        return is_known or len(own) >= _OWN_ENTRIES or any(stored_id(b.posting) for b in own)
-
     def _find_behind(self, account: str, day: dt.date) -> bool:
         if account in self._last_rows or not self._index.snapshot.holds_money(account):
             return False
-        if not self.has_statements(account, day):
-            return False
         own = [booked for booked in self._recent(account, day) if self._is_own(booked)]
+        is_known = account in self._listed or any(stored_id(booked.posting) for booked in own)
+        is_receivable = self._index.open_invoices(account) is not None
+        if not is_known and (len(own) < _OWN_ENTRIES or is_receivable):
+            return False
         dates = sorted({booked.entry.date for booked in own})
         if not dates:
             return True

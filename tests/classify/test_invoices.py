@@ -1,0 +1,41 @@
+"""A client pays an invoice that was typed to a receivable."""
+
+import pytest
+
+from tests.classify.desk import CHECKING, entry, parts, statuses
+
+OWED, FEES = "Assets:Receivable", "Expenses:Fees"
+
+
+def invoiced(desk, fee, more=""):
+    """Seven invoices that were paid less that fee, and an open one of 3,990.00."""
+    text = f"2025-01-01 open {OWED}\n2025-01-01 open {FEES}\n"
+    for month in range(6, 13):
+        amount = 2000 + 115 * month
+        text += entry(f"2025-{month:02}-02", "Invoice", amount, "Income:Freelance", OWED)
+        text += f'2025-{month:02}-22 * "NORDLYS MEDIA"\n  {CHECKING} {amount - fee} USD\n'
+        text += f"  {FEES} {fee} USD\n" * bool(fee) + f"  {OWED}\n"
+    desk.ledger(text + entry("2026-01-02", "Invoice", "3990.00", "Income:Freelance", OWED) + more)
+
+
+def paid(desk, amount):
+    return desk.classify(
+        desk.statement(f"2026-01-22,NORDLYS MEDIA,{amount}\n2026-01-04,CORNER CAFE,-4.50")
+    )
+
+
+@pytest.mark.parametrize(("amount", "fee"), [("3960.00", {FEES: "30.00"}), ("3990.00", {})])
+def test_the_fee_is_what_the_payment_lacks(desk, amount, fee):
+    invoiced(desk, 25)
+    assert parts(paid(desk, amount).decisions[0]) == {OWED: "-3990.00", **fee}
+
+
+@pytest.mark.parametrize(("amount", "asks"), [("3965.00", True), ("3990.00", False)])
+def test_a_first_fee_is_a_question(desk, amount, asks):
+    invoiced(desk, 0)
+    assert paid(desk, amount).decisions[0].review == asks
+
+
+def test_a_receivable_waits_for_no_statement(desk):
+    invoiced(desk, 0, f"2026-01-23 balance {OWED} 0.00 USD\n")
+    assert statuses(paid(desk, "3965.00")) == {OWED: "unexplained"}
