@@ -256,3 +256,16 @@ def test_a_cards_cancellation_with_a_minus_is_a_refund(header):
     rows = "2026.08.03,책방,9000,전표매입\n2026.08.06,옷집,79000,전표매입\n"
     found = statement(f"거래일,가맹점명,{header},매입구분\n{rows}2026.08.10,옷집,-79000,승인취소\n")
     assert found.rows[2].amount == -found.rows[1].amount
+
+
+@pytest.mark.parametrize(
+    ("last", "warns"),
+    [
+        ("2026.08.10,AUTOPAY,-80000,실패\n", True),
+        ("2026.08.09,꽃집,3000,취소\n2026.08.10,꽃집,-3000,취소\n", False),
+    ],
+)
+def test_a_cancelled_row_that_undoes_no_booked_one_is_left_out(last, warns):
+    rows = "2026.08.03,책방,9000,정상\n2026.08.06,옷집,79000,정상\n"
+    found = statement(f"거래일,가맹점명,금액,상태\n{rows}{last}")
+    assert len(found.rows) == 2 and any("left out" in each for each in found.warnings) == warns

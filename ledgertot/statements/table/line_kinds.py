@@ -350,19 +350,23 @@ class LineClassifier:
         if not cancelled:
             return
         result, ids, amounts = self._kinds, self._roles.bank_id, self._source.columns[0].amounts
-        signed = [amount.negative for i in result.rows if (amount := amounts[i])]
-        is_cards = self._table.tagged("card") and not (self._source.balance or self._source.sides)
         lists_charges = "usage" in self._source.columns[0].tags
         booked = {ids.cells[i] for i in result.rows} - {""} if ids else set()
-        # Where most of a card's rows are positive, a minus marks the money that came back.
-        has_minus = lists_charges or (is_cards and 2 * sum(signed) < len(signed))
+        charges = self._charges(result.rows) if self._table.tagged("card") else set()
+        voided = self._charges([i for i, _ in cancelled]) - self._charges(result.rows)
+        are_positive = 2 * len(charges) > len(result.rows)
         for i, raw_date in cancelled:
-            is_negative = (amount := amounts[i]) is not None and amount.negative
-            if (has_minus and is_negative) or (lists_charges and ids and ids.cells[i] in booked):
+            back = amount.digits if (amount := amounts[i]) and amount.negative else ""
+            # A card's list has a cancellation on a line of its own. If it marks the purchase as
+            # cancelled too, neither counts.
+            is_listed = lists_charges and (back or (ids and ids.cells[i] in booked))
+            if back not in voided and (is_listed or (are_positive and back in charges)):
                 self._take(i, raw_date)
                 result.reversals.add(i)
             else:
-                self._leave_out(i, "cancelled or declined")
+                # It may undo a purchase of an earlier statement.
+                is_doubtful = bool(back) and back not in voided and are_positive
+                self._leave_out(i, "cancelled or declined", warn=is_doubtful)
         undated = {result.rows[n] for n in result.undated}
         ordered = sorted(zip(result.rows, result.raw_dates, strict=True))
         result.rows, result.raw_dates = (
@@ -370,6 +374,11 @@ class LineClassifier:
             [raw_date for _, raw_date in ordered],
         )
         result.undated = [n for n, i in enumerate(result.rows) if i in undated]
+
+    def _charges(self, lines: Sequence[int]) -> set[str]:
+        """The digits of those lines that have no minus."""
+        amounts = (self._source.columns[0].amounts[i] for i in lines)
+        return {amount.digits for amount in amounts if amount and not amount.negative}
 
     def _check_overflow(self, i: int, width: int) -> None:
         """A delimiter in an unquoted cell moves every later cell, and may move the amount."""
