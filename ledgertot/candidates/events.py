@@ -43,17 +43,18 @@ def events(statement: Statement, index: LedgerIndex) -> Iterator[tuple[Detail, t
 
 def conversions(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
     """The halves of each exchange within an account, the one that is spent first."""
-    taken = None
-    for one, other in pairwise(rows):
-        if (
-            one.currency != other.currency
-            and one is not taken
-            and (one.date, one.account) == (other.date, other.account)
-            and one.amount * other.amount < 0
-            and all("conversion" in _kinds(row) for row in (one, other))
-        ):
-            taken = other
-            yield (one, other) if one.amount < 0 else (other, one)
+    by_day: defaultdict[tuple[str, dt.date], list[Row]] = defaultdict(list)
+    for row in rows:
+        by_day[row.account, row.date].append(row)
+    for own in (own for own in by_day.values() if len({row.currency for row in own}) > 1):
+        halves = [row for row in own if "conversion" in _kinds(row)]
+        # They are neighbours, or a day's only two if each currency has a file of its own.
+        taken = None
+        for one, other in pairwise(halves if len(halves) == 2 else own):
+            is_pair = one.currency != other.currency and one.amount * other.amount < 0
+            if is_pair and one is not taken and one in halves and other in halves:
+                taken = other
+                yield (one, other) if one.amount < 0 else (other, one)
 
 
 def with_counterparts(

@@ -13,13 +13,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
+from ledgertot.matching.days import COVERED_DAYS
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
-from ledgertot.payees.names import name_of, names_lender, search_text
+from ledgertot.payees.names import name_of, names_lender, says_lending, search_text
 from ledgertot.proposers.lenders import is_to_lender
 
 # A payment to someone who has just lent money is a repayment more often than not.
@@ -82,13 +83,19 @@ class LoanRows(Generic[Key]):
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
         """Whether a lender could charge a payment's interest. More is a missing transaction."""
         row, rate = each.row, _USUAL_RATE if each.is_sure else _HIGHEST_RATE
-        before = self._index.postings(found.loan, before=row.date)
+        if row.amount > 0 or says_lending(row.description):
+            return True
+        # An opening balance does not show when the last payment was.
+        before = [
+            booked
+            for booked in self._index.postings(found.loan, before=row.date)[-1:]
+            if not self._index.is_opening(booked)
+        ]
         days = max((row.date - before[-1].entry.date).days, _MONTH) if before else _YEAR
-        paid = -row.amount * found.rows
-        debt = paid - period.assertion.amount.number
-        interest = sum(posting.amount.number for posting in found.postings[1:])
-        is_usual = self._costs.usual_interest(found.loan, Decimal(interest))
-        return row.amount > 0 or bool(is_usual) or interest <= debt * rate * days / _YEAR
+        debt = -row.amount * found.rows - period.assertion.amount.number
+        interest = sum((posting.amount.number for posting in found.postings[1:]), Decimal())
+        is_usual = self._costs.usual_interest(found.loan, interest)
+        return bool(is_usual) or interest <= debt * rate * days / _YEAR
 
     def _of_loan(
         self,
@@ -139,9 +146,10 @@ class LoanRows(Generic[Key]):
         if not each.is_all_in(loan):
             # A new rate changes the interest in the same direction as the instalment, and by more.
             return last not in (None, amount) and gap / (amount - (last or 0)) >= 1
-        if last and abs(amount / last - 1) <= USUAL_INTEREST_RANGE:
+        # Another amount beside the month's instalment is an extra repayment.
+        is_instalment = last and abs(amount / last - 1) <= USUAL_INTEREST_RANGE
+        if is_instalment or (last and len(self._index.near(loan, each.row.date, COVERED_DAYS)) < 2):
             return bool(self._costs.usual_interest(loan, -gap))
-        # Beside an instalment, it is an extra repayment.
         booked = self._index.postings(loan, period.since, period.date)
         return _is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
 

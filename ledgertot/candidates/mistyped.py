@@ -21,7 +21,7 @@ from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, SLO
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
-from ledgertot.matching.words import cheque_number, has_words_of, same_words
+from ledgertot.matching.words import cheque_number, has_words_of, same_name, same_words
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
@@ -91,7 +91,28 @@ class MistypedEntries:
             found += self._in_parts(*free((r for each in own for r in each.rows), records), own)
         for each in left:
             found += self._with_other_amounts(*free(each.rows, each.records), each.cover)
+            found += self._settled_anew(each, taken)
         return found
+
+    def _settled_anew(self, left: Leftovers, taken: Set[Hashable]) -> Iterator[Candidate]:
+        """The rows that an earlier statement of the run has with another amount."""
+        earlier = {r.reference: r for r in left.records if r.row and taken.isdisjoint(r.claims)}
+        for row in left.rows:
+            if (
+                (record := earlier.get(row.bank_id))
+                and record.row
+                and _is_settled_anew(row, record)
+            ):
+                weight = _POSSIBLE * self._rankings[row.key].suggestions[0].probability
+                why = f"{record.row.where} has its reference, with {record.amount:,f}"
+                yield Candidate(
+                    (row,),
+                    Action.DUPLICATE,
+                    weight,
+                    why,
+                    duplicate_of=record.row,
+                    claims=record.claims,
+                )
 
     def _in_parts(
         self, rows: list[Row], records: Sequence[Record], statements: Sequence[Leftovers]
@@ -209,6 +230,8 @@ class MistypedEntries:
             or (row.amount * record.amount <= 0 and (record.id or row.amount != -record.amount))
         ):
             return 0.0
+        if _is_settled_anew(row, record):
+            return _LIKELY
         if row.currency != record.currency:
             return _LIKELY if self._is_as_paid_abroad(row, record) else 0.0
         if record.cheque:
@@ -331,6 +354,18 @@ def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
         else each
         for each in repeats
     ]
+
+
+def _is_settled_anew(row: Row, record: Record) -> bool:
+    """Whether a later download has the record's payment with the amount that it settled at."""
+    return (
+        bool(row.bank_id)
+        and row.bank_id == record.reference
+        and row.amount != record.amount
+        and row.amount * record.amount > 0
+        and abs(row.date - record.date).days <= POSTING_DAYS
+        and same_name(row.description, record.text)
+    )
 
 
 def _is_short_for(text: str, payee: str) -> bool:

@@ -83,6 +83,10 @@ class Transfers:
         """
         pairs = list(self._pairs())
         unlikely = {p for p in pairs if min(self._sides(*p.rows)) < _LIKELY or _is_slow(*p.rows)}
+        # Any two amounts may be an exchange, which must not gain on a pair of equal ones.
+        equal = {p for p in pairs if p.rows[0].currency == p.rows[1].currency}
+        paired = {row.key for pair in equal for row in pair.rows}
+        unlikely |= {p for p in pairs if p not in equal and any(r.key in paired for r in p.rows)}
         due = {
             row.key
             for pair in pairs
@@ -296,10 +300,14 @@ class Transfers:
 
     @cached_property
     def _rates(self) -> dict[tuple[str, str], Decimal]:
-        """The latest rate at which the ledger exchanged each pair of currencies."""
+        """The latest rate at which the ledger exchanged each pair of currencies, or its price."""
         since = min(row.date for row in self._rows) - _RATE_MEMORY
         entries = self._index.snapshot.entries
-        rates = {}
+        rates: dict[tuple[str, str], Decimal] = {}
+        for date, commodity, price in self._index.snapshot.prices:
+            if date >= since and price.number:
+                rates[commodity, price.currency] = price.number
+                rates[price.currency, commodity] = 1 / price.number
         for entry in entries[bisect_left(entries, since, key=lambda entry: entry.date) :]:
             for posting in entry.postings:
                 if posting.weight and posting.weight.number and posting.number:

@@ -39,6 +39,7 @@ class Why(Enum):
     LONG_AFTER_ROWS = "it is dated more than {days} days after the last row"
     LONG_AFTER_ENTRIES = "it is dated more than {days} days after the last entry"
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
+    OLDER_CHEQUES = "it would hold without {cheques}, which the bank may have yet to cash"
     YET_TO_POST = (
         'the bank has yet to post {entry.date} "{entry.text}" {posting.number:,f} '
         "{posting.currency}, so its balance is not added"

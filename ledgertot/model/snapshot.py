@@ -29,6 +29,8 @@ from ledgertot.model.rows import decimal_places
 _USUAL_PLACES = 2
 # Once may be a gift that was passed on.
 _FEWEST_INVOICES = 2
+# A client takes this long at least. Pay that is passed on to another account leaves sooner.
+_TO_PAY = dt.timedelta(5)
 
 
 @dataclass(frozen=True)
@@ -147,12 +149,14 @@ class LedgerIndex:
             if number > 0 and any(kind(p.account) is Kind.INCOME for p in each.others):
                 waiting[number].append(each)
             elif waiting.get(-number):
-                waiting[-number].pop(0)
-                settled += 1
+                settled += each.entry.date - waiting[-number].pop(0).entry.date >= _TO_PAY
             else:
                 others += 1
         is_receivable = settled >= max(_FEWEST_INVOICES, others)
         return list(chain(*waiting.values())) if is_receivable else None
+
+    def is_opening(self, booked: TxnPosting) -> bool:
+        return any(self.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
 
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:
         """Whether an assertion that holds is dated later than `after`, and no later than `by`.

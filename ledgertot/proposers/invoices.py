@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 
-# Banks and card processors keep up to this share of a payment.
-_MOST_FEE = Decimal("0.05")
+# Banks keep up to this share of a payment. One that has had a fixed fee may double it.
+_MOST_FEE, _MOST_RISE = Decimal("0.05"), 2
 
 
 class Invoices:
@@ -23,32 +23,40 @@ class Invoices:
         best = next(iter(ranking.suggestions), None)
         if not (best and best.like and row.amount > 0) or best.amounts:
             return ranking
-        if not (invoice := self._invoice(row, best)):
+        costs = [name for name in best.accounts if self._snapshot.kind(name) is Kind.EXPENSE]
+        fees = {p.number for entry in best.like for p in entry.postings if p.account in costs}
+        # A fee that varies follows a formula, which the splitter knows.
+        if len(best.accounts) != len(costs) + 1 or len(costs) > 1 or len(fees) > 1:
             return ranking
-        account, owed = invoice.posting.account, invoice.posting.number
-        costs = [name for name in best.accounts if name != account]
-        fee, paid = owed - row.amount, f"the invoice of {invoice.entry.date}"
-        if not costs:
-            return ranking.doubted(f"{paid} is for {owed:,f}") if fee else ranking
-        if len(costs) > 1 or self._snapshot.kind(costs[0]) is not Kind.EXPENSE:
+        usual = max(fees, default=Decimal())
+        most = usual * _MOST_RISE or row.amount * _MOST_FEE
+        by_fee = {each.posting.number - row.amount: each for each in self._owed(row, best)}
+        fee = min((fee for fee in by_fee if 0 <= fee <= most), default=None)
+        if fee is None or usual in by_fee:
             return ranking
-        parts = {account: -owed, **({costs[0]: fee} if fee else {})}
-        settled = replace(
-            best,
-            accounts=tuple(parts),
-            amounts=tuple(parts.values()),
-            reason=f"{best.reason}; settles {paid}",
-        )
-        return replace(ranking, suggestions=ranking.suggestions[1:]).promote(Ranking((settled,)), 1)
+        entry, invoice = by_fee[fee]
+        if costs:
+            parts = {invoice.account: -invoice.number, **({costs[0]: fee} if fee else {})}
+            best = replace(best, accounts=tuple(parts), amounts=tuple(parts.values()))
+            rest = replace(ranking, suggestions=ranking.suggestions[1:])
+            ranking = rest.promote(Ranking((best,)), 1)
+        return ranking.doubted(f"the invoice of {entry.date} is for {invoice.number:,f}")
 
-    def _invoice(self, row: Row, best: Suggestion) -> TxnPosting | None:
-        """The smallest open one that the row pays, in whole or but for a fee."""
-        fitting = (
-            each
-            for account in best.accounts
-            for each in self._snapshot.index.open_invoices(account) or ()
-            if each.entry.date <= row.date
-            and each.posting.currency == row.currency
-            and 0 <= each.posting.number - row.amount <= each.posting.number * _MOST_FEE
-        )
-        return min(fitting, key=lambda each: each.posting.number, default=None)
+    def _owed(self, row: Row, best: Suggestion) -> list[TxnPosting]:
+        """The open invoices with the payee of those that the like entries have settled."""
+        index, found = self._snapshot.index, []
+        for account in best.accounts:
+            if not (waiting := index.open_invoices(account)):
+                continue
+            paid = {
+                -p.number for entry in best.like for p in entry.postings if p.account == account
+            }
+            clients = {entry.payee for entry, p in index.postings(account) if p.number in paid}
+            found += [
+                each
+                for each in waiting
+                if each.entry.payee in clients
+                and each.entry.date <= row.date
+                and each.posting.currency == row.currency
+            ]
+        return found

@@ -78,6 +78,9 @@ class Lenders:
             is_split = any(len(booked.others) > 1 for booked in repaid)
             if had < _REPAYS and owed > 0 and not is_split:
                 reason = f"the payee lent {-posting.number:,f} on {entry.date}"
+                if usual := _like_amounts(row, ranking):
+                    # So it is with the interest on a line of credit, which is drawn on again.
+                    return ranking if usual[0].date > entry.date else ranking.doubted(reason)
                 repayment = Suggestion((loan,), _REPAYS, reason, "history", (entry,))
                 return ranking.promote(Ranking((repayment,)), (1 - _REPAYS) / (1 - had))
         return ranking
@@ -90,6 +93,19 @@ class Lenders:
             if is_best and self._snapshot.index.postings(loan)[-1].posting.number > 0:
                 return ranking.doubted("that loan is being repaid")
         return ranking
+
+
+def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:
+    """The entries behind a sure first choice that have about the row's amount, newest first."""
+    sure = (each for each in ranking.suggestions[:1] if each.probability >= CONFIDENT)
+    return [
+        entry
+        for best in sure
+        for entry in best.like
+        if any(
+            p.account == row.account and 1 / 2 < p.number / row.amount < 2 for p in entry.postings
+        )
+    ]
 
 
 def is_to_lender(row: Row, payout: Entry, loan: str) -> bool:

@@ -37,6 +37,7 @@ _TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", r
 
 # A shop's cash machine is named before it, and its pump or counter after the number of the branch.
 _BESIDE_NAME = re.compile(r"^lnk\b|(?<=\d )(?:fuel|gas|pharmacy)\b", re.IGNORECASE)
+_MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
 # A number that so many rows share is an account's, and no reference.
 _ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
@@ -98,7 +99,7 @@ class Sidelines:
         texts = [bank_text(entry, posting) or entry.narration for entry, posting in own]
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
         # Another bank's account is named in other words too.
-        alike = alike or texts
+        alike = alike or (texts if _MASKED_NUMBER.search(row.description) else [])
         if not alike or len(alike) + of_run[alike[0]] < _ALWAYS:
             return ""
         numbers = [set(ACCOUNT_ENDING.findall(text)) for text in alike]

@@ -39,3 +39,15 @@ def test_a_first_fee_is_a_question(desk, amount, asks):
 def test_a_receivable_waits_for_no_statement(desk):
     invoiced(desk, 0, f"2026-01-23 balance {OWED} 0.00 USD\n")
     assert statuses(paid(desk, "3965.00")) == {OWED: "unexplained"}
+
+
+@pytest.mark.parametrize("amount", ["3965.00", "3865.00"])
+def test_the_usual_fee_stays_where_it_fits_or_nothing_does(desk, amount):
+    invoiced(desk, 25)
+    payment = paid(desk, amount).decisions[0]
+    assert (parts(payment)[FEES], payment.review) == ("25.00", False)
+
+
+def test_another_clients_invoice_is_not_settled(desk):
+    invoiced(desk, 25, entry("2026-01-03", 'Initech" "', "2010.00", "Income:Freelance", OWED))
+    assert parts(paid(desk, "1975.00").decisions[0])[FEES] == "25.00"

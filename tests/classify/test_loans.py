@@ -422,3 +422,13 @@ def test_repair_names_a_payees_entries_that_add_up_to_a_loans_gap(desk):
     text += f"2026-03-06 balance {LOAN} -5400.00 USD\n"
     desk.ledger(f"{text}2026-03-06 balance {CHECKING} -600.00 USD\n", past=False)
     assert any('the 3 entries of "Helga"' in c for c in causes(repaired(desk.text)[0]))
+
+
+def test_the_interest_on_a_line_of_credit_stays_interest_after_a_draw(desk):
+    text = "2025-01-01 open Expenses:Interest\n" + "".join(
+        entry(f"2025-{month:02}-20", "ZEPHYR LINE", f"-{100 + month}.12", "Expenses:Interest")
+        for month in range(1, 13)
+    )
+    desk.ledger(text + entry("2025-12-09", "ZEPHYR LINE", "4000.00", LOAN))
+    rows = desk.statement("2026-01-20,ZEPHYR LINE,-128.88\n2026-01-22,ZEPHYR LINE,-3000.00")
+    assert labels(desk.classify(rows)) == ["Expenses:Interest", LOAN]

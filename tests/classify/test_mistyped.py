@@ -241,3 +241,20 @@ def test_an_expense_takes_the_difference(desk, postings, other):
     answered(desk, desk.statement(SHOPPING), 2)
     assert any({(CHECKING, "-84.37 USD"), ("Expenses:Food", other)} <= {*e} for e in desk.booked())
     assert (len(desk.booked()), desk.errors) == (5, [])
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_payment_that_settles_at_another_amount_under_its_reference_is_asked_about(
+    desk, together
+):
+    header, same = (
+        "Transaction ID,Date,Description,Amount",
+        "tx_0000B1,2026-01-13,CORNER CAFE,-4.50",
+    )
+    rows = f"{same}\ntx_0000B2,2026-01-14,GREEN GROCER,-41.00"
+    first = desk.statement(rows, name="a.csv", header=header)
+    second = desk.statement(rows.replace("41.00", "38.35"), name="b.csv", header=header)
+    if not together:
+        desk.write(first)
+    settled = desk.classify(*[first] * together, second).decisions[-1]
+    assert settled.review and "with -41.00" in settled.reason

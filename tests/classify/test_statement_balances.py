@@ -221,3 +221,10 @@ def test_a_month_that_no_file_covers_is_named(desk):
     )
     (note,) = desk.classify(*files).verdicts[-1].notes
     assert "between 2026-01-28 and 2026-03-02" in note
+
+
+def test_an_older_gap_that_is_an_uncashed_cheque_names_it(desk):
+    desk.ledger(entry("2025-12-22", "Christmas cheque 2135", "-75.00", "Expenses:Food"))
+    rows = "2026-01-04,CORNER CAFE,-4.50,9995.50\n2026-01-09,GREEN GROCER,-60.00,9935.50"
+    result = desk.classify(desk.statement(rows, header="Date,Description,Amount,Balance"))
+    assert "Christmas cheque 2135" in result.verdicts[0].notes[0]

@@ -347,3 +347,24 @@ def test_a_first_withdrawal_is_not_taken_for_an_equal_transfer_without_a_flag(de
     desk.write(desk.statement("2026-01-30,TRANSFER FROM CHECKING,200.00", SAVINGS))
     (cash,) = desk.classify(desk.statement("2026-01-29,ATM WITHDRAWAL 12 MAIN,-200.00")).decisions
     assert cash.review or cash.action.value == "new"
+
+
+def test_an_exchange_whose_currencies_have_their_own_files_is_one_entry(desk):
+    header = "Type,Date,Description,Amount,Currency"
+    spent = (
+        "EXCHANGE,2026-01-10,Exchanged to EUR,-100.00,USD\nCARD,2026-01-14,CORNER CAFE,-4.50,USD"
+    )
+    files = (
+        desk.statement(rows, SAVINGS, f"{at}.csv", header)
+        for at, rows in enumerate([spent, "EXCHANGE,2026-01-10,Exchanged to EUR,91.20,EUR"])
+    )
+    result = desk.classify(*files, read=ReadOptions(sign="keep"))
+    assert actions(result) == ["transfer", "new", "transfer"]
+
+
+def test_a_price_rules_out_an_exchange_at_another_rate(desk):
+    desk.ledger("2026-01-01 price EUR 1.10 USD\n")
+    header = "Date,Description,Amount,Currency"
+    sent = desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00,USD", header=header)
+    received = desk.statement("2026-01-16,TRANSFER TO SAVINGS,55.00,EUR", SAVINGS, header=header)
+    assert "transfer" not in actions(desk.classify(sent, received))

@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property, partial
+from itertools import chain, combinations
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
@@ -50,6 +51,8 @@ _MOST_NAMED = 5
 _SHORT_DAYS = 3
 # The share of an account's transactions that go unrecorded if it is only seen from other accounts.
 _MISSED = 0.3
+# An older gap is sought in so many of so many last cheques. Of more, some would add up by chance.
+_MOST_UNCASHED, _OPEN_CHEQUES = 3, 12
 
 
 class ImportBalanceOracle(BalanceOracle):
@@ -203,7 +206,7 @@ class ImportBalanceOracle(BalanceOracle):
         if older:
             whole = self.units(period.period_gap + older, period.currency)
             windows.append(Window(whole, whole))
-        if uncashed := sum(each.posting.number for each in self._uncashed(period)):
+        if uncashed := sum(each.posting.number for each in self._uncashed(period, period.since)):
             without = self.units(period.period_gap + uncashed, period.currency)
             windows.append(Window(without, without))
         tolerated = abs(first_gaps[period]) <= period.tolerance
@@ -278,10 +281,17 @@ class ImportBalanceOracle(BalanceOracle):
             causes.append(Cause(Why.PARTLY_OLDER_GAP, date=period.since))
         return Status.UNEXPLAINED, causes
 
-    def _older_gap(self, period: AssertionPeriod) -> Cause:
-        cause, account = super()._older_gap(period), period.account
+    def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
+        cause, account = super()._older_gap(period, gap), period.account
         if cause.kind is not Why.GAP_AT_OPENING:
             return cause
+        cheques = self._uncashed(period, dt.date.min)[-_OPEN_CHEQUES:]
+        sets = chain(*(combinations(cheques, count) for count in range(1, _MOST_UNCASHED + 1)))
+        fitting = [some for some in sets if sum(each.posting.number for each in some) == -gap]
+        if fitting:
+            newest = max(fitting, key=lambda some: some[0].entry.date)
+            named = " and ".join(f'{entry.date} "{entry.text}"' for entry, _ in newest)
+            return Cause(Why.OLDER_CHEQUES, cheques=named)
         listed = [r.date for s in self._statements if s.account == account for r in s.rows]
         booked = self.index.postings(account, before=period.since)
         imported = [entry.date for entry, posting in booked if stored_id(posting)]
@@ -296,11 +306,11 @@ class ImportBalanceOracle(BalanceOracle):
     def _cashed(self) -> set[str]:
         return {cheque_number(r.description) for s in self._statements for r in s.rows} - {""}
 
-    def _uncashed(self, period: AssertionPeriod) -> list[TxnPosting]:
-        """The typed cheques of a statement's own period that none of the rows cashes."""
+    def _uncashed(self, period: AssertionPeriod, since: dt.date) -> list[TxnPosting]:
+        """The typed cheques before a statement's own balance that none of the rows cashes."""
         if period.origin is not Origin.STATEMENT:
             return []
-        since = max(period.since, period.date - dt.timedelta(REFERENCE_DAYS))
+        since = max(since, period.date - dt.timedelta(REFERENCE_DAYS))
         return [
             TxnPosting(entry, posting)
             for entry, posting in self.index.postings(period.account, since, period.date)
@@ -318,7 +328,9 @@ class ImportBalanceOracle(BalanceOracle):
         claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
         late = self.index.postings(period.account, since, period.date)
-        for booked in {each.key: each for each in (*self._uncashed(period), *late)}.values():
+        for booked in {
+            each.key: each for each in (*self._uncashed(period, period.since), *late)
+        }.values():
             entry, posting = booked
             if cheque_of(entry) in self._cashed:
                 continue

@@ -278,7 +278,7 @@ class BalanceOracle(ABC):
                 status = Status.REPAIRED if self._is_repaired(period, selection) else Status.HOLDS
                 status = Status.AMBIGUOUS if period in selection.contested else status
             elif _only_inherits(period, gaps):
-                status, causes = Status.INHERITED, [self._older_gap(period)]
+                status, causes = Status.INHERITED, [self._older_gap(period, gaps[period])]
             else:
                 status, causes = self._explained(period, gaps, selection)
             results.append(AssertionResult(period, status, difference, tuple(causes)))
@@ -430,7 +430,7 @@ class BalanceOracle(ABC):
         elif gap < 0:
             yield Cause(Why.MISSING_INTEREST, date=min(paid)[0])
 
-    def _older_gap(self, period: AssertionPeriod) -> Cause:
+    def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         opening, snapshot = period.previous, self.index.snapshot
         if opening is None or opening.origin is not Origin.OPENING:
             return Cause(Why.OLDER_GAP, date=period.since)

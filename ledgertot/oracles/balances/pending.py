@@ -100,7 +100,7 @@ class PendingStatements:
             other.account
             for booked in past
             for other in booked.others
-            if snapshot.holds_money(other.account) and not _is_opening(self._index, booked)
+            if snapshot.holds_money(other.account) and not self._index.is_opening(booked)
         }
         if feeders:
             return feeders
@@ -142,7 +142,3 @@ def _usual_pause(dates: Sequence[dt.date]) -> int:
     """Nine in ten of an account's pauses are no longer than this."""
     pauses = sorted((later - earlier).days for earlier, later in pairwise(dates))
     return pauses[len(pauses) * 9 // 10] if pauses else 0
-
-
-def _is_opening(index: LedgerIndex, booked: TxnPosting) -> bool:
-    return any(index.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
