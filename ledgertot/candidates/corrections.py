@@ -57,7 +57,7 @@ def _corrected(context: ImportContext, row: Row, booked: TxnPosting) -> Candidat
     if own.number == row.amount:
         return match
     # Which part of a split has changed would be a guess, and nobody is asked about a fact.
-    if len(booked.others) > 1 or not (edits := with_amount_of(context, row, booked)):
+    if booked.is_split or not (edits := with_amount_of(context, row, booked)):
         raise _by_hand(row, booked, "corrects", f"Change that amount to {row.amount:f}")
     return replace(match, reason=f"{why}, which had {own.number:,f}", edits=edits)
 

@@ -17,7 +17,6 @@ from ledgertot.matching.days import COVERED_DAYS
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import name_of, names_lender, says_lending, search_text
@@ -145,10 +144,10 @@ class LoanRows(Generic[Key]):
         amount, last = each.row.amount, self._last_instalment(each.row, loan)
         if not each.is_all_in(loan):
             # A new rate changes the interest in the same direction as the instalment, and by more.
-            return last not in (None, amount) and gap / (amount - (last or 0)) >= 1
+            return last is not None and amount != last and gap / (amount - last) >= 1
         # Another amount beside the month's instalment is an extra repayment.
-        is_instalment = last and abs(amount / last - 1) <= USUAL_INTEREST_RANGE
-        if is_instalment or (last and len(self._index.near(loan, each.row.date, COVERED_DAYS)) < 2):
+        is_months_only = len(self._index.near(loan, each.row.date, COVERED_DAYS)) <= 1
+        if last and (is_months_only or abs(amount / last - 1) <= USUAL_INTEREST_RANGE):
             return bool(self._costs.usual_interest(loan, -gap))
         booked = self._index.postings(loan, period.since, period.date)
         return _is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
@@ -156,7 +155,7 @@ class LoanRows(Generic[Key]):
     def _last_instalment(self, row: Row, loan: str) -> Decimal | None:
         """What the row's account last paid to the loan with interest."""
         earlier = reversed(self._index.postings(loan, before=row.date))
-        parts = (part for booked in earlier if len(booked.others) > 1 for part in booked.others)
+        parts = (part for booked in earlier if booked.is_split for part in booked.others)
         return next((p.number for p in parts if p.account == row.account and p.number < 0), None)
 
     def _pays_off(self, each: OpenRow, loan: str) -> bool:
@@ -205,8 +204,11 @@ class LoanRows(Generic[Key]):
 
 
 def _is_odd(gap: Decimal) -> bool:
-    """Whether it looks worked out, as interest is. A fee or a further loan has no cents."""
-    return bool(gap % 1) if decimal_places(gap) else not is_round(gap / 100)
+    """Whether it looks worked out, as interest is. A fee or a further loan has no cents.
+
+    In a currency without cents, those are multiples of 500.
+    """
+    return bool(gap % 1) if decimal_places(gap) else bool(gap % 500)
 
 
 def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:

@@ -1,6 +1,7 @@
 """A row that may be a typed entry with a slip: in its amount, sign or currency, or in the card.
 
-An order that was typed whole and charged in parts is one too.
+An order that was typed whole and charged in parts is one too, and so is a payment that an earlier
+download had before it settled.
 
 Nobody's entry is rewritten on a guess. A balance shows only that the bank lacks the entry, and not
 which row it is. So the row is booked beside it and flagged, until the user says that they are one.
@@ -28,13 +29,7 @@ from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
-from ledgertot.payees.names import (
-    clean_name,
-    kept_text,
-    same_merchant,
-    search_text,
-    zero_digits,
-)
+from ledgertot.payees.names import clean_name, kept_text, same_merchant, search_text, zero_digits
 from ledgertot.proposers.packs.scorer import is_chain
 
 # A card's exchange rate moves a bill by a few percent, and a generous tip adds three tenths.
@@ -98,21 +93,12 @@ class MistypedEntries:
         """The rows that an earlier statement of the run has with another amount."""
         earlier = {r.reference: r for r in left.records if r.row and taken.isdisjoint(r.claims)}
         for row in left.rows:
-            if (
-                (record := earlier.get(row.bank_id))
-                and record.row
-                and _is_settled_anew(row, record)
-            ):
+            record = earlier.get(row.bank_id)
+            if record and record.row and _is_settled_anew(row, record):
                 weight = _POSSIBLE * self._rankings[row.key].suggestions[0].probability
                 why = f"{record.row.where} has its reference, with {record.amount:,f}"
-                yield Candidate(
-                    (row,),
-                    Action.DUPLICATE,
-                    weight,
-                    why,
-                    duplicate_of=record.row,
-                    claims=record.claims,
-                )
+                repeat = Candidate((row,), Action.DUPLICATE, weight, why, claims=record.claims)
+                yield replace(repeat, duplicate_of=record.row)
 
     def _in_parts(
         self, rows: list[Row], records: Sequence[Record], statements: Sequence[Leftovers]

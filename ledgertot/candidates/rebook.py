@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import islice
 
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow
@@ -285,12 +286,15 @@ class Rebookings:
     def _likeliest(self, side: EntrySide, chances: Mapping[str, float]) -> list[str]:
         """The likeliest accounts; those that no assertion watches get their own share."""
         names = sorted(chances, key=lambda name: (-chances[name], name))
-        names = [name for name in names if self._can_go(side, name)]
-        # A wild guess must not put off a balance that no assertion would show to be off.
-        wild = {n for n in names if self._holds_money(n) and chances[n] < _WORTH_A_GUESS}
-        free = [n for n in names if n not in wild and not self._is_watched(side, n)]
-        names = [name for name in names if name not in wild]
-        first_free = free[:ACCOUNTS_ON_DEMAND]
+        names = [
+            name
+            for name in names
+            # A wild guess must not put off a balance that no assertion would show to be off.
+            if (chances[name] >= _WORTH_A_GUESS or not self._holds_money(name))
+            and self._can_go(side, name)
+        ]
+        free = (name for name in names if not self._is_watched(side, name))
+        first_free = list(islice(free, ACCOUNTS_ON_DEMAND))
         return [*names[:ALTERNATIVES], *(first_free or [self._fallbacks.placeholder])]
 
     def _is_watched(self, side: EntrySide, account: str) -> bool:

@@ -181,12 +181,13 @@ def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:
     }
     for each in sorted(encoding.items if failing else (), key=encoding.cost, reverse=True):
         item = encoding.items[each][0]
-        now = {e.constraint: (-e.low, -e.high) for e in encoding.effects[found.chosen[item]]}
+        undone = {e.constraint: (-e.low, -e.high) for e in encoding.effects[found.chosen[item]]}
         then = {e.constraint: (e.low, e.high) for e in encoding.effects[each]}
         is_simple = each.is_plain or (each.action is Action.DUPLICATE and not each.edits)
         # The row may enter the account or leave it.
-        for number in failing & (now.keys() ^ then.keys()) if is_simple else ():
-            if sums.cost(number, *(now | then)[number]) is not None:
+        for number in failing & (undone.keys() ^ then.keys()) if is_simple else ():
+            low, high = then[number] if number in then else undone[number]
+            if sums.cost(number, low, high) is not None:
                 likeliest[number] = item, each
     return {item: (each, encoding.target(number)) for number, (item, each) in likeliest.items()}
 

@@ -166,6 +166,11 @@ class TxnPosting(NamedTuple):
         """The entry's postings on other accounts."""
         return [p for p in self.entry.postings if p.account != self.posting.account]
 
+    @property
+    def is_split(self) -> bool:
+        """Whether its entry has several other postings, as an instalment with interest has."""
+        return len(self.others) > 1
+
 
 @dataclass(frozen=True, slots=True)
 class Assertion:

@@ -47,7 +47,7 @@ class Lenders:
         snapshot, found = self._snapshot, []
         for name in filter(snapshot.index.is_loan, snapshot.accounts):
             repaid = (b for b in reversed(snapshot.index.postings(name)) if b.posting.number > 0)
-            splits = [booked.entry for booked in repaid if len(booked.others) > 1]
+            splits = [booked.entry for booked in repaid if booked.is_split]
             found += [splits] if splits and not any(map(is_confirmed, splits)) else []
         return found
 
@@ -75,7 +75,7 @@ class Lenders:
             owed = -self._snapshot.index.balance(loan, posting.currency, row.date)
             # History knows a repayment with its interest. A payout less a fee is no such split.
             repaid = (b for b in self._snapshot.index.postings(loan) if b.posting.number > 0)
-            is_split = any(len(booked.others) > 1 for booked in repaid)
+            is_split = any(booked.is_split for booked in repaid)
             if had < _REPAYS and owed > 0 and not is_split:
                 reason = f"the payee lent {-posting.number:,f} on {entry.date}"
                 if usual := _like_amounts(row, ranking):

@@ -519,3 +519,13 @@ def test_a_balance_waits_for_no_statement_whose_own_balance_of_that_day_holds():
     text += "".join(entry(f"2025-03-{d}", "Grocer", BANK, "-10.00", FOOD) for d in range(10, 20))
     text += f"2025-04-01 balance {BANK} 4900.00 USD\n2025-04-01 balance {LOANS} -5067.11 USD\n"
     assert "67.11 USD" in causes(session(text).run())[-1]
+
+
+def test_an_entry_that_leaves_a_friends_account_goes_to_no_card_on_a_wild_guess():
+    home = Home()
+    home.add("2025-05-20", "Tom", BANK, "-42.00", "Assets:Tom")
+    text = home.text().replace('2025-05-20 * "Tom"', '2025-05-20 ! "Tom"')
+    text += "\n2025-01-01 open Assets:Tom\n2025-06-01 balance Assets:Tom 0.00 USD\n"
+    result, _ = repaired(text)
+    (moved,) = (each for each in result.decisions if each.rebooking)
+    assert moved.label.accounts[0].startswith("Expenses:")

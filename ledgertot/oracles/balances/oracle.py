@@ -256,7 +256,7 @@ class BalanceOracle(ABC):
         if not gap or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
             return False
         return any(
-            len(last.others) > 1 and abs(last.posting.number / abs(gap) - 1) <= PRINCIPAL_DRIFT
+            last.is_split and abs(last.posting.number / abs(gap) - 1) <= PRINCIPAL_DRIFT
             for last in self.index.postings(period.account, before=period.date)[-1:]
         )
 
@@ -413,7 +413,7 @@ class BalanceOracle(ABC):
         if is_round(gap) or not self.index.is_loan(loan):
             return
         booked = self.index.postings(loan, period.since, period.date)
-        paid = [(each.entry.date, each.posting.number, len(each.others) > 1) for each in booked]
+        paid = [(each.entry.date, each.posting.number, each.is_split) for each in booked]
         paid += (
             (row.date, posting.amount.number, len(chosen.postings) > 1)
             for row, chosen in selection.by_row
