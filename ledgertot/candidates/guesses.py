@@ -141,10 +141,10 @@ class Guesses:
                 and self._context.can_edit(entry, guess)
                 # What is booked twice has one entry too many, in whatever account.
                 and not possible_twin(entry)
-                and not has_other_half(self._index, as_row(entry, bank), guess.account)
-                and not any(unlike_halves(self._index, as_row(entry, bank), guess.account))
+                and not has_other_half(self._index, row := as_row(entry, bank), guess.account)
+                and not any(unlike_halves(self._index, row, guess.account))
             ):
-                found.append((TxnPosting(entry, guess), as_row(entry, bank)))
+                found.append((TxnPosting(entry, guess), row))
             if len(found) == _MOST_GUESSES:
                 break
         return found[::-1]

@@ -180,12 +180,13 @@ def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:
         if isinstance(encoding.target(number).period, AssertionPeriod)
     }
     for each in sorted(encoding.items if failing else (), key=encoding.cost, reverse=True):
+        if not (each.is_plain or (each.action is Action.DUPLICATE and not each.edits)):
+            continue
         item = encoding.items[each][0]
         undone = {e.constraint: (-e.low, -e.high) for e in encoding.effects[found.chosen[item]]}
         then = {e.constraint: (e.low, e.high) for e in encoding.effects[each]}
-        is_simple = each.is_plain or (each.action is Action.DUPLICATE and not each.edits)
         # The row may enter the account or leave it.
-        for number in failing & (undone.keys() ^ then.keys()) if is_simple else ():
+        for number in failing & (undone.keys() ^ then.keys()):
             low, high = then[number] if number in then else undone[number]
             if sums.cost(number, low, high) is not None:
                 likeliest[number] = item, each

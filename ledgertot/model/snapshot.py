@@ -131,13 +131,15 @@ class LedgerIndex:
     def _find_loan(self, account: str) -> bool:
         """Whether it is a debt that no expenses go on. A card has its costs among its charges."""
         kind = self.snapshot.kind
+        if kind(account) is not Kind.LIABILITY:
+            return False
         charges = (
             each
             for each in self.postings(account)
             if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
         )
         # A single one may be what a loan was taken for.
-        return kind(account) is Kind.LIABILITY and len(list(islice(charges, 2))) < 2
+        return len(list(islice(charges, 2))) < 2
 
     def _find_open_invoices(self, account: str) -> list[TxnPosting] | None:
         """None unless it is a receivable, whose income mostly leaves it again item by item."""

@@ -120,8 +120,7 @@ class PendingStatements:
             return False
         own = [booked for booked in self._recent(account, day) if self._is_own(booked)]
         is_known = account in self._listed or any(stored_id(booked.posting) for booked in own)
-        is_receivable = self._index.open_invoices(account) is not None
-        if not is_known and (len(own) < _OWN_ENTRIES or is_receivable):
+        if not is_known and (len(own) < _OWN_ENTRIES or self._is_receivable(account)):
             return False
         dates = sorted({booked.entry.date for booked in own})
         if not dates:
@@ -131,6 +130,9 @@ class PendingStatements:
         last = max([steady_from(dates[::-1]), *imports])
         is_left_out = last < self._start <= day - dt.timedelta(_LEAST_SILENCE)
         return is_left_out or (day - last).days > max(_usual_pause(dates), _LEAST_SILENCE)
+
+    def _is_receivable(self, account: str) -> bool:
+        return self._index.open_invoices(account) is not None
 
     def _is_own(self, booked: TxnPosting) -> bool:
         """Whether only the account's own statement can have told of this entry."""

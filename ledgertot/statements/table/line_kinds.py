@@ -352,9 +352,9 @@ class LineClassifier:
         result, ids, amounts = self._kinds, self._roles.bank_id, self._source.columns[0].amounts
         lists_charges = "usage" in self._source.columns[0].tags
         booked = {ids.cells[i] for i in result.rows} - {""} if ids else set()
-        charges = self._charges(result.rows) if self._table.tagged("card") else set()
-        voided = self._charges([i for i, _ in cancelled]) - self._charges(result.rows)
-        are_positive = 2 * len(charges) > len(result.rows)
+        charges = self._charges(result.rows)
+        voided = self._charges([i for i, _ in cancelled]) - charges
+        are_positive = bool(self._table.tagged("card")) and 2 * len(charges) > len(result.rows)
         for i, raw_date in cancelled:
             back = amount.digits if (amount := amounts[i]) and amount.negative else ""
             # A card's list has a cancellation on a line of its own. If it marks the purchase as
