@@ -507,6 +507,12 @@ def test_the_interest_of_several_payments_is_only_named():
     assert any("since 2025-02-09 are booked as all principal" in c for c in causes(result))
 
 
+def test_a_gap_beyond_all_that_was_paid_is_not_named_as_interest():
+    result, _ = repaired(all_principal([2, 3, 4], "8142.90"))
+    assert causes(result)
+    assert not any("all principal" in cause for cause in causes(result))
+
+
 @pytest.mark.parametrize(("lent", "owed"), [(8000, "7750.00"), (8000, "7659.00"), (800, "543.20")])
 def test_a_gap_that_is_whole_or_too_large_is_no_interest(lent, owed):
     text = all_principal([2], owed, lent)

@@ -26,7 +26,6 @@ from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.oracle import (
-    PRINCIPAL_DRIFT,
     SAMPLE_ENTRIES,
     AssertionResult,
     BalanceOracle,
@@ -34,6 +33,7 @@ from ledgertot.oracles.balances.oracle import (
     Gaps,
     Selection,
     Status,
+    is_about_principal,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
@@ -430,7 +430,7 @@ def _is_uncounted(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candi
     """Whether the gap is about the principal of an instalment that was paid just before."""
     parts = (p.amount.number for p in chosen.postings if is_under(p.account, period.account))
     is_late = (period.date - row.date).days <= TRANSIT_DAYS
-    return is_late and any(abs(part + gap) <= part * PRINCIPAL_DRIFT for part in parts)
+    return is_late and any(is_about_principal(-gap, part) for part in parts)
 
 
 def _by_payee(

@@ -38,7 +38,7 @@ _HABITS = dt.timedelta(365)
 # A household's month, for which the floors of the proposers' probabilities are meant.
 _USUAL_ROWS = 100
 # In a month or two, an instalment's principal grows by no more than this share.
-PRINCIPAL_DRIFT = Decimal("0.03")
+_PRINCIPAL_DRIFT = Decimal("0.03")
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
@@ -256,7 +256,7 @@ class BalanceOracle(ABC):
         if not gap or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
             return False
         return any(
-            last.is_split and abs(last.posting.number / abs(gap) - 1) <= PRINCIPAL_DRIFT
+            last.is_split and is_about_principal(abs(gap), last.posting.number)
             for last in self.index.postings(period.account, before=period.date)[-1:]
         )
 
@@ -417,7 +417,7 @@ class BalanceOracle(ABC):
         paid += (
             (row.date, posting.amount.number, len(chosen.postings) > 1)
             for row, chosen in selection.by_row
-            if chosen.rows and period.since <= row.date < period.date
+            if not chosen.entry and period.since <= row.date < period.date
             for posting in chosen.postings
             if posting.account == loan
         )
@@ -447,6 +447,11 @@ class BalanceOracle(ABC):
 
 def fails(period: AssertionPeriod, gaps: Gaps) -> bool:
     return abs(gaps[period]) > period.tolerance
+
+
+def is_about_principal(number: Decimal, principal: Decimal) -> bool:
+    """Whether it may be the principal of a neighbouring instalment."""
+    return abs(number - principal) <= principal * _PRINCIPAL_DRIFT
 
 
 def _only_inherits(period: AssertionPeriod, gaps: Gaps) -> bool:
