@@ -30,6 +30,8 @@ _PAYOFF = 2
 # sure booking.
 _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
 _MONTH, _YEAR = 31, 365
+# In won or yen, which have no cents, fees and loans are multiples of this.
+_WHOLE_WITHOUT_CENTS = 500
 # Halving so often finds a rate that is right to the cent for any debt.
 _HALVINGS = 50
 
@@ -204,11 +206,8 @@ class LoanRows(Generic[Key]):
 
 
 def _is_odd(gap: Decimal) -> bool:
-    """Whether it looks worked out, as interest is. A fee or a further loan has no cents.
-
-    In a currency without cents, those are multiples of 500.
-    """
-    return bool(gap % 1) if decimal_places(gap) else bool(gap % 500)
+    """Whether it looks worked out, as interest is. A fee or a further loan is a whole sum."""
+    return bool(gap % (1 if decimal_places(gap) else _WHOLE_WITHOUT_CENTS))
 
 
 def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:

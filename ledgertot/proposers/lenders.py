@@ -13,6 +13,8 @@ from ledgertot.proposers.history.texts import account_words
 _REPAYS = 0.7
 # A loan is paid out once or a few times. An account with more such entries is a card.
 _MOST_PAYOUTS = 5
+# A month's interest is within this factor of an earlier one's, and a repayment is far more.
+_ALIKE = 2
 
 
 class Lenders:
@@ -103,7 +105,8 @@ def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:
         for best in sure
         for entry in best.like
         if any(
-            p.account == row.account and 1 / 2 < p.number / row.amount < 2 for p in entry.postings
+            p.account == row.account and 1 / _ALIKE < p.number / row.amount < _ALIKE
+            for p in entry.postings
         )
     ]
 
