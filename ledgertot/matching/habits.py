@@ -9,10 +9,13 @@ from functools import cache, cached_property
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
+from ledgertot.matching.words import has_words_of, same_name
 from ledgertot.model import Entry, LedgerIndex, Row
 from ledgertot.model.metadata import bank_text
 from ledgertot.model.rows import is_round
-from ledgertot.payees.names import merchant_key
+from ledgertot.payees.known import KnownPayees
+from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text
+from ledgertot.statements.payment_words import text_means
 
 # A year and a bit of postings shows what is usual, and a busy account shows it sooner.
 _SPAN, _MOST_POSTINGS = dt.timedelta(400), 500
@@ -60,6 +63,32 @@ class AccountHabits:
         """Whether its payee's amounts hardly ever come again, as with a grocer's baskets."""
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
+
+    def names_another(self, text: str, payee: str) -> bool:
+        """Whether the user would have typed another payee for this text of the bank's.
+
+        That is so if it names another of the account's payees, or if this one has always come in
+        other words. A wallet's or a cheque's text may be anybody's.
+        """
+        if not payee or not names_merchant(clean_name(text)) or text_means("names", text):
+            return False
+        usual = self._texts_of[payee] - {""}
+        if has_words_of(text, payee) or any(same_name(text, each) for each in usual):
+            return False
+        named = {self._booked[at].entry.payee for at in self._payees.find(text)}
+        return bool(named or usual) and payee not in named
+
+    @cached_property
+    def _texts_of(self) -> defaultdict[str, set[str]]:
+        found = defaultdict(set)
+        for each in self._booked:
+            found[each.entry.payee].add(bank_text(*each))
+        return found
+
+    @cached_property
+    def _payees(self) -> KnownPayees:
+        payees = (each.entry.payee for each in self._booked)
+        return KnownPayees({search_text(name): at for at, name in enumerate(payees) if name})
 
     @cached_property
     def _amounts_of(self) -> defaultdict[str, list[Decimal]]:

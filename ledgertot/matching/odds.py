@@ -54,6 +54,9 @@ _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
 _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
+# Two members' dues have one amount and one account. This is how often a row is typed under a
+# name that the ledger knows as somebody else's, as when a spouse pays.
+_OTHER_PAYEE = 0.005
 # The chance that an entry in the bank's own words was typed, and not another importer's work.
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
@@ -138,6 +141,9 @@ class MatchOdds:
         else:
             name = fit
             if not (named or record.is_transfer):
+                payee = record.booked.entry.payee if record.booked else ""
+                if not fits and self._habits.names_another(row.description, payee):
+                    fit = min(fit, _OTHER_PAYEE)
                 alias = self._alias_share(record.text, merchant_key(row.description))
                 name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
             at_lag, absent = self._posted(row, record, fit)

@@ -206,3 +206,42 @@ def test_a_basket_that_is_typed_weeks_late_is_not_doubled_quietly(desk):
         2026-01-30,SHELL OIL,-40.00
     """
     assert reviews(desk.classify(desk.statement(rows)))[1]
+
+
+def dues(day, member):
+    return f'{day} * "{member}" "Dues"\n  {CHECKING} 60.00 USD\n  Income:Freelance\n'
+
+
+MEMBERS = "".join(
+    dues(f"2025-{month:02}-{day:02}", member)
+    for month in (1, 4, 7, 10)
+    for day, member in ((5, "Tom Baker"), (9, "David Chen"), (21, "Ana Ruiz"))
+)
+
+
+def after_dues(desk, typed_as, text, day="2026-01-15"):
+    desk.ledger(MEMBERS + dues("2026-01-14", typed_as))
+    listed = f"2026-01-04,CORNER CAFE,-4.50\n{day},{text},60.00\n2026-01-30,SHELL OIL,-40.00"
+    result = desk.classify(desk.statement(listed))
+    return actions(result)[1], reviews(result)[1]
+
+
+@pytest.mark.parametrize("day", ["2026-01-14", "2026-01-15", "2026-01-17"])
+def test_one_payers_row_is_not_quietly_taken_for_anothers_typed_entry(desk, day):
+    assert after_dues(desk, "Tom Baker", "Zelle from DAVID CHEN", day) != ("duplicate", False)
+
+
+@pytest.mark.parametrize("text", ["Zelle from THOMAS BAKER", "MOBILE DEPOSIT", "VENMO CASHOUT"])
+def test_a_row_that_names_no_other_payer_is_the_typed_entry(desk, text):
+    assert after_dues(desk, "Tom Baker", text) == ("duplicate", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_asked"), [("Zelle from PAT QUINN", True), ("Zelle from B T HOLDINGS", False)]
+)
+def test_a_payer_who_has_always_come_in_other_words_is_asked_about(desk, text, is_asked):
+    kept = '60.00 USD\n    ledgertot-text: "Zelle from B T HOLDINGS"'
+    earlier = "".join(dues(f"2025-{month:02}-05", "Tom Baker") for month in (4, 7, 10))
+    desk.ledger(earlier.replace("60.00 USD", kept) + dues("2026-01-14", "Tom Baker"))
+    listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},60.00\n2026-01-30,SHELL OIL,-40.00"
+    assert reviews(desk.classify(desk.statement(listed)))[1] == is_asked
