@@ -54,6 +54,8 @@ _DAYS_OFF = 4
 _BILLS = dt.timedelta(105)
 # A merchant of one holiday has that holiday's tag on all its entries, and it must not come back.
 LONGER_THAN_A_TRIP = dt.timedelta(28)
+# Words are out of date after a pause so many times as long as they were in use.
+_LAPSED = 2
 # Beancount's, plugins' and importers' keys say where an entry came from, and not what it is.
 _BOOKKEEPING_KEY = re.compile(r"filename$|lineno$|_|ledgertot-|source|import|document|statement")
 _date = attrgetter("date")
@@ -122,16 +124,31 @@ class Wording:
             if suggestion and all(map(self._holds_money, suggestion.accounts)):
                 # A bank's name is on its interest too, which is no transfer.
                 everyone = [e for e in everyone if row.account in (p.account for p in e.postings)]
-            alike = everyone[:_RECENT]
+            alike = [] if self._is_over(everyone, row) else everyone[:_RECENT]
             narration = _habitual_narration(alike, row.date)
             if narration and (
                 _come_in_turns(everyone[:_ENOUGH], row.date)
                 or self._is_one_of_many_things(alike, row, suggestion)
+                or _is_for_another_month(row, narration, alike[0].payee)
             ):
                 narration = ""
             words = self._words(row, raw, earlier, narration)
             self._worded[key] = *words, _habitual_marks(alike, row.date)
         return self._worded[key]
+
+    def _is_over(self, alike: Sequence[Entry], row: Row) -> bool:
+        """Whether the payee's words change with each event, and the last one is long past."""
+        if not alike or row.date - alike[0].date < _LAPSED * LONGER_THAN_A_TRIP:
+            return False
+        newest = alike[0]
+        first = newest.date
+        for entry in islice(self._named(newest.name), _HITS_EXAMINED):
+            if entry.narration and (entry.narration, entry.tags) != (newest.narration, newest.tags):
+                return first < newest.date and row.date - newest.date > _LAPSED * (
+                    newest.date - first
+                )
+            first = min(first, entry.date)
+        return False
 
     def _is_one_of_many_things(
         self, alike: Sequence[Entry], row: Row, suggestion: Suggestion | None
@@ -377,6 +394,8 @@ _CALENDARS = [
 ]
 _MONTHS = frozenset(name for calendar in _CALENDARS for name in calendar)
 _WORD = re.compile(r"\d\d?[월月]|[^\W\d_]+")
+# The month in "ON 29 APR" is that of the payment, and not what it is for.
+_DAY = re.compile(r"(?<!\d)\d\d?\.? ?[^\W\d_]{3,}")
 # Years, dates, quarters, instalments and invoice numbers.
 _DATED = re.compile(r"\d{4}|\d[-/.]\d|#\s?\d|\bq[1-4]\b|\d of \d", re.IGNORECASE)
 
@@ -432,3 +451,14 @@ def _as_of(entry: Entry, entries: Sequence[Entry], day: dt.date) -> str:
 
 def _months_in(text: str) -> list[re.Match[str]]:
     return [found for found in _WORD.finditer(text) if found[0].lower() in _MONTHS]
+
+
+def _is_for_another_month(row: Row, narration: str, payee: str) -> bool:
+    """Whether a late payment's text says "March rent" where the habit would say "Rent April"."""
+    # A payee may be called April.
+    text = _DAY.sub("", f"{row.description} {row.memo}".lower().replace(payee.lower(), "", 1))
+    ours, theirs = (
+        {names.index(word) for word in words for names in _CALENDARS if word in names}
+        for words in map(_WORD.findall, (narration.lower(), text))
+    )
+    return bool(ours and theirs) and ours.isdisjoint(theirs)

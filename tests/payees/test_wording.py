@@ -153,3 +153,18 @@ def test_a_typed_narration_outlasts_the_first_import_where_there_are_no_payees()
 def test_another_importers_payee_is_found_by_the_banks_text_in_its_narration():
     entries = [entry(month, "Verizon", "VZWRLSS*APOCC VISB") for month in (4, 5)]
     assert worded("VZWRLSS*APOCC VISB", entries, like=entries)[0] == "Verizon"
+
+
+def test_the_words_of_an_event_that_is_long_over_are_not_repeated():
+    entries = [entry(1, "Stripe", "Fun run", day=day) for day in (3, 10, 17)]
+    entries += [entry(3, "Stripe", "Gala", day=day) for day in (3, 10, 17, 24)]
+    assert worded("STRIPE", entries, month=4) == ("Stripe", "Gala")
+    assert worded("STRIPE", entries, month=9) == ("Stripe", "")
+    assert worded("STRIPE", entries[3:], month=9) == ("Stripe", "Gala")
+
+
+def test_a_month_that_the_banks_text_contradicts_is_not_written():
+    entries = [entry(m, "Oak Lettings", f"Rent {n}") for m, n in ((5, "May"), (6, "June"))]
+    assert worded("OAK LETTINGS ON 30 JUN", entries) == ("Oak Lettings", "Rent July")
+    assert worded("OAK LETTINGS REF JULY", entries) == ("Oak Lettings", "Rent July")
+    assert worded("OAK LETTINGS REF APRIL", entries) == ("Oak Lettings", "")
