@@ -24,7 +24,17 @@ LABELLED_PARTY = (
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
+    _pattern(r"^(?:[a-z]+\ ){0,3}(?:fed)?wire\b.*?\b(?:a/c|b/o):\ ([a-z].+)"),
+    # A payment's number comes between how it was made and whom it is for.
+    _pattern(
+        r"""^(?:(?:online|mobile|basic|realtime|same-day|faster|ach|wire|vendor|payroll)\ )*
+        (?:payment|transfer|(?:bill\ pay\ )?check|(?:ü|ue)berweisung)
+        \ \d{4,}(?:\ payment\ id\ \S+\ \w+)?
+        (?::|\ (?:to|from|an|von))\ (?!chk|sav|checking)([a-z].+)"""
+    ),
 )
+# A shop's pump or counter comes after the number of the branch, and is a business of its own.
+SIDELINE = _pattern(r"(\ \#?\d+)(\ (?:fuel|gas|pharmacy))\b")
 
 # Some French banks put the town before the shop.
 TOWN_FIRST = _pattern(r"paiement\ (?:cb|psc)\ \d{4}\ (\S+)\ (?=.+\ carte\ \d)")
@@ -77,6 +87,7 @@ NO_NAME = _words(
 _BANK_PREFIXES = {
     "English, and card schemes": r"""
         (?:recurring\ )?(?:purchase|payment|purchase\ return|purchase\ intl)\ authorized\ on
+      | debit\ pin\ purchase | (?:sign|pin)\ based | (?:web\ pay|deposit)(?=\ \d{5})
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
@@ -93,7 +104,7 @@ _BANK_PREFIXES = {
       | (?:online\ )?bill\ pay(?:ment)?(?:\ to)?
       | card\ (?:payment|purchase)(?:\ with\ pin)?(?:\ (?:to|at))? | card\ \d{4}
       | (?:direct\ debit|standing\ order|faster\ payments?|bank\ giro\ credit|direct\ deposit)
-        (?:\ (?:payment|receipt))?(?:\ (?:to|from))? | via\ faster\ payment\ to
+        (?:\ (?:payment|receipt))?(?:\ (?:to|from|ref))? | via\ faster\ payment\ to
       | (?-i:DD|SO|FPI|FPO|BGC|DEB|VIS)(?=\ [a-z]{3})""",
     "German": r"""
         (?:sepa[-\ ]?)?(?:basis|folge|erst)?lastschrift(?:\ von)? | kartenzahlung(?:\ girocard)?
@@ -120,7 +131,7 @@ _BANK_PREFIXES = {
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
       | v?デビット | visaデビット | 振込\d? | フリコミ | 口座振替\d? | 支付宝 | 财付通
       | 자동납부""",
-    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d",
+    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d | \d\d:\d\d[ap]",
     "card and terminal numbers": r"\d*[x*]+\d{4} | pos\d+ | [a-z]\d{4}(?=\ \d) | \d{4,}(?=\ )",
 }
 # Card processors put their own short name and an asterisk first, as in "SQ *BLUE BOTTLE".
@@ -187,10 +198,10 @@ LENDING = _words(
 # The name ends where one of these begins.
 SUFFIX = _pattern(
     r"""
-    (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|conf(?:irmation)?\ ?\#|ref(?:erence)?\b
-        |on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/|id\ emetteur|/?motif\b
+    (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|type:|\(_?\#|conf(?:irmation)?\ ?\#
+        |ref(?:erence)?\b|on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
-        |concepto\b|mededeling|mitteilungen|factuur\ \d
+        |id\ emetteur|/?motif\b|concepto\b|mededeling|mitteilungen|factuur\ \d
         |id:|lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
         |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*

@@ -333,6 +333,7 @@ def _town_length(words: list[str]) -> int:
 def _before_references(text: str) -> str:
     """A name ends at its first store number, date or reference; only noise comes after."""
     kept: list[str] = []
+    text = noise.SIDELINE.sub(r"\2\1", text)
     for word in noise.GLUED_REFERENCE.sub(" #", text).replace("*", " ").split():
         if kept and noise.REFERENCE.match(word):
             break

@@ -15,6 +15,7 @@ from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING
 from ledgertot.payees.names import (
+    SHORTEST_PARTIAL_NAME,
     alike_names,
     clean_name,
     kept_text,
@@ -23,6 +24,7 @@ from ledgertot.payees.names import (
     squash,
     zero_digits,
 )
+from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts, are_kin
 from ledgertot.proposers.packs.concept_matcher import Clue
 from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
@@ -33,10 +35,12 @@ _LENDING = re.compile(
     r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b))|visa$|mastercard$)\b",
     re.IGNORECASE,
 )
-_TO_A_PERSON = re.compile(r"\b(?:zelle|venmo|cash ?app|faster payment|bizum)", re.IGNORECASE)
+_TO_A_PERSON = re.compile(
+    r"\b(?:zelle|venmo|cash ?app|faster payment|bizum|e-?transfer|osko)", re.IGNORECASE
+)
 
-# A shop's cash machine is named before it, and its pump or counter after the number of the branch.
-_BESIDE_NAME = re.compile(r"^lnk\b|(?<=\d )(?:fuel|gas|pharmacy)\b", re.IGNORECASE)
+# A shop's cash machine is named before it.
+_BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
 _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
 # A number that so many rows share is an account's, and no reference.
 _ALWAYS = 2
@@ -60,7 +64,25 @@ class Sidelines:
             halved = replace(best, probability=best.probability * _RENUMBERED)
             doubt = Ranking((halved,)).doubted(f"those had the number {number}")
             return ranking.promote(doubt, 1)
-        return self._by_new_words(row, ranking, best) if best and best.like else ranking
+        if not (best and best.like):
+            return ranking
+        if word := self._other_purpose(row, best):
+            return ranking.doubted(f"it says {word}")
+        return self._by_new_words(row, ranking, best)
+
+    def _other_purpose(self, row: Row, best: Suggestion) -> str:
+        """A new word in a person's note that names another account, as "donation" on dues does."""
+        if not _TO_A_PERSON.search(row.description):
+            return ""
+        said = search_text(f"{row.description} {row.memo}").split()
+        usual = _stems(" ".join([name_of(row), *best.accounts]))
+        note = [word for word in said if word.removesuffix("s") in self._purposes - usual]
+        return next(iter(_new_words(note, best.like)), "")
+
+    @cached_property
+    def _purposes(self) -> set[str]:
+        names = (name for name in self._snapshot.accounts if not self._snapshot.holds_money(name))
+        return _stems(" ".join(name.rpartition(":")[2] for name in names))
 
     def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""
@@ -143,6 +165,11 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _stems(names: str) -> set[str]:
+    words = account_words(names).split()
+    return {word.removesuffix("s") for word in words if len(word) >= SHORTEST_PARTIAL_NAME}
 
 
 def _nearest(fits: Sequence[AccountFit]) -> list[AccountFit]:

@@ -1,6 +1,7 @@
 """Check rule files against a ledger, and suggest rules for merchants that it books steadily."""
 
 import datetime as dt
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -194,10 +195,11 @@ def merchant_text(row: Row) -> str:
     description = fold(row.description)
     # The user's payee may be nowhere in the bank's text.
     name = name_of(row if fold(row.payee) in description else replace(row, payee=""))
-    found = ""
+    found, branches = "", re.findall(r" #?\d+ ", description)
     for word in name.split():
-        # The asterisk in "UBER *TRIP" must not leave a rule for all of Uber.
-        gaps = (" ", " *", "*", "* ", " * ") if found else ("",)
+        # The asterisk in "UBER *TRIP" must not leave a rule for all of Uber, nor the number in
+        # "KROGER #12 FUEL" one for all of Kroger.
+        gaps = (" ", " *", "*", "* ", " * ", *branches) if found else ("",)
         # Banks write "Joe's" as "JOE S" or "JOES".
         longer = (f"{found}{gap}{each}" for each in (word, word.removesuffix("'s")) for gap in gaps)
         if not (text := next((each for each in longer if fold(each) in description), "")):

@@ -414,3 +414,16 @@ def test_a_transfer_to_another_banks_account_is_a_question(tmp_path):
 
 def test_a_month_before_a_korean_name_is_no_part_of_the_payee():
     assert {clean_name(f"{month}월관리비") for month in ("06", "11")} == {"관리비"}
+
+
+@pytest.mark.parametrize(
+    ("note", "is_asked"), [("coffee", True), ("rent", False), ("thanks", False)]
+)
+def test_a_persons_note_that_names_another_account_is_a_question(tmp_path, note, is_asked):
+    desk = Desk(tmp_path)
+    months = (f"2025-{month:02}-07" for month in range(1, 13))
+    desk.ledger("".join(entry(day, 'Ana Ruiz" "', "-60.00", "Expenses:Rent") for day in months))
+    (row,) = desk.classify(
+        desk.statement(f'2026-01-07,Zelle payment to ANA RUIZ for "{note}",-60.00')
+    ).decisions
+    assert (row.review, f"it says {note}" in row.reason) == (is_asked, is_asked)

@@ -105,3 +105,12 @@ def test_a_rule_does_not_take_a_longer_name_that_was_answered_otherwise(home, is
         is_shop = question.merchant == "Zorbix"
         review.answer(question, to(GIFTS if is_shop else COFFEE), always=is_shop or is_always)
     assert review.new_rules == [HABIT, NewRule("Zorbix Quill", COFFEE)]
+
+
+def test_a_shops_pump_is_a_question_of_its_own_and_keeps_its_answer(home):
+    home.statement("2026-01-05,ZORBIX #12 FUEL,-90.00\n2026-01-06,ZORBIX #12,-31.00")
+    review = home.review()
+    for question in list(review.questions):
+        is_shop = question.merchant == "Zorbix"
+        review.answer(question, to(GIFTS if is_shop else COFFEE), always=is_shop)
+    assert review.new_rules == [HABIT, NewRule("Zorbix #12 Fuel", COFFEE)]
