@@ -13,7 +13,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import ACCOUNT_ENDING
+from ledgertot.payees.bank_noise import ACCOUNT_ENDING, PAYMENT_WORDS
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
@@ -46,6 +46,8 @@ _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECA
 _ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
 _RENUMBERED = 0.5
+# People pay equal round sums to several cards, and hardly ever under another card's name.
+_NAMED_CARD = 0.98
 
 
 class Sidelines:
@@ -66,9 +68,32 @@ class Sidelines:
             return ranking.promote(doubt, 1)
         if not (best and best.like):
             return ranking
+        if card := self._other_card(row, best):
+            why = "the text names this account"
+            own = Suggestion((card,), _NAMED_CARD * best.probability, why, best.source)
+            return ranking.promote(Ranking((replace(own, needs_review=True),)), 1 - _NAMED_CARD)
         if word := self._other_purpose(row, best):
             return ranking.doubted(f"it says {word}")
         return self._by_new_words(row, ranking, best)
+
+    def _other_card(self, row: Row, best: Suggestion) -> str:
+        """The card that a payment names, where only its amount is like another card's payments."""
+        is_loan = self._snapshot.index.is_loan
+        if not all(name in self._debts and not is_loan(name) for name in best.accounts):
+            return ""
+        said = set(search_text(row.description).split())
+        named = [card for card, words in self._debts.items() if words and words <= said]
+        if len(named) != 1 or named[0] in (row.account, *best.accounts):
+            return ""
+        is_new = _new_words(list(self._debts[named[0]]), best.like)
+        is_open = not self._snapshot.accounts[named[0]].refusal(row.date, row.currency)
+        return named[0] if is_new and is_open else ""
+
+    @cached_property
+    def _debts(self) -> dict[str, set[str]]:
+        """The words that tell each from the others."""
+        debts = (n for n in self._snapshot.accounts if self._snapshot.kind(n) is Kind.LIABILITY)
+        return {n: set(account_words(n.rpartition(":")[2]).split()) - PAYMENT_WORDS for n in debts}
 
     def _other_purpose(self, row: Row, best: Suggestion) -> str:
         """A new word in a person's note that names another account, as "donation" on dues does."""

@@ -368,3 +368,14 @@ def test_a_price_rules_out_an_exchange_at_another_rate(desk):
     sent = desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00,USD", header=header)
     received = desk.statement("2026-01-16,TRANSFER TO SAVINGS,55.00,EUR", SAVINGS, header=header)
     assert "transfer" not in actions(desk.classify(sent, received))
+
+
+def test_a_payment_that_names_one_card_is_not_quietly_taken_for_anothers(desk):
+    other = "Liabilities:Discover"
+    bought = entry("2025-12-05", "Shop", "-80.00", "Expenses:Food", other)
+    paid = entry("2026-01-19", "Card payment", "-80.00", CARD)
+    desk.ledger(f"2025-01-01 open {other}\n{bought}{paid}")
+    rows = "2026-01-04,CORNER CAFE,-4.50\n2026-01-20,DISCOVER E-PAYMENT 1234,-80.00"
+    assert reviews(desk.classify(desk.statement(rows)))[1]
+    result = desk.classify(desk.statement(f"{rows}\n2026-01-21,CARD AUTOPAY,-80.00"))
+    assert labels(result)[1:] == [other, "duplicate"]
