@@ -91,8 +91,9 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
         row.amount > 0 and not flows.within(row.description) & {"in", "repayment"} for row in rows
     )
     positive = sum(row.amount > 0 for row in rows)
+    is_in_credit = (statement.closing_balance or 0) > 0
     return (
-        unexplained >= _SEVERAL_ROWS
+        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and is_in_credit))
         and positive >= _CARD_CHARGES * len(rows)
         # Repayments that were booked from the bank's side are no history of the card's own.
         and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS

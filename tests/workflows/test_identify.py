@@ -388,3 +388,10 @@ def test_a_loans_known_payments_are_not_asked_about():
     text = OPENS + booked("2024-12-01", "INSTALMENT", "200", CARD, CHECKING)
     rows = csv([(f"2025-0{n}-01", "INSTALMENT", "200.00") for n in (1, 2, 3)])
     assert take(text, rows, accounts=[CARD])[0].rows[0].amount == 200
+
+
+def test_a_balance_that_only_grows_is_asked_about_on_a_debt():
+    rows = "01/25/2025,TFR-TO 6331204,3000.00,,3000.00\n01/31/2025,INTEREST,3.89,,3003.89\n"
+    assert question(OPENS, rows, accounts=[CARD]).flag == "--sign"
+    (statement,) = take(OPENS, rows, accounts=[SAVINGS])
+    assert all(row.amount > 0 for row in statement.rows)

@@ -75,11 +75,15 @@ def choose_sign(
     if not any(values):
         return "keep"
     votes = _SignVotes(values, texts)
-    if clues.balance_factor and (proved := _proved(votes, clues)):
+    proved = _proved(votes, clues) if clues.balance_factor else None
+    # A balance that only grows may be savings or a debt, which the row's account will show.
+    if proved == "flip" or (proved and (votes.negative or clues.is_bank)):
         return proved
     signs = ["keep", "flip"]
     is_mixed = votes.flip or (clues.is_card and votes.silent)
-    if not votes.negative and votes.for_keep and is_mixed and not clues.is_plain:
+    if proved:
+        default: str | None = proved
+    elif not votes.negative and votes.for_keep and is_mixed and not clues.is_plain:
         signs.append("by-text")
         default = None if votes.silent or len(values) > SAMPLE else "by-text"
     else:
