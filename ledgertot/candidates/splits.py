@@ -74,6 +74,8 @@ class Splitter:
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
         self._repaid: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
+        self._extra: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
+        """The rows that are probably all principal."""
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
 
     def split(self, row: Row, suggestion: Suggestion, *, likeliest: bool) -> SplitEstimate | None:
@@ -88,10 +90,14 @@ class Splitter:
         if split and (loan := split.odd_instalment_of):
             since = row.date - dt.timedelta(COVERED_DAYS)
             paid = [day for day, part in self._repaid[loan] if day >= since and part > 0]
-            paid += (each.entry.date for each in self._index.postings(loan, since, row.date))
+            booked = self._index.postings(loan, since, row.date)
+            paid += (each.entry.date for each in booked if each.is_split)
             split = replace(split, is_beside_instalment=bool(paid))
         if split and likeliest:
             self._latest[accounts, row.amount] = split
+            if split.is_beside_instalment:
+                self._extra[split.odd_instalment_of].append((row.date, -row.amount))
+                return split
             for posting in (p for p in split.postings if p.amount.currency == row.currency):
                 self._repaid[posting.account].append((row.date, posting.amount.number))
         return split
@@ -175,7 +181,8 @@ class Splitter:
         """The next interest, by the month or by the day, whichever fits the past better."""
         currency = currency_of(row)
         repaid = [(day, part) for day, part in self._repaid[loan] if day > examples[0].date]
-        owed = -self._index.balance(loan, currency, row.date) - sum(part for _, part in repaid)
+        owed = -self._index.balance(loan, currency, row.date)
+        owed -= sum(part for _, part in (*repaid, *self._extra[loan]))
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
         # An instalment on the day of the opening balance has no debt before it to show a rate.
         debts = list(takewhile(lambda debt: debt > 0, debts))
@@ -186,12 +193,15 @@ class Splitter:
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
         # A payment that is still flagged is no example, but interest runs from it all the same.
-        since = (each.entry.date for each in self._index.postings(loan, dates[0], row.date))
-        days = (row.date - max([dates[0], *since, *(day for day, _ in repaid)])).days
+        booked = self._index.postings(loan, dates[0], row.date)
+        since = (each.entry.date for each in booked if each.is_split or is_open_guess(each.entry))
+        last = max([dates[0], *since, *(day for day, _ in repaid)])
+        days = (row.date - last).days
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
-            by_day = [debt * span for debt, span in zip(debts, spans, strict=False)]
-            models.append((owed * days, by_day, 365))
+            periods = zip(debts, dates[1:], dates, strict=False)
+            by_day = [self._debt_days(loan, *each) for each in periods]
+            models.append((self._debt_days(loan, owed, last, row.date), by_day, 365))
         fits = []
         for base, bases, a_year in models:
             rate = _rate(paid, bases, a_year)
@@ -208,6 +218,13 @@ class Splitter:
             return min(fits)[1], False
         # Months of equal length fit both, and the next may not. By the month is the commoner.
         return exact[0], max(exact) - min(exact) <= rounding
+
+    def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
+        """The sum of each day's debt. What was repaid on top bore interest until its day."""
+        booked = self._index.postings(loan, since, until)
+        extra = [*((b.entry.date, b.posting.number) for b in booked), *self._extra[loan]]
+        before = (part * (day - since).days for day, part in extra if since < day < until)
+        return sum(before, owed * (until - since).days)
 
     def _pay_slip(
         self, row: Row, total: Decimal, examples: Sequence[_Example]

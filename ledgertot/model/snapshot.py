@@ -23,6 +23,7 @@ from ledgertot.model.entries import (
     TxnPosting,
     is_under,
 )
+from ledgertot.model.metadata import stored_id
 from ledgertot.model.rows import decimal_places
 
 # For a currency that neither the ledger nor the amount says more about.
@@ -138,8 +139,9 @@ class LedgerIndex:
             for each in self.postings(account)
             if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
         )
-        # A single one may be what a loan was taken for.
-        return len(list(islice(charges, 2))) < 2
+        # A single one may be what a loan was taken for, unless the account's own statement had it.
+        first = list(islice(charges, 2))
+        return len(first) < 2 and not any(stored_id(each.posting) for each in first)
 
     def _find_open_invoices(self, account: str) -> list[TxnPosting] | None:
         """None unless it is a receivable, whose income mostly leaves it again item by item."""

@@ -18,6 +18,7 @@ uses none of these, because ids must never change.
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 
 from ledgertot.model import Entry, Row, metadata
 from ledgertot.payees import bank_noise as noise
@@ -43,6 +44,7 @@ _REFERENCE = re.compile(
 _SEPARATORS = re.compile(r"[\d\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
 _TOKEN = re.compile(r"\S+")
 _EDGES = " -–*#/\\,;:.|_+'\""
+_WORDING = noise.PAYMENT_WORDS | noise.LINKING_WORDS
 # Shorter names are the start of too many unrelated ones.
 SHORTEST_PARTIAL_NAME = 4
 # Banks cut a text at 18 characters or more, which leaves this many letters after "REFUND ".
@@ -115,7 +117,9 @@ def names_lender(other: str, text: str) -> bool:
     name = " ".join(
         word for word in search_text(clean_name(text)).split() if word not in noise.LENDING
     )
-    return names_merchant(name) and _telling_words(name) <= _telling_words(other)
+    # What follows two words of a name is mostly the bank's code, or the kind of loan.
+    start = " ".join(name.split()[:2])
+    return names_merchant(start) and _telling_words(start) <= _telling_words(other)
 
 
 def _telling_words(text: str) -> set[str]:
@@ -233,9 +237,11 @@ def kept_text(entry: Entry) -> str:
 
 
 def _starts_with(name: str, start: str, *, cut: bool = False) -> bool:
-    """Whether `name` begins with all of `start`; with `cut`, with its first two words."""
-    words = name.split()
-    wanted = squash("".join(start.split()[:2]) if cut else start)
+    """Whether `name` begins with all of `start`; with `cut`, with its name's first two words."""
+    words, parts = name.split(), start.split()
+    # "Transfer to" begins the payments to all sorts of people.
+    wording = list(takewhile(lambda word: word.lower() in _WORDING, parts))
+    wanted = squash("".join(parts[: len(wording) + 2]) if cut else start)
     return len(wanted) >= SHORTEST_PARTIAL_NAME and any(
         squash("".join(words[:count])) in (wanted, wanted + "s")
         for count in range(1, len(words) + 1)

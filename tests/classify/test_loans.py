@@ -432,3 +432,43 @@ def test_the_interest_on_a_line_of_credit_stays_interest_after_a_draw(desk):
     desk.ledger(text + entry("2025-12-09", "ZEPHYR LINE", "4000.00", LOAN))
     rows = desk.statement("2026-01-20,ZEPHYR LINE,-128.88\n2026-01-22,ZEPHYR LINE,-3000.00")
     assert labels(desk.classify(rows)) == ["Expenses:Interest", LOAN]
+
+
+def test_a_lender_is_known_whatever_code_follows_its_name(desk):
+    loan = "Liabilities:Deck"
+    text = f"2025-01-01 open Expenses:Interest\n2025-01-01 open {loan}\n"
+    text += entry("2025-12-10", "FAIRSTONE FIN MSP", "10000.00", loan)
+    desk.ledger(f"{text}2026-02-01 balance {loan} -9769.73 USD")
+    result = desk.classify(desk.statement("2026-01-10,FAIRSTONE FIN LOAN,-332.10"))
+    assert parts(result.decisions[0]) == {loan: "230.27", "Expenses:Interest": "101.83"}
+
+
+def test_a_line_of_credit_that_charges_its_own_interest_has_none_in_a_payment(desk):
+    desk.ledger(
+        "2025-01-01 open Expenses:Interest\n" + entry("2025-12-10", "Draw", "3000.00", LOAN)
+    )
+    desk.write(desk.statement("2025-12-31,INTEREST CHARGE,-17.06", LOAN))
+    desk.path.write_text(f"{desk.text}\n2026-02-01 balance {LOAN} -2734.12 USD\n")
+    result = desk.classify(desk.statement("2026-01-20,LOAN PAYMENT,-300.00"))
+    assert labels(result) == [LOAN]
+
+
+def by_the_day(desk, more=""):
+    """Instalments about every two weeks, at a yearly 7.3% of each day's debt."""
+    text, owed = entry("2025-09-26", "House", "100000.00", LOAN), Decimal(100000)
+    for day, days in ("10-10", 14), ("10-27", 17), ("11-07", 11), ("12-05", 28), ("12-19", 14):
+        interest = round(owed * days / 5000, 2)
+        owed -= 700 - interest
+        text += f'2025-{day} * "TD MORTGAGE"\n  {CHECKING} -700.00 USD\n'
+        text += f"  Expenses:Interest {interest} USD\n  {LOAN}\n"
+    desk.ledger(f"2025-01-01 open Expenses:Interest\n{text}{more}")
+    return owed
+
+
+@pytest.mark.parametrize("is_booked", [False, True])
+def test_an_extra_repayment_does_not_stop_the_interest_from_running(desk, is_booked):
+    owed = by_the_day(desk, entry("2025-12-29", "Extra", "-3000.00", LOAN) * is_booked)
+    extra = "2025-12-29,TD MORTGAGE,-3000.00\n" * (not is_booked)
+    result = desk.classify(desk.statement(f"{extra}2026-01-02,TD MORTGAGE,-700.00"))
+    interest = Decimal(parts(result.decisions[-1])["Expenses:Interest"])
+    assert interest == round((owed * 10 + (owed - 3000) * 4) / 5000, 2)
