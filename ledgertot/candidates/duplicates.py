@@ -13,6 +13,7 @@ from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.overlap import CoveredDays
 from ledgertot.matching.pairs import (
     MOST_ODDS,
+    SURE_ODDS,
     Match,
     best_pairs,
     doubts,
@@ -100,7 +101,8 @@ class Duplicates:
         return pairs
 
     def _can_edit(self, record: Record) -> bool:
-        return record.booked is not None and self._context.can_edit(*record.booked)
+        booked = None if record.is_several else record.booked
+        return booked is not None and self._context.can_edit(*booked)
 
     def _paired(
         self, odds: MatchOdds, rows: Sequence[Row], records: Sequence[Record]
@@ -143,7 +145,7 @@ class Duplicates:
             return
         assert record.booked
         entry, posting = record.booked
-        editable = self._context.can_edit(entry, posting)
+        editable = self._can_edit(record)
         # An entry with the row's day and words needs no id to be recognised again.
         evident = entry.date == row.date and same_words(row.description, record.text)
         plain = replace(
@@ -153,9 +155,10 @@ class Duplicates:
             matched_posting=posting if editable else None,
             stores_id=not evident and not {ID_KEY, TEXT_KEY} & posting.meta.keys(),
         )
-        # The row confirms what was only a guess when the other half was imported, unless that
-        # guess may have doubled the other record.
-        confirms = editable and entry.flag == "!" and is_far_half(record.booked) and not has_other
+        # The row confirms what was only a guess when the other half was imported, unless the
+        # match is in doubt, or that guess may have doubled the other record.
+        is_sure = weight >= SURE_ODDS and not has_other
+        confirms = editable and entry.flag == "!" and is_far_half(record.booked) and is_sure
         yield replace(plain, edits=(EditHeader(entry, flag="*"),)) if confirms else plain
         # A transfer is put in transit by its row's own date, so only a purchase can move further.
         day = row.date if record.is_transfer else row.second_date or row.date

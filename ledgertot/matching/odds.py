@@ -44,9 +44,9 @@ from ledgertot.statements.payment_words import is_transfer, name_one_wallet, par
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
 # row does not fit the entry, which may then have been typed on the wrong account.
-_NEVER_POSTED, _WRONG_ACCOUNT = 0.002, 0.02
-# The second again, where the account is only a guess of an earlier import.
-_WRONG_GUESS = 0.5
+_ASTRAY_TYPED = 0.002, 0.02
+# The same, where the account is only a guess of an earlier import.
+_ASTRAY_GUESSED = 0.05, 0.5
 # For a row that may be a wallet's payment: likelier than not, and far from sure. For another row
 # of that amount: too little for a flag, and enough for a balance to bring it about.
 _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
@@ -255,8 +255,8 @@ class MatchOdds:
         # for a date. A row from before the entry is no such stand-in.
         harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
         future = (1 - lags.until(day, self._cover.last)) * harm
-        wrong = _WRONG_GUESS if record.is_guess else _WRONG_ACCOUNT
-        return min(1.0, _NEVER_POSTED + wrong * (1 - fit) + past + future)
+        never, wrong = _ASTRAY_GUESSED if record.is_guess else _ASTRAY_TYPED
+        return min(1.0, never + wrong * (1 - fit) + past + future)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
         apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)

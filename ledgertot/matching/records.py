@@ -64,6 +64,8 @@ class Record:
     """The id of the detail that explains it."""
     second_date: dt.date | None = None
     """As a row has it."""
+    is_several: bool = False
+    """Whether it stands for several typed entries, of which `booked` is only the largest."""
 
     @cached_property
     def cheque(self) -> str:
@@ -178,7 +180,7 @@ class EarlierRecords:
             if record.row and record.row.account == rows[0].account:
                 # Every later statement may repeat the row once.
                 records.append(replace(record, claims=((record.row.key, rows[0].key.statement),)))
-        return [*records, *_batches(records)]
+        return [*records, *_batches(records), *_netted(records, rows)]
 
     def add(self, row: Row, repeats: Record | None) -> None:
         # The payments of a batch stay as they are, for a later file that lists them one by one.
@@ -203,6 +205,20 @@ def _batches(records: Iterable[Record]) -> Iterator[Record]:
         claims = tuple(claim for record in own for claim in record.claims)
         if len(own) > 1:
             yield replace(own[0], amount=total, claims=claims, id="", reference=batch)
+
+
+def _netted(records: Iterable[Record], rows: Sequence[Row]) -> Iterator[Record]:
+    """What was typed for one payee on one day and paid in one sum, as rent less a fee is."""
+    amounts, typed = {row.amount for row in rows}, defaultdict(list)
+    for record in (r for r in records if len(r.claims) == 1 and not r.from_bank):
+        if record.booked and record.booked.entry.payee:
+            typed[record.booked.entry.payee, record.date, record.currency].append(record)
+    for own in typed.values():
+        total = sum((record.amount for record in own), Decimal())
+        if total in amounts and amounts.isdisjoint(record.amount for record in own):
+            claims = tuple(claim for record in own for claim in record.claims)
+            largest = max(own, key=lambda record: abs(record.amount))
+            yield replace(largest, amount=total, claims=claims, is_several=True)
 
 
 def _may_be_an_id(key: str) -> bool:

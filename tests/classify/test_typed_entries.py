@@ -245,3 +245,12 @@ def test_a_payer_who_has_always_come_in_other_words_is_asked_about(desk, text, i
     desk.ledger(earlier.replace("60.00 USD", kept) + dues("2026-01-14", "Tom Baker"))
     listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},60.00\n2026-01-30,SHELL OIL,-40.00"
     assert reviews(desk.classify(desk.statement(listed)))[1] == is_asked
+
+
+def test_a_rent_and_its_fee_that_were_typed_apart_are_one_row(desk):
+    typed = entry("2026-01-10", 'Bayside" "Rent', "1900.00", "Income:Freelance")
+    desk.ledger(typed + entry("2026-01-10", 'Bayside" "Fee', "-152.00", "Expenses:Rent"))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-12,BAYSIDE,1748.00\n2026-01-30,SHELL,-41.37"
+    for _ in range(2):
+        result = desk.write(desk.statement(listed))
+        assert (actions(result)[1], reviews(result)[1], result.notes) == ("duplicate", False, ())
