@@ -25,6 +25,9 @@ LABELLED_PARTY = (
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
     _pattern(r"^(?:[a-z]+\ ){0,3}(?:fed)?wire\b.*?\b(?:a/c|b/o):\ ([a-z].+)"),
+    _pattern(
+        r"^(?:fast\ )?transfer\ (?:to|from)\ (?!other)(\D+?)\ (?:(?:to\ )?payid|commbank|netbank)\b"
+    ),
     # A payment's number comes between how it was made and whom it is for.
     _pattern(
         r"""^(?:(?:online|mobile|basic|realtime|same-day|faster|ach|wire|vendor|payroll)\ )*
@@ -92,7 +95,7 @@ _BANK_PREFIXES = {
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
       | eftpos(?:\ wdl)? | dankort-nota | kortköp | varekjøp | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
-      | bpay | direct\ credit | fast\ transfer\ (?:from|to)
+      | \w{5}(?=\ tfr-) | bpay | direct\ credit | fast\ transfer\ (?:from|to)
       | pay(?=\ \d{4}) | payment(?=\ -\ \d) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
       | (?:ach|electronic|external|preauthorized)
@@ -171,9 +174,13 @@ REFUND_WORDING = _pattern(
 )
 # "Überweisung", "virement" and their like are missing, since they also pay other people.
 TRANSFER = _pattern(
-    r"""\b(?: (?<!\be-)transfer | xfer | tfr | trf | trnsfr | sweep | umbuchung | (?:ü|ue)bertrag
+    r"""\b(?: (?<!\be-)(?:transfer|tfr) | xfer | trf | trnsfr | sweep | umbuchung | (?:ü|ue)bertrag
             | traspaso | giroconto | interne? | autopay | e-?payment | top[-\ ]?up )\b
       | 대체 | 振替"""
+)
+# Services by which people pay each other.
+BETWEEN_PEOPLE = _pattern(
+    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
 # Words that give money in another reason than a refund.
 PURPOSES = _words(
@@ -201,7 +208,7 @@ SUFFIX = _pattern(
     (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|type:|\(_?\#|conf(?:irmation)?\ ?\#
         |ref(?:erence)?\b|on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
-        |id\ emetteur|/?motif\b|concepto\b|mededeling|mitteilungen|factuur\ \d
+        |id\ emetteur|/?motif\b|concepto\b|mededeling|mitteilungen|factuur\ \d|(?:ca)?\*{3}\w{3}$
         |id:|lohn\b|gehalt\b|abschlag\b|급여$|c/\ |web\ ?(?:pmt|pay)|online\ pmt
         |for\ "|jpm\d\d|cb\*\d|(?:ddr|sto|bgc|clp|bcc)$|bill\ ?pay|ins\ prem|[sp]\d{12})
     |,\ ?pas\ ?\d).*
@@ -257,6 +264,7 @@ DANGLING = _words(
 ANONYMOUS = _words(
     """check checkpaid cheque chq scheck deposit mobiledeposit withdrawal payment transfer paypal
     paypaltransfer paypalinstxfer venmo venmopayment cashapp zelle wire wiretransfer billpay tikkie
+    sendetfr etransfer interacetransfersent emailtrfs
     bizum virement uberweisung bonifico transferencia 이체 송금 입금 출금 카카오페이 네이버페이"""
 )
 SMALL_WORDS = _words("of and the for to at de du des del di von van der und et y en")

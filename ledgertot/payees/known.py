@@ -57,6 +57,9 @@ class KnownPayees:
                     return dict.fromkeys(found, WHOLE)
                 if names_merchant(" ".join(name[:length])):
                     return dict.fromkeys(found, START)
+        # Banks put a person's surname first.
+        if len(name) == 2 and (found := self._whole.get(_key(name[::-1]))):
+            return dict.fromkeys(found, START)
         for run in _runs(search_text(text).split()):
             if (found := self._whole.get(_key(run))) and _is_telling(run, name):
                 return dict.fromkeys(found, ELSEWHERE)

@@ -16,7 +16,7 @@ from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.changes import MetaValue
 from ledgertot.model.rows import is_round
-from ledgertot.payees.known import KnownPayees, abbreviates
+from ledgertot.payees.known import KnownPayees, abbreviates, is_typed_name
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     clean_name,
@@ -91,7 +91,7 @@ class Wording:
         self._index = snapshot.index
         self._hits: dict[str, list[Entry]] = {}
         # A review searches again after every answer, and most rows keep their accounts.
-        self._worded: dict[tuple[Row, tuple[str, ...]], tuple[str, str, Marks]] = {}
+        self._worded: dict[tuple[Row, tuple[str, ...], bool], tuple[str, str, Marks]] = {}
         self._notes: Mapping[RowKey, ReviewNote] = {}
         self._styles: dict[str, Sequence[Entry]] = {}
 
@@ -114,7 +114,8 @@ class Wording:
         return noted
 
     def _habits(self, row: Row, suggestion: Suggestion | None) -> tuple[str, str, Marks]:
-        key = row, suggestion.accounts if suggestion else ()
+        is_sure = not suggestion or suggestion.probability >= CONFIDENT
+        key = row, suggestion.accounts if suggestion else (), is_sure
         if key not in self._worded:
             raw = " ".join(printable(row.description).split())
             if suggestion and suggestion.source == REFUND_SOURCE:
@@ -129,12 +130,18 @@ class Wording:
             if narration and (
                 _come_in_turns(everyone[:_ENOUGH], row.date)
                 or self._is_one_of_many_things(alike, row, suggestion)
+                or (not is_sure and self._names_account(narration, suggestion))
                 or _is_for_another_month(row, narration, alike[0].payee)
             ):
                 narration = ""
             words = self._words(row, raw, earlier, narration)
             self._worded[key] = *words, _habitual_marks(alike, row.date)
         return self._worded[key]
+
+    def _names_account(self, narration: str, guess: Suggestion | None) -> bool:
+        """A later statement may move a guess to another card, where "Visa payment" is false."""
+        own = filter(self._holds_money, guess.accounts if guess else ())
+        return any(squash(name.rpartition(":")[2]) in squash(narration) for name in own)
 
     def _is_over(self, alike: Sequence[Entry], row: Row) -> bool:
         """Whether the payee's words change with each event, and the last one is long past."""
@@ -207,7 +214,8 @@ class Wording:
         """The typed monthly bill that is due, if its name and the bank's abbreviate each other."""
         by_name: dict[str, list[Entry]] = {}
         for entry, _ in self._index.postings(suggestion.accounts[0], row.date - _BILLS, row.date):
-            if not kept_text(entry) and is_months_apart(entry.date, row.date):
+            is_typed = is_typed_name(entry.name) and not kept_text(entry)
+            if is_typed and is_months_apart(entry.date, row.date):
                 by_name.setdefault(entry.name, []).insert(0, entry)
         bills = (own for own in by_name.values() if len(own) == _HABIT)
         return next((own for own in bills if abbreviates(own[0].name, name_of(row))), [])
@@ -395,7 +403,7 @@ _CALENDARS = [
 _MONTHS = frozenset(name for calendar in _CALENDARS for name in calendar)
 _WORD = re.compile(r"\d\d?[월月]|[^\W\d_]+")
 # The month in "ON 29 APR" is that of the payment, and not what it is for.
-_DAY = re.compile(r"(?<!\d)\d\d?\.? ?[^\W\d_]{3,}")
+_DAY = re.compile(r"(?<![\w/])\d\d?\.? ?[^\W\d_]{3,}")
 # Years, dates, quarters, instalments and invoice numbers.
 _DATED = re.compile(r"\d{4}|\d[-/.]\d|#\s?\d|\bq[1-4]\b|\d of \d", re.IGNORECASE)
 
@@ -442,6 +450,8 @@ def _as_of(entry: Entry, entries: Sequence[Entry], day: dt.date) -> str:
     found = months[0]
     # Rounded, so that rent paid on 31 March follows rent paid on 1 March by a month.
     passed = round((day - entry.date).days / 30.44)
+    if passed > 1 and not is_months_apart(entry.date, day):
+        return ""  # It may be one month's paid late, or the next one's paid early.
     years, number = divmod(calendar.index(found[0].lower()) + passed, 12)
     month = calendar[number].capitalize() if found[0][0].isupper() else calendar[number]
     if year:

@@ -43,17 +43,28 @@ class Outliers:
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
         if not is_transfer and _is_another_bill(row, best.like):
             return "neither its amount nor its day is the usual one"
-        if _were_on_a_trip(row, best.like):
+        if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
         sizes = _sizes(row, best.like)
         # After many amounts that all went one way, a new one says nothing.
-        is_new = row.amount < 0 and -row.amount not in sizes and len(set(sizes)) < _STEADY
+        is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY
         if is_new and not is_transfer and names_nobody(party_text(row)):
             return "it names nobody, and its amount is new"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
         if is_steady and 0 < _FAR_SMALLER * row.amount < min(sizes):
             return "it is far smaller"
-        return "it is far larger" if _is_far_larger(row, best.like) else ""
+        is_known = is_steady or len(best.like) >= _STEADY
+        return "it is far larger" if is_known and _is_far_larger(row, best.like) else ""
+
+    def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
+        """Whether the payee is known from a few tagged days only, and those are long past."""
+        is_short = like[0].date - like[-1].date < LONGER_THAN_A_TRIP < row.date - like[0].date
+        tags = frozenset.intersection(*(entry.tags for entry in like))
+        if not (is_short and len(like) > 1 and tags):
+            return False
+        # A flat's tag is in use month after month.
+        tagged = (entry for entry in self._snapshot.entries if tags <= entry.tags)
+        return len({(entry.date.year, entry.date.month) for entry in tagged}) < _STEADY
 
 
 def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
@@ -72,12 +83,6 @@ def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
     return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
 
 
-def _were_on_a_trip(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee is known from a few tagged days only, and those are long past."""
-    is_short = like[0].date - like[-1].date < LONGER_THAN_A_TRIP < row.date - like[0].date
-    return is_short and len(like) > 1 and bool(frozenset.intersection(*(e.tags for e in like)))
-
-
 def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:
     largest = max(abs(posting.number) for entry in like for posting in entry.postings)
-    return len(like) >= _STEADY and -row.amount > _FAR_LARGER * largest
+    return -row.amount > _FAR_LARGER * largest

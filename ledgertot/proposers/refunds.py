@@ -10,6 +10,7 @@ from decimal import Decimal
 
 from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import is_placeholder
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
 from ledgertot.payees.wording import REFUND_SOURCE
 from ledgertot.proposers.refund_pairs import Movement, Pairing, pair_refunds
 
@@ -82,6 +83,8 @@ class Refunds:
             is_doubtful = len(first_choices) > 1 or any(
                 each.needs_review or each.amounts != best.amounts for _, each in found
             )
+            # No bank sends money back this way, and a tenant's deposit is as large as the rent.
+            is_doubtful |= row.amount < 0 and bool(BETWEEN_PEOPLE.search(row.description))
             if len(first_choices) > 1:
                 best = replace(best, reason=f"{best.reason}, or of a purchase booked elsewhere")
             raised.append(

@@ -5,6 +5,7 @@ payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a p
 transfer to savings, although it has the usual amount of one; nor is what names another account.
 """
 
+import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,14 +13,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
-from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import ACCOUNT_ENDING, PAYMENT_WORDS
+from ledgertot.model.metadata import bank_text, is_open_guess
+from ledgertot.payees.bank_noise import ACCOUNT_ENDING, BETWEEN_PEOPLE, PAYMENT_WORDS
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
     clean_name,
     kept_text,
     name_of,
+    says_transfer,
     search_text,
     squash,
     zero_digits,
@@ -35,13 +37,13 @@ _LENDING = re.compile(
     r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b))|visa$|mastercard$)\b",
     re.IGNORECASE,
 )
-_TO_A_PERSON = re.compile(
-    r"\b(?:zelle|venmo|cash ?app|faster payment|bizum|e-?transfer|osko)", re.IGNORECASE
-)
 
 # A shop's cash machine is named before it.
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
 _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<!\d)(?!20\d\d\b)\d{4,}")
+# A transfer that is made every month or quarter has come within this time.
+_LATELY = dt.timedelta(100)
 # A number that so many rows share is an account's, and no reference.
 _ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
@@ -62,6 +64,8 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking, texts: Counter[str]) -> Ranking:
         best = next(iter(ranking.suggestions), None)
+        if best and (guess := self._guess_by_number(row, best)):
+            return ranking.promote(Ranking((guess,)), 1 - guess.probability)
         if best and (number := self._other_number(row, best, texts)):
             halved = replace(best, probability=best.probability * _RENUMBERED)
             doubt = Ranking((halved,)).doubted(f"those had the number {number}")
@@ -97,7 +101,7 @@ class Sidelines:
 
     def _other_purpose(self, row: Row, best: Suggestion) -> str:
         """A new word in a person's note that names another account, as "donation" on dues does."""
-        if not _TO_A_PERSON.search(row.description):
+        if not BETWEEN_PEOPLE.search(row.description):
             return ""
         said = search_text(f"{row.description} {row.memo}").split()
         usual = _stems(" ".join([name_of(row), *best.accounts]))
@@ -112,7 +116,7 @@ class Sidelines:
     def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""
         kinds = {self._snapshot.kind(name) for name in best.accounts}
-        way = _TO_A_PERSON.search(row.description)
+        way = BETWEEN_PEOPLE.search(row.description)
         if kinds != {Kind.EXPENSE} and not way:
             return ranking
         name = search_text(name_of(row)).split()
@@ -127,6 +131,9 @@ class Sidelines:
             return ranking.doubted(f"it says {way[0].lower()}") if new == words else ranking
         if way and is_chain(best.like[0].text, row.currency):
             return ranking.doubted(f"it says {way[0].lower()}")
+        # One family's members share a surname.
+        if way and set(name[:2]) & set(new) and _are_to_people(best.like):
+            return ranking.doubted("those were with someone else")
         if new == words or kinds != {Kind.EXPENSE}:
             return ranking
         lending = (word.lower() for word in _LENDING.findall(row.description))
@@ -136,18 +143,35 @@ class Sidelines:
             return ranking
         return self._by_name(row, ranking, clue) or ranking.doubted(f"it says {clue.concept.label}")
 
+    def _guess_by_number(self, row: Row, best: Suggestion) -> Suggestion | None:
+        """Where the last transfer with this account number went, if history does not know it.
+
+        History learns nothing from a flagged entry, even one that a balance has moved.
+        """
+        numbers = set(_NUMBER.findall(row.description)) if says_transfer(row.description) else ()
+        for entry in best.like if numbers else ():
+            numbers = set(numbers) - set(_NUMBER.findall(f"{entry.text} {kept_text(entry)}"))
+        earlier = self._snapshot.index.postings(row.account, row.date - _LATELY, row.date)
+        for booked in reversed(earlier) if numbers else ():
+            entry, accounts = booked.entry, tuple(other.account for other in booked.others)
+            if len(accounts) == 1 and is_open_guess(entry) and accounts != best.accounts:
+                is_own = self._snapshot.holds_money(accounts[0])
+                if is_own and set(numbers) & set(_NUMBER.findall(bank_text(*booked))):
+                    why = f"like the transfer of {entry.date}, which is still flagged"
+                    return Suggestion(accounts, _RENUMBERED, why, "history", (entry,))
+        return None
+
     def _other_number(self, row: Row, best: Suggestion, of_run: Counter[str]) -> str:
         """The number that a transfer's text has always had, where this row has another."""
         if not all(map(self._snapshot.holds_money, best.accounts)):
             return ""
-        own = (
-            (entry, p) for entry in best.like for p in entry.postings if p.account == row.account
-        )
-        texts = [bank_text(entry, posting) or entry.narration for entry, posting in own]
+        sides = ((entry, posting) for entry in best.like for posting in entry.postings)
+        texts = [bank_text(e, p) or e.narration for e, p in sides if p.account not in best.accounts]
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
         # Another bank's account is named in other words too.
-        alike = alike or (texts if _MASKED_NUMBER.search(row.description) else [])
-        if not alike or len(alike) + of_run[alike[0]] < _ALWAYS:
+        is_masked = _MASKED_NUMBER.search(row.description)
+        alike = alike or (texts if is_masked else [])
+        if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
             return ""
         numbers = [set(ACCOUNT_ENDING.findall(text)) for text in alike]
         own_numbers = set(ACCOUNT_ENDING.findall(row.description))
@@ -190,6 +214,11 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _are_to_people(like: Sequence[Entry]) -> bool:
+    """Whether the bank's own words for them are known, and so is that they went to a person."""
+    return any(BETWEEN_PEOPLE.search(kept_text(entry) or entry.narration) for entry in like)
 
 
 def _stems(names: str) -> set[str]:

@@ -379,3 +379,23 @@ def test_a_payment_that_names_one_card_is_not_quietly_taken_for_anothers(desk):
     assert reviews(desk.classify(desk.statement(rows)))[1]
     result = desk.classify(desk.statement(f"{rows}\n2026-01-21,CARD AUTOPAY,-80.00"))
     assert labels(result)[1:] == [other, "duplicate"]
+
+
+def guessed(day, text, amount, other):
+    """As an import leaves a flagged row that the user has not touched."""
+    header = f'{day} ! "{text}"\n  {CHECKING}  {amount} USD\n'
+    return f'{header}    ledgertot-id: "1:{day}"\n    ledgertot-text: "{text}"\n  {other}\n'
+
+
+def test_a_guess_is_not_confirmed_by_a_row_of_two_weeks_later(desk):
+    desk.ledger(guessed("2026-01-03", "SEND E-TFR ***9AK", "-100.00", SAVINGS))
+    rows = "2026-01-01,INTEREST PAID,2.00\n2026-01-16,TRANSFER TO SAVINGS,100.00\n2026-01-30,FEE,-2"
+    assert reviews(desk.write(desk.statement(rows, SAVINGS)))[1]
+    assert '2026-01-03 ! "SEND E-TFR' in desk.text
+
+
+def test_a_flagged_transfer_shows_whose_number_a_row_has(desk):
+    earlier = guessed("2026-01-05", "R1 TRANSFER TO 4410987", "-100.00", "Liabilities:Loan")
+    desk.ledger(earlier)
+    result = desk.classify(desk.statement("2026-02-16,R2 TRANSFER TO 4410987,-100.00"))
+    assert (labels(result), reviews(result)) == (["Liabilities:Loan"], [True])

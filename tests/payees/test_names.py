@@ -29,6 +29,7 @@ NAMES = {
     "TRANSFER TO SAVINGS": "Transfer to Savings",
     "Online Payment 21456789012 To Denver Parks and Rec 03/14": "Denver Parks and Rec",
     "Same-Day ACH Payment 11123456789 To Acme Plumbing (_#####4471)": "Acme Plumbing",
+    "Transfer To Tom Wells PayID Phone from CommBank App bday": "Tom Wells",
     "Bill Pay Check 5012: Acme Plumbing": "Acme Plumbing",
     "Überweisung 123456 an Stadtwerke Köln": "Stadtwerke Köln",
     "ACME LOAN PAYMENT 123456 FROM JOINT ACCOUNT": "Acme Loan Payment",

@@ -168,3 +168,10 @@ def test_a_month_that_the_banks_text_contradicts_is_not_written():
     assert worded("OAK LETTINGS ON 30 JUN", entries) == ("Oak Lettings", "Rent July")
     assert worded("OAK LETTINGS REF JULY", entries) == ("Oak Lettings", "Rent July")
     assert worded("OAK LETTINGS REF APRIL", entries) == ("Oak Lettings", "")
+    assert worded("OAK LETTINGS REF PP0A17 APRIL", entries) == ("Oak Lettings", "")
+
+
+def test_a_payment_between_two_months_is_given_neither():
+    rents = ((4, "Rent April"), (5, "Rent May"))
+    entries = [entry(month, "Oak Lettings", text, day=9) for month, text in rents]
+    assert worded("OAK LETTINGS", entries) == ("Oak Lettings", "")

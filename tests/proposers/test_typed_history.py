@@ -427,3 +427,40 @@ def test_a_persons_note_that_names_another_account_is_a_question(tmp_path, note,
         desk.statement(f'2026-01-07,Zelle payment to ANA RUIZ for "{note}",-60.00')
     ).decisions
     assert (row.review, f"it says {note}" in row.reason) == (is_asked, is_asked)
+
+
+def after_payments(folder, text, amount, account, row):
+    desk = Desk(folder)
+    desk.ledger("".join(entry(f"2025-{m:02}-07", text, amount, account) for m in range(8, 13)))
+    return desk.classify(desk.statement(row)).decisions[0]
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "amount"),
+    [
+        ("ZELLE TO MILLER EMMA", "ZELLE TO MILLER SUSAN", "-40.00"),
+        ("Transfer To Maria Santos PayID Phone", "Transfer To Tom Wells PayID Phone", "-40.00"),
+        ("SEND E-TFR ***K1D", "SEND E-TFR ***N4N", "-130.00"),
+        ("SPARKLE CLEANING", "SPARKLE CLEANING", "-2900.00"),
+    ],
+)
+def test_another_person_or_a_far_larger_sum_is_a_question(tmp_path, usual, other, amount):
+    row = after_payments(tmp_path, usual, "-40.00", POWER, f"2026-01-07,{other},{amount}")
+    assert row.review
+
+
+def test_a_nameless_deposit_of_a_new_amount_is_a_question(tmp_path):
+    listed = "2026-01-07,MOBILE DEPOSIT,3550.00"
+    assert after_payments(tmp_path, "MOBILE DEPOSIT", "1900.00", "Income:Freelance", listed).review
+
+
+def test_money_sent_back_to_a_tenant_is_not_surely_rent(tmp_path):
+    listed = "2025-12-20,ZELLE TO GONZALEZ MARIA DEPOSIT RETURN,-1650.00"
+    usual = "ZELLE FROM GONZALEZ MARIA"
+    assert after_payments(tmp_path, usual, "1650.00", "Income:Freelance", listed).review
+
+
+def test_a_person_is_known_with_the_surname_first(tmp_path):
+    listed = "2026-01-07,ZELLE FROM GONZALEZ MARIA ON 01/07 REF # PP01 JANUARY,1725.00"
+    row = after_payments(tmp_path, 'Maria Gonzalez" "', "1650.00", "Income:Freelance", listed)
+    assert row.payee == "Maria Gonzalez"

@@ -139,8 +139,10 @@ def _neighbour_features(
     weekly, irregular = (
         sums(row, (regular > 0) * each, cells.rows) for each in (on_weekday, ~on_weekday)
     )
-    # One day in seven is that day by chance, which is too often for a round sum.
-    is_weekly = (weekly >= _WEEKLY * (1 + irregular)) & (queries.amount % 5 != 0)
+    # One day in seven is that day by chance, which is too often for a round sum: 60 is one,
+    # and 1,180 is not.
+    is_round = queries.amount % np.where(np.abs(queries.amount) < 200, 5, 50) == 0
+    is_weekly = (weekly >= _WEEKLY * (1 + irregular)) & ~is_round
     on_time = np.maximum(on_time, is_weekly[row] * on_weekday * equal)
 
     best = {
