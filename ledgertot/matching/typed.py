@@ -30,6 +30,8 @@ _FORGOTTEN = 0.05
 # Entries that come at this share of the statement's rate are all that there was. Fewer than
 # `_FEWEST` show no rate, and say less than `_FORGOTTEN` does.
 _ALL_TYPED, _FEWEST = 0.6, 8
+# It takes about three rare amounts on their own day to be this sure of how entries are dated.
+_SURELY_ALIKE = 0.99
 # So many neighbours show a share well enough.
 _SAMPLE = 30
 
@@ -64,9 +66,10 @@ class TypedEntries:
             return [(EITHER_WAY, 1.0)]
         if cheque_pattern(row.description):
             return [(CASHED, 1.0)]
-        # Further in, the entry is some row either way. To prefer its own day there would add up
-        # over a month of fares, and leave the first and the last without a partner.
-        if self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS:
+        # Further in, the entry is some row either way. To prefer its own day there on a guess would
+        # add up over a month of fares, and leave the first and the last without a partner.
+        is_at_start = self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS
+        if is_at_start or self._alike > _SURELY_ALIKE:
             return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
         return [(LATER, 1.0)]
 

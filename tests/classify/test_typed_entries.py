@@ -254,3 +254,16 @@ def test_a_rent_and_its_fee_that_were_typed_apart_are_one_row(desk):
     for _ in range(2):
         result = desk.write(desk.statement(listed))
         assert (actions(result)[1], reviews(result)[1], result.notes) == ("duplicate", False, ())
+
+
+def test_coffees_are_not_paired_one_off_where_rare_amounts_show_the_dating(desk):
+    shopping = days("2026-01-05", "2026-01-29", weekends=True)
+    coffees = [dt.date(2026, 1, day) for day in (15, 16, 21, 23, 26, 27, 29)]
+    desk.ledger(typed_shopping(shopping) + typed(coffees, "Campos", "-4.75"))
+    listed = "".join(f"{day},GROCER,-2{day.day}.01\n" for day in shopping[13:])
+    # The coffee of the 16th had posted before the download begins.
+    listed += rows([coffees[0], *coffees[2:], "2026-02-02"], "CAMPOS,-4.75")
+    listed += rows(days("2026-01-30", "2026-02-20"))
+    result = desk.classify(desk.statement(listed, CARD))
+    own = [each.action.value for each in result.decisions if each.row.description == "CAMPOS"]
+    assert own == ["duplicate"] * 6 + ["new"]
