@@ -228,7 +228,9 @@ def unmatched_postings(given: RunInput, chosen: Sequence[Candidate]) -> Iterator
         if statement.is_banks:
             # The first and last days may be covered only in part.
             cover = CoveredDays.of(statement.rows)
-            since, before = cover.first + dt.timedelta(1), cover.last
+            # Whatever was bought before the first row posted may be in the download before.
+            posted = min(row.second_date or cover.first for row in statement.rows)
+            since, before = max(cover.first, posted) + dt.timedelta(1), cover.last
             for booked in given.snapshot.index.postings(statement.account, since, before):
                 # A file that dates its rows by their purchase is cut by when they posted, so
                 # another download may rightly have rows of its first and last days.

@@ -74,3 +74,12 @@ def test_a_rare_charge_that_posted_twice_on_different_days_is_two(desk):
     desk.write(desk.statement(first, CARD, header=HEADER))
     second = "2026-01-30,2026-02-02,LUCCA,-1457.13\n2026-02-18,2026-02-19,SHELL OIL,-40.00"
     assert actions(desk.classify(desk.statement(second, CARD, header=HEADER))) == ["new", "new"]
+
+
+def test_a_purchase_that_posted_before_the_download_is_not_missed_in_it(desk):
+    desk.ledger(entry("2026-01-06", "Bookshop", "-23.10", "Expenses:Food", CARD))
+    rows = "".join(
+        f"2026-01-{d:02},2026-01-{max(d + 1, 9):02},SHOP,-{d}.17\n" for d in range(4, 20)
+    )
+    listed = desk.statement(rows, CARD, header="Transaction Date,Post Date,Description,Amount")
+    assert not desk.classify(listed).warnings
