@@ -8,6 +8,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.mistyped import Leftovers, MistypedEntries
 from ledgertot.candidates.source import Pins
+from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.overlap import CoveredDays
@@ -24,7 +25,7 @@ from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
 from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
-from ledgertot.model.candidate import Action, BalanceChange, Candidate
+from ledgertot.model.candidate import CONFIDENT, Action, BalanceChange, Candidate
 from ledgertot.model.changes import ChangeAccount, EditHeader
 from ledgertot.model.metadata import ID_KEY, TEXT_KEY, stored_id
 
@@ -44,9 +45,10 @@ class Duplicates:
         context: ImportContext,
         known: KnownRows,
         rankings: Mapping[RowKey, Ranking],
+        splits: Sequence[Candidate],
         pins: Pins,
     ) -> None:
-        """`rankings` has the rows that are still open.
+        """`rankings` has the rows that are still open, and `splits` their likely splits.
 
         The answers take part in the pairing. A row that the user calls a repeat takes its record
         from an equal row, and one that they book leaves its record to another.
@@ -57,13 +59,18 @@ class Duplicates:
         booked = {key for key in actions if actions[key] in (Action.NEW, Action.TRANSFER)}
         self._rankings = {key: ranking for key, ranking in rankings.items() if key not in booked}
         self._confirmed = {key for key in actions if actions[key] is Action.DUPLICATE}
+        self._splits = [
+            each
+            for each in splits
+            if not (pin := pins.get(each.rows[0].key)) or pin.label == each.label(each.rows[0])
+        ]
         self._taken = {claim for record in known.repeats.values() for claim in record.claims}
 
     def candidates(self) -> Iterator[Candidate]:
         earlier = EarlierRecords(self._known.ledger)
         left, taken = [], set(self._taken)
         for statement in (each for each in self._known.statements if each.is_banks):
-            records = earlier.before(statement.rows)
+            records = [*earlier.before(statement.rows), *self._parts_for(statement.rows[0])]
             pairs = yield from self._of_statement(statement, records)
             repeats = self._known.repeats | {pair.row.key: pair.record for pair in pairs}
             taken.update(*(pair.record.claims for pair in pairs))
@@ -73,6 +80,34 @@ class Duplicates:
                 earlier.add(row, repeats.get(row.key))
         mistyped = MistypedEntries(self._context, self._rankings, self._confirmed)
         yield from mistyped.candidates(left, taken)
+
+    def _parts_for(self, first: Row) -> Iterable[Record]:
+        """What other rows' splits put in a statement's account, as a pay slip does in a pension.
+
+        They count as they would if those rows had been imported before.
+        """
+        found = {}
+        for split in self._splits:
+            row, accounts = split.rows[0], {each.account for each in split.postings}
+            for part in (each.amount for each in split.postings if each.account == first.account):
+                near = self._context.index.near(first.account, row.date, POSTING_DAYS)
+                # Only the larger row has the entry, or each would be taken for the other's repeat.
+                is_part = abs(part.number) < abs(row.amount)
+                if is_part and all(each.posting.amount != part for each in near):
+                    found[row.date, part] = Record(
+                        row.date,
+                        part.number,
+                        part.currency,
+                        row.description,
+                        from_bank=False,
+                        claims=((row.key, first.key.statement),),
+                        accounts=(row.account, *sorted(accounts - {first.account})),
+                        is_transfer=True,
+                        from_other_bank=True,
+                        is_guess=split.weight < CONFIDENT,
+                        row=row,
+                    )
+        return found.values()
 
     def _of_statement(
         self, statement: Statement, records: Sequence[Record]
@@ -141,7 +176,8 @@ class Duplicates:
             return
         repeat = Candidate((row,), Action.DUPLICATE, weight, "", claims=record.claims)
         if record.row:
-            yield replace(repeat, reason=f"the same as {record.row.where}", duplicate_of=record.row)
+            why = f"{'a part of' if record.from_other_bank else 'the same as'} {record.row.where}"
+            yield replace(repeat, reason=why, duplicate_of=record.row)
             return
         assert record.booked
         entry, posting = record.booked

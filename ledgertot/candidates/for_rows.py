@@ -76,7 +76,9 @@ class RowSource:
             *(candidate for own in self._new.values() for candidate in own),
         ]
         self._transfers = Transfers(context, self.rows, rankings)
-        self._duplicates = partial(Duplicates, context, known, rankings)
+        firsts = filter(None, map(self._first, self._undecided))
+        splits = [each for each in firsts if each.postings[1:] and each.weight > 1 / 2]
+        self._duplicates = partial(Duplicates, context, known, rankings, splits)
         self._slips: dict[RowKey, Candidate] = {}
 
     def candidates(self, pins: Pins) -> list[Candidate]:

@@ -40,6 +40,8 @@ class Outliers:
     def _oddity(self, row: Row, best: Suggestion) -> str:
         if row.amount < 0 and _CASH_BACK.search(row.description):
             return "it says cash back"
+        if whole := self._whole_of(row, best):
+            return f"it is only a part, and the statement of {whole} has the whole"
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
         if not is_transfer and _is_another_bill(row, best.like):
             return "neither its amount nor its day is the usual one"
@@ -55,6 +57,12 @@ class Outliers:
             return "it is far smaller"
         is_known = is_steady or len(best.like) >= _STEADY
         return "it is far larger" if is_known and _is_far_larger(row, best.like) else ""
+
+    def _whole_of(self, row: Row, best: Suggestion) -> str:
+        """The bank account of a split that the row is a small part of, as a pension's row is."""
+        own = _sizes(row, best.like[:1]) if len(best.accounts) > 1 else []
+        held = (p for p in best.like[0].postings if self._snapshot.holds_money(p.account))
+        return next((p.account for p in held if own and abs(p.number) > _NARROW * sum(own)), "")
 
     def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
         """Whether the payee is known from a few tagged days only, and those are long past."""

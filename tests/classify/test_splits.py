@@ -1,7 +1,9 @@
 import datetime as dt
 from decimal import Decimal
 
-from tests.classify.desk import CARD, entry, parts, reviews, statuses
+import pytest
+
+from tests.classify.desk import CARD, CHECKING, entry, parts, reviews, statuses
 from tests.workflows.test_repair import causes, repaired
 
 LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
@@ -301,3 +303,32 @@ def test_an_estimate_is_revised_when_the_skipped_month_and_a_balance_come(desk):
     desk.path.write_text(f"{desk.text}\n2026-03-01 balance {LOAN} {-owed} USD\n", encoding="utf-8")
     assert "were estimated" in desk.write(february).notes[0]
     assert desk.errors == []
+
+
+HSA = "Assets:HSA"
+
+
+def with_pay_slips(desk):
+    slip = f"  {CHECKING} 2899.83 USD\n  {HSA} 75.00 USD\n  Expenses:Rent 1125.17 USD\n"
+    days = (f"2025-{month:02}-{day}" for month in (9, 10, 11, 12) for day in ("05", "19"))
+    slips = "".join(f'{day} * "Acme Corp" ""\n{slip}  Income:Freelance\n' for day in days)
+    desk.ledger(f"2025-01-01 open {HSA}\n{slips}")
+    pay = "".join(f"2026-01-{day},ACME CORP PAYROLL,2899.83\n" for day in ("05", "19"))
+    put_aside = "".join(f"2026-01-{day},Employee Contribution,75.00\n" for day in ("07", "21"))
+    return desk.statement(pay), desk.statement(put_aside, HSA)
+
+
+@pytest.mark.parametrize("runs", [[(0, 1)], [(1, 0)], [(0,), (1,)], [(0, 1), (0, 1)]])
+def test_a_pay_slips_part_is_booked_once_though_its_account_lists_it_too(desk, runs):
+    files = with_pay_slips(desk)
+    for run in runs:
+        result = desk.write(*(files[at] for at in run))
+    assert len(desk.booked()) == 2 and desk.totals()[HSA] == 750
+    assert not any(reviews(result))
+
+
+def test_a_small_part_does_not_surely_stand_for_a_whole_pay_slip(desk):
+    for each in with_pay_slips(desk):
+        desk.write(each)
+    later = desk.statement("2026-02-07,Employee Contribution,75.00", HSA)
+    assert reviews(desk.classify(later)) == [True]
