@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.identify.activity import AccountActivity, period, sample
-from ledgertot.model import Kind, Statement
+from ledgertot.model import Kind, Row, Statement
 from ledgertot.statements import Doubt, Readings, vocabulary
 
 SIGN = "--sign"
@@ -71,7 +71,7 @@ def judge(
 def without_unsafe_default(
     readings: Readings, activity: AccountActivity, bound: Callable[[int], Sequence[Statement]]
 ) -> Readings:
-    """Drop the default sign, so that it is asked for, if it makes a new card's rows refunds."""
+    """Drop the default sign, so that it is asked for, if it turns a card's rows round."""
 
     def is_unsafe(doubt: Doubt) -> bool:
         if doubt.question.flag != SIGN or doubt.default != "keep":
@@ -91,6 +91,8 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
         row.amount > 0 and not flows.within(row.description) & {"in", "repayment"} for row in rows
     )
     positive = sum(row.amount > 0 for row in rows)
+    if len(rows) == sum(row.amount < 0 for row in _repayments(statement, activity)) > 0:
+        return True
     is_in_credit = (statement.closing_balance or 0) > 0
     return (
         (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and is_in_credit))
@@ -181,10 +183,20 @@ def _usual_signs(statements: Sequence[Statement], activity: AccountActivity) -> 
         past: dict[str, list[bool]] = defaultdict(list)
         for posting in activity.of(statement.account):
             past[posting.merchant].append(posting.amount > 0)
+        agreeing += sum(row.amount > 0 for row in _repayments(statement, activity))
         for name, incoming in _directions(statement, activity).items():
             if name in past and len(incoming) == 1:
                 agreeing += past[name].count(*incoming) >= _USUAL_DIRECTION * len(past[name])
     return agreeing
+
+
+def _repayments(statement: Statement, activity: AccountActivity) -> list[Row]:
+    """The rows of a debt's statement that say that they repay it."""
+    flows = vocabulary.cells("flow")
+    is_debt = activity.snapshot.kind(statement.account) is Kind.LIABILITY
+    return [
+        r for r in sample(statement) if is_debt and flows.within(r.description) == {"repayment"}
+    ]
 
 
 def _usual_amounts(statements: Sequence[Statement], activity: AccountActivity) -> int:

@@ -228,3 +228,10 @@ def test_an_older_gap_that_is_an_uncashed_cheque_names_it(desk):
     rows = "2026-01-04,CORNER CAFE,-4.50,9995.50\n2026-01-09,GREEN GROCER,-60.00,9935.50"
     result = desk.classify(desk.statement(rows, header="Date,Description,Amount,Balance"))
     assert "Christmas cheque 2135" in result.verdicts[0].notes[0]
+
+
+def test_money_that_came_and_went_in_a_day_gives_no_opening_balance(desk):
+    desk.ledger(past=False)
+    rows = "2026-01-07,RENT,-500.00,0.00\n2026-01-07,TOP UP,500.00,500.00"
+    desk.write(desk.statement(rows, header="Date,Description,Amount,Balance"))
+    assert CHECKING not in desk.totals() and desk.errors == []

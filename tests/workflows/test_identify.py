@@ -395,3 +395,10 @@ def test_a_balance_that_only_grows_is_asked_about_on_a_debt():
     assert question(OPENS, rows, accounts=[CARD]).flag == "--sign"
     (statement,) = take(OPENS, rows, accounts=[SAVINGS])
     assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_a_cards_payments_are_not_read_as_charges():
+    text = OPENS + booked("2024-12-01", "SHELL OIL", "-20", CARD, CHECKING)
+    paid = [(f"2025-01-0{n}", "INTERNET PAYMENT - THANK YOU", "-27.82") for n in (1, 2, 3)]
+    assert all(row.amount > 0 for row in take(text, csv(paid), accounts=[CARD])[0].rows)
+    assert question(text, csv(paid[:1]), accounts=[CARD]).flag == "--sign"

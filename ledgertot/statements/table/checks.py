@@ -38,6 +38,9 @@ def with_running_balance(statement: Statement, fit: BalanceFit) -> Statement:
     first = rows[order[known[0]]].balance or Decimal(0)
     opening = first - sum(rows[i].amount for i in order[: known[0] + 1])
     closing = opening + sum(row.amount for row in rows)
+    # Money that came and went on one day adds up in either order, with another balance in each.
+    if opening == closing and len({row.date for row in rows}) == 1:
+        statement = replace(statement, closing_is_unproved=True)
     return replace(statement, opening_balance=opening, closing_balance=closing)
 
 
