@@ -66,8 +66,7 @@ class LoanRows(Generic[Key]):
 
     def closing(self, period: AccountPeriod, gap: Decimal) -> Iterator[tuple[Key, float, NearMiss]]:
         """Each split that would close the gap, with the chance of its row's being the loan's."""
-        is_debt = self._index.snapshot.kind(period.account) is Kind.LIABILITY
-        if not (is_debt and isinstance(period, AssertionPeriod)):
+        if not isinstance(period, AssertionPeriod):
             return
         inside = {
             key: each
@@ -75,11 +74,23 @@ class LoanRows(Generic[Key]):
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
         accounts = self._index.accounts_to_try(period.account)
+        if self._index.snapshot.kind(period.account) is Kind.ASSET:
+            yield from self._matured(period, inside, gap)
         for loan in filter(self._index.is_loan, accounts):
             others = {key: each for key, each in inside.items() if each.row.account != loan}
             for key, chance, found in self._of_loan(period, loan, others, gap, accounts):
                 if self._is_plausible(others[key], found, period):
                     yield key, chance, found
+
+    def _matured(
+        self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """The rows that probably empty an account, and bring more than it held."""
+        deposit = period.account
+        for key, each in () if period.assertion.amount.number else rows.items():
+            if each.row.account != deposit and each.part_in([deposit]) < 0:
+                found = self._costs.matured(each.row, deposit, gap + each.part_in([deposit]))
+                yield from [(key, each.chance(deposit), found)] if found else ()
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
         """Whether a lender could charge a payment's interest. More is a missing transaction."""

@@ -16,6 +16,8 @@ from ledgertot.proposers.packs.pack_files import load_concepts
 
 # Lenders keep up to a tenth of a loan as their fee.
 _MOST_FEE = Decimal("0.1")
+# What a deposit earns in a few years.
+_MOST_EARNED = Decimal("0.25")
 # How often a loan's row has such a cost in it.
 _WITH_A_COST = 0.2
 # A fee is quoted in quarters of a percent, and a loan that is chosen freely is in hundreds.
@@ -91,6 +93,19 @@ class NearMisses:
         )
         what = "paid out less a fee" if is_payout else "a payment with interest"
         return NearMiss(postings, share, f"{what} of {cost:,f}")
+
+    def matured(self, row: Row, deposit: str, gap: Decimal) -> NearMiss | None:
+        """A deposit that comes back with interest. `gap` is what it has to give back."""
+        currency = currency_of(row)
+        gap = self._index.quantize(gap, currency)
+        earned = self._index.quantize(row.amount, currency) + gap
+        if not 0 < earned <= -gap * _MOST_EARNED:
+            return None
+        postings = (
+            NewPosting(deposit, Amount(gap, currency)),
+            NewPosting(self.account("interest-earned", row, deposit), Amount(-earned, currency)),
+        )
+        return NearMiss(postings, _WITH_A_COST, f"paid back with interest of {earned:,f}")
 
     def usual_interest(self, loan: str, cost: Decimal) -> str:
         """The account in which an instalment of the loan has had about this cost, if one has."""

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, pairwise, repeat, takewhile
+from itertools import chain, pairwise, repeat, takewhile, zip_longest
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import ITEM_KEY, is_open_guess
+from ledgertot.model.metadata import ITEM_KEY, is_confirmed, is_open_guess
 from ledgertot.model.rows import is_round
 from ledgertot.payees.wording import REFUND_SOURCE
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
@@ -112,7 +112,9 @@ class Splitter:
                 for account, number, note in zip(suggestion.accounts, numbers, notes, strict=False)
             )
             return SplitEstimate(tuple(given), "", estimated=False)
-        found = (_example(entry, suggestion.accounts, currency) for entry in suggestion.like)
+        found = (
+            _example(entry, suggestion.accounts, currency) for entry in self._like(row, suggestion)
+        )
         examples = [example for example in found if example][:_EXAMPLES]
         if not examples:
             return None
@@ -122,6 +124,23 @@ class Splitter:
             or self._pay_slip(row, total, examples)
             or self._by_pattern(row, total, examples)
         )
+
+    def _like(self, row: Row, suggestion: Suggestion) -> Sequence[Entry]:
+        """A loan's equal instalments count in any wording, and one that bounced does not."""
+        like = {entry.key: entry for entry in suggestion.like}
+        accounts = {row.account, *suggestion.accounts}
+        for loan in filter(self._index.is_loan, suggestion.accounts if row.amount < 0 else ()):
+            latest = self._index.postings(loan, before=row.date)[-2 * _EXAMPLES :]
+            for booked, later in zip_longest(latest, latest[1:]):
+                entry, parts = booked.entry, {p.account: p.number for p in booked.entry.postings}
+                is_equal = parts.keys() == accounts and parts[row.account] == row.amount
+                if later and later.is_split and later.posting.number == -booked.posting.number:
+                    like.pop(entry.key, None)
+                elif is_equal and is_confirmed(entry):
+                    like.setdefault(entry.key, entry)
+        if not like or list(like.values()) == list(suggestion.like):
+            return suggestion.like
+        return sorted(like.values(), key=lambda entry: entry.date, reverse=True)
 
     def _instalment(
         self, row: Row, total: Decimal, examples: Sequence[_Example]
@@ -134,18 +153,23 @@ class Splitter:
             return None
         # Escrow and insurance stay the same from month to month; principal and interest do not.
         # With too few examples to show that, the account's name does.
+        settled = [a for a in loans if not self._index.balance(a, currency_of(row), row.date)]
+        settled = settled if len(settled) < len(loans) else []
+        loans = [account for account in loans if account not in settled]
         loan = max(loans, key=lambda a: (_variety(examples, a), paid[a]))
         cost = max(costs, key=lambda a: (_variety(examples, a), a in self._for_interest, paid[a]))
         if len(examples) > 1 and _variety(examples, cost) == 1:
             return None
         interest, exact = self._interest(row, loan, cost, examples)
-        parts = {**last.parts, cost: interest}
+        parts = {a: part for a, part in last.parts.items() if a not in settled} | {cost: interest}
+        # What used to go to a loan that is now paid off may go to any of the others.
+        freed = sum((paid[account] for account in settled), Decimal())
         is_usual = any(example.total == total for example in examples)
         change = total - last.total
         escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
         # The interest is worked out for one loan, so how several share a payment is a guess.
         others = [each for each in loans if each != loan and _variety(examples, each) > 1]
-        exact = exact and not others
+        exact = exact and not (others or freed)
         # People add round sums to the principal. Any other change is likelier the yearly escrow's.
         if escrow and abs(change) < parts[escrow] and not (change > 0 and is_round(change)):
             parts[escrow] += change
@@ -153,7 +177,7 @@ class Splitter:
         if parts[loan] <= 0 or parts[cost] <= 0:
             # It does not even cover the interest.
             return replace(self._by_pattern(row, total, examples), odd_instalment_of=loan)
-        slack, order = _like(parts[cost] * _INTEREST_RANGE, total), list(parts)
+        slack, order = _like(parts[cost] * _INTEREST_RANGE + freed, total), list(parts)
         usual = parts[cost] * USUAL_INTEREST_RANGE
         # What a balance asks of this payment may be the error of an earlier one that is a guess.
         since = self._index.postings(loan, last.date, row.date)
@@ -194,8 +218,12 @@ class Splitter:
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
         # A payment that is still flagged is no example, but interest runs from it all the same.
         booked = self._index.postings(loan, dates[0], row.date)
-        since = (each.entry.date for each in booked if each.is_split or is_open_guess(each.entry))
-        last = max([dates[0], *since, *(day for day, _ in repaid)])
+        since = (each for each in booked if each.is_split or is_open_guess(each.entry))
+        payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
+        # One that bounced has paid none.
+        returned = {-part: day for day, part in payments if part < 0}
+        kept = (day for day, part in payments if part > 0 and day > returned.get(part, dt.date.min))
+        last = max([dates[0], *kept])
         days = (row.date - last).days
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
@@ -277,7 +305,19 @@ class Splitter:
             note, estimated = f"parts estimated from {nearest.date}", True
         parts = _with_remainder(parts, largest, total)
         ranges = self._amount_ranges(parts) if estimated else ()
+        if same and estimated and not ranges:
+            ranges = self._drifting(parts, same)
         return SplitEstimate(_postings(parts, row, examples[0]), note, estimated, ranges)
+
+    def _drifting(self, parts: Parts, same: Sequence[_Example]) -> tuple[AmountRange, ...]:
+        """Let an assertion fix the principal of a loan that is repaid from a pay slip."""
+        order, varying = list(parts), [a for a in parts if _variety(same, a) > 1]
+        loans = [account for account in varying if self._index.is_loan(account)]
+        if len(varying) != 2 or len(loans) != 1:
+            return ()
+        varying.remove(loans[0])
+        slack = _like(abs(parts[loans[0]]) * USUAL_INTEREST_RANGE, parts[loans[0]])
+        return (AmountRange(order.index(loans[0]), order.index(varying[0]), slack, slack, slack),)
 
     def _amount_ranges(self, parts: Parts) -> tuple[AmountRange, ...]:
         """Let an assertion fix a guessed share that someone owes or that is put aside."""

@@ -1,6 +1,7 @@
 """Proposes that money which goes back to a lender repays the loan, and doubts a further payout."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
@@ -66,9 +67,30 @@ class Lenders:
                 return ranking.promote(Ranking((instalment,)), 1 - _REPAYS)
         return None
 
+    def _after_payoff(self, row: Row, ranking: Ranking) -> Ranking | None:
+        """An instalment follows its debt to the account that took it over, as when it is sold."""
+        index, best = self._snapshot.index, next(iter(ranking.suggestions), None)
+        if not (best and best.like and len(best.accounts) > 1):
+            return None
+        for old in filter(index.is_loan, best.accounts):
+            for payoff in index.postings(old, best.like[0].date, row.date)[-1:]:
+                takers = [
+                    p.account for p in payoff.others if p.number < 0 and index.is_loan(p.account)
+                ]
+                if takers and not index.balance(old, payoff.posting.currency, row.date):
+                    moved = replace(
+                        best,
+                        accounts=tuple(sorted({*best.accounts, takers[0]} - {old})),
+                        reason=f"{best.reason}; takes over from {old}",
+                        like=tuple(entry.renamed({old: takers[0]}) for entry in best.like),
+                        needs_review=True,
+                    )
+                    return ranking.promote(Ranking((moved,)), 1 - best.probability)
+        return None
+
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
-        if guessed := self._as_guessed(row, ranking):
-            return guessed
+        if found := self._as_guessed(row, ranking) or self._after_payoff(row, ranking):
+            return found
         for entry, posting in self._payouts:
             loan = posting.account
             if loan == row.account or entry.date > row.date or not is_to_lender(row, entry, loan):

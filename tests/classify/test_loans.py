@@ -472,3 +472,44 @@ def test_an_extra_repayment_does_not_stop_the_interest_from_running(desk, is_boo
     result = desk.classify(desk.statement(f"{extra}2026-01-02,TD MORTGAGE,-700.00"))
     interest = Decimal(parts(result.decisions[-1])["Expenses:Interest"])
     assert interest == round((owed * 10 + (owed - 3000) * 4) / 5000, 2)
+
+
+def test_an_instalment_that_bounced_has_paid_no_interest(desk):
+    owed = by_the_day(desk)
+    rows = """
+        2026-01-02,TD MORTGAGE,-700.00
+        2026-01-05,RETURNED ITEM TD MORTGAGE,700.00
+        2026-01-08,TD MORTGAGE,-700.00
+    """
+    interest = parts(desk.classify(desk.statement(rows)).decisions[-1])["Expenses:Interest"]
+    assert Decimal(interest) == round(owed * 20 / 5000, 2)
+
+
+def test_typed_instalments_still_show_the_rate_once_one_has_the_banks_words(desk):
+    owed = by_the_day(desk)
+    desk.path.write_text(desk.text.replace("TD MORTGAGE", "Home loan", 4))
+    result = desk.classify(desk.statement("2026-01-20,TD MORTGAGE,-700.00"))
+    assert Decimal(parts(result.decisions[0])["Expenses:Interest"]) == round(owed * 32 / 5000, 2)
+
+
+def test_an_instalment_follows_a_loan_that_was_sold(desk):
+    owed = by_the_day(desk)
+    sold = entry("2025-12-28", "Sold", owed, "Liabilities:Cooper", LOAN)
+    desk.path.write_text(f"{desk.text}\n2025-01-01 open Liabilities:Cooper\n{sold}")
+    result = desk.classify(desk.statement("2026-01-02,TD MORTGAGE,-700.00"))
+    assert (labels(result), reviews(result)) == (["Expenses:Interest + Liabilities:Cooper"], [True])
+
+
+def test_no_purchase_fills_up_what_an_estimate_leaves_of_a_loans_gap(desk):
+    owed = by_the_day(desk)
+    principal = 700 - round(owed * 14 / 5000, 2)
+    desk.path.write_text(f"{desk.text}\n2026-02-01 balance {LOAN} {principal + 130 - owed} USD\n")
+    rows = "2026-01-02,TD MORTGAGE,-700.00\n2026-01-09,ZORBIX,-81.17\n2026-01-31,CORNER CAFE,-4.50"
+    assert LOAN not in labels(desk.classify(desk.statement(rows)))[1]
+
+
+def test_a_deposit_that_matures_comes_back_with_its_interest(desk):
+    put_aside = entry("2025-01-15", "CD 1234", "-5000.00", "Assets:CD")
+    desk.ledger(f"2025-01-01 open Assets:CD\n{put_aside}2026-02-01 balance Assets:CD 0.00 USD\n")
+    result = desk.write(desk.statement("2026-01-15,TRANSFER FROM CD 1234,5231.17"))
+    assert parts(result.decisions[0]) == {"Assets:CD": "-5000.00", "Income:Interest": "-231.17"}

@@ -332,3 +332,25 @@ def test_a_small_part_does_not_surely_stand_for_a_whole_pay_slip(desk):
         desk.write(each)
     later = desk.statement("2026-02-07,Employee Contribution,75.00", HSA)
     assert reviews(desk.classify(later)) == [True]
+
+
+def test_a_balance_gives_the_principal_of_a_loan_on_a_pay_slip(desk):
+    text = f"2025-01-01 open {HSA}\n" + entry("2025-09-01", "Loan", "6000.00", LOAN)
+    for month, principal in (10, Decimal("65.12")), (11, Decimal("65.33")), (12, Decimal("65.54")):
+        legs = {LOAN: principal, HSA: 100 - principal, "Income:Freelance": "-3000.00"}
+        text += split(f"2025-{month}-05", "Acme Corp", "2900.00", legs)
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} -5738.26 USD\n")
+    result = desk.write(desk.statement("2026-01-05,ACME CORP PAYROLL,2900.00"))
+    assert parts(result.decisions[0])[LOAN] == "65.75"
+
+
+def test_a_loan_that_is_paid_off_gets_no_part_of_a_payment_for_several(desk):
+    other = "Liabilities:Other"
+    text = f"2025-01-01 open {other}\n2025-01-01 open {INTEREST}\n"
+    text += entry("2025-09-01", "Loan", "9000.00", LOAN) + entry("2025-09-01", "B", "123.00", other)
+    for month, more in (10, 0), (11, 1), (12, 2):
+        legs = {LOAN: 100 + more, other: 40 + more, INTEREST: 60 - 2 * more}
+        text += split(f"2025-{month}-20", "NELNET", "-200.00", legs)
+    desk.ledger(text)
+    (row,) = desk.classify(desk.statement("2026-01-20,NELNET,-200.00")).decisions
+    assert parts(row).keys() == {LOAN, INTEREST} and row.review

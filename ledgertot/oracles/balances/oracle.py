@@ -343,17 +343,34 @@ class BalanceOracle(ABC):
         model = cache(lambda: AmountModel(self._typical_amounts(first)))
         # The more rows there are, the less likely it is of each that it is the misbooked one.
         crowd = max(1.0, len(first) / _USUAL_ROWS)
+        widths = cache(lambda: self._free_widths(first))
 
         def price(period: AssertionPeriod, gap: int) -> float:
             recent = self._recent(period)
             own = [abs(self.units(each.posting.number, period.currency)) for each in recent]
             chance = prices.gap_chance(abs(gap), own, model().chance_of(gap))
+            chance = min(1.0, chance * widths().get(period, 1))
             dates = [each.entry.date for each in recent]
             missed = None if self._is_awaited(period) else self._missed(period)
             missing = prices.expected_missing(dates, period.date, missed)
             return prices.gap_price(missing, chance * crowd * self._caution)
 
         return price
+
+    def _free_widths(self, first: Sequence[Candidate]) -> dict[AssertionPeriod, int]:
+        """How many amounts would fit each gap as well as the nearest row does.
+
+        Where a split's estimate takes up the rest, a row may be one of thousands that would do.
+        """
+        splits = (each for each in first if each.amount_ranges)
+        free = self.shifts(change for each in splits for change in self.changes_of(each))
+        sizes = {abs(row.amount) for each in first for row in each.rows}
+        widths = {}
+        for period, gap in self.gaps_left(first, stretched=False).items():
+            if period in free:
+                (low, high), off = free[period], min(abs(size - abs(gap)) for size in sizes)
+                widths[period] = 1 + self.units(min(high - low, 2 * off), period.currency)
+        return widths
 
     def _recent(self, period: AssertionPeriod) -> list[TxnPosting]:
         """The account's latest postings before the assertion."""
