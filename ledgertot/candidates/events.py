@@ -87,6 +87,27 @@ def with_counterparts(
     return known
 
 
+def with_exchanges(
+    rankings: Mapping[RowKey, Ranking], rows: Sequence[Row], index: LedgerIndex
+) -> Mapping[RowKey, Ranking]:
+    """The rankings, with a transfer for each split that is an exchange and its fee.
+
+    One bank's row gives neither the other currency's amount nor the fee, which is in the rate.
+    """
+    known = dict(rankings)
+    for row in (row for row in rows if row.key in rankings):
+        best, *others = rankings[row.key].suggestions
+        if not best.like or len(best.accounts) != 2 or best.amounts:
+            continue
+        far = (p for p in best.like[0].postings if p.account in best.accounts)
+        for posting in (p for p in far if index.snapshot.holds_money(p.account)):
+            if posting.currency != row.currency and not posting.at_cost:
+                transfer = replace(best, accounts=(posting.account,))
+                rest = (each for each in others if each.accounts != transfer.accounts)
+                known[row.key] = replace(rankings[row.key], suggestions=(transfer, *rest))
+    return known
+
+
 def with_numbered_accounts(
     rankings: Mapping[RowKey, Ranking], statements: Sequence[Statement]
 ) -> Mapping[RowKey, Ranking]:

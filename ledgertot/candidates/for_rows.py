@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.duplicates import Duplicates
-from ledgertot.candidates.events import with_counterparts, with_numbered_accounts
+from ledgertot.candidates.events import with_counterparts, with_exchanges, with_numbered_accounts
 from ledgertot.candidates.guesses import Guess, Guesses
 from ledgertot.candidates.instalments import with_stated_parts
 from ledgertot.candidates.known import KnownRows
@@ -57,6 +57,7 @@ class RowSource:
         self._guesses = guesses
         self._near_misses = NearMisses(context.index, placeholder)
         rankings = with_stated_parts(rankings, known.statements, self._near_misses)
+        rankings = with_exchanges(rankings, self.rows, context.index)
         rankings = with_numbered_accounts(rankings, known.statements)
         self._rankings = rankings = with_counterparts(rankings, self.rows, context.index)
         self._bookings = NewBookings(context)
@@ -133,6 +134,7 @@ class RowSource:
                 }
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
                     yield self._unless_listed(self._bookings.unsuggested(row, name, chances[name]))
+                yield from self._way_out(row, names)
         guesses = self._guesses.near(failing)
         yield from map(self._unless_listed, self._nearly(failing, guesses, pins))
         yield from map(self._unless_listed, self._guesses.revisions(guesses.values(), failing))
@@ -144,6 +146,17 @@ class RowSource:
     def _unbooked(self, row: Row, chance: float, why: str) -> Candidate:
         nowhere = Suggestion((self._placeholder,), chance, why, "placeholder", needs_review=True)
         return next(self._bookings.suggested(row, nowhere))
+
+    def _way_out(self, row: Row, accounts: Collection[str]) -> Iterator[Candidate]:
+        """To leave an account, a row need only be some expense or income, if none stands out."""
+        first, holds_money = self._first(row), self._index.snapshot.holds_money
+        if first and len(first.postings) == 1 and first.postings[0].account in accounts:
+            ranked = self._rankings[row.key].suggestions
+            held = [each for each in ranked if any(map(holds_money, each.accounts))]
+            left = 1 - sum(each.probability for each in held)
+            best = max((each.probability for each in ranked if each not in held), default=0)
+            if max(best, PROBABILITY_FLOOR) < left / 2:
+                yield self._unbooked(row, min(left, first.weight / 2), "no other account is likely")
 
     def _nearly(
         self, failing: Failing, guesses: Mapping[RowKey, Guess], pins: Pins

@@ -37,7 +37,8 @@ class Guess(NamedTuple):
 class Guesses:
     """The entries that ledgertot flagged, and that the user has not touched."""
 
-    def __init__(self, context: ImportContext, rank: Rank) -> None:
+    def __init__(self, context: ImportContext, rank: Rank, placeholder: str) -> None:
+        self._placeholder = placeholder
         self._context = context
         self._index = context.index
         self._rank = rank
@@ -169,6 +170,7 @@ class Guesses:
         chances = {n: ranking.probability(n) for n in (*names, *others) if n != posting.account}
         # To leave its account, the guess need only be wrong. The best other stands for them all.
         holds_money = self._index.snapshot.holds_money
-        if best := next((n for n in others if n in chances and not holds_money(n)), None):
-            chances[best] = max(chances[best], 1 - ranking.probability(posting.account))
+        best = next((n for n in others if n in chances and not holds_money(n)), self._placeholder)
+        if others and best != posting.account:
+            chances[best] = max(chances.get(best, 0), 1 - ranking.probability(posting.account))
         return chances

@@ -189,7 +189,12 @@ class Transfers:
             entry, posting = booked
             source = booked.others[0].account
             for row, odds in self._meeting(posting.amount, None, source, entry.date, WAIT_DAYS):
-                weight = odds * max(self._chance(row, source), _GUESS_WRONG)
+                # About the right amount in another currency is no reason to doubt a sure row.
+                left = 1 - self._rankings[row.key].suggestions[0].probability
+                doubt = (
+                    _GUESS_WRONG if row.currency == posting.currency else min(_GUESS_WRONG, left)
+                )
+                weight = odds * max(self._chance(row, source), doubt)
                 why = f"completes the transfer with {source} of {entry.date}"
                 yield from self._completions(row, booked, weight, why)
 

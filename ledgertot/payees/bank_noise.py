@@ -231,7 +231,7 @@ STATE_OF_AUSTRALIA = re.compile(r" (?:NSW?|VIC?|QLD?|SA|WA|TAS?|ACT?|NT|AU)(?= A
 # The posting date and the terminal's number often follow the place.
 AFTER_REGION = re.compile(r"(?<= [A-Z]{2})(?: +\S*\d\d\S*)+$")
 WEEKDAY_AND_HOUR = _pattern(r"\ (?:mon|tue|wed|thu|fri|sat|sun)\ \d\d?[ap]m\b.*")
-FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |; | \| |, (?=[A-Z]{3})")
+FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |;| \| |, (?=[A-Z]{3})")
 
 GLUED_REFERENCE = re.compile(
     r"(?<=[^\W\d]{3})[-_/]?(?=\d{3})|(?<=\w)#|\*\s?(?=[A-Za-z]*\d)|\*\s?(?=$)"

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
 
-from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
-from ledgertot.payees.names import names_nobody, party_text
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.payees.names import names_nobody, party_text, says_transfer
 from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
 
 # Half a year of equal bills leaves a payee little else to charge for.
@@ -52,6 +52,10 @@ class Outliers:
         is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY
         if is_new and not is_transfer and names_nobody(party_text(row)):
             return "it names nobody, and its amount is new"
+        # A landlord's first payment is the deposit, and the second is not.
+        is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
+        if is_new and is_asset and len(sizes) == 1 and not says_transfer(row.description):
+            return "that had another amount"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
         if is_steady and 0 < _FAR_SMALLER * row.amount < min(sizes):
             return "it is far smaller"

@@ -7,13 +7,14 @@ transfer to savings, although it has the usual amount of one; nor is what names 
 
 import datetime as dt
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
-from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
-from ledgertot.model.metadata import bank_text, is_open_guess
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
+from ledgertot.model.metadata import bank_text, is_open_guess, stored_id
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING, BETWEEN_PEOPLE, PAYMENT_WORDS
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
@@ -21,7 +22,7 @@ from ledgertot.payees.names import (
     clean_name,
     kept_text,
     name_of,
-    says_transfer,
+    same_merchant,
     search_text,
     squash,
     zero_digits,
@@ -41,9 +42,8 @@ _LENDING = re.compile(
 # A shop's cash machine is named before it.
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
 _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
-_NUMBER = re.compile(r"(?<!\d)(?!20\d\d\b)\d{4,}")
-# A transfer that is made every month or quarter has come within this time.
-_LATELY = dt.timedelta(100)
+# So many of the latest flagged entries are looked at, which bounds the work.
+_MOST_GUESSES = 400
 # A number that so many rows share is an account's, and no reference.
 _ALWAYS = 2
 # Another number is as often a card that was replaced as it is someone else's account.
@@ -64,7 +64,7 @@ class Sidelines:
 
     def _checked(self, row: Row, ranking: Ranking, texts: Counter[str]) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if best and (guess := self._guess_by_number(row, best)):
+        if best and (guess := self._as_proved_guess(row, best)):
             return ranking.promote(Ranking((guess,)), 1 - guess.probability)
         if best and (number := self._other_number(row, best, texts)):
             halved = replace(best, probability=best.probability * _RENUMBERED)
@@ -143,23 +143,31 @@ class Sidelines:
             return ranking
         return self._by_name(row, ranking, clue) or ranking.doubted(f"it says {clue.concept.label}")
 
-    def _guess_by_number(self, row: Row, best: Suggestion) -> Suggestion | None:
-        """Where the last transfer with this account number went, if history does not know it.
-
-        History learns nothing from a flagged entry, even one that a balance has moved.
-        """
-        numbers = set(_NUMBER.findall(row.description)) if says_transfer(row.description) else ()
-        for entry in best.like if numbers else ():
-            numbers = set(numbers) - set(_NUMBER.findall(f"{entry.text} {kept_text(entry)}"))
-        earlier = self._snapshot.index.postings(row.account, row.date - _LATELY, row.date)
-        for booked in reversed(earlier) if numbers else ():
-            entry, accounts = booked.entry, tuple(other.account for other in booked.others)
-            if len(accounts) == 1 and is_open_guess(entry) and accounts != best.accounts:
-                is_own = self._snapshot.holds_money(accounts[0])
-                if is_own and set(numbers) & set(_NUMBER.findall(bank_text(*booked))):
-                    why = f"like the transfer of {entry.date}, which is still flagged"
+    def _as_proved_guess(self, row: Row, best: Suggestion) -> Suggestion | None:
+        """Where a flagged row of this payee or account number went, if a balance has it there."""
+        for booked in self._proved_guesses.get(row.account, ()):
+            entry, accounts = booked.entry, (booked.others[0].account,)
+            if booked.posting.number * row.amount > 0 and same_merchant(row, entry):
+                numbers = _numbers(row.description) & _numbers(bank_text(*booked))
+                known = (e for e in best.like if same_merchant(row, e))
+                is_news = not any(numbers <= _numbers(f"{e.text} {kept_text(e)}") for e in known)
+                if is_news and accounts != best.accounts:
+                    why = f"like the entry of {entry.date}, which is still flagged"
                     return Suggestion(accounts, _RENUMBERED, why, "history", (entry,))
         return None
+
+    @cached_property
+    def _proved_guesses(self) -> dict[str, list[TxnPosting]]:
+        """By their rows' accounts, newest first. History learns nothing from a flagged entry."""
+        found, index = defaultdict(list), self._snapshot.index
+        flagged = (
+            e for e in reversed(self._snapshot.entries) if e.flag == "!" and is_open_guess(e)
+        )
+        for entry in (each for each in islice(flagged, _MOST_GUESSES) if len(each.postings) == 2):
+            far, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))
+            if index.is_reconciled(far.account, far.currency, entry.date, dt.date.max):
+                found[bank.account].append(TxnPosting(entry, bank))
+        return found
 
     def _other_number(self, row: Row, best: Suggestion, of_run: Counter[str]) -> str:
         """The number that a transfer's text has always had, where this row has another."""
@@ -214,6 +222,11 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _numbers(text: str) -> set[str]:
+    """Those that may be an account's. A year is none."""
+    return set(re.findall(r"(?<!\d)(?!20\d\d\b)\d{4,}", text))
 
 
 def _are_to_people(like: Sequence[Entry]) -> bool:

@@ -94,7 +94,9 @@ class ImportSession(Session):
         self._flagged |= {r.key for r in self.rows if r.is_unproved and r.key not in self._facts}
         self._flagged |= self._explanations.flagged
         self._revisions: list[Candidate] = []
-        self._guesses = Guesses(self._context, lambda rows: self._ranker.rank_apart(rows))
+        self._guesses = Guesses(
+            self._context, lambda rows: self._ranker.rank_apart(rows), self._fallbacks.placeholder
+        )
         self._trades = Trades(brokers, self._context, self.rows, self._facts)
         self._proposed: tuple[Ranker, CandidateSource] | None = None
 

@@ -395,7 +395,45 @@ def test_a_guess_is_not_confirmed_by_a_row_of_two_weeks_later(desk):
 
 
 def test_a_flagged_transfer_shows_whose_number_a_row_has(desk):
-    earlier = guessed("2026-01-05", "R1 TRANSFER TO 4410987", "-100.00", "Liabilities:Loan")
-    desk.ledger(earlier)
-    result = desk.classify(desk.statement("2026-02-16,R2 TRANSFER TO 4410987,-100.00"))
+    earlier = guessed("2026-01-05", "RW507 TFR-TO 4410987", "-100.00", "Liabilities:Loan")
+    earlier += entry("2025-12-16", "WA112 TFR-TO 7127710", "-100.00", SAVINGS)
+    desk.ledger(f"{earlier}2026-02-01 balance Liabilities:Loan 100.00 USD\n")
+    result = desk.classify(desk.statement("2026-02-16,R8539 TFR-TO 4410987,-100.00"))
     assert (labels(result), reviews(result)) == (["Liabilities:Loan"], [True])
+
+
+def with_a_brother(desk, more=""):
+    """Every account of money has a balance, so none can take a row in."""
+    lent = "".join(entry(f"2025-{m:02}-09", "VIR HUGO", "-300.00", "Assets:Hugo") for m in (2, 7))
+    held = {"Assets:Hugo": 600, SAVINGS: 1224, CARD: 0, "Liabilities:Loan": 0}
+    balances = "".join(f"2026-02-01 balance {name} {n}.00 USD\n" for name, n in held.items())
+    desk.ledger(f"2025-01-01 open Assets:Hugo\n{lent}{more}{balances}")
+
+
+def test_a_gift_to_a_borrower_leaves_the_loan_that_a_balance_keeps_it_out_of(desk):
+    with_a_brother(desk)
+    result = desk.write(desk.statement("2026-01-12,VIR HUGO,-60.00\n2026-01-31,CORNER CAFE,-4.50"))
+    assert labels(result)[0].startswith("Expenses:") and reviews(result)[0]
+
+
+EXCHANGE = """2025-{:02}-26 * "Wise" "Home"
+  Assets:Checking -600.00 USD
+  Expenses:Fuel 2.70 USD
+  Assets:Euro 540.00 EUR @@ 597.30 USD
+"""
+
+
+def test_an_exchange_that_was_typed_with_its_fee_waits_for_its_other_half(desk):
+    desk.ledger("2025-01-01 open Assets:Euro EUR\n" + "".join(map(EXCHANGE.format, (10, 11, 12))))
+    result = desk.classify(desk.statement("2026-01-26,WISE,-800.00"))
+    assert result.decisions[0].candidate.destination == "Assets:Euro"
+
+
+def test_a_sure_transfer_is_not_taken_for_about_its_amount_in_another_currency(desk):
+    waiting = guessed("2026-01-16", "Converted", "90.00", "Assets:InTransit")
+    waiting = waiting.replace(CHECKING, "Assets:Euro").replace("USD", "EUR")
+    opens = "2025-01-01 open Assets:Euro EUR\n2025-01-01 open Assets:InTransit\n"
+    desk.ledger(f"{opens}2026-01-01 price EUR 1.11 USD\n{waiting}")
+    assert labels(desk.classify(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))) == [
+        SAVINGS
+    ]

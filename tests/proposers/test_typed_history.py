@@ -464,3 +464,11 @@ def test_a_person_is_known_with_the_surname_first(tmp_path):
     listed = "2026-01-07,ZELLE FROM GONZALEZ MARIA ON 01/07 REF # PP01 JANUARY,1725.00"
     row = after_payments(tmp_path, 'Maria Gonzalez" "', "1650.00", "Income:Freelance", listed)
     assert row.payee == "Maria Gonzalez"
+
+
+def test_one_deposit_does_not_make_the_rent_a_sure_one(tmp_path):
+    desk = Desk(tmp_path)
+    paid = entry("2025-12-14", "DEXTERS LONDON LTD", "-1673.00", "Assets:Deposit")
+    desk.ledger(f"2025-01-01 open Assets:Deposit\n{paid}")
+    (row,) = desk.classify(desk.statement("2026-01-03,DEXTERS LONDON LTD,-1450.00")).decisions
+    assert "that had another amount" in row.reason
