@@ -21,6 +21,7 @@ from ledgertot.candidates.new import NewBookings, posted_later
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, LEAD, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
+from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.pairs import SURE_ODDS
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin, currency_of
@@ -151,6 +152,8 @@ class RowSource:
         """To leave an account, a row need only be some expense or income, if none stands out."""
         first, holds_money = self._first(row), self._index.snapshot.holds_money
         if first and len(first.postings) == 1 and first.postings[0].account in accounts:
+            if any(unlike_halves(self._index, row, first.postings[0].account)):
+                return  # It is booked twice, and would be in whatever account.
             ranked = self._rankings[row.key].suggestions
             held = [each for each in ranked if any(map(holds_money, each.accounts))]
             left = 1 - sum(each.probability for each in held)
