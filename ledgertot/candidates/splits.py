@@ -1,15 +1,15 @@
 """The parts of a split, learned from earlier entries. They always add up to the row."""
 
 import datetime as dt
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, pairwise, repeat, takewhile, zip_longest
+from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median
 
-from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
+from ledgertot.candidates.amortisation import ROUNDING_UNITS, Amortisation, Paid, unit
+from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
@@ -24,14 +24,8 @@ from ledgertot.statements.payment_words import text_means
 _EXAMPLES = 6
 # A short month and a payment some days early change the interest by a quarter; a new rate by more.
 _INTEREST_RANGE = Decimal("0.35")
-# Rounding in two earlier entries can put an exact formula off by a unit of the last place.
-_ROUNDING_UNITS = 1
 # With no formula, the days in a month still change the interest by about this much.
 USUAL_INTEREST_RANGE = Decimal("0.15")
-# Lenders quote yearly rates in percent, with at most this many decimals.
-_RATE_DECIMALS = 3
-# An instalment that comes this many usual periods after the last is nearer to the next but one.
-_LATE = 1.5
 # A net that differs by less than this share is a salary, on whatever day it comes.
 _RAISE = Decimal("0.15")
 
@@ -73,9 +67,7 @@ class Splitter:
 
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
-        self._repaid: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
-        self._extra: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
-        """The rows that are probably all principal."""
+        self._loans = Amortisation(index)
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
 
     def split(self, row: Row, suggestion: Suggestion, *, likeliest: bool) -> SplitEstimate | None:
@@ -88,18 +80,13 @@ class Splitter:
         else:
             split = self._estimate(row, suggestion)
         if split and (loan := split.odd_instalment_of):
-            since = row.date - dt.timedelta(COVERED_DAYS)
-            paid = [day for day, part in self._repaid[loan] if day >= since and part > 0]
-            booked = self._index.postings(loan, since, row.date)
-            paid += (each.entry.date for each in booked if each.is_split)
-            split = replace(split, is_beside_instalment=bool(paid))
+            split = replace(split, is_beside_instalment=self._loans.is_just_paid(loan, row.date))
         if split and likeliest:
             self._latest[accounts, row.amount] = split
             if split.is_beside_instalment:
-                self._extra[split.odd_instalment_of].append((row.date, -row.amount))
-                return split
-            for posting in (p for p in split.postings if p.amount.currency == row.currency):
-                self._repaid[posting.account].append((row.date, posting.amount.number))
+                self._loans.add_extra(split.odd_instalment_of, row)
+            else:
+                self._loans.add_instalment(row, split.postings)
         return split
 
     def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:
@@ -160,7 +147,8 @@ class Splitter:
         cost = max(costs, key=lambda a: (_variety(examples, a), a in self._for_interest, paid[a]))
         if len(examples) > 1 and _variety(examples, cost) == 1:
             return None
-        interest, exact = self._interest(row, loan, cost, examples)
+        past = [Paid(each.date, each.total, each.parts[cost]) for each in examples]
+        interest, exact = self._loans.interest(row, loan, past)
         parts = {a: part for a, part in last.parts.items() if a not in settled} | {cost: interest}
         # What used to go to a loan that is now paid off may go to any of the others.
         freed = sum((paid[account] for account in settled), Decimal())
@@ -182,7 +170,7 @@ class Splitter:
         # What a balance asks of this payment may be the error of an earlier one that is a guess.
         since = self._index.postings(loan, last.date, row.date)
         if exact or any(is_open_guess(booked.entry) for booked in since):
-            usual = 2 * _ROUNDING_UNITS * _unit(total)
+            usual = 2 * ROUNDING_UNITS * unit(total)
         ranges = tuple(
             AmountRange(order.index(free), order.index(cost), min(slack, parts[free]), slack, usual)
             for free in (loan, *others, *([escrow] if escrow and change else []))
@@ -198,61 +186,6 @@ class Splitter:
         accounts = ConceptAccounts(self._index.snapshot.accounts.values())
         fits = accounts.fits(load_concepts()["interest-paid"])
         return {fit.account.name for fit in fits if not fit.distance}
-
-    def _interest(
-        self, row: Row, loan: str, cost: str, examples: Sequence[_Example]
-    ) -> tuple[Decimal, bool]:
-        """The next interest, by the month or by the day, whichever fits the past better."""
-        currency = currency_of(row)
-        repaid = [(day, part) for day, part in self._repaid[loan] if day > examples[0].date]
-        owed = -self._index.balance(loan, currency, row.date)
-        owed -= sum(part for _, part in (*repaid, *self._extra[loan]))
-        debts = [-self._index.balance(loan, currency, example.date) for example in examples]
-        # An instalment on the day of the opening balance has no debt before it to show a rate.
-        debts = list(takewhile(lambda debt: debt > 0, debts))
-        if owed <= 0 or not debts:
-            return examples[0].parts[cost], False
-        examples = examples[: len(debts)]
-        paid = [example.parts[cost] for example in examples]
-        dates = [example.date for example in examples]
-        spans = [(later - earlier).days for later, earlier in pairwise(dates)]
-        # A payment that is still flagged is no example, but interest runs from it all the same.
-        booked = self._index.postings(loan, dates[0], row.date)
-        since = (each for each in booked if each.is_split or is_open_guess(each.entry))
-        payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
-        # One that bounced has paid none.
-        returned = {-part: day for day, part in payments if part < 0}
-        kept = (day for day, part in payments if part > 0 and day > returned.get(part, dt.date.min))
-        last = max([dates[0], *kept])
-        days = (row.date - last).days
-        models = [(owed, debts, 12)]
-        if len(spans) > 1 and min(*spans, days) > 0:
-            periods = zip(debts, dates[1:], dates, strict=False)
-            by_day = [self._debt_days(loan, *each) for each in periods]
-            models.append((self._debt_days(loan, owed, last, row.date), by_day, 365))
-        fits = []
-        for base, bases, a_year in models:
-            rate = _rate(paid, bases, a_year)
-            error = max(abs(rate * past - part) for part, past in zip(paid, bases, strict=False))
-            fits.append((error, rate * base))
-        rounding = _ROUNDING_UNITS * _unit(paid[0])
-        exact = [interest for error, interest in fits if error <= rounding]
-        # A late fee in the last one would have changed its total too.
-        is_like_last = -row.amount == examples[0].total
-        if not exact and is_like_last and (since_change := _at_newest_rate(paid, debts)):
-            return self._interest(row, loan, cost, examples[:since_change])
-        # After a gap the debt is not known, because a statement may be missing.
-        if not exact or len(examples) == 1 or days > _LATE * median(spans):
-            return min(fits)[1], False
-        # Months of equal length fit both, and the next may not. By the month is the commoner.
-        return exact[0], max(exact) - min(exact) <= rounding
-
-    def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
-        """The sum of each day's debt. What was repaid on top bore interest until its day."""
-        booked = self._index.postings(loan, since, until)
-        extra = [*((b.entry.date, b.posting.number) for b in booked), *self._extra[loan]]
-        before = (part * (day - since).days for day, part in extra if since < day < until)
-        return sum(before, owed * (until - since).days)
 
     def _pay_slip(
         self, row: Row, total: Decimal, examples: Sequence[_Example]
@@ -394,7 +327,7 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
     )
     for formula in (by_share, by_line) if proven else (by_share,):
         if all(
-            abs(part - example.parts[account]) <= _ROUNDING_UNITS * _unit(example.total)
+            abs(part - example.parts[account]) <= ROUNDING_UNITS * unit(example.total)
             for example in examples
             for account, part in formula(example.total).items()
         ):
@@ -405,30 +338,7 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
 def _share_of(total: Decimal, share: Decimal) -> Decimal:
     """In whole percent, if only the rounding of an earlier part keeps the share from being so."""
     by_percent = round(share, 2) * total
-    return by_percent if abs(by_percent - share * total) <= _unit(total) else share * total
-
-
-def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Decimal:
-    """The roundest yearly rate that gives each interest to the cent, else the median."""
-    # The result is the rate for one of the year's `a_year` periods.
-    pairs = list(zip(paid, debts, strict=False))
-    middle = median(part / debt for part, debt in pairs)
-    for decimals in range(_RATE_DECIMALS + 1):
-        rate = round(middle * a_year * 100, decimals) / a_year / 100
-        if all(2 * abs(rate * debt - part) <= _unit(part) for part, debt in pairs):
-            return rate
-    return middle
-
-
-def _at_newest_rate(paid: Sequence[Decimal], debts: Sequence[Decimal]) -> int:
-    """How many of the newest instalments came after a change of a steady rate, or else 0."""
-    pairs = pairwise(zip(paid, debts, strict=True))
-    are_equal = [
-        abs(part - earlier * debt / earlier_debt) <= 2 * _ROUNDING_UNITS * _unit(part)
-        for (part, debt), (earlier, earlier_debt) in pairs
-    ]
-    is_one_change = are_equal.count(False) == 1 and any(are_equal)
-    return are_equal.index(False) + 1 if is_one_change else 0
+    return by_percent if abs(by_percent - share * total) <= unit(total) else share * total
 
 
 def _opposite(amount: Amount) -> Amount:
@@ -439,12 +349,8 @@ def _variety(examples: Sequence[_Example], account: str) -> int:
     return len({example.parts.get(account) for example in examples})
 
 
-def _unit(number: Decimal) -> Decimal:
-    return Decimal(1).scaleb(min(0, int(number.as_tuple().exponent)))
-
-
 def _like(number: Decimal, model: Decimal) -> Decimal:
-    return number.quantize(_unit(model)) + 0
+    return number.quantize(unit(model)) + 0
 
 
 def _with_remainder(parts: Parts, taker: str, total: Decimal) -> Parts:

@@ -21,6 +21,7 @@ from ledgertot.proposers.lenders import Lenders
 from ledgertot.proposers.llm import ModelProposer, ModelSettings, OracleFeedback
 from ledgertot.proposers.llm.blend import SOURCE as MODEL
 from ledgertot.proposers.outliers import Outliers
+from ledgertot.proposers.own_accounts import OwnAccounts
 from ledgertot.proposers.refunds import Refunds
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
@@ -47,6 +48,7 @@ REFINERS: list[Callable[[Snapshot], Proposer]] = [
     Years,
     Lenders,
     SharedAccountPrior,
+    OwnAccounts,
     Sidelines,
     Outliers,
     Invoices,

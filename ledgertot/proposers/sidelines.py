@@ -2,30 +2,25 @@
 
 "SAFEWAY FUEL" has the payee of fifty entries for groceries, and is still no groceries. Nor is a
 payment to "TESCO BANK", or one by Zelle to Sarah McDonald. And what goes to a person is no
-transfer to savings, although it has the usual amount of one; nor is what names another account.
+transfer to savings, although it has the usual amount of one.
 """
 
-import datetime as dt
 import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 
-from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
-from ledgertot.model.metadata import bank_text, is_open_guess, stored_id
-from ledgertot.payees.bank_noise import ACCOUNT_ENDING, BETWEEN_PEOPLE, PAYMENT_WORDS
+from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model.metadata import bank_text
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
     clean_name,
     kept_text,
     name_of,
-    same_merchant,
     search_text,
     squash,
-    zero_digits,
 )
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts, are_kin
@@ -41,15 +36,6 @@ _LENDING = re.compile(
 
 # A shop's cash machine is named before it.
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
-_MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
-# So many of the latest flagged entries are looked at, which bounds the work.
-_MOST_GUESSES = 400
-# A number that so many rows share is an account's, and no reference.
-_ALWAYS = 2
-# Another number is as often a card that was replaced as it is someone else's account.
-_RENUMBERED = 0.5
-# People pay equal round sums to several cards, and hardly ever under another card's name.
-_NAMED_CARD = 0.98
 
 
 class Sidelines:
@@ -59,45 +45,15 @@ class Sidelines:
         self._snapshot = snapshot
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        texts = Counter(row.description for row in rows)
-        return [self._checked(*pair, texts) for pair in zip(rows, so_far, strict=True)]
+        return [self._checked(*pair) for pair in zip(rows, so_far, strict=True)]
 
-    def _checked(self, row: Row, ranking: Ranking, texts: Counter[str]) -> Ranking:
+    def _checked(self, row: Row, ranking: Ranking) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        if best and (guess := self._as_proved_guess(row, best)):
-            return ranking.promote(Ranking((guess,)), 1 - guess.probability)
-        if best and (number := self._other_number(row, best, texts)):
-            halved = replace(best, probability=best.probability * _RENUMBERED)
-            doubt = Ranking((halved,)).doubted(f"those had the number {number}")
-            return ranking.promote(doubt, 1)
         if not (best and best.like):
             return ranking
-        if card := self._other_card(row, best):
-            why = "the text names this account"
-            own = Suggestion((card,), _NAMED_CARD * best.probability, why, best.source)
-            return ranking.promote(Ranking((replace(own, needs_review=True),)), 1 - _NAMED_CARD)
         if word := self._other_purpose(row, best):
             return ranking.doubted(f"it says {word}")
         return self._by_new_words(row, ranking, best)
-
-    def _other_card(self, row: Row, best: Suggestion) -> str:
-        """The card that a payment names, where only its amount is like another card's payments."""
-        is_loan = self._snapshot.index.is_loan
-        if not all(name in self._debts and not is_loan(name) for name in best.accounts):
-            return ""
-        said = set(search_text(row.description).split())
-        named = [card for card, words in self._debts.items() if words and words <= said]
-        if len(named) != 1 or named[0] in (row.account, *best.accounts):
-            return ""
-        is_new = _new_words(list(self._debts[named[0]]), best.like)
-        is_open = not self._snapshot.accounts[named[0]].refusal(row.date, row.currency)
-        return named[0] if is_new and is_open else ""
-
-    @cached_property
-    def _debts(self) -> dict[str, set[str]]:
-        """The words that tell each from the others."""
-        debts = (n for n in self._snapshot.accounts if self._snapshot.kind(n) is Kind.LIABILITY)
-        return {n: set(account_words(n.rpartition(":")[2]).split()) - PAYMENT_WORDS for n in debts}
 
     def _other_purpose(self, row: Row, best: Suggestion) -> str:
         """A new word in a person's note that names another account, as "donation" on dues does."""
@@ -106,7 +62,7 @@ class Sidelines:
         said = search_text(f"{row.description} {row.memo}").split()
         usual = _stems(" ".join([name_of(row), *best.accounts]))
         note = [word for word in said if word.removesuffix("s") in self._purposes - usual]
-        return next(iter(_new_words(note, best.like)), "")
+        return next(iter(new_words(note, best.like)), "")
 
     @cached_property
     def _purposes(self) -> set[str]:
@@ -122,7 +78,7 @@ class Sidelines:
         name = search_text(name_of(row)).split()
         beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
         words = list(dict.fromkeys([*name, *beside]))
-        if not (new := _new_words(words, best.like)):
+        if not (new := new_words(words, best.like)):
             return ranking
         if new != words and (known := _full_name(best.like, row)):
             return ranking.doubted(f"those were with {known}")
@@ -142,51 +98,6 @@ class Sidelines:
         if not (clue := self._other_trade(row, best, new)):
             return ranking
         return self._by_name(row, ranking, clue) or ranking.doubted(f"it says {clue.concept.label}")
-
-    def _as_proved_guess(self, row: Row, best: Suggestion) -> Suggestion | None:
-        """Where a flagged row of this payee or account number went, if a balance has it there."""
-        for booked in self._proved_guesses.get(row.account, ()):
-            entry, accounts = booked.entry, (booked.others[0].account,)
-            if booked.posting.number * row.amount > 0 and same_merchant(row, entry):
-                numbers = _numbers(row.description) & _numbers(bank_text(*booked))
-                known = (e for e in best.like if same_merchant(row, e))
-                is_news = not any(numbers <= _numbers(f"{e.text} {kept_text(e)}") for e in known)
-                if is_news and accounts != best.accounts:
-                    why = f"like the entry of {entry.date}, which is still flagged"
-                    return Suggestion(accounts, _RENUMBERED, why, "history", (entry,))
-        return None
-
-    @cached_property
-    def _proved_guesses(self) -> dict[str, list[TxnPosting]]:
-        """By their rows' accounts, newest first. History learns nothing from a flagged entry."""
-        found, index = defaultdict(list), self._snapshot.index
-        flagged = (
-            e for e in reversed(self._snapshot.entries) if e.flag == "!" and is_open_guess(e)
-        )
-        for entry in (each for each in islice(flagged, _MOST_GUESSES) if len(each.postings) == 2):
-            far, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))
-            if index.is_reconciled(far.account, far.currency, entry.date, dt.date.max):
-                found[bank.account].append(TxnPosting(entry, bank))
-        return found
-
-    def _other_number(self, row: Row, best: Suggestion, of_run: Counter[str]) -> str:
-        """The number that a transfer's text has always had, where this row has another."""
-        if not all(map(self._snapshot.holds_money, best.accounts)):
-            return ""
-        sides = ((entry, posting) for entry in best.like for posting in entry.postings)
-        texts = [bank_text(e, p) or e.narration for e, p in sides if p.account not in best.accounts]
-        alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
-        # Another bank's account is named in other words too.
-        is_masked = _MASKED_NUMBER.search(row.description)
-        alike = alike or (texts if is_masked else [])
-        if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
-            return ""
-        numbers = [set(ACCOUNT_ENDING.findall(text)) for text in alike]
-        own_numbers = set(ACCOUNT_ENDING.findall(row.description))
-        is_another = own_numbers - set.union(*numbers)
-        changed = sorted(set.intersection(*numbers) - own_numbers) if is_another else []
-        # The year changes too.
-        return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
 
     def _by_name(self, row: Row, ranking: Ranking, clue: Clue) -> Ranking | None:
         """Only a listed merchant counts, or a cash machine's whole sum. A word is often wrong."""
@@ -224,11 +135,6 @@ class Sidelines:
         return ConceptAccounts(self._snapshot.accounts.values())
 
 
-def _numbers(text: str) -> set[str]:
-    """Those that may be an account's. A year is none."""
-    return set(re.findall(r"(?<!\d)(?!20\d\d\b)\d{4,}", text))
-
-
 def _are_to_people(like: Sequence[Entry]) -> bool:
     """Whether the bank's own words for them are known, and so is that they went to a person."""
     return any(BETWEEN_PEOPLE.search(kept_text(entry) or entry.narration) for entry in like)
@@ -257,7 +163,8 @@ def _full_name(like: Sequence[Entry], row: Row) -> str:
     return name if is_shortened and is_another and not alike_names(name, name_of(row)) else ""
 
 
-def _new_words(words: list[str], like: Sequence[Entry]) -> list[str]:
+def new_words(words: list[str], like: Sequence[Entry]) -> list[str]:
+    """Those that neither the user nor the bank has had in any of the entries."""
     for entry in like:
         said = " ".join([entry.text, *(bank_text(entry, p) for p in entry.postings)])
         known = search_text(said).split()
