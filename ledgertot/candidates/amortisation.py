@@ -70,14 +70,7 @@ class Amortisation:
         paid = [example.interest for example in examples]
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
-        # A payment that is still flagged is no example, but interest runs from it all the same.
-        booked = self._index.postings(loan, dates[0], row.date)
-        since = (each for each in booked if each.is_split or is_open_guess(each.entry))
-        payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
-        # One that bounced has paid none.
-        returned = {-part: day for day, part in payments if part < 0}
-        kept = (day for day, part in payments if part > 0 and day > returned.get(part, dt.date.min))
-        last = max([dates[0], *kept])
+        last = self._last_paid(loan, dates[0], row.date, repaid)
         days = (row.date - last).days
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
@@ -100,6 +93,19 @@ class Amortisation:
             return min(fits)[1], False
         # Months of equal length fit both, and the next may not. By the month is the commoner.
         return exact[0], max(exact) - min(exact) <= rounding
+
+    def _last_paid(
+        self, loan: str, known: dt.date, day: dt.date, repaid: Sequence[tuple[dt.date, Decimal]]
+    ) -> dt.date:
+        """The day from which interest runs: that of the last example, or of a later instalment."""
+        # A payment that is still flagged is no example, but interest runs from it all the same.
+        booked = self._index.postings(loan, known, day)
+        since = (each for each in booked if each.is_split or is_open_guess(each.entry))
+        payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
+        # One that bounced has paid none.
+        returned = {-part: on for on, part in payments if part < 0}
+        kept = (on for on, part in payments if part > 0 and on > returned.get(part, dt.date.min))
+        return max([known, *kept])
 
     def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""

@@ -94,7 +94,8 @@ class Duplicates:
                 # Only the larger row has the entry, or each would be taken for the other's repeat.
                 is_part = abs(part.number) < abs(row.amount)
                 if is_part and all(each.posting.amount != part for each in near):
-                    found[row.date, part] = Record(
+                    # Two downloads may have one pay slip, and two slips may have one part.
+                    found[row.date, row.amount, part] = Record(
                         row.date,
                         part.number,
                         part.currency,

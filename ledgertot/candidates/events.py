@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.matching.days import TRANSIT_DAYS
-from ledgertot.model import Kind, LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
+from ledgertot.model import Entry, Kind, LedgerIndex, Ranking, Row, RowKey, Statement, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.details import Detail
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING
@@ -97,15 +97,23 @@ def with_exchanges(
     known = dict(rankings)
     for row in (row for row in rows if row.key in rankings):
         best, *others = rankings[row.key].suggestions
-        if not best.like or len(best.accounts) != 2 or best.amounts:
-            continue
-        far = (p for p in best.like[0].postings if p.account in best.accounts)
-        for posting in (p for p in far if index.snapshot.holds_money(p.account)):
-            if posting.currency != row.currency and not posting.at_cost:
-                transfer = replace(best, accounts=(posting.account,))
+        if best.like and len(best.accounts) == 2 and not best.amounts:
+            far = {_exchanged_into(entry, row, index) for entry in best.like}
+            if len(far) == 1 and (account := far.pop()):
+                transfer = replace(best, accounts=(account,))
                 rest = (each for each in others if each.accounts != transfer.accounts)
                 known[row.key] = replace(rankings[row.key], suggestions=(transfer, *rest))
     return known
+
+
+def _exchanged_into(entry: Entry, row: Row, index: LedgerIndex) -> str:
+    """The account in another currency, if the entry is an exchange and a fee."""
+    kind = index.snapshot.kind
+    by_kind = {kind(p.account): p for p in entry.postings if p.account != row.account}
+    if by_kind.keys() != {Kind.ASSET, Kind.EXPENSE}:
+        return ""
+    far = by_kind[Kind.ASSET]
+    return far.account if far.currency != row.currency and not far.at_cost else ""
 
 
 def with_numbered_accounts(

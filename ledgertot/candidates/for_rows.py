@@ -79,7 +79,7 @@ class RowSource:
         ]
         self._transfers = Transfers(context, self.rows, rankings)
         firsts = filter(None, map(self._first, self._undecided))
-        splits = [each for each in firsts if each.postings[1:] and each.weight > 1 / 2]
+        splits = [each for each in firsts if len(each.postings) > 1 and each.weight > 1 / 2]
         self._duplicates = partial(Duplicates, context, known, rankings, splits)
         self._slips: dict[RowKey, Candidate] = {}
 

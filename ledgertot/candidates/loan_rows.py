@@ -87,10 +87,14 @@ class LoanRows(Generic[Key]):
     ) -> Iterator[tuple[Key, float, NearMiss]]:
         """The rows that probably empty an account, and bring more than it held."""
         deposit = period.account
-        for key, each in () if period.assertion.amount.number else rows.items():
-            if each.row.account != deposit and each.part_in([deposit]) < 0:
-                found = self._costs.matured(each.row, deposit, gap + each.part_in([deposit]))
-                yield from [(key, each.chance(deposit), found)] if found else ()
+        if period.assertion.amount.number:
+            return
+        for key, each in rows.items():
+            taken = each.part_in([deposit])
+            if each.row.account != deposit and taken < 0:
+                found = self._costs.matured(each.row, deposit, gap + taken)
+                if found:
+                    yield key, each.chance(deposit), found
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
         """Whether a lender could charge a payment's interest. More is a missing transaction."""

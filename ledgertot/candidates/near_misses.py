@@ -16,8 +16,8 @@ from ledgertot.proposers.packs.pack_files import load_concepts
 
 # Lenders keep up to a tenth of a loan as their fee.
 _MOST_FEE = Decimal("0.1")
-# What a deposit earns in a few years.
-_MOST_EARNED = Decimal("0.25")
+# The most that a deposit earns in a day, at 10% a year. More is a missing transaction.
+_MOST_EARNED = Decimal("0.1") / 365
 # How often a loan's row has such a cost in it.
 _WITH_A_COST = 0.2
 # A fee is quoted in quarters of a percent, and a loan that is chosen freely is in hundreds.
@@ -99,7 +99,11 @@ class NearMisses:
         currency = currency_of(row)
         gap = self._index.quantize(gap, currency)
         earned = self._index.quantize(row.amount, currency) + gap
-        if not 0 < earned <= -gap * _MOST_EARNED:
+        held = self._index.postings(deposit, before=row.date)
+        days = (row.date - held[0].entry.date).days if held else 0
+        # Money that has come and gone is an advance or a savings account, and no fixed deposit.
+        is_fixed = all(each.posting.number > 0 for each in held)
+        if not (is_fixed and 0 < earned <= -gap * days * _MOST_EARNED):
             return None
         postings = (
             NewPosting(deposit, Amount(gap, currency)),

@@ -68,6 +68,7 @@ class Splitter:
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
         self._loans = Amortisation(index)
+        self._first_in: dict[tuple[str, dt.date, Decimal], str] = {}
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
 
     def split(self, row: Row, suggestion: Suggestion, *, likeliest: bool) -> SplitEstimate | None:
@@ -81,13 +82,18 @@ class Splitter:
             split = self._estimate(row, suggestion)
         if split and (loan := split.odd_instalment_of):
             split = replace(split, is_beside_instalment=self._loans.is_just_paid(loan, row.date))
-        if split and likeliest:
+        if split and likeliest and not self._is_listed_again(row):
             self._latest[accounts, row.amount] = split
             if split.is_beside_instalment:
                 self._loans.add_extra(split.odd_instalment_of, row)
             else:
                 self._loans.add_instalment(row, split.postings)
         return split
+
+    def _is_listed_again(self, row: Row) -> bool:
+        """A payment that two downloads have lowers the debt once."""
+        first = self._first_in.setdefault((row.account, row.date, row.amount), row.statement)
+        return first != row.statement
 
     def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:
         currency = currency_of(row)

@@ -64,19 +64,29 @@ class AccountHabits:
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
-    def names_another(self, text: str, payee: str) -> bool:
-        """Whether the user would have typed another payee for this text of the bank's.
+    def is_anothers(self, row: Row, payee: str) -> bool:
+        """Whether the row's amount is one that several payees have, and it names another.
 
-        That is so if it names another of the account's payees, or if this one has always come in
+        It does if its text has another of the account's payees, or if this one has always come in
         other words. A wallet's or a cheque's text may be anybody's.
         """
-        if not payee or not names_merchant(clean_name(text)) or text_means("names", text):
+        text = row.description
+        if not payee or not self._payees_with[row.amount] - {payee, ""}:
+            return False
+        if not names_merchant(clean_name(text)) or text_means("names", text):
             return False
         usual = self._texts_of[payee] - {""}
         if has_words_of(text, payee) or any(same_name(text, each) for each in usual):
             return False
         named = {self._booked[at].entry.payee for at in self._payees.find(text)}
         return bool(named or usual) and payee not in named
+
+    @cached_property
+    def _payees_with(self) -> defaultdict[Decimal, set[str]]:
+        found = defaultdict(set)
+        for entry, posting in self._booked:
+            found[posting.number].add(entry.payee)
+        return found
 
     @cached_property
     def _texts_of(self) -> defaultdict[str, set[str]]:

@@ -44,9 +44,9 @@ from ledgertot.statements.payment_words import is_transfer, name_one_wallet, par
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
 # row does not fit the entry, which may then have been typed on the wrong account.
-_ASTRAY_TYPED = 0.002, 0.02
+_NEVER_POSTED, _WRONG_ACCOUNT = 0.002, 0.02
 # The same, where the account is only a guess of an earlier import.
-_ASTRAY_GUESSED = 0.05, 0.5
+_GUESS_NEVER_POSTED, _WRONG_GUESS = 0.05, 0.5
 # For a row that may be a wallet's payment: likelier than not, and far from sure. For another row
 # of that amount: too little for a flag, and enough for a balance to bring it about.
 _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
@@ -54,9 +54,9 @@ _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
 _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
-# Two members' dues have one amount and one account. This is how often a row is typed under a
-# name that the ledger knows as somebody else's, as when a spouse pays.
-_OTHER_PAYEE = 0.005
+# Two members' dues have one amount and one account, but a spouse may pay. A row that names
+# somebody else has at most these odds, so it is booked and asked about.
+_OTHER_PAYEE = 0.5
 # The chance that an entry in the bank's own words was typed, and not another importer's work.
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
@@ -128,7 +128,7 @@ class MatchOdds:
         if abs(lag) > reach and not is_cheque:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
-        fit = 1.0 if fits else _fit(ranking, record)
+        fit, most = 1.0 if fits else _fit(ranking, record), MOST_ODDS
         if ranking and record.is_transfer and record.from_other_bank:
             fit = max(fit, self._as_other_half(row, record, ranking))
         if record.from_bank or self._may_be_from_bank(row, record):
@@ -141,10 +141,10 @@ class MatchOdds:
         else:
             name = fit
             if not (named or record.is_transfer):
-                payee = record.booked.entry.payee if record.booked else ""
-                if not fits and self._habits.names_another(row.description, payee):
-                    fit = min(fit, _OTHER_PAYEE)
                 alias = self._alias_share(record.text, merchant_key(row.description))
+                payee = record.booked.entry.payee if record.booked else ""
+                if not (fits or alias) and self._habits.is_anothers(row, payee):
+                    most = _OTHER_PAYEE
                 name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
             at_lag, absent = self._posted(row, record, fit)
             # Where every bill differs, an equal one is as rare as it is at another merchant.
@@ -160,7 +160,7 @@ class MatchOdds:
         elif reference is False:
             odds *= self.overlap.renumbers(record)
         # A soft cap, which keeps the order of the best matches.
-        return odds / (chance + odds / MOST_ODDS)
+        return odds / (chance + odds / most)
 
     def _as_other_half(self, row: Row, record: Record, ranking: Ranking) -> float:
         """The chance that the row is the record's transfer, though other accounts are likelier."""
@@ -255,7 +255,8 @@ class MatchOdds:
         # for a date. A row from before the entry is no such stand-in.
         harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
         future = (1 - lags.until(day, self._cover.last)) * harm
-        never, wrong = _ASTRAY_GUESSED if record.is_guess else _ASTRAY_TYPED
+        never = _GUESS_NEVER_POSTED if record.is_guess else _NEVER_POSTED
+        wrong = _WRONG_GUESS if record.is_guess else _WRONG_ACCOUNT
         return min(1.0, never + wrong * (1 - fit) + past + future)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ledgertot.matching.days import COVERED_DAYS, REFERENCE_DAYS, WAIT_DAYS
-from ledgertot.matching.words import cheque_of
+from ledgertot.matching.words import cheque_of, has_words_of
 from ledgertot.model import LedgerIndex, Row, TxnPosting
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.details import Part
@@ -209,13 +209,17 @@ def _batches(records: Iterable[Record]) -> Iterator[Record]:
 
 def _netted(records: Iterable[Record], rows: Sequence[Row]) -> Iterator[Record]:
     """What was typed for one payee on one day and paid in one sum, as rent less a fee is."""
-    amounts, typed = {row.amount for row in rows}, defaultdict(list)
+    texts, typed = defaultdict(list), defaultdict(list)
+    for row in rows:
+        texts[row.amount].append(row.description)
     for record in (r for r in records if len(r.claims) == 1 and not r.from_bank):
         if record.booked and record.booked.entry.payee:
             typed[record.booked.entry.payee, record.date, record.currency].append(record)
-    for own in typed.values():
+    for (payee, _, _), own in typed.items():
         total = sum((record.amount for record in own), Decimal())
-        if total in amounts and amounts.isdisjoint(record.amount for record in own):
+        # A sum is met by chance too often for a row that does not name the payee.
+        is_paid = any(has_words_of(text, payee) for text in texts.get(total, ()))
+        if is_paid and not any(record.amount in texts for record in own):
             claims = tuple(claim for record in own for claim in record.claims)
             largest = max(own, key=lambda record: abs(record.amount))
             yield replace(largest, amount=total, claims=claims, is_several=True)

@@ -26,6 +26,8 @@ from ledgertot.model.entries import (
 from ledgertot.model.metadata import stored_id
 from ledgertot.model.rows import decimal_places
 
+# A lender charges its fee within so many days of paying out.
+_FEE_DAYS = 3
 # For a currency that neither the ledger nor the amount says more about.
 _USUAL_PLACES = 2
 # Once may be a gift that was passed on.
@@ -139,9 +141,13 @@ class LedgerIndex:
             for each in self.postings(account)
             if each.posting.number < 0 and all(kind(p.account) is Kind.EXPENSE for p in each.others)
         )
-        # A single one may be what a loan was taken for, unless the account's own statement had it.
         first = list(islice(charges, 2))
-        return len(first) < 2 and not any(stored_id(each.posting) for each in first)
+        if len(first) != 1:
+            return not first
+        # A single one may be what a loan was taken for, or its fee, unless the account's own
+        # statement had it later on.
+        days = (first[0].entry.date - self.postings(account)[0].entry.date).days
+        return days <= _FEE_DAYS or not stored_id(first[0].posting)
 
     def _find_open_invoices(self, account: str) -> list[TxnPosting] | None:
         """None unless it is a receivable, whose income mostly leaves it again item by item."""

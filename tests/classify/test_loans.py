@@ -513,3 +513,31 @@ def test_a_deposit_that_matures_comes_back_with_its_interest(desk):
     desk.ledger(f"2025-01-01 open Assets:CD\n{put_aside}2026-02-01 balance Assets:CD 0.00 USD\n")
     result = desk.write(desk.statement("2026-01-15,TRANSFER FROM CD 1234,5231.17"))
     assert parts(result.decisions[0]) == {"Assets:CD": "-5000.00", "Income:Interest": "-231.17"}
+
+
+@pytest.mark.parametrize("since", ["2025-01-15", "2025-12-20"])
+def test_more_than_a_deposit_can_have_earned_is_not_its_interest(desk, since):
+    put_aside = entry(since, "CD 1234", "-800.00", "Assets:CD")
+    desk.ledger(f"2025-01-01 open Assets:CD\n{put_aside}2026-02-01 balance Assets:CD 0.00 USD\n")
+    result = desk.classify(desk.statement("2026-01-15,TRANSFER FROM CD 1234,950.00"))
+    assert "Income:Interest" not in parts(result.decisions[0])
+
+
+def test_a_loan_is_still_one_when_its_own_statement_has_charged_a_fee_at_the_start(desk):
+    fee = entry("2025-12-10", "FEE", "-80.00", "Expenses:Rent", LOAN)
+    fee = fee.replace("USD", 'USD\n    ledgertot-id: "1:abc"')
+    lent = entry("2025-12-10", "Car", "8000.00", LOAN)
+    desk.ledger(f"2025-01-01 open Expenses:Interest\n{lent}{fee}")
+    desk.path.write_text(f"{desk.text}\n2026-02-01 balance {LOAN} -7770.40 USD\n")
+    result = desk.classify(desk.statement("2026-01-10,LOAN PAYMENT,-350.00"))
+    assert parts(result.decisions[0]) == {LOAN: "309.60", "Expenses:Interest": "40.40"}
+
+
+def test_a_payment_that_two_downloads_probably_share_lowers_the_debt_once(desk):
+    by_the_day(desk)
+    paid = ("02", 700), ("06", 200), ("16", 700)
+    rows = [f"2026-01-{day},TD MORTGAGE,-{amount}.00\n" for day, amount in paid]
+    whole = desk.classify(desk.statement("".join(rows)))
+    later = desk.statement("".join(rows[1:]), name="later.csv")
+    result = desk.classify(desk.statement("".join(rows[:2])), later)
+    assert parts(result.decisions[-1]) == parts(whole.decisions[-1])

@@ -242,7 +242,8 @@ def test_a_row_that_names_no_other_payer_is_the_typed_entry(desk, text):
 def test_a_payer_who_has_always_come_in_other_words_is_asked_about(desk, text, is_asked):
     kept = '60.00 USD\n    ledgertot-text: "Zelle from B T HOLDINGS"'
     earlier = "".join(dues(f"2025-{month:02}-05", "Tom Baker") for month in (4, 7, 10))
-    desk.ledger(earlier.replace("60.00 USD", kept) + dues("2026-01-14", "Tom Baker"))
+    others = dues("2025-10-09", "David Chen")
+    desk.ledger(earlier.replace("60.00 USD", kept) + others + dues("2026-01-14", "Tom Baker"))
     listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},60.00\n2026-01-30,SHELL OIL,-40.00"
     assert reviews(desk.classify(desk.statement(listed)))[1] == is_asked
 
@@ -267,3 +268,20 @@ def test_coffees_are_not_paired_one_off_where_rare_amounts_show_the_dating(desk)
     result = desk.classify(desk.statement(listed, CARD))
     own = [each.action.value for each in result.decisions if each.row.description == "CAMPOS"]
     assert own == ["duplicate"] * 6 + ["new"]
+
+
+@pytest.mark.parametrize(("payee", "text"), [("Comcast", "XFINITY"), ("Taxi", "UBER TRIP")])
+def test_an_amount_that_no_other_payee_has_had_is_the_typed_entry_in_any_words(desk, payee, text):
+    bill = entry("2025-12-14", 'Comcast" "', "-70.00", "Expenses:Rent")
+    past = bill.replace("USD", 'USD\n    ledgertot-text: "COMCAST CABLE"')
+    past += entry("2025-12-15", 'Uber" "', "-17.31", "Expenses:Rent")
+    amount = "-70.00" if payee == "Comcast" else "-21.40"
+    desk.ledger(past + entry("2026-01-14", f'{payee}" "', amount, "Expenses:Rent"))
+    listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},{amount}\n2026-01-30,SHELL,-41.37"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"
+
+
+def test_a_sum_of_typed_entries_is_no_row_that_names_somebody_else(desk):
+    desk.ledger(2 * entry("2026-01-10", 'Lincoln School" "', "-50.00", "Expenses:Food"))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-12,CHECK 1043,-100.00\n2026-01-30,SHELL,-41.37"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "new"
