@@ -1,6 +1,7 @@
 """Let the ledger settle what a file leaves open, such as its signs or its date order."""
 
 import datetime as dt
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -30,6 +31,8 @@ _SEVERAL_ROWS = 2
 _NEXT_STATEMENT_DAYS = 45
 # Banks date a weekend's rows on the next working day, in their own time zone.
 _POSTDATED_DAYS = 5
+
+_PAYMENT = re.compile(r"payment|zahlung|paiement|betaling|\bpago|pagamento|款", re.IGNORECASE)
 
 _today = dt.date.today
 
@@ -91,11 +94,14 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
         row.amount > 0 and not flows.within(row.description) & {"in", "repayment"} for row in rows
     )
     positive = sum(row.amount > 0 for row in rows)
-    if len(rows) == sum(row.amount < 0 for row in _repayments(statement, activity)) > 0:
+    repayments = _repayments(statement, activity)
+    if rows and all(row.amount < 0 and row in repayments for row in rows):
         return True
-    is_in_credit = (statement.closing_balance or 0) > 0
+    closing = statement.closing_balance or 0
+    if closing < 0 and statement.opening_balance is not None:
+        return False  # The rows bring a debt nearer to zero.
     return (
-        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and is_in_credit))
+        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and closing > 0))
         and positive >= _CARD_CHARGES * len(rows)
         # Repayments that were booked from the bank's side are no history of the card's own.
         and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS
@@ -191,11 +197,14 @@ def _usual_signs(statements: Sequence[Statement], activity: AccountActivity) -> 
 
 
 def _repayments(statement: Statement, activity: AccountActivity) -> list[Row]:
-    """The rows of a debt's statement that say that they repay it."""
+    """The rows of a debt's statement that say that they repay it. "Gracias Madre" does not."""
+    if activity.snapshot.kind(statement.account) is not Kind.LIABILITY:
+        return []
     flows = vocabulary.cells("flow")
-    is_debt = activity.snapshot.kind(statement.account) is Kind.LIABILITY
     return [
-        r for r in sample(statement) if is_debt and flows.within(r.description) == {"repayment"}
+        row
+        for row in sample(statement)
+        if flows.within(row.description) == {"repayment"} and _PAYMENT.search(row.description)
     ]
 
 

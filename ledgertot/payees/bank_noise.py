@@ -24,10 +24,12 @@ LABELLED_PARTY = (
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
     _pattern(r"^paypal\ +(?:des:)?inst\ xfer\ +(?:id:|\d+\ )?([a-z].+)"),
-    _pattern(r"^(?:[a-z]+\ ){0,3}(?:fed)?wire\b.*?\b(?:a/c|b/o):\ ([a-z].+)"),
+    _pattern(r"^(?!.*\bfee\b)(?:[a-z]+\ ){0,3}(?:fed)?wire\b.*?\b(?:a/c|b/o):\ ([a-z].+)"),
     _pattern(
-        r"^(?:fast\ )?transfer\ (?:to|from)\ (?!other)(\D+?)\ (?:(?:to\ )?payid|commbank|netbank)\b"
+        r"""^(?:fast\ )?transfer\ (?:to|from)\ (?!other|\w+\ a/c)(\D+?)
+        \ (?:(?:to\ )?payid|commbank|netbank)\b"""
     ),
+    _pattern(r"\be-transfer\ ?\d{6,}[;\ ]([a-z].+)"),
     # A payment's number comes between how it was made and whom it is for.
     _pattern(
         r"""^(?:(?:online|mobile|basic|realtime|same-day|faster|ach|wire|vendor|payroll)\ )*
@@ -90,7 +92,8 @@ NO_NAME = _words(
 _BANK_PREFIXES = {
     "English, and card schemes": r"""
         (?:recurring\ )?(?:purchase|payment|purchase\ return|purchase\ intl)\ authorized\ on
-      | debit\ pin\ purchase | (?:sign|pin)\ based | (?:web\ pay|deposit)(?=\ \d{5})
+      | debit\ pin\ purchase | (?:sign|pin)\ based
+      | (?:web\ pay|deposit)(?=\ \d{5,}\ (?!mobile$|atm\b|branch\b))
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
@@ -205,7 +208,8 @@ LENDING = _words(
 # The name ends where one of these begins.
 SUFFIX = _pattern(
     r"""
-    (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|type:|\(_?\#|conf(?:irmation)?\ ?\#
+    (?:\ (?:des:|(?:ppd|ccd|web|tel|arc)(?:\ id\b|$)|indn:|type:(?!.*name:)|\(_?\#
+        |conf(?:irmation)?\ ?\#
         |ref(?:erence)?\b|on\ \d|card\ \d|carte\ \d|tarj(?:eta|\.)|mandat|eref|mref|ech/
         |sagt\ danke|dankt\b|del\ \d|end-to-end|payroll\b|dir(?:ect)?\ dep\b|autopay\b|e-?payment\b
         |id\ emetteur|/?motif\b|concepto\b|mededeling|mitteilungen|factuur\ \d|(?:ca)?\*{3}\w{3}$
@@ -231,7 +235,7 @@ STATE_OF_AUSTRALIA = re.compile(r" (?:NSW?|VIC?|QLD?|SA|WA|TAS?|ACT?|NT|AU)(?= A
 # The posting date and the terminal's number often follow the place.
 AFTER_REGION = re.compile(r"(?<= [A-Z]{2})(?: +\S*\d\d\S*)+$")
 WEEKDAY_AND_HOUR = _pattern(r"\ (?:mon|tue|wed|thu|fri|sat|sun)\ \d\d?[ap]m\b.*")
-FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |;| \| |, (?=[A-Z]{3})")
+FIELD_BREAK = re.compile(r"(?<!\*)\s{3,}|//|\\| / |; | \| |, (?=[A-Z]{3})")
 
 GLUED_REFERENCE = re.compile(
     r"(?<=[^\W\d]{3})[-_/]?(?=\d{3})|(?<=\w)#|\*\s?(?=[A-Za-z]*\d)|\*\s?(?=$)"

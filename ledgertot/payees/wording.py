@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -125,8 +125,8 @@ class Wording:
             if suggestion and all(map(self._holds_money, suggestion.accounts)):
                 # A bank's name is on its interest too, which is no transfer.
                 everyone = [e for e in everyone if row.account in (p.account for p in e.postings)]
-            alike = [] if self._is_over(everyone, row) else everyone[:_RECENT]
-            narration = _habitual_narration(alike, row.date)
+            alike, is_over = everyone[:_RECENT], self._is_over(everyone, row)
+            narration = "" if is_over else _habitual_narration(alike, row.date)
             if narration and (
                 _come_in_turns(everyone[:_ENOUGH], row.date)
                 or self._is_one_of_many_things(alike, row, suggestion)
@@ -135,6 +135,9 @@ class Wording:
             ):
                 narration = ""
             words = self._words(row, raw, earlier, narration)
+            if is_over:
+                # The event's tag goes with it, and one that all of the payee's entries have stays.
+                alike = list(islice(self._named(alike[0].name), _HITS_EXAMINED))
             self._worded[key] = *words, _habitual_marks(alike, row.date)
         return self._worded[key]
 
@@ -148,14 +151,13 @@ class Wording:
         if not alike or row.date - alike[0].date < _LAPSED * LONGER_THAN_A_TRIP:
             return False
         newest = alike[0]
-        first = newest.date
-        for entry in islice(self._named(newest.name), _HITS_EXAMINED):
-            if entry.narration and (entry.narration, entry.tags) != (newest.narration, newest.tags):
-                return first < newest.date and row.date - newest.date > _LAPSED * (
-                    newest.date - first
-                )
-            first = min(first, entry.date)
-        return False
+        own = list(islice(self._named(newest.name), _HITS_EXAMINED))
+        words = newest.narration, newest.tags
+        event = list(takewhile(lambda e: not e.narration or (e.narration, e.tags) == words, own))
+        if not 0 < len(event) < len(own):
+            return False
+        lasted = newest.date - min(entry.date for entry in event)
+        return dt.timedelta() < _LAPSED * lasted < row.date - newest.date
 
     def _is_one_of_many_things(
         self, alike: Sequence[Entry], row: Row, suggestion: Suggestion | None

@@ -9,11 +9,14 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model.metadata import stored_id
 from ledgertot.payees.names import names_nobody, party_text, says_transfer
 from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
 
 # Half a year of equal bills leaves a payee little else to charge for.
 _STEADY = 6
+# No trip touches this many months in a row.
+_IN_A_ROW = 4
 # A purchase of this many times the largest of late is another kind of thing.
 _FAR_LARGER = 10
 # Where three credits or more differ by less than this factor, as pay does, one that is smaller by
@@ -42,6 +45,8 @@ class Outliers:
             return "it says cash back"
         if whole := self._whole_of(row, best):
             return f"it is only a part, and the statement of {whole} has the whole"
+        if self._has_foreign_part(row, best):
+            return "a part of those was in another currency"
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
         if not is_transfer and _is_another_bill(row, best.like):
             return "neither its amount nor its day is the usual one"
@@ -64,9 +69,18 @@ class Outliers:
 
     def _whole_of(self, row: Row, best: Suggestion) -> str:
         """The bank account of a split that the row is a small part of, as a pension's row is."""
-        own = _sizes(row, best.like[:1]) if len(best.accounts) > 1 else []
-        held = (p for p in best.like[0].postings if self._snapshot.holds_money(p.account))
-        return next((p.account for p in held if own and abs(p.number) > _NARROW * sum(own)), "")
+        entry = best.like[0]
+        if len(best.accounts) == 1 or not (own := _sizes(row, [entry])):
+            return ""
+        # Another bank's statement has had the entry, and this account's then only matched it.
+        imported = (p for p in entry.postings if stored_id(p) and p.account != row.account)
+        return next((p.account for p in imported if abs(p.number) > _NARROW * sum(own)), "")
+
+    def _has_foreign_part(self, row: Row, best: Suggestion) -> bool:
+        """Whether a split goes to an account of another currency, at a rate that is not known."""
+        held = filter(self._snapshot.holds_money, best.accounts if len(best.accounts) > 1 else ())
+        parts = [p for entry in best.like for p in entry.postings if p.currency == row.currency]
+        return not {part.account for part in parts}.issuperset(held)
 
     def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
         """Whether the payee is known from a few tagged days only, and those are long past."""
@@ -74,9 +88,10 @@ class Outliers:
         tags = frozenset.intersection(*(entry.tags for entry in like))
         if not (is_short and len(like) > 1 and tags):
             return False
-        # A flat's tag is in use month after month.
-        tagged = (entry for entry in self._snapshot.entries if tags <= entry.tags)
-        return len({(entry.date.year, entry.date.month) for entry in tagged}) < _STEADY
+        # A flat's tag is in use month after month, and that of holidays now and then.
+        tagged = (entry.date for entry in self._snapshot.entries if tags <= entry.tags)
+        months = {12 * day.year + day.month for day in tagged}
+        return not any(months.issuperset(range(first, first + _IN_A_ROW)) for first in months)
 
 
 def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:

@@ -14,11 +14,11 @@ from itertools import islice
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import bank_text, is_open_guess, stored_id
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING, PAYMENT_WORDS
-from ledgertot.payees.names import kept_text, same_merchant, search_text, zero_digits
+from ledgertot.payees.names import kept_text, name_of, same_merchant, search_text, zero_digits
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
-_MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )\d{4}\b", re.IGNORECASE)
+_MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )(\d{4})\b", re.IGNORECASE)
 # So many of the latest flagged entries are looked at, which bounds the work.
 _MOST_GUESSES = 400
 # A balance has shown where one such row went, and the next may well differ.
@@ -65,7 +65,10 @@ class OwnAccounts:
         named = [card for card, words in self._debts.items() if words and words <= said]
         if len(named) != 1 or named[0] in (row.account, *best.accounts):
             return ""
-        is_new = new_words(list(self._debts[named[0]]), best.like)
+        # "CHASE VISA" is still Chase's card, although another account is called Visa.
+        name = set(search_text(name_of(row)).split()) - PAYMENT_WORDS
+        words = list(name | self._debts[named[0]])
+        is_new = new_words(words, best.like) == words
         is_open = not self._snapshot.accounts[named[0]].refusal(row.date, row.currency)
         return named[0] if is_new and is_open else ""
 
@@ -109,7 +112,8 @@ class OwnAccounts:
         texts = [bank_text(e, p) or e.narration for e, p in sides if p.account not in best.accounts]
         alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
         # Another bank's account is named in other words too.
-        is_masked = _MASKED_NUMBER.search(row.description)
+        masked = _MASKED_NUMBER.findall(row.description)
+        is_masked = any(all(number not in text for text in texts) for number in masked)
         alike = alike or (texts if is_masked else [])
         if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
             return ""

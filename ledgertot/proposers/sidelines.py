@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
@@ -60,8 +60,11 @@ class Sidelines:
         if not BETWEEN_PEOPLE.search(row.description):
             return ""
         said = search_text(f"{row.description} {row.memo}").split()
-        usual = _stems(" ".join([name_of(row), *best.accounts]))
-        note = [word for word in said if word.removesuffix("s") in self._purposes - usual]
+        usual = _stems(" ".join(best.accounts))
+        if usual & _stems(" ".join(said)):
+            return ""
+        others = self._purposes - usual - _stems(name_of(row)) - PAYMENT_WORDS
+        note = [word for word in said if word.removesuffix("s") in others]
         return next(iter(new_words(note, best.like)), "")
 
     @cached_property

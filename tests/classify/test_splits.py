@@ -354,3 +354,32 @@ def test_a_loan_that_is_paid_off_gets_no_part_of_a_payment_for_several(desk):
     desk.ledger(text)
     (row,) = desk.classify(desk.statement("2026-01-20,NELNET,-200.00")).decisions
     assert parts(row).keys() == {LOAN, INTEREST} and row.review
+
+
+def test_two_pay_slips_of_one_day_each_have_their_part_in_savings(desk):
+    slips, pay = "", ""
+    for name, net, gross in ("ACME", "2800.00", "-3000.00"), ("GLOBEX", "1900.00", "-2100.00"):
+        legs = {HSA: "200.00", "Income:Freelance": gross}
+        slips += "".join(split(f"2025-{month:02}-05", name, net, legs) for month in range(7, 13))
+        pay += f"2026-01-05,{name},{net}\n"
+    desk.ledger(f"2025-01-01 open {HSA}\n{slips}")
+    saved = "2026-01-05,ACME,200.00\n2026-01-05,GLOBEX,200.00"
+    desk.write(desk.statement(pay), desk.statement(saved, HSA))
+    assert len(desk.booked()) == 2
+
+
+def test_pay_of_which_most_goes_to_another_account_is_routine(desk):
+    legs = {HSA: "2400.00", "Income:Freelance": "-3000.00"}
+    slips = "".join(
+        split(f"2025-{month:02}-05", "GLOBEX", "600.00", legs) for month in range(1, 13)
+    )
+    desk.ledger(f"2025-01-01 open {HSA}\n{slips}")
+    assert reviews(desk.classify(desk.statement("2026-01-05,GLOBEX,600.00"))) == [False]
+
+
+def test_pay_with_a_part_in_another_currency_is_no_exchange_and_is_asked_about(desk):
+    legs = f"  {CHECKING} 3000.00 USD\n  Assets:Euro 450.00 EUR @@ 500.00 USD\n  Income:Freelance\n"
+    slips = "".join(f'2025-{month:02}-05 * "GLOBEX"\n{legs}' for month in range(7, 13))
+    desk.ledger(f"2025-01-01 open Assets:Euro\n{slips}")
+    (row,) = desk.classify(desk.statement("2026-01-05,GLOBEX,3000.00")).decisions
+    assert parts(row)["Income:Freelance"] == "-3500.00" and row.review

@@ -437,3 +437,9 @@ def test_a_sure_transfer_is_not_taken_for_about_its_amount_in_another_currency(d
     assert labels(desk.classify(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))) == [
         SAVINGS
     ]
+
+
+def test_a_payment_to_a_known_issuer_stays_with_its_card_whatever_network_it_names(desk):
+    paid = (entry(f"2025-{m:02}-03", "CHASE CRD AUTOPAY", "-341.20", CARD) for m in range(1, 13))
+    desk.ledger("2025-01-01 open Liabilities:Visa\n" + "".join(paid))
+    assert labels(desk.classify(desk.statement("2026-01-03,CHASE VISA AUTOPAY,-341.20"))) == [CARD]

@@ -30,6 +30,7 @@ NAMES = {
     "Online Payment 21456789012 To Denver Parks and Rec 03/14": "Denver Parks and Rec",
     "Same-Day ACH Payment 11123456789 To Acme Plumbing (_#####4471)": "Acme Plumbing",
     "Transfer To Tom Wells PayID Phone from CommBank App bday": "Tom Wells",
+    "Internet Banking E-TRANSFER 104512341299;John Smith": "John Smith",
     "Bill Pay Check 5012: Acme Plumbing": "Acme Plumbing",
     "Überweisung 123456 an Stadtwerke Köln": "Stadtwerke Köln",
     "ACME LOAN PAYMENT 123456 FROM JOINT ACCOUNT": "Acme Loan Payment",
@@ -152,3 +153,14 @@ def test_any_text_gives_one_printable_line():
 @pytest.mark.parametrize("text", ["Online Payment 12345678 To Macys", "WITHDRAWAL 0412 MACYS"])
 def test_a_payment_or_a_withdrawal_does_not_read_as_a_purchase(text):
     assert search_text(text) != search_text("POS PURCHASE 0412 MACYS") == "macys"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("DOMESTIC WIRE FEE A/C: JOHN DOE", "DOMESTIC WIRE TRANSFER A/C: JOHN DOE"),
+        ("Transfer to CBA A/c CommBank app Rent", "Transfer to CBA A/c CommBank app Piano"),
+    ],
+)
+def test_a_banks_own_words_do_not_make_two_payees_one(one, other):
+    assert clean_name(one) != clean_name(other)

@@ -175,3 +175,12 @@ def test_a_payment_between_two_months_is_given_neither():
     rents = ((4, "Rent April"), (5, "Rent May"))
     entries = [entry(month, "Oak Lettings", text, day=9) for month, text in rents]
     assert worded("OAK LETTINGS", entries) == ("Oak Lettings", "")
+
+
+def test_a_tag_of_all_a_payees_entries_outlasts_an_event():
+    visits = [entry(1, "Vet", "Shots"), entry(2, "Vet", "Checkup"), entry(3, "Vet", "Checkup")]
+    entries = tuple(each._replace(tags=frozenset(["rex"])) for each in visits)
+    snapshot = Snapshot({}, entries, {Kind.ASSET: "Assets", Kind.EXPENSE: "Expenses"})
+    row = Row("s.csv", 0, 2, dt.date(2025, 9, 1), "VET", Decimal(-10), "USD", account=BANK)
+    suggestion = Suggestion((SPENT,), 0.9, "", "history")
+    assert Wording(snapshot).marks(row, suggestion).tags == ("rex",)

@@ -472,3 +472,30 @@ def test_one_deposit_does_not_make_the_rent_a_sure_one(tmp_path):
     desk.ledger(f"2025-01-01 open Assets:Deposit\n{paid}")
     (row,) = desk.classify(desk.statement("2026-01-03,DEXTERS LONDON LTD,-1450.00")).decisions
     assert "that had another amount" in row.reason
+
+
+def test_a_tag_that_every_holiday_has_is_still_a_trips(tmp_path):
+    away = [(f"2025-{month:02}-20", "HOTEL") for month in (1, 3, 5, 8, 10, 12)]
+    away += [(f"2025-06-0{day}", "STARBUCKS") for day in (1, 2, 3)]
+    past = "".join(entry(*each, "-11.00", POWER).replace('"\n', '" #away\n') for each in away)
+    desk = Desk(tmp_path)
+    desk.ledger(past)
+    assert (
+        "on a trip"
+        in desk.classify(desk.statement("2026-01-03,STARBUCKS,-11.00")).decisions[0].reason
+    )
+
+
+def test_a_new_reference_beside_the_same_masked_number_is_no_other_account(tmp_path):
+    desk = Desk(tmp_path)
+    desk.ledger(entry("2025-12-03", "TO X1234 REF 7781", "-500.00", SAVINGS))
+    (row,) = desk.classify(desk.statement("2026-01-03,TO X1234 REF 9912,-500.00")).decisions
+    assert "the number" not in row.reason
+
+
+def test_the_banks_word_for_a_payment_is_no_note_about_a_car_payment(tmp_path):
+    desk = Desk(tmp_path)
+    rents = (entry(f"2025-{m:02}-05", 'Jo Wu" "', "-900.00", "Expenses:Rent") for m in range(1, 13))
+    desk.ledger("2025-01-01 open Expenses:Car:Payment\n" + "".join(rents))
+    (row,) = desk.classify(desk.statement("2026-01-05,Zelle payment to JO WU,-900.00")).decisions
+    assert not row.review

@@ -402,3 +402,16 @@ def test_a_cards_payments_are_not_read_as_charges():
     paid = [(f"2025-01-0{n}", "INTERNET PAYMENT - THANK YOU", "-27.82") for n in (1, 2, 3)]
     assert all(row.amount > 0 for row in take(text, csv(paid), accounts=[CARD])[0].rows)
     assert question(text, csv(paid[:1]), accounts=[CARD]).flag == "--sign"
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_restaurant_that_is_called_thanks_does_not_turn_a_cards_signs(count):
+    text = OPENS + booked("2024-12-01", "SHELL OIL", "-20", CARD, CHECKING)
+    meals = [(f"2025-01-0{n + 1}", "GRACIAS MADRE", "-22.50") for n in range(count)]
+    assert all(row.amount < 0 for row in take(text, csv(meals), accounts=[CARD])[0].rows)
+
+
+def test_rows_that_bring_a_negative_balance_nearer_to_zero_repay_a_debt():
+    rows = "2025-01-05,PRINCIPAL,306.50,-4693.50\n2025-02-05,PRINCIPAL,307.50,-4386.00\n"
+    (statement,) = take(OPENS, f"Date,Description,Amount,Balance\n{rows}", accounts=[CARD])
+    assert all(row.amount > 0 for row in statement.rows)
