@@ -189,14 +189,16 @@ class Transfers:
             entry, posting = booked
             source = booked.others[0].account
             for row, odds in self._meeting(posting.amount, None, source, entry.date, WAIT_DAYS):
-                # About the right amount in another currency is no reason to doubt a sure row.
-                left = 1 - self._rankings[row.key].suggestions[0].probability
-                doubt = (
-                    _GUESS_WRONG if row.currency == posting.currency else min(_GUESS_WRONG, left)
-                )
-                weight = odds * max(self._chance(row, source), doubt)
+                weight = odds * max(self._chance(row, source), self._doubt(row, posting.currency))
                 why = f"completes the transfer with {source} of {entry.date}"
                 yield from self._completions(row, booked, weight, why)
+
+    def _doubt(self, row: Row, waiting_in: str) -> float:
+        """The least chance that a row is money in transit, whatever its ranking says."""
+        best = self._rankings[row.key].suggestions[0]
+        usual = {row.currency, *(p.currency for entry in best.like for p in entry.postings)}
+        # About the right amount in a currency that such rows never have says little.
+        return _GUESS_WRONG if waiting_in in usual else min(_GUESS_WRONG, 1 - best.probability)
 
     def _guessed_halves(self) -> Iterator[Candidate]:
         """The other half is in the ledger, where its counter-account is still a guess."""

@@ -19,7 +19,7 @@ from ledgertot.identify.identity import (
 from ledgertot.identify.inference import compare, infer_account
 from ledgertot.identify.lenders import without_untracked_escrow
 from ledgertot.identify.series import once_a_series, series_of
-from ledgertot.model import Account, Snapshot, Statement
+from ledgertot.model import Account, Kind, Snapshot, Statement
 from ledgertot.statements import Readings, ReadOptions, limits, load_bytes, read_bytes, settle
 from ledgertot.support.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask
 from ledgertot.support.text import plural
@@ -91,7 +91,7 @@ class _File:
         self.readings = readings
         self.statements = dict(enumerate(readings.candidates[0].statements))
         self.active = pairing.active(self.statements)
-        every = (each.statements for each in readings.candidates)
+        every = (each.statements for each in readings.if_no_debt().candidates)
         self._alike = [each for each in every if len(each) == len(self.statements)]
         self.activity = AccountActivity(snapshot, [each for alike in self._alike for each in alike])
 
@@ -147,6 +147,10 @@ def _take_file(
         others = [*earlier, *owners.values()]
         owners[position] = _owned(file.versions(position), name, activity, config, others, ask)
 
+    # A debt that is below zero is written as the ledger writes it, like an account of money.
+    if not any(_is_debt_in_credit(each, activity.snapshot) for each in owners.values()):
+        readings = readings.if_no_debt()
+
     def with_accounts(statements: Sequence[Statement]) -> list[Statement]:
         if len(statements) != count:
             raise ConfigError(
@@ -178,6 +182,11 @@ def _take_file(
         bind(replace(each, assumptions=each.assumptions + notes), each.account, snapshot, ask)
         for each in with_accounts(reading.statements)
     ]
+
+
+def _is_debt_in_credit(statement: Statement, snapshot: Snapshot) -> bool:
+    is_debt = snapshot.kind(statement.account) is Kind.LIABILITY
+    return is_debt and (statement.closing_balance or 0) > 0
 
 
 def _owned(

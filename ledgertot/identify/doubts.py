@@ -97,11 +97,9 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
     repayments = _repayments(statement, activity)
     if rows and all(row.amount < 0 and row in repayments for row in rows):
         return True
-    closing = statement.closing_balance or 0
-    if closing < 0 and statement.opening_balance is not None:
-        return False  # The rows bring a debt nearer to zero.
+    is_in_credit = (statement.closing_balance or 0) > 0
     return (
-        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and closing > 0))
+        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and is_in_credit))
         and positive >= _CARD_CHARGES * len(rows)
         # Repayments that were booked from the bank's side are no history of the card's own.
         and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS

@@ -64,14 +64,15 @@ class AccountHabits:
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
-    def is_anothers(self, row: Row, payee: str) -> bool:
+    def is_anothers(self, row: Row, entry: Entry) -> bool:
         """Whether the row's amount is one that several payees have, and it names another.
 
         It does if its text has another of the account's payees, or if this one has always come in
         other words. A wallet's or a cheque's text may be anybody's.
         """
-        text = row.description
-        if not payee or not self._payees_with[row.amount] - {payee, ""}:
+        text, payee = row.description, entry.payee
+        others = {each.payee for each in self._entries_with[row.amount] if each is not entry}
+        if not payee or len(others - {""}) < 2:
             return False
         if not names_merchant(clean_name(text)) or text_means("names", text):
             return False
@@ -82,10 +83,10 @@ class AccountHabits:
         return bool(named or usual) and payee not in named
 
     @cached_property
-    def _payees_with(self) -> defaultdict[Decimal, set[str]]:
-        found = defaultdict(set)
+    def _entries_with(self) -> defaultdict[Decimal, list[Entry]]:
+        found = defaultdict(list)
         for entry, posting in self._booked:
-            found[posting.number].add(entry.payee)
+            found[posting.number].append(entry)
         return found
 
     @cached_property

@@ -38,8 +38,8 @@ from ledgertot.matching.words import (
     same_style,
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
-from ledgertot.model.candidate import currency_of
-from ledgertot.payees.names import merchant_key
+from ledgertot.model.candidate import CONFIDENT, currency_of
+from ledgertot.payees.names import merchant_key, says_transfer
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
@@ -128,7 +128,7 @@ class MatchOdds:
         if abs(lag) > reach and not is_cheque:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
-        fit, most = 1.0 if fits else _fit(ranking, record), MOST_ODDS
+        fit = 1.0 if fits else _fit(ranking, record)
         if ranking and record.is_transfer and record.from_other_bank:
             fit = max(fit, self._as_other_half(row, record, ranking))
         if record.from_bank or self._may_be_from_bank(row, record):
@@ -142,9 +142,6 @@ class MatchOdds:
             name = fit
             if not (named or record.is_transfer):
                 alias = self._alias_share(record.text, merchant_key(row.description))
-                payee = record.booked.entry.payee if record.booked else ""
-                if not (fits or alias) and self._habits.is_anothers(row, payee):
-                    most = _OTHER_PAYEE
                 name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
             at_lag, absent = self._posted(row, record, fit)
             # Where every bill differs, an equal one is as rare as it is at another merchant.
@@ -159,8 +156,23 @@ class MatchOdds:
             odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
         elif reference is False:
             odds *= self.overlap.renumbers(record)
+        most = _OTHER_PAYEE if not fits and self._is_anothers(row, record, ranking) else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
+
+    def _is_anothers(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
+        """Whether the row's words are somebody else's, though its amount and its accounts fit."""
+        if record.from_bank:
+            return False
+        if record.is_transfer:
+            # What a pay slip puts aside comes from the employer, and not from the other account.
+            is_pay = Kind.INCOME in map(self._index.snapshot.kind, record.accounts)
+            splits = (s for s in (ranking.suggestions if ranking else ()) if len(s.accounts) > 1)
+            is_usual = any(each.probability >= CONFIDENT for each in splits)
+            return is_pay and says_transfer(row.description) and not is_usual
+        if not record.booked or self._alias_share(record.text, merchant_key(row.description)):
+            return False
+        return self._habits.is_anothers(row, record.booked.entry)
 
     def _as_other_half(self, row: Row, record: Record, ranking: Ranking) -> float:
         """The chance that the row is the record's transfer, though other accounts are likelier."""

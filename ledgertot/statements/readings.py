@@ -36,6 +36,8 @@ class Doubt:
     question: Question
     default: str | None = None
     """The answer to assume, and to say so, when nothing settles it. None means ask."""
+    of_debts_only: bool = False
+    """Whether the file proves the default, unless it is the statement of a debt."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,16 @@ class Readings:
 
     candidates: tuple[Reading, ...]
     doubts: tuple[Doubt, ...] = ()
+
+    def if_no_debt(self) -> "Readings":
+        """Those that are left if the account holds money."""
+        proved = {d.question.flag: d.default for d in self.doubts if d.of_debts_only}
+        candidates = (
+            reading
+            for reading in self.candidates
+            if all(reading.answers.get(flag, answer) == answer for flag, answer in proved.items())
+        )
+        return Readings(tuple(candidates), tuple(d for d in self.doubts if not d.of_debts_only))
 
 
 class Choices:
@@ -58,7 +70,13 @@ class Choices:
         self.warnings: list[str] = []
 
     def choose(
-        self, flag: str, text: str, options: Sequence[tuple[str, str]], default: str | None = None
+        self,
+        flag: str,
+        text: str,
+        options: Sequence[tuple[str, str]],
+        default: str | None = None,
+        *,
+        of_debts_only: bool = False,
     ) -> str:
         """The answer that this reading takes; a new question is recorded as a doubt.
 
@@ -66,7 +84,9 @@ class Choices:
         """
         if flag not in self.answers:
             ranked = sorted(options, key=lambda option: option[0] != default)
-            self.doubts.append(Doubt(Question(self.name, text, flag, ranked), default))
+            self.doubts.append(
+                Doubt(Question(self.name, text, flag, ranked), default, of_debts_only)
+            )
             self.answers[flag] = ranked[0][0]
         return self.answers[flag]
 

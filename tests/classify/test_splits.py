@@ -383,3 +383,13 @@ def test_pay_with_a_part_in_another_currency_is_no_exchange_and_is_asked_about(d
     desk.ledger(f"2025-01-01 open Assets:Euro\n{slips}")
     (row,) = desk.classify(desk.statement("2026-01-05,GLOBEX,3000.00")).decisions
     assert parts(row)["Income:Freelance"] == "-3500.00" and row.review
+
+
+def test_a_transfer_of_a_pay_slips_amount_is_not_lost_to_the_slip(desk):
+    pay, _ = with_pay_slips(desk)
+    days = (f"2025-{month:02}-06" for month in range(7, 13))
+    earlier = (entry(day, "TRANSFER FROM CHECKING", "75.00", CHECKING, HSA) for day in days)
+    desk.path.write_text(desk.text + "".join(earlier))
+    moved = desk.statement("2026-01-06,TRANSFER FROM CHECKING,75.00", HSA)
+    row = desk.classify(pay, moved).decisions[-1]
+    assert row.action.value == "new"

@@ -443,3 +443,13 @@ def test_a_payment_to_a_known_issuer_stays_with_its_card_whatever_network_it_nam
     paid = (entry(f"2025-{m:02}-03", "CHASE CRD AUTOPAY", "-341.20", CARD) for m in range(1, 13))
     desk.ledger("2025-01-01 open Liabilities:Visa\n" + "".join(paid))
     assert labels(desk.classify(desk.statement("2026-01-03,CHASE VISA AUTOPAY,-341.20"))) == [CARD]
+
+
+def test_an_arrival_that_is_usually_from_another_account_still_ends_a_transit(desk):
+    usual = f'2025-{{:02}}-10 * "WISE"\n  Assets:Euro 900.00 EUR @@ 1000.00 USD\n  {SAVINGS}\n'
+    waiting = guessed("2026-01-08", "WISE US", "-1000.00", "Assets:InTransit").replace("!", "*")
+    opens = "2025-01-01 open Assets:Euro EUR\n2025-01-01 open Assets:InTransit\n"
+    past = "".join(map(usual.format, range(1, 13)))
+    desk.ledger(f"{opens}{past}2026-01-01 price EUR 1.11 USD\n{waiting}")
+    desk.write(desk.statement("2026-01-10,WISE,902.10", "Assets:Euro"))
+    assert "Assets:InTransit" not in desk.totals()

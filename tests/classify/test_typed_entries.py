@@ -285,3 +285,10 @@ def test_a_sum_of_typed_entries_is_no_row_that_names_somebody_else(desk):
     desk.ledger(2 * entry("2026-01-10", 'Lincoln School" "', "-50.00", "Expenses:Food"))
     listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-12,CHECK 1043,-100.00\n2026-01-30,SHELL,-41.37"
     assert actions(desk.classify(desk.statement(listed)))[1] == "new"
+
+
+def test_a_rent_that_was_typed_under_another_name_once_is_booked_already(desk):
+    rents = (entry(f"2025-{m:02}-14", 'Oak" "', "-1500.00", "Expenses:Rent") for m in range(7, 13))
+    desk.ledger("".join(rents) + entry("2026-01-14", 'Landlord" "', "-1500.00", "Expenses:Rent"))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-15,OAK,-1500.00\n2026-01-30,SHELL,-41.37"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"

@@ -415,3 +415,13 @@ def test_rows_that_bring_a_negative_balance_nearer_to_zero_repay_a_debt():
     rows = "2025-01-05,PRINCIPAL,306.50,-4693.50\n2025-02-05,PRINCIPAL,307.50,-4386.00\n"
     (statement,) = take(OPENS, f"Date,Description,Amount,Balance\n{rows}", accounts=[CARD])
     assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_history_does_not_turn_deposits_that_a_running_balance_proves():
+    friends = ("ANNA", "BRUNO", "CARLA")
+    text = OPENS + "".join(booked("2024-12-01", name, "-45", SAVINGS, CHECKING) for name in friends)
+    rows = (f"2025-01-0{n},{name},45.00,{600 + 45 * n}.00\n" for n, name in enumerate(friends, 1))
+    (statement,) = take(
+        text, f"Date,Description,Amount,Balance\n{''.join(rows)}", accounts=[SAVINGS]
+    )
+    assert all(row.amount > 0 for row in statement.rows) and not statement.assumptions

@@ -92,7 +92,8 @@ def choose_sign(
     question = (
         f"Is {value:f} ({text[:_QUOTED_CHARACTERS].strip() or 'the first row'}) money in or out?"
     )
-    return choices.choose("--sign", question, [(sign, _MEANINGS[sign]) for sign in signs], default)
+    options = [(sign, _MEANINGS[sign]) for sign in signs]
+    return choices.choose("--sign", question, options, default, of_debts_only=bool(proved))
 
 
 def signed_by_text(values: Sequence[Decimal], texts: Sequence[str]) -> list[Decimal]:
