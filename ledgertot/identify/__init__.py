@@ -8,7 +8,12 @@ from ledgertot.config.model import Config
 from ledgertot.identify import pairing
 from ledgertot.identify.activity import AccountActivity
 from ledgertot.identify.binding import bind, find_account
-from ledgertot.identify.doubts import judge, without_unsafe_default
+from ledgertot.identify.doubts import (
+    is_never_in_debt,
+    judge,
+    with_either_sign,
+    without_unsafe_default,
+)
 from ledgertot.identify.identity import (
     configured,
     has_number,
@@ -19,7 +24,7 @@ from ledgertot.identify.identity import (
 from ledgertot.identify.inference import compare, infer_account
 from ledgertot.identify.lenders import without_untracked_escrow
 from ledgertot.identify.series import once_a_series, series_of
-from ledgertot.model import Account, Kind, Snapshot, Statement
+from ledgertot.model import Account, Snapshot, Statement
 from ledgertot.statements import Readings, ReadOptions, limits, load_bytes, read_bytes, settle
 from ledgertot.support.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask
 from ledgertot.support.text import plural
@@ -91,7 +96,7 @@ class _File:
         self.readings = readings
         self.statements = dict(enumerate(readings.candidates[0].statements))
         self.active = pairing.active(self.statements)
-        every = (each.statements for each in readings.if_no_debt().candidates)
+        every = (each.statements for each in readings.candidates)
         self._alike = [each for each in every if len(each) == len(self.statements)]
         self.activity = AccountActivity(snapshot, [each for alike in self._alike for each in alike])
 
@@ -147,9 +152,8 @@ def _take_file(
         others = [*earlier, *owners.values()]
         owners[position] = _owned(file.versions(position), name, activity, config, others, ask)
 
-    # A debt that is below zero is written as the ledger writes it, like an account of money.
-    if not any(_is_debt_in_credit(each, activity.snapshot) for each in owners.values()):
-        readings = readings.if_no_debt()
+    if any(is_never_in_debt(each, activity.snapshot) for each in owners.values()):
+        readings = with_either_sign(readings)
 
     def with_accounts(statements: Sequence[Statement]) -> list[Statement]:
         if len(statements) != count:
@@ -182,11 +186,6 @@ def _take_file(
         bind(replace(each, assumptions=each.assumptions + notes), each.account, snapshot, ask)
         for each in with_accounts(reading.statements)
     ]
-
-
-def _is_debt_in_credit(statement: Statement, snapshot: Snapshot) -> bool:
-    is_debt = snapshot.kind(statement.account) is Kind.LIABILITY
-    return is_debt and (statement.closing_balance or 0) > 0
 
 
 def _owned(

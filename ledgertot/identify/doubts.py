@@ -9,8 +9,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.identify.activity import AccountActivity, period, sample
-from ledgertot.model import Kind, Row, Statement
-from ledgertot.statements import Doubt, Readings, vocabulary
+from ledgertot.model import Kind, Row, Snapshot, Statement
+from ledgertot.statements import Doubt, Reading, Readings, vocabulary
 
 SIGN = "--sign"
 DATE_ORDER = "--date-order"
@@ -71,6 +71,41 @@ def judge(
     return settled
 
 
+def is_never_in_debt(statement: Statement, snapshot: Snapshot) -> bool:
+    """Whether a card or a loan is in credit throughout, and its rows' words do not say why.
+
+    So it seems where the file's balance counts what is owed.
+    """
+    opening, closing = statement.opening_balance or 0, statement.closing_balance or 0
+    is_in_credit = min(opening, closing) >= 0 and opening + closing > 0
+    return (
+        snapshot.kind(statement.account) is Kind.LIABILITY
+        and is_in_credit
+        and not all(row.amount > 0 and _says_money_in(row) for row in sample(statement))
+    )
+
+
+def _says_money_in(row: Row) -> bool:
+    return bool(vocabulary.cells("flow").within(row.description) & {"in", "repayment"})
+
+
+def with_either_sign(readings: Readings) -> Readings:
+    """The readings both ways round, if only their running balance chose the sign."""
+    question = readings.candidates[0].if_in_debt
+    if not question or any(each.if_in_debt != question for each in readings.candidates):
+        return readings
+    (taken, _), (other, _) = question.options
+    candidates = []
+    for each in readings.candidates:
+        flipped = tuple(statement.flipped() for statement in each.statements)
+        candidates += [
+            Reading(each.statements, {**each.answers, SIGN: taken}),
+            Reading(flipped, {**each.answers, SIGN: other}),
+        ]
+    others = (each for each in readings.doubts if each.question.flag != SIGN)
+    return Readings(tuple(candidates), (*others, Doubt(question)))
+
+
 def without_unsafe_default(
     readings: Readings, activity: AccountActivity, bound: Callable[[int], Sequence[Statement]]
 ) -> Readings:
@@ -89,17 +124,14 @@ def without_unsafe_default(
 def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
     if activity.snapshot.kind(statement.account) is not Kind.LIABILITY:
         return False
-    rows, flows = sample(statement), vocabulary.cells("flow")
-    unexplained = sum(
-        row.amount > 0 and not flows.within(row.description) & {"in", "repayment"} for row in rows
-    )
+    rows = sample(statement)
+    unexplained = sum(row.amount > 0 and not _says_money_in(row) for row in rows)
     positive = sum(row.amount > 0 for row in rows)
     repayments = _repayments(statement, activity)
     if rows and all(row.amount < 0 and row in repayments for row in rows):
         return True
-    is_in_credit = (statement.closing_balance or 0) > 0
     return (
-        (unexplained >= _SEVERAL_ROWS or (unexplained > 0 and is_in_credit))
+        unexplained >= _SEVERAL_ROWS
         and positive >= _CARD_CHARGES * len(rows)
         # Repayments that were booked from the bank's side are no history of the card's own.
         and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS
@@ -114,6 +146,9 @@ def _evidence(
     if flag == DATE_ORDER:
         reason = "the other way some rows are in the future, by this computer's clock"
         yield _only(choices, _has_happened, reason)
+    if flag == SIGN:
+        reason = "that way it opens with the ledger's balance"
+        yield _only(choices, lambda each: _opens_as_booked(each, activity.snapshot), reason)
     booked = {a: _booked(each, activity, signed=flag == SIGN) for a, each in choices.items()}
     if (found := _vote(booked, "that way rows match entries of the ledger")) and found.strong:
         yield found
@@ -143,6 +178,13 @@ def _only(choices: _Choices, test: Callable[[Statement], bool], reason: str) -> 
 
 def _has_happened(statement: Statement) -> bool:
     return (period(statement)[1] - _today()).days <= _POSTDATED_DAYS
+
+
+def _opens_as_booked(statement: Statement, snapshot: Snapshot) -> bool:
+    account, opening = statement.account, statement.opening_balance
+    held = {posting.currency for _, posting in snapshot.index.postings(account)}
+    day = period(statement)[0]
+    return any(opening == snapshot.index.balance(account, each, day) != 0 for each in held)
 
 
 def _booked(statements: Sequence[Statement], activity: AccountActivity, *, signed: bool) -> int:

@@ -30,6 +30,10 @@ def is_round(number: Decimal) -> bool:
     return number % 5 == 0
 
 
+def _negated(number: Decimal | None) -> Decimal | None:
+    return None if number is None else -number
+
+
 def are_swapped(one: Decimal, other: Decimal) -> bool:
     """Whether two neighbouring digits of one number are the other way round in the other."""
     places = -min(int(one.as_tuple().exponent), int(other.normalize().as_tuple().exponent), 0)
@@ -129,6 +133,11 @@ class Row:
         if not self.detail or self.wallet:
             return self.description
         return f"{self.detail.payee} {self.detail.narration} ({self.description})".strip()
+
+    def flipped(self) -> "Row":
+        """The row with money in and money out swapped."""
+        foreign = self.foreign and Amount(-self.foreign.number, self.foreign.currency)
+        return replace(self, amount=-self.amount, balance=_negated(self.balance), foreign=foreign)
 
     def fee_row(self, fee: Decimal, name: str) -> "Row":
         """The row's fee as a row of its own."""
@@ -279,3 +288,12 @@ class Statement:
     def oldest_first(self) -> list[Row]:
         rows = reversed(self.rows) if self.newest_first else self.rows
         return sorted(rows, key=lambda row: row.date)
+
+    def flipped(self) -> "Statement":
+        return replace(
+            self,
+            rows=tuple(row.flipped() for row in self.rows),
+            deletions=tuple(row.flipped() for row in self.deletions),
+            opening_balance=_negated(self.opening_balance),
+            closing_balance=_negated(self.closing_balance),
+        )

@@ -27,6 +27,11 @@ class Reading:
     """One for each account in the file. Rows are indexed through the whole file."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """The value that it takes for each doubt's flag, such as ``{"--date-order": "dmy"}``."""
+    if_in_debt: Question | None = None
+    """Whether the sign is the one that it takes, which is the first option, or the other.
+
+    A running balance proves the sign only if it counts money that is held, and not what is owed.
+    """
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,6 @@ class Doubt:
     question: Question
     default: str | None = None
     """The answer to assume, and to say so, when nothing settles it. None means ask."""
-    of_debts_only: bool = False
-    """Whether the file proves the default, unless it is the statement of a debt."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,6 @@ class Readings:
 
     candidates: tuple[Reading, ...]
     doubts: tuple[Doubt, ...] = ()
-
-    def if_no_debt(self) -> "Readings":
-        """Those that are left if the account holds money."""
-        proved = {d.question.flag: d.default for d in self.doubts if d.of_debts_only}
-        candidates = (
-            reading
-            for reading in self.candidates
-            if all(reading.answers.get(flag, answer) == answer for flag, answer in proved.items())
-        )
-        return Readings(tuple(candidates), tuple(d for d in self.doubts if not d.of_debts_only))
 
 
 class Choices:
@@ -66,17 +59,12 @@ class Choices:
         self.options = options
         self.answers = dict(path)
         self.doubts: list[Doubt] = []
+        self.if_in_debt: Question | None = None
         self.assumptions: list[str] = []
         self.warnings: list[str] = []
 
     def choose(
-        self,
-        flag: str,
-        text: str,
-        options: Sequence[tuple[str, str]],
-        default: str | None = None,
-        *,
-        of_debts_only: bool = False,
+        self, flag: str, text: str, options: Sequence[tuple[str, str]], default: str | None = None
     ) -> str:
         """The answer that this reading takes; a new question is recorded as a doubt.
 
@@ -84,9 +72,7 @@ class Choices:
         """
         if flag not in self.answers:
             ranked = sorted(options, key=lambda option: option[0] != default)
-            self.doubts.append(
-                Doubt(Question(self.name, text, flag, ranked), default, of_debts_only)
-            )
+            self.doubts.append(Doubt(Question(self.name, text, flag, ranked), default))
             self.answers[flag] = ranked[0][0]
         return self.answers[flag]
 
@@ -104,7 +90,7 @@ def explore(
     while paths:
         path = paths.pop()
         choices = Choices(name, options, path)
-        readings.append(Reading(interpret(choices), choices.answers))
+        readings.append(Reading(interpret(choices), choices.answers, choices.if_in_debt))
         for doubt in choices.doubts:
             flag = doubt.question.flag
             # If two readings disagree on the safe default, there is none and the user is asked.

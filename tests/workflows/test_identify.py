@@ -425,3 +425,30 @@ def test_history_does_not_turn_deposits_that_a_running_balance_proves():
         text, f"Date,Description,Amount,Balance\n{''.join(rows)}", accounts=[SAVINGS]
     )
     assert all(row.amount > 0 for row in statement.rows) and not statement.assumptions
+
+
+OWING = OPENS + booked("2024-12-01", "LOAN", "-5000", CARD, CHECKING)
+WITH_BALANCE = "Date,Description,Amount,Balance\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "2025-01-15,DIRECT DEBIT,300,4700\n2025-02-15,DIRECT DEBIT,310,4390\n"
+        "2025-03-15,DIRECT DEBIT,320,4070\n",
+        "2025-01-15,RECEIVED,-300,4700\n2025-01-31,INTEREST,20,4720\n"
+        "2025-02-15,RECEIVED,-650,4070\n",
+    ],
+)
+def test_a_loan_whose_balance_is_what_is_owed_is_read_by_the_ledgers_balance(rows):
+    (statement,) = take(OWING, WITH_BALANCE + rows, accounts=[CARD])
+    assert (statement.rows[0].amount, statement.closing_balance) == (300, -4070)
+    assert question(OPENS, WITH_BALANCE + rows, accounts=[CARD]).flag == "--sign"
+
+
+def test_returns_on_a_card_that_was_paid_off_are_not_read_as_charges():
+    shops = ("AMAZON", "TARGET", "REI")
+    text = OPENS + "".join(booked("2024-12-01", name, "-30", CARD, CHECKING) for name in shops)
+    returns = "".join(f"2025-01-1{n},{name},20,{20 * n}\n" for n, name in enumerate(shops, 1))
+    (statement,) = take(text, f"{WITH_BALANCE}2025-01-03,AUTOPAY,90,0\n{returns}", accounts=[CARD])
+    assert all(row.amount > 0 for row in statement.rows)

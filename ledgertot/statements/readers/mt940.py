@@ -22,7 +22,6 @@ from ledgertot.statements.readers.standards import (
     StatedTotal,
     StatementPart,
     describe,
-    flipped,
     join_texts,
     one_line,
     read_standard,
@@ -200,7 +199,7 @@ def _settle_signs(part: StatementPart, negative: list[int], document: StandardDo
             problem = "the amount has a minus, and the balances do not show which way it went"
             document.bad_rows.add(part.rows[n].line, problem)
         elif gap:
-            part.rows[n], part.booked[n] = flipped(part.rows[n]), -part.booked[n]
+            part.rows[n], part.booked[n] = part.rows[n].flipped(), -part.booked[n]
 
 
 def _read_balance(field: _Mt940Field, part: StatementPart, document: StandardDocument) -> None:

@@ -26,7 +26,6 @@ from ledgertot.statements.readers.standards import (
     StatedBalance,
     StatementPart,
     describe,
-    flipped,
     join_texts,
     read_standard,
 )
@@ -340,7 +339,7 @@ def _check_signs(part: StatementPart, statement: _OfxRecord, document: StandardD
     outgoing = _USUALLY_OUTGOING | ({"PAYMENT"} if statement.kind not in _CARDS else set())
     for position, (row, kind) in enumerate(zip(part.rows, kinds, strict=True)):
         if kind in outgoing:
-            part.rows[position] = flipped(row)
+            part.rows[position] = row.flipped()
         elif kind not in _INCOMING and kind != "INT" and row.amount:
             problem = "the file's amounts have no signs, and this TRNTYPE gives no direction"
             document.bad_rows.add(row.line, problem)

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ledgertot.model import Amount, Check, LeftOut, Pending, Row, Statement
+from ledgertot.model import Check, LeftOut, Pending, Row, Statement
 from ledgertot.model.trades import Position
 from ledgertot.statements import limits
 from ledgertot.statements.bad_rows import BadRows
@@ -303,22 +303,4 @@ def _with_flags(statement: Statement, options: ReadOptions) -> Statement:
         rows = (replace(row, currency=row.currency or options.currency) for row in statement.rows)
         currency = statement.currency or options.currency
         statement = replace(statement, rows=tuple(rows), currency=currency)
-    if options.sign != "flip":
-        return statement
-    return replace(
-        statement,
-        rows=tuple(map(flipped, statement.rows)),
-        deletions=tuple(map(flipped, statement.deletions)),
-        opening_balance=_negated(statement.opening_balance),
-        closing_balance=_negated(statement.closing_balance),
-    )
-
-
-def flipped(row: Row) -> Row:
-    """The row with money in and money out swapped."""
-    foreign = row.foreign and Amount(-row.foreign.number, row.foreign.currency)
-    return replace(row, amount=-row.amount, balance=_negated(row.balance), foreign=foreign)
-
-
-def _negated(number: Decimal | None) -> Decimal | None:
-    return None if number is None else -number
+    return statement.flipped() if options.sign == "flip" else statement

@@ -7,6 +7,7 @@ from decimal import Decimal
 from ledgertot.statements import vocabulary
 from ledgertot.statements.readings import Choices
 from ledgertot.statements.table.grid import SAMPLE
+from ledgertot.support.errors import Question
 
 _MEANINGS = {
     "keep": "positive amounts are money in",
@@ -75,25 +76,22 @@ def choose_sign(
     if not any(values):
         return "keep"
     votes = _SignVotes(values, texts)
-    proved = _proved(votes, clues) if clues.balance_factor else None
-    # A balance that only grows may be savings or a debt, which the row's account will show.
-    if proved == "flip" or (proved and (votes.negative or clues.is_bank)):
-        return proved
-    signs = ["keep", "flip"]
-    is_mixed = votes.flip or (clues.is_card and votes.silent)
-    if proved:
-        default: str | None = proved
-    elif not votes.negative and votes.for_keep and is_mixed and not clues.is_plain:
-        signs.append("by-text")
-        default = None if votes.silent or len(values) > SAMPLE else "by-text"
-    else:
-        default = _default(votes, clues)
     value, text = next((v, t) for v, t in zip(values, [*texts, ""], strict=False) if v or not t)
     question = (
         f"Is {value:f} ({text[:_QUOTED_CHARACTERS].strip() or 'the first row'}) money in or out?"
     )
-    options = [(sign, _MEANINGS[sign]) for sign in signs]
-    return choices.choose("--sign", question, options, default, of_debts_only=bool(proved))
+    if clues.balance_factor and (proved := _proved(votes, clues)):
+        both = [(sign, _MEANINGS[sign]) for sign in dict.fromkeys((proved, "keep", "flip"))]
+        choices.if_in_debt = Question(choices.name, question, "--sign", both)
+        return proved
+    signs = ["keep", "flip"]
+    is_mixed = votes.flip or (clues.is_card and votes.silent)
+    if not votes.negative and votes.for_keep and is_mixed and not clues.is_plain:
+        signs.append("by-text")
+        default = None if votes.silent or len(values) > SAMPLE else "by-text"
+    else:
+        default = _default(votes, clues)
+    return choices.choose("--sign", question, [(sign, _MEANINGS[sign]) for sign in signs], default)
 
 
 def signed_by_text(values: Sequence[Decimal], texts: Sequence[str]) -> list[Decimal]:
