@@ -27,6 +27,7 @@ from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
+from ledgertot.payees.names import same_merchant
 from ledgertot.statements.payment_words import name_one_wallet
 
 # How much likelier opposite amounts on one day are for a transfer than for unrelated rows.
@@ -189,16 +190,18 @@ class Transfers:
             entry, posting = booked
             source = booked.others[0].account
             for row, odds in self._meeting(posting.amount, None, source, entry.date, WAIT_DAYS):
-                weight = odds * max(self._chance(row, source), self._doubt(row, posting.currency))
+                weight = odds * max(self._chance(row, source), self._doubt(row, booked))
                 why = f"completes the transfer with {source} of {entry.date}"
                 yield from self._completions(row, booked, weight, why)
 
-    def _doubt(self, row: Row, waiting_in: str) -> float:
+    def _doubt(self, row: Row, waiting: TxnPosting) -> float:
         """The least chance that a row is money in transit, whatever its ranking says."""
         best = self._rankings[row.key].suggestions[0]
         usual = {row.currency, *(p.currency for entry in best.like for p in entry.postings)}
-        # About the right amount in a currency that such rows never have says little.
-        return _GUESS_WRONG if waiting_in in usual else min(_GUESS_WRONG, 1 - best.probability)
+        # About the right amount in a currency that such rows never have says little, unless
+        # one service carried both halves.
+        fits = waiting.posting.currency in usual or same_merchant(row, waiting.entry, loosely=True)
+        return _GUESS_WRONG if fits else min(_GUESS_WRONG, 1 - best.probability)
 
     def _guessed_halves(self) -> Iterator[Candidate]:
         """The other half is in the ledger, where its counter-account is still a guess."""

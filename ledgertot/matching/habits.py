@@ -65,13 +65,14 @@ class AccountHabits:
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
     def is_anothers(self, row: Row, entry: Entry) -> bool:
-        """Whether the row's amount is one that several payees have, and it names another.
+        """Whether the row's amount is one that several payees have alike, and it names another.
 
         It does if its text has another of the account's payees, or if this one has always come in
         other words. A wallet's or a cheque's text may be anybody's.
         """
         text, payee = row.description, entry.payee
-        others = {each.payee for each in self._entries_with[row.amount] if each is not entry}
+        alike = self._entries_with[row.amount, _accounts_of(entry)]
+        others = {each.payee for each in alike if each is not entry}
         if not payee or len(others - {""}) < 2:
             return False
         if not names_merchant(clean_name(text)) or text_means("names", text):
@@ -83,10 +84,10 @@ class AccountHabits:
         return bool(named or usual) and payee not in named
 
     @cached_property
-    def _entries_with(self) -> defaultdict[Decimal, list[Entry]]:
+    def _entries_with(self) -> defaultdict[tuple[Decimal, frozenset[str]], list[Entry]]:
         found = defaultdict(list)
         for entry, posting in self._booked:
-            found[posting.number].append(entry)
+            found[posting.number, _accounts_of(entry)].append(entry)
         return found
 
     @cached_property
@@ -149,6 +150,10 @@ class AccountHabits:
     def _count_days_with(self, amount: Decimal, least: int) -> int:
         counts = (Counter(series.get(amount, ())).values() for series in self._series)
         return sum(count >= least for each in counts for count in each)
+
+
+def _accounts_of(entry: Entry) -> frozenset[str]:
+    return frozenset(posting.account for posting in entry.postings)
 
 
 def _days_by_amount(dated: Iterable[tuple[Decimal, dt.date]]) -> dict[Decimal, list[int]]:

@@ -39,7 +39,8 @@ from ledgertot.matching.words import (
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
-from ledgertot.payees.names import merchant_key, says_transfer
+from ledgertot.payees.bank_noise import PURPOSES
+from ledgertot.payees.names import merchant_key, says_transfer, search_text
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
@@ -165,14 +166,23 @@ class MatchOdds:
         if record.from_bank:
             return False
         if record.is_transfer:
-            # What a pay slip puts aside comes from the employer, and not from the other account.
-            is_pay = Kind.INCOME in map(self._index.snapshot.kind, record.accounts)
-            splits = (s for s in (ranking.suggestions if ranking else ()) if len(s.accounts) > 1)
-            is_usual = any(each.probability >= CONFIDENT for each in splits)
-            return is_pay and says_transfer(row.description) and not is_usual
+            return self._is_standing_order(row, record, ranking)
         if not record.booked or self._alias_share(record.text, merchant_key(row.description)):
             return False
         return self._habits.is_anothers(row, record.booked.entry)
+
+    def _is_standing_order(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
+        """Whether the row is from another account, and only equals what a pay slip puts aside."""
+        kind = self._index.snapshot.kind
+        sources = {kind(account) for account in record.accounts} & {Kind.INCOME}
+        if record.booked:
+            # A transfer that is typed with its interest or its gain has left an account too.
+            sources = {kind(each.account) for each in record.booked.others if each.number < 0}
+        if row.amount < 0 or sources != {Kind.INCOME} or not says_transfer(row.description):
+            return False
+        says_pay = PURPOSES.intersection(search_text(row.description).split()) - {"transfer"}
+        splits = (s for s in (ranking.suggestions if ranking else ()) if len(s.accounts) > 1)
+        return not (says_pay or any(each.probability >= CONFIDENT for each in splits))
 
     def _as_other_half(self, row: Row, record: Record, ranking: Ranking) -> float:
         """The chance that the row is the record's transfer, though other accounts are likelier."""

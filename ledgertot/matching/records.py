@@ -53,7 +53,7 @@ class Record:
     accounts: tuple[str, ...] = ()
     is_transfer: bool = False
     from_other_bank: bool = False
-    """Whether the entry was imported from the statement of its other account."""
+    """Whether it comes from the statement of its other account, as an entry or a row's split."""
     is_guess: bool = False
     """Whether that import only guessed that the entry is this account's."""
     booked: TxnPosting | None = None

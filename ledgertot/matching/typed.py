@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
@@ -32,6 +33,8 @@ _FORGOTTEN = 0.05
 _ALL_TYPED, _FEWEST = 0.6, 8
 # It takes about three rare amounts on their own day to be this sure of how entries are dated.
 _SURELY_ALIKE = 0.99
+# Half of the working days, as a share of all days.
+_DAILY = 0.5 * 5 / 7
 # So many neighbours show a share well enough.
 _SAMPLE = 30
 
@@ -67,9 +70,10 @@ class TypedEntries:
         if cheque_pattern(row.description):
             return [(CASHED, 1.0)]
         # Further in, the entry is some row either way. To prefer its own day there on a guess would
-        # add up over a month of fares, and leave the first and the last without a partner.
+        # add up over a month of fares, and leave the first and the last without a partner. For
+        # fares it is always a guess, since they may post late on a card whose shops do not.
         is_at_start = self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS
-        if is_at_start or self._alike > _SURELY_ALIKE:
+        if is_at_start or (record.amount not in self._daily and self._alike > _SURELY_ALIKE):
             return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
         return [(LATER, 1.0)]
 
@@ -98,6 +102,13 @@ class TypedEntries:
             for each in typed
         )
         return max(found - 1, 0) / (len(typed) + 1)
+
+    @cached_property
+    def _daily(self) -> set[Decimal]:
+        """The amounts whose entries mostly have a row on their day, however late they post."""
+        most = _DAILY * (self._cover.last - self._cover.first).days
+        by_amount = self._overlap.rows_of.items()
+        return {amount for (amount, _), rows in by_amount if len({r.date for r in rows}) > most}
 
     @cached_property
     def _forgotten(self) -> float:

@@ -453,3 +453,14 @@ def test_an_arrival_that_is_usually_from_another_account_still_ends_a_transit(de
     desk.ledger(f"{opens}{past}2026-01-01 price EUR 1.11 USD\n{waiting}")
     desk.write(desk.statement("2026-01-10,WISE,902.10", "Assets:Euro"))
     assert "Assets:InTransit" not in desk.totals()
+
+
+def test_an_arrival_through_the_service_that_also_pays_wages_still_ends_a_transit(desk):
+    wages = (
+        entry(f"2025-{m:02}-13", "WISE", f"1{m:03}.60", "Income:Freelance") for m in range(1, 13)
+    )
+    sent = '2026-01-10 * "WISE"\n  Assets:Euro -1000.00 EUR\n    ledgertot-id: "1:0"\n'
+    opens = "2025-01-01 open Assets:Euro EUR\n2025-01-01 open Assets:InTransit\n"
+    desk.ledger(f"{opens}{''.join(wages)}2026-01-01 price EUR 1.10 USD\n{sent}  Assets:InTransit\n")
+    (row,) = desk.classify(desk.statement("2026-01-13,WISE,1094.20")).decisions
+    assert row.review

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
-from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, actions, entry, reviews, statuses
 
 WITH_STATUS = "Date,Description,Amount,Status"
 
@@ -291,4 +291,37 @@ def test_a_rent_that_was_typed_under_another_name_once_is_booked_already(desk):
     rents = (entry(f"2025-{m:02}-14", 'Oak" "', "-1500.00", "Expenses:Rent") for m in range(7, 13))
     desk.ledger("".join(rents) + entry("2026-01-14", 'Landlord" "', "-1500.00", "Expenses:Rent"))
     listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-15,OAK,-1500.00\n2026-01-30,SHELL,-41.37"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"
+
+
+@pytest.mark.parametrize("lag", [1, 2])
+def test_fares_that_post_late_beside_shops_that_do_not_are_not_doubled_quietly(desk, lag):
+    shopping = days("2025-12-01", "2026-01-29", weekends=True)
+    fares = sorted(2 * days("2025-12-01", "2026-02-13"))
+    last, start = shopping[-1], dt.date(2026, 1, 13)
+    desk.ledger(typed_shopping(shopping) + typed(day for day in fares if day <= last))
+    listed = "".join(f"{day},GROCER,-2{day.day}.01\n" for day in shopping if day >= start)
+    posted = (day + dt.timedelta(lag) for day in fares)
+    result = desk.classify(desk.statement(listed + rows(d for d in posted if d >= start), CARD))
+    own = (each for each in result.decisions if each.row.description == "METRO FARE")
+    quiet = sum(each.action.value == "new" and not each.review for each in own)
+    assert quiet <= sum(day > last for day in fares)
+
+
+def test_payees_of_other_accounts_that_share_an_amount_put_no_entry_in_doubt(desk):
+    past = entry("2025-12-03", 'Gym" "', "-50.00", "Expenses:Fuel")
+    lesson = entry("2025-12-14", 'Maria" "', "-50.00", "Expenses:Rent")
+    past += lesson.replace("USD", 'USD\n    ledgertot-text: "CHECK 1012"')
+    desk.ledger(past + entry("2026-01-14", 'Maria" "', "-50.00", "Expenses:Rent"))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-15,ML PIANO,-50.00\n2026-01-30,SHELL,-41.37"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("text", "other"), [("TRANSFER FROM CD", "-5000.00"), ("PAYROLL TRANSFER", "300.00")]
+)
+def test_a_transfer_that_is_typed_with_income_is_booked_already(desk, text, other):
+    postings = f"  {CHECKING} 5212.37 USD\n  {SAVINGS} {other} USD\n  Income:Freelance\n"
+    desk.ledger(f'2026-01-15 * "Acme"\n{postings}')
+    listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},5212.37\n2026-01-30,SHELL,-41.37"
     assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"

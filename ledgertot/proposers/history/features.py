@@ -92,6 +92,8 @@ def _windfall(history: HistoryIndex, queries: Queries) -> Floats:
 _USUAL_DELAY = 35
 # So many equal amounts on one weekday, for each on another, are no chance.
 _WEEKLY = 4
+# People round a small sum to fives and a large one to fifties: 60 is round, and 1,180 is not.
+_LARGE, _ROUND_STEPS = 200, (5, 50)
 
 
 def _neighbour_features(
@@ -139,9 +141,8 @@ def _neighbour_features(
     weekly, irregular = (
         sums(row, (regular > 0) * each, cells.rows) for each in (on_weekday, ~on_weekday)
     )
-    # One day in seven is that day by chance, which is too often for a round sum: 60 is one,
-    # and 1,180 is not.
-    is_round = queries.amount % np.where(np.abs(queries.amount) < 200, 5, 50) == 0
+    # One day in seven is that day by chance, which is too often for a round sum.
+    is_round = queries.amount % np.where(np.abs(queries.amount) < _LARGE, *_ROUND_STEPS) == 0
     is_weekly = (weekly >= _WEEKLY * (1 + irregular)) & ~is_round
     on_time = np.maximum(on_time, is_weekly[row] * on_weekday * equal)
 
