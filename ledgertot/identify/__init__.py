@@ -1,19 +1,15 @@
 """From the files that a user names to statements with an account and a currency."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from ledgertot.config.model import Config
 from ledgertot.identify import pairing
 from ledgertot.identify.activity import AccountActivity
 from ledgertot.identify.binding import bind, find_account
-from ledgertot.identify.doubts import (
-    is_never_in_debt,
-    judge,
-    with_either_sign,
-    without_unsafe_default,
-)
+from ledgertot.identify.doubts import SIGN, judge, with_either_sign, without_unsafe_default
 from ledgertot.identify.identity import (
     configured,
     has_number,
@@ -46,18 +42,23 @@ def take_in(
     `accounts` pairs with the statements in order; one may also serve all the files of an account.
     With the `role` "either", an order history comes last, as a statement that has only details.
     """
+    # An --account more than there are files may be the escrow's.
+    has_spare_account = len(accounts) > len(paths)
+
+    def read(path: str, data: bytes, ask: Ask, sign: str | None) -> Readings:
+        readings = read_bytes(data, path, replace(options, sign=sign), config.profiles, ask, role)
+        return readings if has_spare_account else without_untracked_escrow(readings, snapshot)
+
     files, rows, orders = [], 0, {}
     for at, path in enumerate(paths):
-        readings = read_bytes(load_bytes(path), path, options, config.profiles, ask, role)
+        read_with_sign = partial(read, path, load_bytes(path), _typed_once(ask))
+        readings = read_with_sign(options.sign)
         if readings.candidates[0].statements[0].details:
             orders[at] = settle(readings, {}, ask).statements[0]
             continue
         rows += sum(len(each.rows) for each in readings.candidates[0].statements)
         limits.check_run(path, rows)
-        # An --account more than there are files may be the escrow's.
-        if len(accounts) <= len(paths):
-            readings = without_untracked_escrow(readings, snapshot)
-        files.append(_File(readings, snapshot))
+        files.append(_File(readings, snapshot, read_with_sign))
     if len(accounts) == len(paths):
         accounts = [name for at, name in enumerate(accounts) if at not in orders]
     paired = pairing.pair([file.statements for file in files], accounts)
@@ -80,6 +81,11 @@ def take_in(
         for file, named in zip(files, paired, strict=True):
             done += _take_file(file, named, config, done, ask)
     except AmbiguityError as error:
+        if error.question.flag == SIGN and len(series) > 1:
+            hint = (
+                f"{error.hint}\nThe flag holds for every file of a run, so import this one alone."
+            )
+            raise AmbiguityError(error.question, hint) from None
         if error.question.flag != "--account" or sum(map(len, paired)) == 1:
             raise
         # One flag alone would be taken for every statement.
@@ -89,11 +95,25 @@ def take_in(
     return [*done, *orders.values()]
 
 
+def _typed_once(ask: Ask) -> Ask:
+    """Asks for a file's password, and gives the last one again when the file is read anew."""
+    asked: list[tuple[Question, str]] = []
+
+    def answer(question: Question) -> str:
+        if not asked or question != asked[0][0]:
+            asked.append((question, ask(question)))
+        return asked[-1][1]
+
+    return answer
+
+
 class _File:
     """One file's possible readings, with the ledger's activity around their dates."""
 
-    def __init__(self, readings: Readings, snapshot: Snapshot) -> None:
-        self.readings = readings
+    def __init__(
+        self, readings: Readings, snapshot: Snapshot, read_with_sign: Callable[[str], Readings]
+    ) -> None:
+        self.readings, self.read_with_sign = readings, read_with_sign
         self.statements = dict(enumerate(readings.candidates[0].statements))
         self.active = pairing.active(self.statements)
         every = (each.statements for each in readings.candidates)
@@ -152,8 +172,7 @@ def _take_file(
         others = [*earlier, *owners.values()]
         owners[position] = _owned(file.versions(position), name, activity, config, others, ask)
 
-    if any(is_never_in_debt(each, activity.snapshot) for each in owners.values()):
-        readings = with_either_sign(readings)
+    readings = with_either_sign(readings, owners.values(), activity.snapshot, file.read_with_sign)
 
     def with_accounts(statements: Sequence[Statement]) -> list[Statement]:
         if len(statements) != count:

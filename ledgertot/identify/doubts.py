@@ -3,14 +3,15 @@
 import datetime as dt
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from ledgertot.identify.activity import AccountActivity, period, sample
 from ledgertot.model import Kind, Row, Snapshot, Statement
-from ledgertot.statements import Doubt, Reading, Readings, vocabulary
+from ledgertot.statements import Doubt, Readings, vocabulary
+from ledgertot.support.errors import StatementError
 
 SIGN = "--sign"
 DATE_ORDER = "--date-order"
@@ -71,54 +72,78 @@ def judge(
     return settled
 
 
-def is_never_in_debt(statement: Statement, snapshot: Snapshot) -> bool:
-    """Whether a card or a loan is in credit throughout, and its rows' words do not say why.
-
-    So it seems where the file's balance counts what is owed.
-    """
-    opening, closing = statement.opening_balance or 0, statement.closing_balance or 0
-    is_in_credit = min(opening, closing) >= 0 and opening + closing > 0
-    return (
-        snapshot.kind(statement.account) is Kind.LIABILITY
-        and is_in_credit
-        and not all(row.amount > 0 and _says_money_in(row) for row in sample(statement))
-    )
-
-
 def _says_money_in(row: Row) -> bool:
     return bool(vocabulary.cells("flow").within(row.description) & {"in", "repayment"})
 
 
-def with_either_sign(readings: Readings) -> Readings:
-    """The readings both ways round, if only their running balance chose the sign."""
+def with_either_sign(
+    readings: Readings,
+    statements: Collection[Statement],
+    snapshot: Snapshot,
+    read_with_sign: Callable[[str], Readings],
+) -> Readings:
+    """The readings both ways round, if the running balance that chose the sign may be a debt.
+
+    `statements` are the first reading's, with their accounts. One sign holds for them all.
+    """
     question = readings.candidates[0].if_in_debt
-    if not question or any(each.if_in_debt != question for each in readings.candidates):
+    if (
+        not question
+        or any(each.if_in_debt != question for each in readings.candidates)
+        or not all(_is_mostly_in_credit(each, snapshot) for each in statements if each.rows)
+    ):
         return readings
     (taken, _), (other, _) = question.options
-    candidates = []
-    for each in readings.candidates:
-        flipped = tuple(statement.flipped() for statement in each.statements)
-        candidates += [
-            Reading(each.statements, {**each.answers, SIGN: taken}),
-            Reading(flipped, {**each.answers, SIGN: other}),
-        ]
-    others = (each for each in readings.doubts if each.question.flag != SIGN)
-    return Readings(tuple(candidates), (*others, Doubt(question)))
+    try:
+        ways = {taken: readings, other: read_with_sign(other)}
+    except StatementError:
+        return readings
+    candidates = (
+        replace(each, answers={**each.answers, SIGN: sign})
+        for sign, way in ways.items()
+        for each in way.candidates
+    )
+    doubts = {each.question.flag: each for each in (*ways[other].doubts, *readings.doubts)}
+    doubts[SIGN] = Doubt(question, default=taken)
+    return Readings(tuple(candidates), tuple(doubts.values()))
+
+
+def _is_mostly_in_credit(statement: Statement, snapshot: Snapshot) -> bool:
+    """A card or a loan seldom is, but it seems so where the file's balance counts what is owed."""
+    balances = statement.opening_balance, *(row.balance for row in sample(statement))
+    is_debt = snapshot.kind(statement.account) is Kind.LIABILITY
+    return is_debt and sum(each or 0 for each in balances) > 0
 
 
 def without_unsafe_default(
     readings: Readings, activity: AccountActivity, bound: Callable[[int], Sequence[Statement]]
 ) -> Readings:
-    """Drop the default sign, so that it is asked for, if it turns a card's rows round."""
+    """Drop the default sign, so that it is asked for, if it may turn a debt's rows round."""
 
     def is_unsafe(doubt: Doubt) -> bool:
-        if doubt.question.flag != SIGN or doubt.default != "keep":
+        if doubt.question.flag != SIGN or doubt.default is None:
             return False
         answers = [each.answers.get(SIGN) for each in readings.candidates]
-        return any(_may_be_charges(each, activity) for each in bound(answers.index("keep")))
+        return any(
+            _has_unexplained_credit(each, activity)
+            or (doubt.default == "keep" and _may_be_charges(each, activity))
+            for each in bound(answers.index(doubt.default))
+        )
 
     doubts = (Doubt(each.question) if is_unsafe(each) else each for each in readings.doubts)
     return replace(readings, doubts=tuple(doubts))
+
+
+def _has_unexplained_credit(statement: Statement, activity: AccountActivity) -> bool:
+    """Whether a debt is in credit, and no row's words show that its signs are right even so."""
+    if not _is_mostly_in_credit(statement, activity.snapshot):
+        return False
+    telling = _repayments(statement, activity) or sample(statement)
+    # On a debt, "interest paid" is a charge.
+    return not all(
+        row.amount > 0 and _says_money_in(row) and "interest" not in row.description.lower()
+        for row in telling
+    )
 
 
 def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
@@ -148,7 +173,7 @@ def _evidence(
         yield _only(choices, _has_happened, reason)
     if flag == SIGN:
         reason = "that way it opens with the ledger's balance"
-        yield _only(choices, lambda each: _opens_as_booked(each, activity.snapshot), reason)
+        yield _only(choices, lambda each: _opens_as_booked(each, activity), reason)
     booked = {a: _booked(each, activity, signed=flag == SIGN) for a, each in choices.items()}
     if (found := _vote(booked, "that way rows match entries of the ledger")) and found.strong:
         yield found
@@ -180,11 +205,14 @@ def _has_happened(statement: Statement) -> bool:
     return (period(statement)[1] - _today()).days <= _POSTDATED_DAYS
 
 
-def _opens_as_booked(statement: Statement, snapshot: Snapshot) -> bool:
-    account, opening = statement.account, statement.opening_balance
-    held = {posting.currency for _, posting in snapshot.index.postings(account)}
+def _opens_as_booked(statement: Statement, activity: AccountActivity) -> bool:
+    # Beginners type what they owe without its minus, which must not turn their repayments round.
+    if sum(row.amount for row in _repayments(statement, activity)) < 0:
+        return False
+    account, index = statement.account, activity.snapshot.index
+    held = {posting.currency for _, posting in index.postings(account)}
     day = period(statement)[0]
-    return any(opening == snapshot.index.balance(account, each, day) != 0 for each in held)
+    return any(statement.opening_balance == index.balance(account, c, day) != 0 for c in held)
 
 
 def _booked(statements: Sequence[Statement], activity: AccountActivity, *, signed: bool) -> int:

@@ -61,12 +61,19 @@ def infer_account(
         for account in money
         if account.name not in taken and not identity.has_other_number(account, number, config)
     ]
+
+    def versions(account: Account) -> Sequence[Statement]:
+        """A debt's file may count what is owed, which only its account shows."""
+        is_debt = snapshot.kind(account.name) is Kind.LIABILITY
+        return [*readings, turned] if is_debt else readings
+
+    turned = statement.flipped()
     facts: tuple[tuple[str, Callable[[Account], bool]], ...] = (
         ("its number is the file's", lambda a: identity.has_number(a, number, config)),
-        ("it has these rows already", lambda a: identity.holds_rows(a.name, readings, activity)),
+        ("it has these rows already", lambda a: identity.holds_rows(a.name, versions(a), activity)),
         (
             "the file's balance continues its own",
-            lambda a: identity.continues_balance(a.name, readings, activity),
+            lambda a: identity.continues_balance(a.name, versions(a), activity),
         ),
     )
     for reason, holds in facts:

@@ -10,7 +10,7 @@ from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
 from ledgertot.matching.words import has_words_of, same_name
-from ledgertot.model import Entry, LedgerIndex, Row
+from ledgertot.model import Entry, LedgerIndex, Row, TxnPosting
 from ledgertot.model.metadata import bank_text
 from ledgertot.model.rows import is_round
 from ledgertot.payees.known import KnownPayees
@@ -64,15 +64,15 @@ class AccountHabits:
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
-    def is_anothers(self, row: Row, entry: Entry) -> bool:
-        """Whether the row's amount is one that several payees have alike, and it names another.
+    def is_anothers(self, row: Row, typed: TxnPosting) -> bool:
+        """Whether several payees have the row's amount for one thing, and it names another.
 
         It does if its text has another of the account's payees, or if this one has always come in
         other words. A wallet's or a cheque's text may be anybody's.
         """
-        text, payee = row.description, entry.payee
-        alike = self._entries_with[row.amount, _accounts_of(entry)]
-        others = {each.payee for each in alike if each is not entry}
+        text, payee = row.description, typed.entry.payee
+        alike = self._entries_with[row.amount, _main_account(typed)]
+        others = {each.payee for each in alike if each is not typed.entry}
         if not payee or len(others - {""}) < 2:
             return False
         if not names_merchant(clean_name(text)) or text_means("names", text):
@@ -84,10 +84,10 @@ class AccountHabits:
         return bool(named or usual) and payee not in named
 
     @cached_property
-    def _entries_with(self) -> defaultdict[tuple[Decimal, frozenset[str]], list[Entry]]:
+    def _entries_with(self) -> defaultdict[tuple[Decimal, str], list[Entry]]:
         found = defaultdict(list)
-        for entry, posting in self._booked:
-            found[posting.number, _accounts_of(entry)].append(entry)
+        for each in self._booked:
+            found[each.posting.number, _main_account(each)].append(each.entry)
         return found
 
     @cached_property
@@ -152,8 +152,8 @@ class AccountHabits:
         return sum(count >= least for each in counts for count in each)
 
 
-def _accounts_of(entry: Entry) -> frozenset[str]:
-    return frozenset(posting.account for posting in entry.postings)
+def _main_account(booked: TxnPosting) -> str:
+    return max(booked.others, key=lambda each: abs(each.number), default=booked.posting).account
 
 
 def _days_by_amount(dated: Iterable[tuple[Decimal, dt.date]]) -> dict[Decimal, list[int]]:

@@ -39,7 +39,7 @@ from ledgertot.matching.words import (
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
-from ledgertot.payees.bank_noise import PURPOSES
+from ledgertot.payees.bank_noise import EARNINGS
 from ledgertot.payees.names import merchant_key, says_transfer, search_text
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
@@ -169,18 +169,20 @@ class MatchOdds:
             return self._is_standing_order(row, record, ranking)
         if not record.booked or self._alias_share(record.text, merchant_key(row.description)):
             return False
-        return self._habits.is_anothers(row, record.booked.entry)
+        return self._habits.is_anothers(row, record.booked)
 
     def _is_standing_order(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
         """Whether the row is from another account, and only equals what a pay slip puts aside."""
         kind = self._index.snapshot.kind
-        sources = {kind(account) for account in record.accounts} & {Kind.INCOME}
+        sources = record.accounts
         if record.booked:
-            # A transfer that is typed with its interest or its gain has left an account too.
-            sources = {kind(each.account) for each in record.booked.others if each.number < 0}
-        if row.amount < 0 or sources != {Kind.INCOME} or not says_transfer(row.description):
+            # A transfer that is typed with its interest or its gain is mostly from an account.
+            sources = (min(record.booked.others, key=lambda each: each.number).account,)
+        if row.amount < 0 or Kind.INCOME not in map(kind, sources):
             return False
-        says_pay = PURPOSES.intersection(search_text(row.description).split()) - {"transfer"}
+        if not says_transfer(row.description):
+            return False
+        says_pay = EARNINGS.intersection(search_text(row.description).split())
         splits = (s for s in (ranking.suggestions if ranking else ()) if len(s.accounts) > 1)
         return not (says_pay or any(each.probability >= CONFIDENT for each in splits))
 

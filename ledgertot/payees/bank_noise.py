@@ -185,11 +185,12 @@ TRANSFER = _pattern(
 BETWEEN_PEOPLE = _pattern(
     r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
-# Words that give money in another reason than a refund.
-PURPOSES = _words(
-    """payment pmt pymt autopay epayment transfer payroll salary wages dep deposit payout interest
-    dividend cashback reward rewards lohn gehalt salaire salaris nomina stipendio 급여 給与"""
+EARNINGS = _words(
+    """payroll salary wages payout interest dividend cashback reward rewards lohn gehalt salaire
+    salaris nomina stipendio 급여 給与"""
 )
+# Words that give money in another reason than a refund.
+PURPOSES = EARNINGS | _words("payment pmt pymt autopay epayment transfer dep deposit")
 # A reversal whose name has only these words does not say whose payment it reverses.
 PAYMENT_WORDS = _words(
     """ach card charge check cheque credit dd debit deposit deposited direct fee item order payment

@@ -325,3 +325,25 @@ def test_a_transfer_that_is_typed_with_income_is_booked_already(desk, text, othe
     desk.ledger(f'2026-01-15 * "Acme"\n{postings}')
     listed = f"2026-01-04,CORNER CAFE,-4.50\n2026-01-15,{text},5212.37\n2026-01-30,SHELL,-41.37"
     assert actions(desk.classify(desk.statement(listed)))[1] == "duplicate"
+
+
+def test_dues_that_were_typed_with_a_gift_take_no_other_members_row(desk):
+    with_gift = dues("2026-01-14", "Tom Baker") + "  Expenses:Fuel -10.00 USD\n"
+    desk.ledger(MEMBERS + with_gift)
+    listed = "2026-01-04,CAFE,-4.50\n2026-01-15,Zelle from DAVID CHEN,60.00\n2026-01-30,SHELL,-4.00"
+    assert actions(desk.classify(desk.statement(listed)))[1] == "new"
+
+
+@pytest.mark.parametrize(
+    ("text", "repaid"),
+    [
+        ("DEPOSIT TRANSFER FROM CHECKING", ""),
+        ("TRANSFER FROM CHECKING", "  Expenses:Fuel -45 USD\n"),
+    ],
+)
+def test_a_transfer_is_not_lost_to_what_a_pay_slip_puts_aside(desk, text, repaid):
+    postings = f"  {SAVINGS} 200.00 USD\n  Income:Freelance -3000.00 USD\n{repaid}  {CHECKING}\n"
+    days = ("2025-11-14", "2025-12-15", "2026-01-15")
+    desk.ledger("".join(f'{day} * "Acme"\n{postings}' for day in days))
+    result = desk.classify(desk.statement(f"2026-01-13,{text},200.00", SAVINGS))
+    assert (actions(result), reviews(result)) == (["new"], [True])

@@ -452,3 +452,67 @@ def test_returns_on_a_card_that_was_paid_off_are_not_read_as_charges():
     returns = "".join(f"2025-01-1{n},{name},20,{20 * n}\n" for n, name in enumerate(shops, 1))
     (statement,) = take(text, f"{WITH_BALANCE}2025-01-03,AUTOPAY,90,0\n{returns}", accounts=[CARD])
     assert all(row.amount > 0 for row in statement.rows)
+
+
+def test_equal_instalments_keep_the_order_of_their_dates():
+    rows = "2025-01-15,REPAYMENT,300,4700\n2025-02-15,REPAYMENT,300,4400\n"
+    (statement,) = take(OWING, WITH_BALANCE + rows, accounts=[CARD])
+    assert (statement.opening_balance, statement.closing_balance) == (-5000, -4400)
+
+
+PAID_OFF = (
+    OPENS
+    + "".join(booked("2024-12-01", shop, "-30", CARD) for shop in SHOPS)
+    + booked("2024-12-28", "AUTOPAY", "180", CARD, CHECKING)
+)
+
+
+def counting_what_is_owed(owed, *amounts):
+    rows = []
+    for day, shop, amount in zip(range(13, 20), [*SHOPS[:3], "AUTOPAY"], amounts, strict=False):
+        owed += amount
+        rows.append(f"2025-01-{day},{shop},{amount},{owed}\n")
+    return WITH_BALANCE + "".join(rows)
+
+
+@pytest.mark.parametrize(("owed", "paid"), [(0, 75), (-20, 5), (100, 200)])
+def test_a_cards_charges_are_charges_though_it_opens_or_closes_without_a_debt(owed, paid):
+    (statement,) = take(PAID_OFF, counting_what_is_owed(owed, 45, 6, 24, -paid), accounts=[CARD])
+    assert [row.amount for row in statement.rows] == [-45, -6, -24, paid]
+
+
+def test_two_rows_that_may_be_returns_or_charges_are_asked_about():
+    assert question(PAID_OFF, counting_what_is_owed(0, 37, 92), accounts=[CARD]).flag == "--sign"
+
+
+def test_a_debt_that_was_typed_without_its_minus_turns_no_repayment_round():
+    rows = counting_what_is_owed(300, 45, 6, 24, -135).replace("AUTOPAY", "PAYMENT THANK YOU")
+    (statement,) = take(OPENS + booked("2024-12-01", "OPENING", "300", CARD), rows, accounts=[CARD])
+    assert statement.rows[-1].amount == 135
+
+
+def test_a_debts_balance_turns_no_other_account_of_its_file():
+    rows = "1111,2025-01-14,PAYROLL,2000,3000\n1111,2025-01-15,WATER,-45,2955\n"
+    rows += "1111,2025-01-16,RENT,-900,2055\n2222,2025-01-16,GROCER,37,37\n"
+    bank, _ = take(PAID_OFF, f"Account,{WITH_BALANCE}{rows}", accounts=[CHECKING, CARD])
+    assert bank.rows[0].amount == 2000
+
+
+def test_a_file_that_counts_what_is_owed_finds_its_account():
+    text = OPENS + booked("2024-12-01", "LOAN", "-512.34", CARD)
+    rows = "2025-01-15,RECEIVED,-300,212.34\n2025-01-31,INTEREST,20,232.34\n"
+    (statement,) = take(text, WITH_BALANCE + rows)
+    assert (statement.account, statement.closing_balance) == (CARD, Decimal("-232.34"))
+
+
+def test_a_question_about_one_files_sign_says_that_the_flag_is_for_all():
+    files = csv(shopping("2025-01")), counting_what_is_owed(0, 37, 92)
+    with pytest.raises(AmbiguityError) as raised:
+        take(PAID_OFF, *files, accounts=[CHECKING, CARD])
+    assert "import this one alone" in raised.value.hint
+
+
+def test_a_loans_amounts_without_signs_go_as_the_user_says_of_the_oldest():
+    rows = "2025-01-15,REPAYMENT,300,4700\n2025-01-31,INTEREST,20,4720\n2025-02-15,PAID,650,4070\n"
+    (statement,) = take(OWING, WITH_BALANCE + rows, accounts=[CARD], undirected="in")
+    assert [row.amount for row in statement.rows] == [300, -20, 650]

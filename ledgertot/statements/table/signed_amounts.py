@@ -15,7 +15,7 @@ from ledgertot.statements.table.amount_columns import AmountSource
 from ledgertot.statements.table.grid import SAMPLE, Column, TransactionTable
 from ledgertot.statements.table.roles import pick
 from ledgertot.statements.table.running_balance import RunningBalance
-from ledgertot.statements.table.signs import SignClues, choose_sign, signed_by_text
+from ledgertot.statements.table.signs import SignClues, choose_sign, sign_question, signed_by_text
 from ledgertot.statements.table.wallet_lines import direction_by_kind, funding_cells
 from ledgertot.statements.values.amounts import BLANKS, RawAmount
 from ledgertot.statements.vocabulary import direction_of
@@ -112,8 +112,11 @@ def _by_column(cells: MoneyCells, choices: Choices) -> SignedAmounts:
         return SignedAmounts(_directed(values, stated), how, column)
     if {1, -1} <= set(shown) or (0 in shown and _oldest_may_differ(cells, shown, choices)):
         factor = -1 if choices.options.sign == "flip" else 1
-        found = [each * factor for each in shown]
-        return SignedAmounts(_directed(values, found), "by the running balance")
+        amounts = _directed(values, [each * factor for each in shown])
+        if not choices.options.sign:
+            signed = [amount or _ZERO for amount in amounts]
+            choices.if_in_debt = sign_question(signed, _texts(cells), choices, taken="keep")
+        return SignedAmounts(amounts, "by the running balance")
     if funding_cells(cells.table) and not (is_signed or choices.options.sign):
         by_kind = [direction_by_kind(cells.table, i, is_neutral=False) for i in cells.rows]
         if 1 in by_kind and sum(map(bool, by_kind)) >= _KNOWN_SHARE * len(by_kind):

@@ -76,13 +76,8 @@ def choose_sign(
     if not any(values):
         return "keep"
     votes = _SignVotes(values, texts)
-    value, text = next((v, t) for v, t in zip(values, [*texts, ""], strict=False) if v or not t)
-    question = (
-        f"Is {value:f} ({text[:_QUOTED_CHARACTERS].strip() or 'the first row'}) money in or out?"
-    )
     if clues.balance_factor and (proved := _proved(votes, clues)):
-        both = [(sign, _MEANINGS[sign]) for sign in dict.fromkeys((proved, "keep", "flip"))]
-        choices.if_in_debt = Question(choices.name, question, "--sign", both)
+        choices.if_in_debt = sign_question(values, texts, choices, taken=proved)
         return proved
     signs = ["keep", "flip"]
     is_mixed = votes.flip or (clues.is_card and votes.silent)
@@ -91,7 +86,22 @@ def choose_sign(
         default = None if votes.silent or len(values) > SAMPLE else "by-text"
     else:
         default = _default(votes, clues)
-    return choices.choose("--sign", question, [(sign, _MEANINGS[sign]) for sign in signs], default)
+    options = [(sign, _MEANINGS[sign]) for sign in signs]
+    return choices.choose("--sign", _about_first_row(values, texts), options, default)
+
+
+def sign_question(
+    values: Sequence[Decimal], texts: Sequence[str], choices: Choices, *, taken: str
+) -> Question:
+    """Whether the sign is the one `taken` from the running balance, or the other."""
+    both = [(sign, _MEANINGS[sign]) for sign in dict.fromkeys((taken, "keep", "flip"))]
+    return Question(choices.name, _about_first_row(values, texts), "--sign", both)
+
+
+def _about_first_row(values: Sequence[Decimal], texts: Sequence[str]) -> str:
+    value, text = next((v, t) for v, t in zip(values, [*texts, ""], strict=False) if v or not t)
+    quoted = text[:_QUOTED_CHARACTERS].strip() or "the first row"
+    return f"Is {value:f} ({quoted}) money in or out?"
 
 
 def signed_by_text(values: Sequence[Decimal], texts: Sequence[str]) -> list[Decimal]:
