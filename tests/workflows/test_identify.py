@@ -1,10 +1,12 @@
 import datetime as dt
+import io
 import unicodedata
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
 
 from ledgertot.config.model import AccountConfig, Config
 from ledgertot.identify import bind, take_in
@@ -14,6 +16,7 @@ from ledgertot.model.metadata import row_ids
 from ledgertot.statements import ReadOptions
 from ledgertot.support.errors import AmbiguityError, ConfigError, StatementError, cannot_ask
 from tests.statements.readers.samples import ofx, ofx_file, ofx_statement, transaction
+from tests.statements.test_containers import workbook
 
 CHECKING, SAVINGS, CARD = "Assets:Checking", "Assets:Savings", "Liabilities:Card"
 OPENS = "".join(f"2020-01-01 open {a} USD\n" for a in (CHECKING, SAVINGS, CARD, "Expenses:All"))
@@ -516,3 +519,14 @@ def test_a_loans_amounts_without_signs_go_as_the_user_says_of_the_oldest():
     rows = "2025-01-15,REPAYMENT,300,4700\n2025-01-31,INTEREST,20,4720\n2025-02-15,PAID,650,4070\n"
     (statement,) = take(OWING, WITH_BALANCE + rows, accounts=[CARD], undirected="in")
     assert [row.amount for row in statement.rows] == [300, -20, 650]
+
+
+def test_a_file_that_is_read_both_ways_needs_its_password_once():
+    lines = counting_what_is_owed(0, 45, 6, 24, -75).splitlines()
+    with Path("card.xlsx").open("wb") as locked:
+        OOXMLFile(io.BytesIO(workbook(Sheet=[n.split(",") for n in lines]))).encrypt("pw", locked)
+    typed = iter(["mistyped", "pw"])
+    (statement,) = take_in(
+        ["card.xlsx"], [CARD], ledger(PAID_OFF), Config(), ReadOptions(), lambda _: next(typed)
+    )
+    assert statement.rows[0].amount == -45
