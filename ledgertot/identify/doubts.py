@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ledgertot.identify.activity import AccountActivity, period, sample
 from ledgertot.model import Kind, Row, Snapshot, Statement
+from ledgertot.payees.names import clean_name
 from ledgertot.statements import Doubt, Readings, vocabulary
 from ledgertot.support.errors import StatementError
 
@@ -65,7 +66,8 @@ def judge(
             if agrees and flag in answers and answers[flag] not in choices:
                 choices[answers[flag]] = [each for each in bound(position) if each.rows]
         if len(choices) > 1 and all(choices.values()):
-            for found in _evidence(doubt, choices, activity):
+            is_proved = readings.candidates[0].if_in_debt is not None
+            for found in _evidence(flag, choices, activity, is_proved=is_proved):
                 if found and (found.strong or doubt.default in (None, found.answer)):
                     settled[flag] = found
                     break
@@ -125,8 +127,9 @@ def without_unsafe_default(
             return False
         answers = [each.answers.get(SIGN) for each in readings.candidates]
         return any(
-            _has_unexplained_credit(each, activity)
-            or (doubt.default == "keep" and _may_be_charges(each, activity))
+            not _is_credit_explained(each, activity)
+            if _is_mostly_in_credit(each, activity.snapshot)
+            else doubt.default == "keep" and _may_be_charges(each, activity)
             for each in bound(answers.index(doubt.default))
         )
 
@@ -134,16 +137,19 @@ def without_unsafe_default(
     return replace(readings, doubts=tuple(doubts))
 
 
-def _has_unexplained_credit(statement: Statement, activity: AccountActivity) -> bool:
-    """Whether a debt is in credit, and no row's words show that its signs are right even so."""
-    if not _is_mostly_in_credit(statement, activity.snapshot):
-        return False
+def _is_credit_explained(statement: Statement, activity: AccountActivity) -> bool:
+    """Whether the rows' amounts or words show their signs right, though the debt is in credit."""
+    if _usual_amounts([statement], activity) == len(sample(statement)):
+        return True
     telling = _repayments(statement, activity) or sample(statement)
-    # On a debt, "interest paid" is a charge.
-    return not all(
-        row.amount > 0 and _says_money_in(row) and "interest" not in row.description.lower()
-        for row in telling
-    )
+    return all(row.amount > 0 and _lessens_debt(row) for row in telling)
+
+
+def _lessens_debt(row: Row) -> bool:
+    """Whether its words say so. "Interest paid" is a charge, and so is "card payment to Tesco"."""
+    if "interest" in row.description.lower():
+        return False
+    return _says_money_in(row) or bool(_PAYMENT.search(clean_name(row.description)))
 
 
 def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
@@ -161,13 +167,13 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
         # Repayments that were booked from the bank's side are no history of the card's own.
         and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS
         and not _usual_signs([statement], activity)
+        and not _repaid([statement], activity)
     )
 
 
 def _evidence(
-    doubt: Doubt, choices: _Choices, activity: AccountActivity
+    flag: str, choices: _Choices, activity: AccountActivity, *, is_proved: bool
 ) -> Iterator[LedgerAnswer | None]:
-    flag = doubt.question.flag
     if flag == DATE_ORDER:
         reason = "the other way some rows are in the future, by this computer's clock"
         yield _only(choices, _has_happened, reason)
@@ -180,13 +186,21 @@ def _evidence(
     if flag == DATE_ORDER:
         yield _continuing(choices, activity)
     if flag == SIGN:
-        usual = {answer: _usual_signs(each, activity) for answer, each in choices.items()}
-        yield _vote(usual, "that way the signs agree with the account's history")
-        if not any(usual.values()):
-            yield _card_like(choices, activity)
-            regular = {answer: _usual_amounts(each, activity) for answer, each in choices.items()}
-            found = _vote(regular, "that way the amounts go as they always have in the account")
-            yield found and found._replace(strong=False)
+        # Refunds, and a friend's turn to pay, go against habit. So habit may confirm the sign
+        # that a running balance gave, but does not overturn it.
+        for found in filter(None, _habits(choices, activity)):
+            yield found._replace(strong=found.strong and not is_proved)
+
+
+def _habits(choices: _Choices, activity: AccountActivity) -> Iterator[LedgerAnswer | None]:
+    merchants = {answer: _usual_signs(each, activity) for answer, each in choices.items()}
+    usual = {answer: merchants[answer] + _repaid(choices[answer], activity) for answer in choices}
+    yield _vote(usual, "that way the signs agree with the account's history")
+    if not any(merchants.values()):
+        yield _card_like(choices, activity)
+        regular = {answer: _usual_amounts(each, activity) for answer, each in choices.items()}
+        found = _vote(regular, "that way the amounts go as they always have in the account")
+        yield found and found._replace(strong=False)
 
 
 def _vote(witnesses: Mapping[str, int], reason: str) -> LedgerAnswer | None:
@@ -206,13 +220,13 @@ def _has_happened(statement: Statement) -> bool:
 
 
 def _opens_as_booked(statement: Statement, activity: AccountActivity) -> bool:
-    # Beginners type what they owe without its minus, which must not turn their repayments round.
-    if sum(row.amount for row in _repayments(statement, activity)) < 0:
+    account, opening, snapshot = statement.account, statement.opening_balance, activity.snapshot
+    # Beginners type what they owe without its minus, so a debt that is in credit proves nothing.
+    if not opening or (opening < 0) != (snapshot.kind(account) is Kind.LIABILITY):
         return False
-    account, index = statement.account, activity.snapshot.index
-    held = {posting.currency for _, posting in index.postings(account)}
+    held = {posting.currency for _, posting in snapshot.index.postings(account)}
     day = period(statement)[0]
-    return any(statement.opening_balance == index.balance(account, c, day) != 0 for c in held)
+    return any(opening == snapshot.index.balance(account, each, day) for each in held)
 
 
 def _booked(statements: Sequence[Statement], activity: AccountActivity, *, signed: bool) -> int:
@@ -257,11 +271,14 @@ def _usual_signs(statements: Sequence[Statement], activity: AccountActivity) -> 
         past: dict[str, list[bool]] = defaultdict(list)
         for posting in activity.of(statement.account):
             past[posting.merchant].append(posting.amount > 0)
-        agreeing += sum(row.amount > 0 for row in _repayments(statement, activity))
         for name, incoming in _directions(statement, activity).items():
             if name in past and len(incoming) == 1:
                 agreeing += past[name].count(*incoming) >= _USUAL_DIRECTION * len(past[name])
     return agreeing
+
+
+def _repaid(statements: Sequence[Statement], activity: AccountActivity) -> int:
+    return sum(row.amount > 0 for each in statements for row in _repayments(each, activity))
 
 
 def _repayments(statement: Statement, activity: AccountActivity) -> list[Row]:

@@ -61,19 +61,14 @@ def infer_account(
         for account in money
         if account.name not in taken and not identity.has_other_number(account, number, config)
     ]
-
-    def versions(account: Account) -> Sequence[Statement]:
-        """A debt's file may count what is owed, which only its account shows."""
-        is_debt = snapshot.kind(account.name) is Kind.LIABILITY
-        return [*readings, turned] if is_debt else readings
-
-    turned = statement.flipped()
+    # A file that counts what is owed was imported with its signs turned.
+    either_way = [*readings, statement.flipped()]
     facts: tuple[tuple[str, Callable[[Account], bool]], ...] = (
         ("its number is the file's", lambda a: identity.has_number(a, number, config)),
-        ("it has these rows already", lambda a: identity.holds_rows(a.name, versions(a), activity)),
+        ("it has these rows already", lambda a: identity.holds_rows(a.name, either_way, activity)),
         (
             "the file's balance continues its own",
-            lambda a: identity.continues_balance(a.name, versions(a), activity),
+            lambda a: identity.continues_balance(a.name, readings, activity),
         ),
     )
     for reason, holds in facts:

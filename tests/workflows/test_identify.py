@@ -457,10 +457,12 @@ def test_returns_on_a_card_that_was_paid_off_are_not_read_as_charges():
     assert all(row.amount > 0 for row in statement.rows)
 
 
-def test_equal_instalments_keep_the_order_of_their_dates():
-    rows = "2025-01-15,REPAYMENT,300,4700\n2025-02-15,REPAYMENT,300,4400\n"
-    (statement,) = take(OWING, WITH_BALANCE + rows, accounts=[CARD])
-    assert (statement.opening_balance, statement.closing_balance) == (-5000, -4400)
+@pytest.mark.parametrize(("text", "has_past"), [("ACME", True), ("LOAN REPAYMENT", False)])
+def test_a_loans_plain_instalments_are_not_asked_about(text, has_past):
+    past = "".join(booked(f"2024-{n}-15", "ACME", "300", CARD, CHECKING) for n in (10, 11, 12))
+    rows = f"2025-01-15,{text},300,3850\n2025-02-15,{text},300,3550\n"
+    (statement,) = take(OWING + has_past * past, WITH_BALANCE + rows, accounts=[CARD])
+    assert [row.amount for row in statement.rows] == [300, 300]
 
 
 PAID_OFF = (
@@ -478,20 +480,23 @@ def counting_what_is_owed(owed, *amounts):
     return WITH_BALANCE + "".join(rows)
 
 
-@pytest.mark.parametrize(("owed", "paid"), [(0, 75), (-20, 5), (100, 200)])
-def test_a_cards_charges_are_charges_though_it_opens_or_closes_without_a_debt(owed, paid):
-    (statement,) = take(PAID_OFF, counting_what_is_owed(owed, 45, 6, 24, -paid), accounts=[CARD])
-    assert [row.amount for row in statement.rows] == [-45, -6, -24, paid]
+def test_a_cards_charges_are_charges_though_it_closes_in_credit():
+    text = PAID_OFF + booked("2024-12-30", "GROCER", "-100", CARD)
+    (statement,) = take(text, counting_what_is_owed(100, 45, 6, 24, -200), accounts=[CARD])
+    assert [row.amount for row in statement.rows] == [-45, -6, -24, 200]
 
 
-def test_two_rows_that_may_be_returns_or_charges_are_asked_about():
-    assert question(PAID_OFF, counting_what_is_owed(0, 37, 92), accounts=[CARD]).flag == "--sign"
+@pytest.mark.parametrize("rows", [(0, 37, 92), (0, 37, 92, 15), (0, 45, 6, 24, -75), (-20, 45, 6)])
+def test_rows_that_may_be_returns_or_charges_are_asked_about(rows):
+    assert question(PAID_OFF, counting_what_is_owed(*rows), accounts=[CARD]).flag == "--sign"
 
 
-def test_a_debt_that_was_typed_without_its_minus_turns_no_repayment_round():
-    rows = counting_what_is_owed(300, 45, 6, 24, -135).replace("AUTOPAY", "PAYMENT THANK YOU")
-    (statement,) = take(OPENS + booked("2024-12-01", "OPENING", "300", CARD), rows, accounts=[CARD])
-    assert statement.rows[-1].amount == 135
+def test_a_debt_that_was_typed_without_its_minus_turns_no_row_round():
+    text = OPENS + booked("2024-12-01", "OPENING", "300", CARD)
+    rows = "2025-01-13,GROCER,-45,-255\n2025-01-14,BAKERY,-6,-261\n"
+    rows = f"2025-01-12,AUTOPAY,90,-210\n{rows}"
+    (statement,) = take(text, f"Date,Card Member,Amount,Balance\n{rows}", accounts=[CARD])
+    assert [row.amount for row in statement.rows] == [90, -45, -6]
 
 
 def test_a_debts_balance_turns_no_other_account_of_its_file():
@@ -501,11 +506,23 @@ def test_a_debts_balance_turns_no_other_account_of_its_file():
     assert bank.rows[0].amount == 2000
 
 
-def test_a_file_that_counts_what_is_owed_finds_its_account():
-    text = OPENS + booked("2024-12-01", "LOAN", "-512.34", CARD)
-    rows = "2025-01-15,RECEIVED,-300,212.34\n2025-01-31,INTEREST,20,232.34\n"
-    (statement,) = take(text, WITH_BALANCE + rows)
-    assert (statement.account, statement.closing_balance) == (CARD, Decimal("-232.34"))
+def test_a_file_that_counts_what_is_owed_is_known_again():
+    file = WITH_BALANCE + "2025-01-15,RECEIVED,-300,4700\n2025-01-31,INTEREST,20,4720\n"
+    (statement,) = take(OWING, file, accounts=[CARD])
+    text = OWING + "".join(
+        booked(row.date, row.description, row.amount, CARD, meta=f'    ledgertot-id: "{id_}"\n')
+        for row, id_ in zip(statement.rows, row_ids(statement.rows), strict=True)
+    )
+    assert accounts_of(text, file) == [CARD]
+
+
+def test_one_repayment_leaves_a_card_of_new_merchants_a_card():
+    shops = "TAILOR", "FLORIST", "BUTCHER", "BARBER", "GARAGE", "DENTIST", "MUSEUM", "OPTICIAN"
+    rows = [(f"2025-01-{13 + n}", shop, f"1{n}.50") for n, shop in enumerate((*shops, "VET"))]
+    rows += [("2025-01-25", "PAYMENT - THANK YOU", "-90.00")]
+    rows += [("2025-01-26", "HATTER", "-5.00"), ("2025-01-27", "COBBLER", "-7.00")]
+    (statement,) = take(PAID_OFF, csv(rows), accounts=[CARD])
+    assert statement.rows[0].amount < 0
 
 
 def test_a_question_about_one_files_sign_says_that_the_flag_is_for_all():
@@ -522,11 +539,11 @@ def test_a_loans_amounts_without_signs_go_as_the_user_says_of_the_oldest():
 
 
 def test_a_file_that_is_read_both_ways_needs_its_password_once():
-    lines = counting_what_is_owed(0, 45, 6, 24, -75).splitlines()
+    lines = counting_what_is_owed(5000, 45, 6, 24, -75).splitlines()
     with Path("card.xlsx").open("wb") as locked:
         OOXMLFile(io.BytesIO(workbook(Sheet=[n.split(",") for n in lines]))).encrypt("pw", locked)
     typed = iter(["mistyped", "pw"])
     (statement,) = take_in(
-        ["card.xlsx"], [CARD], ledger(PAID_OFF), Config(), ReadOptions(), lambda _: next(typed)
+        ["card.xlsx"], [CARD], ledger(OWING), Config(), ReadOptions(), lambda _: next(typed)
     )
     assert statement.rows[0].amount == -45

@@ -105,16 +105,12 @@ class RunningBalance(NamedTuple):
         """The orders to try, likeliest first, since the first one wins a tie."""
         trend = trend_of(self.days[:SAMPLE])
         directions = (True, False) if trend < 0 else (False, True)
-        if not trend:
-            yield from (RowOrder(each, factor=factor) for factor in (1, -1) for each in directions)
-            return
-        yield RowOrder(directions[0])
+        yield from (RowOrder(backward) for backward in directions)
+        if trend:
+            yield from (RowOrder(backward, by_date=True) for backward in directions)
         # A balance that moves against the amounts is tried only in the direction of the dates. In
         # the other direction it would also fit a column that gives the balance before each row.
-        # It goes before that direction, which a loan's equal instalments fit just as well.
-        yield RowOrder(directions[0], factor=-1)
-        yield RowOrder(directions[1])
-        yield from (RowOrder(backward, by_date=True) for backward in directions)
+        yield from (RowOrder(backward, factor=-1) for backward in directions[: 1 if trend else 2])
 
     def directions(self, sizes: Sequence[Decimal]) -> list[int]:
         """Each unsigned amount's direction, 0 for the oldest; [] unless all move the balance."""
