@@ -9,7 +9,7 @@ from ledgertot.config.model import Config
 from ledgertot.identify import pairing
 from ledgertot.identify.activity import AccountActivity
 from ledgertot.identify.binding import bind, find_account
-from ledgertot.identify.doubts import SIGN, judge, with_either_sign, without_unsafe_default
+from ledgertot.identify.doubts import judge
 from ledgertot.identify.identity import (
     configured,
     has_number,
@@ -20,6 +20,7 @@ from ledgertot.identify.identity import (
 from ledgertot.identify.inference import compare, infer_account
 from ledgertot.identify.lenders import without_untracked_escrow
 from ledgertot.identify.series import once_a_series, series_of
+from ledgertot.identify.signs import SIGN, with_either_sign, without_unsafe_default
 from ledgertot.model import Account, Snapshot, Statement
 from ledgertot.statements import Readings, ReadOptions, limits, load_bytes, read_bytes, settle
 from ledgertot.support.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask

@@ -26,6 +26,9 @@ _SHORTEST_PAYEE_BYTES = 3
 _BRANCHES = 3
 # Two accounts may well both have 0 or 500.00, and seldom both 512.34.
 _TELLING_DIGITS = 4
+# Evidence is strong with this many witnesses. Fewer might be a few refunds, or a few amounts that
+# are equal by chance.
+STRONG_WITNESSES = 3
 
 
 def _opening_words(text: str) -> str:

@@ -185,6 +185,7 @@ TRANSFER = _pattern(
 BETWEEN_PEOPLE = _pattern(
     r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
+# Words for money that was earned, and so is not from another of the user's accounts.
 EARNINGS = _words(
     """payroll salary wages payout interest dividend cashback reward rewards lohn gehalt salaire
     salaris nomina stipendio 급여 給与"""
