@@ -13,14 +13,19 @@ from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
-from ledgertot.model.metadata import as_row, is_open_guess, possible_twin, stored_id
+from ledgertot.model.metadata import (
+    MOST_GUESSES,
+    as_row,
+    is_open_guess,
+    latest_guesses,
+    possible_twin,
+    stored_id,
+)
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.oracles.base import AccountPeriod
 
 # A guess moves only for an assertion, so a revision always weighs less than leaving it, which is 1.
 _MOST_ODDS = 0.5
-# The latest so many guesses are ranked again; older ones are left to `repair`.
-_MOST_GUESSES = 400
 
 Rank = Callable[[Mapping[RowKey, Row]], Mapping[RowKey, Ranking]]
 
@@ -130,10 +135,8 @@ class Guesses:
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:
         """Each guessed posting in the time of a failing period, with its entry's row."""
         found: list[tuple[TxnPosting, Row]] = []
-        for entry in reversed(self._index.snapshot.entries if failing else ()):
-            if entry.flag != "!" or len(entry.postings) != 2 or not is_open_guess(entry):
-                continue
-            guess, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))
+        entries = self._index.snapshot.entries if failing else ()
+        for (entry, guess), bank in latest_guesses(entries):
             if (
                 not (stored_id(guess) or guess.weight or guess.account == self._context.transit)
                 and any(
@@ -146,7 +149,7 @@ class Guesses:
                 and not any(unlike_halves(self._index, row, guess.account))
             ):
                 found.append((TxnPosting(entry, guess), row))
-            if len(found) == _MOST_GUESSES:
+            if len(found) == MOST_GUESSES:
                 break
         return found[::-1]
 

@@ -7,13 +7,16 @@ import datetime as dt
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
 from ledgertot.model.details import Detail, Part
 from ledgertot.model.entries import Entry, Posting, TxnPosting
 from ledgertot.model.rows import Row
+
+# An import looks at so many of the latest guesses, which bounds its work. `repair` has the rest.
+MOST_GUESSES = 400
 
 ID_KEY = "ledgertot-id"
 TEXT_KEY = "ledgertot-text"
@@ -211,6 +214,14 @@ def is_unsettled(entry: Entry) -> bool:
 def is_open_guess(entry: Entry) -> bool:
     """Whether an import flagged the entry, so that a later one may revise it."""
     return is_unsettled(entry) and any(map(stored_id, entry.postings))
+
+
+def latest_guesses(entries: Sequence[Entry]) -> Iterator[tuple[TxnPosting, Posting]]:
+    """The open guesses of a single account, newest first, each with the bank's posting."""
+    flagged = (each for each in reversed(entries) if each.flag == "!" and len(each.postings) == 2)
+    for entry in filter(is_open_guess, flagged):
+        guess, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))
+        yield TxnPosting(entry, guess), bank
 
 
 def is_confirmed(entry: Entry, placeholders: Collection[str] = ()) -> bool:

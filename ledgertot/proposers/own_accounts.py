@@ -12,15 +12,13 @@ from functools import cached_property
 from itertools import islice
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
-from ledgertot.model.metadata import bank_text, is_open_guess, stored_id
+from ledgertot.model.metadata import MOST_GUESSES, bank_text, latest_guesses
 from ledgertot.payees.bank_noise import ACCOUNT_ENDING, PAYMENT_WORDS
 from ledgertot.payees.names import kept_text, name_of, same_merchant, search_text, zero_digits
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
 _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )(\d{4})\b", re.IGNORECASE)
-# So many of the latest flagged entries are looked at, which bounds the work.
-_MOST_GUESSES = 400
 # A balance has shown where one such row went, and the next may well differ.
 _AS_PROVED = 0.5
 # A number that so many rows share is an account's, and no reference.
@@ -95,11 +93,7 @@ class OwnAccounts:
     def _proved_guesses(self) -> dict[str, list[TxnPosting]]:
         """By their rows' accounts, newest first. History learns nothing from a flagged entry."""
         found, index = defaultdict(list), self._snapshot.index
-        flagged = (
-            e for e in reversed(self._snapshot.entries) if e.flag == "!" and is_open_guess(e)
-        )
-        for entry in (each for each in islice(flagged, _MOST_GUESSES) if len(each.postings) == 2):
-            far, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))
+        for (entry, far), bank in islice(latest_guesses(self._snapshot.entries), MOST_GUESSES):
             if index.is_reconciled(far.account, far.currency, entry.date, dt.date.max):
                 found[bank.account].append(TxnPosting(entry, bank))
         return found
