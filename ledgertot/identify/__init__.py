@@ -20,7 +20,12 @@ from ledgertot.identify.identity import (
 from ledgertot.identify.inference import compare, infer_account
 from ledgertot.identify.lenders import without_untracked_escrow
 from ledgertot.identify.series import once_a_series, series_of
-from ledgertot.identify.signs import SIGN, with_either_sign, without_unsafe_default
+from ledgertot.identify.signs import (
+    SIGN,
+    with_credit_doubted,
+    with_either_sign,
+    without_unsafe_default,
+)
 from ledgertot.model import Account, Snapshot, Statement
 from ledgertot.statements import Readings, ReadOptions, limits, load_bytes, read_bytes, settle
 from ledgertot.support.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask
@@ -82,7 +87,7 @@ def take_in(
         for file, named in zip(files, paired, strict=True):
             done += _take_file(file, named, config, done, ask)
     except AmbiguityError as error:
-        if error.question.flag == SIGN and len(series) > 1:
+        if error.question.flag != "--account" and len(series) > 1:
             hint = (
                 f"{error.hint}\nThe flag holds for every file of a run, so import this one alone."
             )
@@ -201,11 +206,14 @@ def _take_file(
     notes = tuple(
         f"Read with {flag} {each.answer}, because {each.reason}." for flag, each in settled.items()
     )
-    snapshot = activity.snapshot
-    return [
-        bind(replace(each, assumptions=each.assumptions + notes), each.account, snapshot, ask)
-        for each in with_accounts(reading.statements)
-    ]
+    is_sign_unasked = reading.if_in_debt is not None and SIGN not in reading.answers
+
+    def finished(statement: Statement) -> Statement:
+        statement = replace(statement, assumptions=statement.assumptions + notes)
+        statement = with_credit_doubted(statement, activity, is_sign_unasked=is_sign_unasked)
+        return bind(statement, statement.account, activity.snapshot, ask)
+
+    return [*map(finished, with_accounts(reading.statements))]
 
 
 def _owned(

@@ -9,6 +9,7 @@ from ledgertot.identify.activity import STRONG_WITNESSES, AccountActivity, perio
 from ledgertot.model import Kind, Row, Snapshot, Statement
 from ledgertot.payees.names import clean_name
 from ledgertot.statements import Doubt, Readings, vocabulary
+from ledgertot.statements.trades.wording import account_meanings
 from ledgertot.support.errors import StatementError
 
 SIGN = "--sign"
@@ -77,6 +78,31 @@ def without_unsafe_default(
     return replace(readings, doubts=tuple(doubts))
 
 
+def with_credit_doubted(
+    statement: Statement, activity: AccountActivity, *, is_sign_unasked: bool
+) -> Statement:
+    """A debt that is still in credit as it was read may have its available credit for a balance.
+
+    `is_sign_unasked` says that only the running balance has given the sign.
+    """
+    if not _is_mostly_in_credit(statement, activity.snapshot):
+        return statement
+    note = (
+        "The balance is in credit, and may be the credit that is available. It is used only if it "
+        "agrees with the ledger."
+    )
+    notes = (*statement.assumptions, note)
+    statement = replace(statement, closing_is_unproved=True, assumptions=notes)
+    if not is_sign_unasked or _is_credit_explained(statement, activity):
+        return statement
+    warning = (
+        f"If the balance of {statement.account} counts what is owed, its rows are the wrong way "
+        f"round, so all are flagged. Download it alone, or with other debts only."
+    )
+    rows = tuple(replace(row, is_unproved=True) for row in statement.rows)
+    return replace(statement, rows=rows, warnings=(*statement.warnings, warning))
+
+
 def _is_mostly_in_credit(statement: Statement, snapshot: Snapshot) -> bool:
     """A card or a loan seldom is, but it seems so where the file's balance counts what is owed."""
     balances = statement.opening_balance, *(row.balance for row in sample(statement))
@@ -94,7 +120,7 @@ def _is_credit_explained(statement: Statement, activity: AccountActivity) -> boo
 
 def _lessens_debt(row: Row) -> bool:
     """Whether its words say so. "Interest paid" is a charge, and so is "card payment to Tesco"."""
-    if "interest" in row.description.lower():
+    if "interest" in account_meanings(row.description):
         return False
     return _says_money_in(row) or bool(_PAYMENT.search(clean_name(row.description)))
 

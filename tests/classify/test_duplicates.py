@@ -1,6 +1,7 @@
 import pytest
 
-from tests.classify.desk import CHECKING, actions, entry, reviews, statuses
+from ledgertot.statements import ReadOptions
+from tests.classify.desk import CARD, CHECKING, actions, entry, reviews, statuses
 
 COFFEE = "2026-01-10,CORNER CAFE,-4.50"
 FOOD = "2026-01-04,GREEN GROCER,-61.37"
@@ -175,6 +176,15 @@ def test_an_opening_balance_is_written_once_and_works(desk):
     assert statuses(desk.write(rows)) == {CHECKING: "holds"}
     assert desk.text.count(f"pad {CHECKING}") == 1
     assert desk.errors == []
+
+
+def test_a_cards_available_credit_is_no_opening_balance(desk):
+    desk.ledger(past=False)
+    rows = desk.statement(f"{FOOD},4938.63\n{COFFEE},4934.13", CARD, header=WITH_BALANCE)
+    result = desk.write(rows, read=ReadOptions(sign="keep"))
+    assert actions(result) == ["new", "new"]
+    assert f"balance {CARD}" not in desk.text
+    assert f"pad {CARD}" not in desk.text
 
 
 def test_a_round_amount_at_another_shop_weeks_apart_is_not_a_duplicate(desk):

@@ -502,8 +502,10 @@ def test_a_debt_that_was_typed_without_its_minus_turns_no_row_round():
 def test_a_debts_balance_turns_no_other_account_of_its_file():
     rows = "1111,2025-01-14,PAYROLL,2000,3000\n1111,2025-01-15,WATER,-45,2955\n"
     rows += "1111,2025-01-16,RENT,-900,2055\n2222,2025-01-16,GROCER,37,37\n"
-    bank, _ = take(PAID_OFF, f"Account,{WITH_BALANCE}{rows}", accounts=[CHECKING, CARD])
-    assert bank.rows[0].amount == 2000
+    bank, card = take(PAID_OFF, f"Account,{WITH_BALANCE}{rows}", accounts=[CHECKING, CARD])
+    assert (bank.rows[0].amount, bank.rows[0].is_unproved) == (2000, False)
+    assert card.rows[0].is_unproved
+    assert "the wrong way round" in card.warnings[0]
 
 
 def test_a_file_that_counts_what_is_owed_is_known_again():
