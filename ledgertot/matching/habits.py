@@ -13,6 +13,7 @@ from ledgertot.matching.words import has_words_of, same_name
 from ledgertot.model import Entry, LedgerIndex, Row, TxnPosting
 from ledgertot.model.metadata import bank_text
 from ledgertot.model.rows import is_round
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text
 from ledgertot.statements.payment_words import text_means
@@ -67,8 +68,8 @@ class AccountHabits:
     def is_anothers(self, row: Row, typed: TxnPosting) -> bool:
         """Whether several payees have the row's amount for one thing, and it names another.
 
-        It does if its text has another of the account's payees, or if this one has always come in
-        other words. A wallet's or a cheque's text may be anybody's.
+        It does if its text has another of the account's payees or a stranger, or if this one has
+        always come in other words. A wallet's or a cheque's text may be anybody's.
         """
         text, payee = row.description, typed.entry.payee
         alike = self._entries_with[row.amount, _main_account(typed)]
@@ -81,7 +82,7 @@ class AccountHabits:
         if has_words_of(text, payee) or any(same_name(text, each) for each in usual):
             return False
         named = {self._booked[at].entry.payee for at in self._payees.find(text)}
-        return bool(named or usual) and payee not in named
+        return bool(named or usual or _is_from_stranger(text, payee)) and payee not in named
 
     @cached_property
     def _entries_with(self) -> defaultdict[tuple[Decimal, str], list[Entry]]:
@@ -150,6 +151,13 @@ class AccountHabits:
     def _count_days_with(self, amount: Decimal, least: int) -> int:
         counts = (Counter(series.get(amount, ())).values() for series in self._series)
         return sum(count >= least for each in counts for count in each)
+
+
+def _is_from_stranger(text: str, payee: str) -> bool:
+    """Whether the text names a person, and no word of it begins as the payee's names do."""
+    names = tuple(search_text(payee).split())
+    is_named = any(word.startswith(names) for word in search_text(text).split())
+    return BETWEEN_PEOPLE.search(text) is not None and not is_named
 
 
 def _main_account(booked: TxnPosting) -> str:

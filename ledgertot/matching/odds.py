@@ -14,7 +14,9 @@ from the bank is expected only where the statement overlaps that download (`over
 
 import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from functools import cache
+from itertools import accumulate
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
@@ -55,9 +57,9 @@ _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
 _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
-# Two members' dues have one amount and one account, but a spouse may pay. A row that names
-# somebody else has at most these odds, so it is booked and asked about.
-_OTHER_PAYEE = 0.5
+# A row has at most these odds, so it is booked and asked about, if it names somebody else (but a
+# spouse may pay), or if the opening balance has the record already (but the ledger may be off).
+_ANOTHER = 0.5
 # The chance that an entry in the bank's own words was typed, and not another importer's work.
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
@@ -97,6 +99,7 @@ class MatchOdds:
         self._cover = cover = self.overlap.cover
         self._typed = TypedEntries(statement.rows, records, self.overlap, self._habits)
         self._pending = self.overlap.pending(statement.pending)
+        self._counted_until = _counted_until(index, statement, records)
         self._absent_share = cache(self._typed.absent_share)
         self._alias_share = cache(self._typed.alias_share)
         imported = [r.date for r in records if r.id and (r.date - cover.first).days <= POSTING_DAYS]
@@ -157,7 +160,9 @@ class MatchOdds:
             odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
         elif reference is False:
             odds *= self.overlap.renumbers(record)
-        most = _OTHER_PAYEE if not fits and self._is_anothers(row, record, ranking) else MOST_ODDS
+        is_counted = record.from_bank and not reference and record.date <= self._counted_until
+        is_another = is_counted or (not fits and self._is_anothers(row, record, ranking))
+        most = _ANOTHER if is_another else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
 
@@ -325,6 +330,29 @@ class MatchOdds:
         return record.booked is not None and self._index.is_reconciled(
             row.account, record.currency, record.date, row.date
         )
+
+
+def _counted_until(index: LedgerIndex, statement: Statement, records: Sequence[Record]) -> dt.date:
+    """The last day whose records are in the statement's opening balance, and so are not its rows.
+
+    A row of that day is then a twin, which posted after the earlier download was made.
+    """
+    opening, rows = statement.opening_balance, statement.oldest_first
+    if opening is None:
+        return dt.date.min
+
+    def balance_after(record: Record) -> Decimal | None:
+        if record.row:
+            return record.row.balance
+        return index.balance(statement.account, record.currency, record.date + dt.timedelta(1))
+
+    # Rows that cancel out bring the balance back to the opening one, and may be repeats.
+    totals = zip(rows, accumulate(row.amount for row in rows), strict=True)
+    back = next((row.date for row, total in totals if not total), dt.date.max)
+    days = (
+        r.date for r in records if r.from_bank and r.date < back and balance_after(r) == opening
+    )
+    return max(days, default=dt.date.min)
 
 
 def _is_other_instalment(row: Row, record: Record) -> bool:

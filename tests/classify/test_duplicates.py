@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from ledgertot.statements import ReadOptions
@@ -185,6 +187,25 @@ def test_a_cards_available_credit_is_no_opening_balance(desk):
     assert actions(result) == ["new", "new"]
     assert f"balance {CARD}" not in desk.text
     assert f"pad {CARD}" not in desk.text
+
+
+@pytest.mark.parametrize("is_one_run", [False, True])
+def test_a_twin_that_the_opening_balance_does_not_have_is_new(desk, is_one_run):
+    ticket = "2026-01-13,DELTA AIR,-312.40"
+    first = desk.statement(f"{RENT},8800.00\n{ticket},8487.60", name="a.csv", header=WITH_BALANCE)
+    rows = f"{ticket},8175.20\n2026-01-18,GREEN GROCER,-52.11,8123.09"
+    second = desk.statement(rows, name="b.csv", header=WITH_BALANCE)
+    for run in [(first, second)] if is_one_run else [(first,), (second,)]:
+        desk.write(*run)
+    assert (desk.totals()[CHECKING], desk.errors) == (Decimal("8123.09"), [])
+    assert desk.classify(second).patch.is_empty
+
+
+def test_rows_that_cancel_out_are_repeats_though_the_opening_balance_fits(desk):
+    both = "2026-01-13,DELTA AIR,-312.40,8487.60\n2026-01-13,DELTA AIR,312.40,8800.00"
+    desk.write(desk.statement(f"{RENT},8800.00\n{both}", header=WITH_BALANCE))
+    rows = desk.statement(f"{both}\n2026-01-18,GREEN GROCER,-52.11,8747.89", header=WITH_BALANCE)
+    assert actions(desk.classify(rows)) == ["duplicate", "duplicate", "new"]
 
 
 def test_a_round_amount_at_another_shop_weeks_apart_is_not_a_duplicate(desk):

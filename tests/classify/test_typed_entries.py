@@ -231,6 +231,11 @@ def test_one_payers_row_is_not_quietly_taken_for_anothers_typed_entry(desk, day)
     assert after_dues(desk, "Tom Baker", "Zelle from DAVID CHEN", day) != ("duplicate", False)
 
 
+def test_a_new_payers_row_is_not_quietly_taken_for_anothers_typed_entry(desk):
+    assert after_dues(desk, "Tom Baker", "Zelle from PAT QUINN") == ("new", True)
+    assert after_dues(desk, "Rob", "Zelle from ROBERT QUINN") == ("duplicate", False)
+
+
 @pytest.mark.parametrize("text", ["Zelle from THOMAS BAKER", "MOBILE DEPOSIT", "VENMO CASHOUT"])
 def test_a_row_that_names_no_other_payer_is_the_typed_entry(desk, text):
     assert after_dues(desk, "Tom Baker", text) == ("duplicate", False)
