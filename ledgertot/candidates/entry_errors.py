@@ -11,7 +11,8 @@ from decimal import Decimal
 
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import NEAR_DAYS, USUAL_TRANSIT_DAYS
-from ledgertot.model import Entry, LedgerIndex, Posting, Row, are_swapped, is_under
+from ledgertot.matching.records import bank_date
+from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
 from ledgertot.model.candidate import BalanceChange, EntryError
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import bank_text, row_ids, stored_id
@@ -20,6 +21,7 @@ from ledgertot.oracles.base import AccountPeriod
 from ledgertot.proposers.precedents import Precedents
 
 # Costs are on the scale of a move's: 1 for an entry that is plainly misfiled, 11 for a sure one.
+_UNDER_WAY_COST = 1.0
 _DOUBLE_COST = 2.0
 _TWIN_COST = 5.0
 _SIGN_COST = 6.0
@@ -67,6 +69,7 @@ def entry_errors(
             repeats = Cause(Why.ENTRY_MAY_REPEAT, entry=entry, first=twin)
             yield EntryError(repeats, removal), _TWIN_COST
         if is_exact:
+            yield from ((error, _UNDER_WAY_COST) for error in _under_way(entry, inside, period))
             continue
         if day := _other_day(entry, period, total):
             kind = Why.ENTRY_ON_THE_DAY if entry.date == period.date else Why.ENTRY_DATE
@@ -81,6 +84,20 @@ def entry_errors(
             numbers = {"right": abs(total + gap), "wrong": abs(total)}
             digits = Cause(Why.ENTRY_DIGITS, entry=entry, currency=period.currency, **numbers)
             yield EntryError(digits, _corrected(entry, inside[0], gap)), _DIGITS_COST
+
+
+def _under_way(entry: Entry, inside: list[Posting], period: AccountPeriod) -> Iterator[EntryError]:
+    """A transfer has one bank's date, and the other bank's may be across the assertion."""
+    if abs((period.date - entry.date).days) > NEAR_DAYS:
+        return
+    for posting in filter(stored_id, inside):
+        day, account = bank_date(TxnPosting(entry, posting)), posting.account
+        if (day < period.date) != (entry.date < period.date):
+            arrival = BalanceChange(account, day, posting.number, posting.currency)
+            moved = arrival._replace(date=entry.date, number=-posting.number), arrival
+            yield EntryError(
+                Cause(Why.ENTRY_UNDER_WAY, entry=entry, account=account, date=day), moved
+            )
 
 
 def _twin(entry: Entry, posting: Posting, index: LedgerIndex) -> Entry | None:

@@ -7,14 +7,16 @@ from functools import cached_property
 
 from ledgertot.candidates.context import CanEdit
 from ledgertot.candidates.entry_errors import entry_errors
+from ledgertot.candidates.new import AS_POSTED
 from ledgertot.candidates.rebook import Rebookings
 from ledgertot.candidates.source import Failing, Pins
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.duplicate_entries import repeats
-from ledgertot.model import Entry, LedgerIndex, Row, RowKey, Suggestion
+from ledgertot.model import Entry, LedgerIndex, Row, RowKey, Suggestion, is_under
 from ledgertot.model.candidate import Action, Candidate, EntryCandidate, EntryError, EntrySide, Pin
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import EditHeader
+from ledgertot.model.metadata import stored_posting_day
 from ledgertot.support.errors import LedgerError
 
 _NOT_EDITABLE = "a plugin rewrote it or its file is encrypted, so it must be edited by hand"
@@ -54,6 +56,10 @@ class EntrySource:
                 answer = self._answer(self.shown[key], pins[key], proposed)
                 self._settled.add(answer)
                 yield answer
+                # An answer is about the account, and leaves the date open.
+                for late in (each for each in proposed if each.posted):
+                    edits = (*answer.edits, *late.edits)
+                    yield replace(answer, weight=AS_POSTED, edits=edits, posted=late.posted)
             else:
                 yield from proposed
 
@@ -111,6 +117,7 @@ class EntrySource:
                     suspect.main, math.exp(-cost) * best, 0.0, str(error.cause)
                 )
                 found.append(replace(kept, error=error))
+            found += _posted_later(suspect, best * AS_POSTED)
         return found
 
     def _answer(self, side: EntrySide, pin: Pin, proposed: Sequence[EntryCandidate]) -> Candidate:
@@ -132,6 +139,18 @@ class EntrySource:
         if split is None:
             raise _refusal(side, "the parts of this split are not known")
         return EntryCandidate.of(side, 1.0, 1.0, why, side.split_into(split.postings))
+
+
+def _posted_later(suspect: Suspect, weight: float) -> Iterator[EntryCandidate]:
+    """The entry on its day of posting, where an import that saw the balance would have put it."""
+    entry = suspect.entry
+    for posting in entry.postings:
+        day = stored_posting_day(posting)
+        if day and any(
+            p.date <= day and is_under(posting.account, p.account) for p in suspect.periods
+        ):
+            why, edits = f"dated {day}, when the bank posted it", (EditHeader(entry, day),)
+            yield replace(EntryCandidate.of(suspect.main, weight, 1.0, why, edits), posted=day)
 
 
 def _by_hand(candidate: EntryCandidate) -> EntryCandidate:

@@ -19,7 +19,7 @@ TRANSIT_SHARE = 0.15
 # A row that is dated before a card's balance was at least this often only made then.
 _POSTED_LATER = 0.2
 # If the file says that it was, only a balance that the user has worked out would have it.
-_AS_POSTED = 0.95
+AS_POSTED = 0.95
 # Below this an account is not a likely enough destination to call money in transit to it.
 _LIKELY = 0.2
 # How often a payment to a lender, of another size than the usual one, carries no interest.
@@ -142,7 +142,7 @@ def posted_later(context: ImportContext, candidate: Candidate) -> Iterator[Candi
 
 def posted_later_share(row: Row, day: dt.date) -> float:
     """How likely a balance of that day is to lack the row."""
-    return _AS_POSTED if row.second_date else max(1 - LATER.before(row.date, day), _POSTED_LATER)
+    return AS_POSTED if row.second_date else max(1 - LATER.before(row.date, day), _POSTED_LATER)
 
 
 def _is_in_notes(row: Row) -> bool:

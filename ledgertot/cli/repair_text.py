@@ -88,11 +88,12 @@ def _rebooked(console: Console, result: Result) -> None:
     for decision in result.rebooked:
         rivals = decision.rebooking.rivals if decision.rebooking else ()
         say(console, _title(decision), "bold", mark="!" if decision.review else "*")
-        say(console, f"{decision.first_choice} → {decision.label}", "cyan", indent=2)
+        moved, day = f"{decision.first_choice} → {decision.label}", decision.candidate.posted
+        say(console, f"{decision.row.date} → {day}" if day else moved, "cyan", indent=2)
         say(console, decision.reason, indent=2)
         for rival in rivals:
             say(console, str(rival), "yellow", indent=2, mark="or:")
-        if decision.review and not rivals:
+        if decision.review and not (rivals or day):
             say(console, "the new account is a guess, so the entry is flagged", "yellow", indent=2)
     if result.rebooked:
         console.print()

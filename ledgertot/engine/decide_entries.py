@@ -171,6 +171,7 @@ class EntryDecider:
     ) -> tuple[Alternative, ...]:
         allowed = _entries(self._found.encoding.of_item[item])
         own = [each for each in allowed if each.side is chosen.side and not each.error]
+        own = [each for each in own if not each.posted or each is chosen]
         if chosen.edits or chosen.side.is_unbooked:
             weights, total = self._weights(item, chosen, own)
         else:

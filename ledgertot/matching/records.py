@@ -126,7 +126,7 @@ class LedgerRecords:
         # A row with the posting's id shows what the bank said, whatever the user has edited.
         row = self._rows.get(stored_id(posting))
         record = Record(
-            row.date if row else _bank_date(booked),
+            row.date if row else bank_date(booked),
             row.amount if row else self._as_charged(booked),
             currency_of(row) if row else posting.currency,
             row.description if row else bank_text(entry, posting) or entry.text,
@@ -229,7 +229,8 @@ def _may_be_an_id(key: str) -> bool:
     return key not in ("filename", "lineno") and not key.startswith(("__", "ledgertot-"))
 
 
-def _bank_date(booked: TxnPosting) -> dt.date:
+def bank_date(booked: TxnPosting) -> dt.date:
+    """The day that the posting's own row had, as far as the ledger shows it."""
     entry, posting = booked
     if stored_id(posting):
         row = as_row(entry, posting)

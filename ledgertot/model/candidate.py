@@ -118,7 +118,7 @@ class Candidate:
     obstacle: str = ""
     """What keeps the row from being booked at all. The schema oracle objects with it."""
     posted: dt.date | None = None
-    """The new entry's date, if the bank posted the row later than the statement dates it."""
+    """The entry's date, if the bank posted the row later than the statement dates it."""
 
     @property
     def awaits_arrival(self) -> bool:
@@ -354,6 +354,8 @@ class EntryCandidate(Candidate):
 
     def as_cause(self, *, alone: bool = True) -> Cause:
         """That the entry is misfiled. Unless `alone`, other entries have to move with it."""
+        if self.posted:
+            return Cause(Why.ENTRY_POSTED_LATER, entry=self.side.entry, date=self.posted)
         kind = Why.MISFILED if alone else Why.MISFILED_WITH_OTHERS
         return Cause(kind, entry=self.side.entry, old=self.side.label, new=self.new_label)
 

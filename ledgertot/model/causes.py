@@ -128,6 +128,11 @@ class Why(Enum):
         "the entry at {entry.where} is dated {entry.date}; dated {way} {date} the balance holds"
     )
     ENTRY_ON_THE_DAY = f"{ENTRY_DATE} (an assertion applies at the start of its day)"
+    ENTRY_POSTED_LATER = "the bank posted the entry at {entry.where} on {date}, after the balance"
+    ENTRY_UNDER_WAY = (
+        "the transfer at {entry.where} was under way: {account} has it on {date}. Book it through "
+        "an in-transit account, or assert the balance of another day"
+    )
     ENTRY_SIGNS = (
         "the entry at {entry.where} may have its signs flipped; the other way round the balance "
         "holds"
@@ -146,6 +151,12 @@ class Why(Enum):
     MISSING_ENTRY = (
         "a transaction of {number:,f} {currency} {way} the account is missing {when}, or the "
         "asserted amount is mistyped"
+    )
+    POSTED_AFTER = (
+        "it holds without {entries}, which the bank posted later: `ledgertot repair` moves {them}"
+    )
+    MAY_HAVE_POSTED_AFTER = (
+        "it holds without {entries}; if the bank posted {them} later, date {them} {date}"
     )
     MISSING_INTEREST = (
         "the payments since {date} are booked as all principal, and this may be their "

@@ -393,3 +393,20 @@ def test_a_transfer_of_a_pay_slips_amount_is_not_lost_to_the_slip(desk):
     moved = desk.statement("2026-01-06,TRANSFER FROM CHECKING,75.00", HSA)
     row = desk.classify(pay, moved).decisions[-1]
     assert row.action.value == "new"
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "status"),
+    [
+        ("01-01", "01-02", "pending"),
+        ("01-09", "01-30", "pending"),
+        ("01-01", "01-30", "unexplained"),
+    ],
+)
+def test_a_loan_waits_for_the_days_of_its_instalment(desk, first, last, status):
+    text, owed = loan()
+    after = owed - 500 + round(owed * Decimal("0.005"), 2)
+    text += entry("2025-12-31", "CORNER CAFE", "-4.50", "Expenses:Coffee")
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} -{after} USD\n")
+    rows = f"2026-{first},OAK PROPERTY RENT,-1200.00\n2026-{last},GREEN GROCER,-61.37"
+    assert statuses(desk.classify(desk.statement(rows))) == {LOAN: status}

@@ -276,6 +276,9 @@ class ImportBalanceOracle(BalanceOracle):
             return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
+        for missing, due in self._pending.due_beside_rows(period):
+            if due * own > 0 and is_about_principal(abs(own), abs(due)):
+                return Status.PENDING, [missing]
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:
             causes.append(Cause(Why.PARTLY_OLDER_GAP, date=period.since))
@@ -345,6 +348,8 @@ class ImportBalanceOracle(BalanceOracle):
         self, period: AssertionPeriod, gap: Decimal, selection: Selection
     ) -> Iterator[Cause]:
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
+        if period.origin is not Origin.STATEMENT:
+            yield from self._posted_after(period, gap)
         alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
         yield from [*filter(None, alike), *_by_payee(period, gap, selection.by_row)][:_MOST_NAMED]
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]

@@ -260,12 +260,15 @@ class RepairBalanceOracle(BalanceOracle):
             c for c in self._considered(period, selection) if c.error and c in selection.chosen
         ]
         closing = self._closing(period, gaps, selection)
+        gap = _own_gap(period, gaps)
+        late = list(self._posted_after(period, gap))
         if not found and (awaited := self.awaited(period)):
             # The best move that history has seen the like of, though it costs too much to make.
             moves = (c for c in closing if c.edits and c.is_plausible)
             instead = [
                 Cause(Why.OR, cause=c.as_cause()) for c in moves if c not in selection.refusals
             ]
+            instead += (Cause(Why.OR, cause=each) for each in late)
             return Status.PENDING, [awaited, *instead[:1]]
         if doubled := self._doubled_import(period, gaps, selection):
             return Status.UNEXPLAINED, [doubled]
@@ -275,8 +278,7 @@ class RepairBalanceOracle(BalanceOracle):
                 hints.setdefault(each.side.entry.key, hint)
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
         if not found:
-            gap = _own_gap(period, gaps)
-            causes += self._by_payee(period, gap, selection)
+            causes = [*late, *causes, *self._by_payee(period, gap, selection)]
             causes += [*self._interest(period, gap, selection), self._guess(period, gaps)]
         return Status.UNEXPLAINED, causes
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cache, cached_property, partial
-from itertools import chain
+from itertools import chain, combinations
 
+from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
 from ledgertot.model import (
     Amount,
     Assertion,
@@ -23,6 +24,7 @@ from ledgertot.model import (
 )
 from ledgertot.model.candidate import AmountRange, BalanceChange, Candidate
 from ledgertot.model.causes import Cause, Why
+from ledgertot.model.metadata import stored_posting_day
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
@@ -39,6 +41,8 @@ _HABITS = dt.timedelta(365)
 _USUAL_ROWS = 100
 # In a month or two, an instalment's principal grows by no more than this share.
 _PRINCIPAL_DRIFT = Decimal("0.03")
+# Late postings are sought among so many entries. Of more, some would add up by chance.
+_LAST_ENTRIES = 8
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
@@ -446,6 +450,26 @@ class BalanceOracle(ABC):
                 yield Cause(Why.OTHER_INTEREST, date=min(paid)[0])
         elif gap < 0:
             yield Cause(Why.MISSING_INTEREST, date=min(paid)[0])
+
+    def _posted_after(self, period: AssertionPeriod, gap: Decimal) -> Iterator[Cause]:
+        """That the bank struck the balance without some of the last days' entries."""
+        since = max(period.since, period.date - dt.timedelta(NEAR_DAYS))
+        last = self.index.postings(period.account, since, period.date)
+        days = {b.key: stored_posting_day(b.posting) for b in last}
+        late = [b for b in last if (days[b.key] or dt.date.min) >= period.date]
+        unknown = [
+            b
+            for b in last[-_LAST_ENTRIES:]
+            if not days[b.key] and (period.date - b.entry.date).days <= POSTING_DAYS
+        ]
+        for some in chain(*(combinations(unknown, count) for count in range(len(unknown) + 1))):
+            found = [b for b in (*late, *some) if b.posting.currency == period.currency]
+            if sum(each.posting.number for each in found) == -gap:
+                named = ", ".join(f'{entry.date} "{entry.text}"' for entry, _ in found)
+                kind = Why.MAY_HAVE_POSTED_AFTER if some else Why.POSTED_AFTER
+                them = "them" if len(found) > 1 else "it"
+                yield Cause(kind, entries=named, them=them, date=period.date)
+                return
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         opening, snapshot = period.previous, self.index.snapshot

@@ -1,7 +1,8 @@
 """Which assertions wait for a statement that has not been imported yet."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cache
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ _MEMORY = dt.timedelta(400)
 _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
+_MONTH = dt.timedelta(30)
 _NO_HOLE = dt.date.max, dt.date.min
 
 
@@ -73,11 +75,26 @@ class PendingStatements:
         ]
         return self._first_behind(unproved, period)
 
+    def due_beside_rows(self, period: AssertionPeriod) -> Iterator[tuple[Cause, Decimal]]:
+        """The days before and after a feeder's rows, and what came in them a month earlier."""
+        for account in sorted(self._feeders(period).intersection(self._first_rows)):
+            first = self._first_rows[account]
+            before = max(self._own_days(account, first), default=first), first
+            for last, until in (before, (self._last_rows[account], period.date)):
+                since, end = max(last, period.since) - _MONTH, min(until, period.date) - _MONTH
+                booked = self._index.postings(period.account, since, end)
+                fed = (b for b in booked if any(other.account == account for other in b.others))
+                due = sum((each.posting.number for each in fed), Decimal())
+                yield Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until), due
+
+    def _own_days(self, account: str, before: dt.date) -> list[dt.date]:
+        return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
+
     def _find_hole(self, account: str) -> tuple[dt.date, dt.date]:
         """The days between an account's entries and this run's rows, if a download fits there."""
         if (first := self._first_rows.get(account)) is None:
             return _NO_HOLE
-        dates = sorted({b.entry.date for b in self._recent(account, first) if self._is_own(b)})
+        dates = self._own_days(account, first)
         usual = max(_usual_pause(dates), _LEAST_SILENCE)
         if dates and (first - dates[-1]).days > max(COVERED_DAYS, 2 * usual):
             return dates[-1], first
