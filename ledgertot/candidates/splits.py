@@ -28,6 +28,8 @@ _INTEREST_RANGE = Decimal("0.35")
 USUAL_INTEREST_RANGE = Decimal("0.15")
 # A net that differs by less than this share is a salary, on whatever day it comes.
 _RAISE = Decimal("0.15")
+# A formula is trusted beyond its examples by this many times the range that they span.
+_REACH = 2
 
 Parts = dict[str, Decimal]
 
@@ -203,9 +205,13 @@ class Splitter:
         if not is_slip or row.fee or any(example.total == total for example in examples):
             return None
         is_bonus = _is_bonus(row, total, examples)
-        if not is_bonus and _formula(examples):
+        if not is_bonus and _formula(examples) and not _is_far_out(total, examples):
             return None
-        fixed = {a: part for a, part in last.parts.items() if a != gross and _is_fixed(a, examples)}
+        fixed = {
+            a: part
+            for a, part in last.parts.items()
+            if a != gross and _is_fixed(a, gross, examples)
+        }
         varying = {a: part for a, part in last.parts.items() if a not in fixed}
         if is_bonus:
             # What is taken once for each period has been taken from that period's salary.
@@ -236,8 +242,13 @@ class Splitter:
         elif same:
             parts, note = same[0].parts, f"split as on {same[0].date}"
             estimated = any(other.parts != parts for other in same[1:2])
-        elif formula := _formula(examples):
-            parts, note, estimated = formula(total), "split by the usual formula", False
+        elif (formula := _formula(examples)) and _keeps_signs(formula(total), total, examples):
+            parts, estimated = formula(total), _is_far_out(total, examples)
+            note = (
+                "parts estimated by the usual formula"
+                if estimated
+                else "split by the usual formula"
+            )
         else:
             nearest = min(examples, key=lambda example: abs(abs(example.total) - abs(total)))
             parts = {a: part * total / nearest.total for a, part in nearest.parts.items()}
@@ -289,12 +300,12 @@ def _example(entry: Entry, accounts: Sequence[str], currency: str) -> _Example |
     return example if complete and example.total and not loose else None
 
 
-def _is_fixed(account: str, examples: Sequence[_Example]) -> bool:
-    """Whether a part of a pay slip stays as it is when the net changes."""
+def _is_fixed(account: str, gross: str, examples: Sequence[_Example]) -> bool:
+    """Whether a part of a pay slip stays as it is when the gross changes."""
     last = examples[0]
-    if other := next((each for each in examples if each.total != last.total), None):
+    if other := next((each for each in examples if each.parts[gross] != last.parts[gross]), None):
         return other.parts.get(account) == last.parts[account]
-    # With one net there is only the account's name to go by, and a sum that someone chose.
+    # With one gross there is only the account's name to go by, and a sum that someone chose.
     meanings = text_means("pay_slip", account.partition(":")[2])
     return "share" not in meanings and ("fixed" in meanings or is_round(last.parts[account]))
 
@@ -339,6 +350,27 @@ def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
         ):
             return formula
     return None
+
+
+def _is_far_out(total: Decimal, examples: Sequence[_Example]) -> bool:
+    """Whether the total is far beyond examples that say little of how the parts grow.
+
+    Tax that wavers by pennies is the only part to have changed, and yet a raise is not all tax.
+    """
+    parts, totals = examples[0].parts, [each.total for each in examples]
+    span, beyond = max(totals) - min(totals), max(total - max(totals), min(totals) - total)
+    if beyond <= _REACH * span:
+        return False
+    is_fixed = [_variety(examples, a) == 1 for a in sorted(parts, key=lambda a: -abs(parts[a]))]
+    return is_fixed[0] or (any(is_fixed) and span < _RAISE * abs(totals[0]))
+
+
+def _keeps_signs(parts: Parts, total: Decimal, examples: Sequence[_Example]) -> bool:
+    """Whether each part goes with or against the total, as it has in some example."""
+    return all(
+        any(part * total * each.parts[account] * each.total >= 0 for each in examples)
+        for account, part in parts.items()
+    )
 
 
 def _share_of(total: Decimal, share: Decimal) -> Decimal:

@@ -121,6 +121,21 @@ def pay_slips(*years):
     )
 
 
+@pytest.mark.parametrize(
+    ("net", "is_flagged"), [(2900, True), (2250, True), (Decimal("2400.40"), False)]
+)
+def test_a_raise_is_not_taken_out_of_a_tax_that_wavers_by_pennies(desk, net, is_flagged):
+    text = "2025-01-01 open Expenses:Tax\n"
+    for month in range(1, 13):
+        waver = Decimal("0.20") * (month % 2)
+        legs = {"Income:Freelance": "-3000.00", "Expenses:Tax": 600 - waver}
+        text += split(f"2025-{month:02}-25", "PAYROLL", 2400 + waver, legs)
+    desk.ledger(text)
+    (slip,) = desk.classify(desk.statement(f"2026-01-25,PAYROLL,{net:.2f}")).decisions
+    assert slip.review == is_flagged
+    assert abs(Decimal(parts(slip)["Expenses:Tax"]) - Decimal(net) / 4) < 1
+
+
 def test_a_year_in_an_accounts_name_moves_on(desk):
     desk.ledger(pay_slips(2025, 2026))
     (slip,) = desk.classify(desk.statement("2026-01-25,PAYROLL,2400.00")).decisions
