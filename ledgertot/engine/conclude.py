@@ -43,11 +43,11 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     ]
     if unexplained and any(ruling.hard for ruling in given.rulings.values()):
         objections += _rules_in_the_way(job, found, without_rules(), unexplained)
-    pads = list(balances.needless_pads(selection.balance_changes))
+    # Beancount calls a pad that has nothing to fill an error.
+    pads = [pad for pad, left in balances.paddings(selection.balance_changes) if not left]
     edits = [change for decision in _oldest_first(job, decisions) for change in decision.changes]
     edits += [edit for each in optional for edit in (*each.edits, *each.annotations)]
-    edits = [*with_guess_marks(edits), *dict.fromkeys(each.pad for each in opened)]
-    edits += (NewBalance(each.assertion) for each in opened)
+    edits = [*with_guess_marks(edits), *dict.fromkeys(c for o in opened for c in o.changes())]
     return Result(
         statements=tuple(given.statements),
         decisions=tuple(decisions),
@@ -64,7 +64,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         ),
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
-            *(Cause(Why.OPENING_BALANCE_ADDED, opening=each.assertion) for each in opened),
+            *(note for each in opened for note in each.notes()),
             *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),
         ),

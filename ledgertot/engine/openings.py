@@ -3,48 +3,125 @@
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
-from ledgertot.model import Assertion, Kind, Snapshot, is_under
+from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange
-from ledgertot.model.changes import NewPad
+from ledgertot.model.causes import Cause, Why
+from ledgertot.model.changes import Change, NewBalance, NewPad, RemovePad
 from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection
 from ledgertot.oracles.balances.periods import Origin
 
+_DAY = dt.timedelta(1)
+
 
 class Opening(NamedTuple):
-    """A pad and the assertion that it fills. A pad still fits if older statements come later."""
+    """A pad for what an account held before its first row."""
 
     pad: NewPad
-    assertion: Assertion
-    gap: Decimal
+    amount: Amount
+    """What the pad adds."""
+    assertion: Assertion | None = None
+    """The statement's opening balance, which the pad fills."""
+    moved: Pad | None = None
+    """Otherwise the pad that it replaces, since these rows are older than that."""
 
     def balance_changes(self) -> Iterator[BalanceChange]:
         """What the pad adds to its account, and takes from its source."""
-        pad, currency = self.pad, self.assertion.amount.currency
-        yield BalanceChange(pad.account, pad.date, self.gap, currency)
-        yield BalanceChange(pad.source, pad.date, -self.gap, currency)
+        number, currency, pad = self.amount.number, self.amount.currency, self.pad
+        for day, sign in [(pad.date, 1), *([(self.moved.date, -1)] if self.moved else [])]:
+            yield BalanceChange(pad.account, day, sign * number, currency)
+            yield BalanceChange(pad.source, day, -sign * number, currency)
+
+    def changes(self) -> Iterator[Change]:
+        yield self.pad
+        if self.assertion:
+            yield NewBalance(self.assertion)
+        if self.moved:
+            yield RemovePad(self.moved)
+
+    def notes(self) -> Iterator[Cause]:
+        if not self.assertion:
+            yield Cause(Why.PAD_MOVED, pad=self.pad)
+            return
+        yield Cause(Why.OPENING_BALANCE_ADDED, opening=self.assertion)
+        if earlier := self.assertion.amount.number - self.amount.number:
+            yield Cause(Why.PAD_TAKES_UP, amount=Amount(earlier, self.amount.currency))
 
 
 def openings(job: Job, selection: Selection) -> Iterator[Opening]:
     """At most one for each account and currency, and none where nothing can be written."""
+    if job.ledger:
+        yield from _from_statements(job, selection)
+        yield from _moved_pads(job, selection)
+
+
+def _from_statements(job: Job, selection: Selection) -> Iterator[Opening]:
     periods, snapshot = job.oracles.balances.periods, job.oracles.given.snapshot
     firsts = [p for p in periods.all if p.origin is Origin.OPENING and not p.previous]
-    if not (job.ledger and firsts):
+    if not firsts:
         return
     gaps = periods.remaining(chain(*map(job.oracles.balances.changes_of, selection.chosen)))
     for period in firsts:
-        day = period.date - dt.timedelta(1)
-        if (
-            abs(gaps[period]) > period.tolerance
-            and snapshot.accounts[period.account].is_open(day)
-            and _is_unopened(period, periods.all, snapshot)
-            and (source := _source(snapshot, day, period.currency))
-        ):
-            yield Opening(NewPad(day, period.account, source), period.assertion, gaps[period])
+        if abs(gaps[period]) <= period.tolerance or not _is_unopened(period, periods.all, snapshot):
+            continue
+        if start := _first_day(period, snapshot, selection):
+            day, currency = start - _DAY, period.currency
+            source = _source(snapshot, day, currency)
+            if source and snapshot.accounts[period.account].is_open(day):
+                pad, assertion = NewPad(day, period.account, source), period.assertion
+                yield Opening(pad, Amount(gaps[period], currency), replace(assertion, date=start))
+
+
+def _first_day(period: AssertionPeriod, snapshot: Snapshot, selection: Selection) -> dt.date | None:
+    """The day of the opening balance, or that of a transfer which was under way by then.
+
+    None if the opening balance has some of the entries since that day.
+    """
+    claimed = {claim for each in selection.chosen for claim in each.claims}
+    earlier = snapshot.index.postings(period.account, before=period.date)
+    day = min((each.entry.date for each in earlier if each.key in claimed), default=period.date)
+    days = [each.entry.date for each in earlier if each.key not in claimed]
+    days += (each.date for each in selection.balance_changes if each.account == period.account)
+    return None if any(day <= each < period.date for each in days) else day
+
+
+def _moved_pads(job: Job, selection: Selection) -> Iterator[Opening]:
+    """An opening balance belongs before older statements, or their days would lack it."""
+    snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
+    firsts: dict[str, dt.date] = {}
+    for row, _ in (pair for pair in selection.by_row if pair[1].is_plain or len(pair[1].rows) > 1):
+        firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
+    for pad, amounts in balances.paddings(selection.balance_changes):
+        first = firsts.get(pad.account, dt.date.max)
+        if first < pad.date and _can_move(pad, first - _DAY, snapshot):
+            moved = NewPad(first - _DAY, pad.account, pad.source)
+            yield from (Opening(moved, amount, moved=pad) for amount in amounts)
+
+
+def _can_move(pad: Pad, day: dt.date, snapshot: Snapshot) -> bool:
+    """Whether it is an opening balance, and nothing is said of its accounts before it."""
+    names = pad.account, pad.source
+    stated = [each.account for each in snapshot.assertions if each.date <= pad.date]
+    stated += (each.account for each in snapshot.pads if each.date < pad.date)
+    return (
+        snapshot.kind(pad.source) is Kind.EQUITY
+        and all(
+            name in snapshot.accounts and snapshot.accounts[name].is_open(day) for name in names
+        )
+        and _is_only_fed(pad.account, pad.date, snapshot)
+        and not any(is_under(name, each) for each in stated for name in names)
+    )
+
+
+def _is_only_fed(account: str, before: dt.date, snapshot: Snapshot) -> bool:
+    """Whether it has no earlier entries but the transfers that other accounts' imports booked."""
+    names = snapshot.accounts_under(account)
+    booked = (each for name in names for each in snapshot.index.postings(name, before=before))
+    return all(map(is_far_half, booked))
 
 
 def after_openings(
@@ -76,9 +153,7 @@ def without_opening(job: Job) -> list[str]:
     given, periods = job.oracles.given, job.oracles.balances.periods.all
     accounts = dict.fromkeys(each.account for each in given.statements if each.rows)
     stated = {period.account for period in periods}
-    return [
-        name for name in accounts if not given.snapshot.index.is_used(name) and name not in stated
-    ]
+    return [n for n in accounts if n not in stated and _is_only_fed(n, dt.date.max, given.snapshot)]
 
 
 def _is_unopened(
@@ -87,11 +162,14 @@ def _is_unopened(
     """Whether the user has said nothing of what the account held, then or at any later time."""
     stated = [p.account for p in periods if p.origin in (Origin.LEDGER, Origin.FLAG)]
     stated += (pad.account for pad in snapshot.pads)
-    return not any(is_under(period.account, name) for name in stated) and not any(
-        booked.entry.date < period.date
-        or any(snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
-        for name in snapshot.accounts_under(period.account)
-        for booked in snapshot.index.postings(name)
+    index, names = snapshot.index, snapshot.accounts_under(period.account)
+    # A loan that the ledger has seen paid out began at nil, and its gap is some other fault.
+    earlier = index.postings(period.account, before=period.date)
+    is_paid_out = index.is_loan(period.account) and any(b.posting.number < 0 for b in earlier)
+    return _is_only_fed(period.account, period.date, snapshot) and not (
+        is_paid_out
+        or any(is_under(period.account, name) for name in stated)
+        or any(index.is_opening(booked) for name in names for booked in index.postings(name))
     )
 
 

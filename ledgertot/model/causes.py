@@ -55,6 +55,11 @@ class Why(Enum):
         "{opening.account} had no opening balance. The diff gives it the statement's: "
         "{opening.amount} on {opening.date}."
     )
+    PAD_TAKES_UP = (
+        "Its pad also offsets the {amount} that other accounts booked there before. Import the "
+        "older statements too, if you have them."
+    )
+    PAD_MOVED = "The pad of {pad.account} moves to {pad.date}, before these older rows."
     NO_OPENING_BALANCE = (
         'the account has no opening balance. To give it one, add "{day_before} pad '
         '{opening.account} {source}" and "{opening.date} balance {opening.account} '

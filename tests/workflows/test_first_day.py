@@ -67,7 +67,8 @@ def test_an_older_statement_after_a_newer_one_adds_no_second_opening(folder):
     for name in "Bank4471_20260228.csv", "Bank4471_20260128.csv":
         assert run("classify", f"in/{name}", "--account", CHECKING, "--write").exit_code == 0
     text = (folder / "main.beancount").read_text(encoding="utf-8")
-    assert (text.count(" pad "), loader.load_string(text)[1]) == (1, [])
+    january = f"2026-01-02 balance {CHECKING} 5000.00 USD\n"
+    assert (text.count(" pad "), loader.load_string(text + january)[1]) == (1, [])
 
 
 def test_a_folder_without_statements_is_named(folder):
@@ -128,3 +129,27 @@ def test_an_opening_balance_does_not_swallow_a_transfer_that_was_under_way(folde
     run("classify", "a.csv", "b.csv", "--account", CHECKING, "--account", savings, "--write")
     text = (folder / "main.beancount").read_text(encoding="utf-8")
     assert not loader.load_string(f"{text}\n2026-07-01 balance {savings} 802.00 USD\n")[1]
+
+
+def after_checking(folder, rows, header):
+    """Two transfers that checking's import booked, and then the first statement of savings."""
+    path = folder / "main.beancount"
+    for day in "05-16", "06-16":
+        with path.open("a", encoding="utf-8") as ledger:
+            ledger.write(f'2026-{day} * "To savings"\n  {CHECKING} -300.00 USD\n')
+            ledger.write(f'    ledgertot-id: "1:{day}"\n  Assets:Bank:Savings\n')
+    (folder / "b.csv").write_text(f"{header}\n{rows}\n")
+    report = run("classify", "b.csv", "--account", "Assets:Bank:Savings", "--write").stdout
+    return " ".join(report.split()), path.read_text(encoding="utf-8")
+
+
+def test_an_account_that_only_transfers_have_touched_gets_its_opening_balance(folder):
+    rows = "2026-06-17,TRANSFER FROM CHECKING,300.00,1800.00\n2026-06-28,INTEREST PAID,2.00,1802.00"
+    report, text = after_checking(folder, rows, "Date,Description,Amount,Balance")
+    assert "Its pad also offsets the 300.00 USD" in report
+    assert not loader.load_string(f"{text}2026-07-01 balance Assets:Bank:Savings 1802.00 USD\n")[1]
+
+
+def test_an_account_that_only_transfers_have_touched_is_said_to_start_at_nil(folder):
+    report, _ = after_checking(folder, "2026-06-28,INTEREST PAID,2.00", "Date,Description,Amount")
+    assert "Assets:Bank:Savings starts at 0" in report

@@ -292,8 +292,8 @@ class BalanceOracle(ABC):
     def objections(self, result: AssertionResult, selection: Selection) -> Iterator[Objection]:
         """What is held against a selection that leaves this assertion unexplained."""
 
-    def needless_pads(self, changes: Iterable[BalanceChange]) -> Iterator[Pad]:
-        """The pads that the changes leave nothing to fill. Beancount calls such a pad an error."""
+    def paddings(self, changes: Iterable[BalanceChange]) -> Iterator[tuple[Pad, list[Amount]]]:
+        """Each pad that is in use, with what the changes leave it to fill."""
         absorbed: defaultdict[tuple[Pad | None, str], Decimal] = defaultdict(Decimal)
         for change in changes:
             absorbed[self.periods.absorbing_pad(change), change.currency] += change.number
@@ -305,12 +305,15 @@ class BalanceOracle(ABC):
                 for posting in entry.postings
                 if posting.account == pad.account
             }
-            if filled and all(
-                abs(filled.get(p.currency, 0) - absorbed[pad, p.currency]) <= p.tolerance
+            left = {
+                p.currency: number
                 for p in self.periods.all
                 if p.pad is pad and not p.takes_pad
-            ):
-                yield pad
+                if abs(number := filled.get(p.currency, 0) - absorbed[pad, p.currency])
+                > p.tolerance
+            }
+            if filled:
+                yield pad, [Amount(number, currency) for currency, number in left.items()]
 
     def sentence(self, period: AssertionPeriod, gap: Decimal) -> str:
         expected = period.assertion.amount
