@@ -276,8 +276,9 @@ class ImportBalanceOracle(BalanceOracle):
             return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
+        is_in_rows = any(_by_amount(period, own, *pair) for pair in selection.by_row)
         for missing, due in self._pending.due_beside_rows(period):
-            if due * own > 0 and is_about_principal(abs(own), abs(due)):
+            if due * own > 0 and is_about_principal(abs(own), abs(due)) and not is_in_rows:
                 return Status.PENDING, [missing]
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:
