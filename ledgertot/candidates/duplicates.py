@@ -75,7 +75,9 @@ class Duplicates:
             repeats = self._known.repeats | {pair.row.key: pair.record for pair in pairs}
             taken.update(*(pair.record.claims for pair in pairs))
             rows = [r for r in statement.rows if r.key in self._rankings and r.key not in repeats]
-            left.append(Leftovers(rows, records, CoveredDays.of(statement.rows)))
+            left.append(
+                Leftovers(rows, records, CoveredDays.of(statement.rows), statement.opening_balance)
+            )
             for row in statement.rows:
                 earlier.add(row, repeats.get(row.key))
         mistyped = MistypedEntries(self._context, self._rankings, self._confirmed)
@@ -137,7 +139,7 @@ class Duplicates:
         return pairs
 
     def _can_edit(self, record: Record) -> bool:
-        booked = None if record.is_several else record.booked
+        booked = None if record.is_shared else record.booked
         return booked is not None and self._context.can_edit(*booked)
 
     def _paired(

@@ -13,6 +13,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache, partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
@@ -24,7 +25,7 @@ from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_number, has_words_of, same_name, same_words
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
-from ledgertot.model.candidate import Action, Candidate, EntryEdit
+from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import row_metadata, stored_id
 from ledgertot.model.rows import are_swapped, is_round
@@ -46,6 +47,7 @@ class Leftovers(NamedTuple):
     rows: Sequence[Row]
     records: Sequence[Record]
     cover: CoveredDays
+    opening: Decimal | None
 
 
 class MistypedEntries:
@@ -62,18 +64,21 @@ class MistypedEntries:
         self._rankings = rankings
         self._confirmed = confirmed
         self._corrected: set[int] = set()
+        self._unposted: set[Hashable] = set()
         self._named: dict[tuple[str, ...], bool] = {}
         self._was_left_out = cache(self._find_left_out)
 
     def candidates(self, left: Sequence[Leftovers], taken: Set[Hashable]) -> list[Candidate]:
         """`taken` has the claims of the records that some row repeats."""
         found: list[Candidate] = []
+        self._unposted = {key for each in left for key in self._after_opening(each)}
 
         def free(rows: Iterable[Row], records: Iterable[Record]) -> tuple[list[Row], list[Record]]:
             placed = {each.rows[0].key for each in found}
             claimed = {*taken, *(claim for each in found for claim in each.claims)}
             rows = sorted((row for row in rows if row.key not in placed), key=lambda row: row.date)
-            return rows, [r for r in records if r.booked and claimed.isdisjoint(r.claims)]
+            own = (record for record in records if record.booked and not record.is_shared)
+            return rows, [record for record in own if claimed.isdisjoint(record.claims)]
 
         for each in left:
             found += self._on_other_accounts(free(each.rows, ())[0])
@@ -88,6 +93,21 @@ class MistypedEntries:
             found += self._with_other_amounts(*free(each.rows, each.records), each.cover)
             found += self._settled_anew(each, taken)
         return found
+
+    def _after_opening(self, left: Leftovers) -> Iterator[Hashable]:
+        """The postings around a statement's first day that its opening balance does not have yet.
+
+        An earlier download may have listed them while they were pending.
+        """
+        if left.opening is None or not left.rows:
+            return
+        row, reach = left.rows[0], dt.timedelta(POSTING_DAYS)
+        since, until = left.cover.first - reach, left.cover.first + reach
+        booked = self._index.postings(row.account, since, until)
+        start = self._index.balance(row.account, currency_of(row), since)
+        totals = list(accumulate((each.posting.number for each in booked), initial=start))
+        if totals.count(left.opening) == 1:
+            yield from (each.key for each in booked[totals.index(left.opening) :])
 
     def _settled_anew(self, left: Leftovers, taken: Set[Hashable]) -> Iterator[Candidate]:
         """The rows that an earlier statement of the run has with another amount."""
@@ -186,6 +206,8 @@ class MistypedEntries:
 
     def _is_due(self, row: Row, record: Record, cover: CoveredDays) -> bool:
         """Whether the statement, or else an earlier import, has the record's day and lacks it."""
+        if record.id and record.date <= row.date and record.claims[0] in self._unposted:
+            return True
         # Another download may rightly have rows of this one's first and last days.
         if cover.margin(record.date) > (POSTING_DAYS if record.id else 0):
             return True

@@ -9,7 +9,14 @@ from functools import cache, cached_property
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
-from ledgertot.matching.words import has_words_of, same_name
+from ledgertot.matching.words import (
+    cheque_number,
+    cheque_of,
+    has_words_of,
+    names_stranger,
+    same_name,
+    says_cheque,
+)
 from ledgertot.model import Entry, LedgerIndex, Row, TxnPosting
 from ledgertot.model.metadata import bank_text
 from ledgertot.model.rows import is_round
@@ -69,9 +76,12 @@ class AccountHabits:
         """Whether several payees have the row's amount for one thing, and it names another.
 
         It does if its text has another of the account's payees or a stranger, or if this one has
-        always come in other words. A wallet's or a cheque's text may be anybody's.
+        always come in other words. A wallet's text may be anybody's, and a cheque's that of
+        anybody who gets cheques.
         """
         text, payee = row.description, typed.entry.payee
+        if cheque_number(text):
+            return self.is_paid_otherwise(typed.entry)
         alike = self._entries_with[row.amount, _main_account(typed)]
         others = {each.payee for each in alike if each is not typed.entry}
         if not payee or len(others - {""}) < 2:
@@ -82,7 +92,14 @@ class AccountHabits:
         if has_words_of(text, payee) or any(same_name(text, each) for each in usual):
             return False
         named = {self._booked[at].entry.payee for at in self._payees.find(text)}
-        return bool(named or usual or _is_from_stranger(text, payee)) and payee not in named
+        return bool(named or usual or names_stranger(text, payee)) and payee not in named
+
+    def is_paid_otherwise(self, entry: Entry) -> bool:
+        """Whether its words, or the bank's for its payee, show another way than by cheque."""
+        usual = self._texts_of[entry.payee] - {""} if entry.payee else set()
+        if says_cheque(entry.text) or cheque_of(entry) or cheque_number(*usual):
+            return False
+        return bool(usual or BETWEEN_PEOPLE.search(entry.text))
 
     @cached_property
     def _entries_with(self) -> defaultdict[tuple[Decimal, str], list[Entry]]:
@@ -151,13 +168,6 @@ class AccountHabits:
     def _count_days_with(self, amount: Decimal, least: int) -> int:
         counts = (Counter(series.get(amount, ())).values() for series in self._series)
         return sum(count >= least for each in counts for count in each)
-
-
-def _is_from_stranger(text: str, payee: str) -> bool:
-    """Whether the text names a person, and no word of it begins as the payee's names do."""
-    names = tuple(search_text(payee).split())
-    is_named = any(word.startswith(names) for word in search_text(text).split())
-    return BETWEEN_PEOPLE.search(text) is not None and not is_named
 
 
 def _main_account(booked: TxnPosting) -> str:

@@ -36,6 +36,7 @@ from ledgertot.matching.words import (
     cheque_number,
     cheque_pattern,
     has_words_of,
+    names_stranger,
     same_name,
     same_style,
 )
@@ -128,7 +129,7 @@ class MatchOdds:
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or same_name(row.description, record.text)
         reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
-        is_cheque = _may_be_its_cheque(row, record)
+        is_cheque = self._may_be_its_cheque(row, record)
         if abs(lag) > reach and not is_cheque:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
@@ -171,7 +172,11 @@ class MatchOdds:
         if record.from_bank:
             return False
         if record.is_transfer:
-            return self._is_standing_order(row, record, ranking)
+            names = " ".join([record.text, *record.accounts]).replace(":", " ")
+            is_strange = (
+                names_stranger(row.description, names) and _fit(ranking, record) < CONFIDENT
+            )
+            return is_strange or self._is_standing_order(row, record, ranking)
         if not record.booked or self._alias_share(record.text, merchant_key(row.description)):
             return False
         return self._habits.is_anothers(row, record.booked)
@@ -317,6 +322,13 @@ class MatchOdds:
         seen = self._habits.merchants
         return seen[merchant_key(row.description)] > 0 and seen[merchant_key(record.text)] > 1
 
+    def _may_be_its_cheque(self, row: Row, record: Record) -> bool:
+        """A cheque's row names nobody, so it fits any typed payment that names no other cheque."""
+        is_typed = not (record.from_bank or record.is_transfer or cheque_pattern(record.text))
+        if not (is_typed and cheque_pattern(row.description)):
+            return False
+        return not (record.booked and self._habits.is_paid_otherwise(record.booked.entry))
+
     def _is_same_cheque(self, row: Row, record: Record) -> bool:
         cheque = cheque_pattern(row.description)
         # "To CHK 4471" names an account, and a cheque that a bank has reported is cashed.
@@ -368,12 +380,6 @@ def _is_other_instalment(row: Row, record: Record) -> bool:
 def _is_other_cheque(row: Row, record: Record) -> bool:
     number = cheque_number(row.description)
     return bool(number) and not number.endswith(record.cheque)
-
-
-def _may_be_its_cheque(row: Row, record: Record) -> bool:
-    """A cheque's row names nobody, so it fits any typed payment that names no other cheque."""
-    is_typed = not (record.from_bank or record.is_transfer or cheque_pattern(record.text))
-    return is_typed and cheque_pattern(row.description) is not None
 
 
 def _is_wallets_transfer(row: Row, record: Record) -> bool:

@@ -64,8 +64,8 @@ class Record:
     """The id of the detail that explains it."""
     second_date: dt.date | None = None
     """As a row has it."""
-    is_several: bool = False
-    """Whether it stands for several typed entries, of which `booked` is only the largest."""
+    is_shared: bool = False
+    """Whether `booked` is not all its own: it is one of several entries, or has another row too."""
 
     @cached_property
     def cheque(self) -> str:
@@ -145,6 +145,11 @@ class LedgerRecords:
             detail=str(posting.meta.get(DETAIL_KEY, "")),
         )
         yield record
+        # Two imported entries that the user has merged have one id, and the sum of both rows.
+        if row and posting.currency == row.currency and posting.number / (row.amount or 1) > 1:
+            rest = replace(record, amount=posting.number - row.amount, id="", reference="")
+            claim = booked.key, row.id
+            yield replace(rest, claims=(claim,), from_bank=False, second_date=None, is_shared=True)
         # People also type one row as several postings on its account.
         own = posting.account, posting.currency
         parts = [each for each in entry.postings if (each.account, each.currency) == own]
@@ -222,7 +227,7 @@ def _netted(records: Iterable[Record], rows: Sequence[Row]) -> Iterator[Record]:
         if is_paid and not any(record.amount in texts for record in own):
             claims = tuple(claim for record in own for claim in record.claims)
             largest = max(own, key=lambda record: abs(record.amount))
-            yield replace(largest, amount=total, claims=claims, is_several=True)
+            yield replace(largest, amount=total, claims=claims, is_shared=True)
 
 
 def _may_be_an_id(key: str) -> bool:

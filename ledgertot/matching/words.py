@@ -5,7 +5,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ledgertot.model import Entry
-from ledgertot.payees.names import merchant_key, search_text, squash
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
+from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text, squash
 from ledgertot.statements.payment_words import name_one_wallet, text_means
 from ledgertot.support.text import fold
 
@@ -84,6 +85,13 @@ def says_cheque(text: str) -> bool:
 def has_words_of(text: str, name: str) -> bool:
     """Whether the text has each word of a name, however short: "TST* OX RESTAURANT" has "Ox"."""
     return bool(name) and set(search_text(name).split()) <= set(search_text(text).split())
+
+
+def names_stranger(text: str, names: str) -> bool:
+    """Whether a payment between people names somebody, and with no word that begins as a name."""
+    words = search_text(text).split()
+    is_named = any(word.startswith(tuple(search_text(names).split())) for word in words)
+    return bool(BETWEEN_PEOPLE.search(text)) and names_merchant(clean_name(text)) and not is_named
 
 
 # With difflib, because so few texts are compared that loading rapidfuzz would cost more.

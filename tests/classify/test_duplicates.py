@@ -212,3 +212,20 @@ def test_a_round_amount_at_another_shop_weeks_apart_is_not_a_duplicate(desk):
     desk.ledger(entry("2026-01-03", "Dinner with Anna", "-20.00", "Expenses:Food"))
     rows = desk.statement(f"{RENT}\n2026-01-20,ZORVANT 12,-20.00\n2026-01-25,CORNER CAFE,-4.50")
     assert actions(desk.classify(rows)) == ["new"] * 3
+
+
+def test_a_row_that_was_merged_into_anothers_entry_is_not_booked_again(desk):
+    desk.write(desk.statement(f"{RENT}\n{FOOD}"))
+    desk.path.write_text(desk.text.replace("61.37", "101.37"))
+    rows = desk.statement(f"{RENT}\n{FOOD}\n2026-01-04,GREEN GROCER,-40.00\n{COFFEE}")
+    assert actions(desk.write(rows)) == ["duplicate"] * 3 + ["new"]
+    assert desk.text.count("101.37") == 2
+
+
+def test_a_pending_row_that_settles_with_a_tip_is_asked_about(desk):
+    first = f"{RENT},8800.00\n{FOOD},8738.63\n2026-01-09,SHELL,-8.63,8730.00\n{COFFEE},"
+    desk.write(desk.statement(first, header=WITH_BALANCE))
+    rows = "2026-01-12,CORNER CAFE,-5.40,8724.60\n2026-01-18,GREEN GROCER,-52.11,8672.49"
+    result = desk.classify(desk.statement(rows, header=WITH_BALANCE))
+    assert reviews(result) == [True, False]
+    assert "it may be the entry of 2026-01-10" in result.decisions[0].reason

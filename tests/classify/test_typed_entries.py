@@ -352,3 +352,25 @@ def test_a_transfer_is_not_lost_to_what_a_pay_slip_puts_aside(desk, text, repaid
     desk.ledger("".join(f'{day} * "Acme"\n{postings}' for day in days))
     result = desk.classify(desk.statement(f"2026-01-13,{text},200.00", SAVINGS))
     assert (actions(result), reviews(result)) == (["new"], [True])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Zelle payment to Bob Plumber", ("new", True)),
+        ("TRANSFER TO SAVINGS", ("duplicate", False)),
+    ],
+)
+def test_a_typed_transfer_takes_no_payment_to_a_stranger(desk, text, expected):
+    desk.ledger(entry("2026-01-16", "Savings", "-100.00", SAVINGS))
+    result = desk.classify(
+        desk.statement(f"2026-01-04,CORNER CAFE,-4.50\n2026-01-16,{text},-100.00")
+    )
+    assert (actions(result)[1], reviews(result)[1]) == expected
+
+
+@pytest.mark.parametrize(("note", "expected"), [("by Zelle", "new"), ("Cleaning", "duplicate")])
+def test_a_cheque_is_not_a_payment_that_was_typed_as_made_otherwise(desk, note, expected):
+    desk.ledger(entry("2026-01-14", f'Maria" "{note}', "-120.00", "Expenses:Rent"))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-16,CHECK 1043,-120.00\n2026-01-30,SHELL,-4.00"
+    assert actions(desk.classify(desk.statement(listed)))[1] == expected
