@@ -90,8 +90,10 @@ def _evidence(
 def _habits(choices: _Choices, activity: AccountActivity) -> Iterator[LedgerAnswer | None]:
     merchants = {answer: usual_signs(each, activity) for answer, each in choices.items()}
     usual = {answer: merchants[answer] + repaid(choices[answer], activity) for answer in choices}
-    yield _vote(usual, "that way the signs agree with the account's history")
-    if not any(merchants.values()):
+    if any(merchants.values()):
+        yield _vote(usual, "that way the signs agree with the account's history")
+    else:
+        yield _vote(usual, "that way its repayments lessen the debt")
         reason = "the account is a card, whose rows are mostly charges"
         yield _only(choices, lambda each: is_like_card(each, activity), reason)
         regular = {answer: usual_amounts(each, activity) for answer, each in choices.items()}

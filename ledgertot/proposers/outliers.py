@@ -10,8 +10,10 @@ from itertools import pairwise
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
-from ledgertot.payees.names import names_nobody, party_text, says_transfer
+from ledgertot.payees.bank_noise import PAYMENT_WORDS
+from ledgertot.payees.names import name_of, names_nobody, party_text, says_transfer, search_text
 from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
+from ledgertot.proposers.sidelines import new_words
 
 # Half a year of equal bills leaves a payee little else to charge for.
 _STEADY = 6
@@ -50,6 +52,8 @@ class Outliers:
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
         if not is_transfer and _is_another_bill(row, best.like):
             return "neither its amount nor its day is the usual one"
+        if not is_transfer and _is_namesake(row, best.like):
+            return "its name has new words, and its amount is not the usual one"
         if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
         sizes = _sizes(row, best.like)
@@ -100,12 +104,26 @@ def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
     return [abs(number) for number in own if number * row.amount > 0]
 
 
-def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee has had one monthly bill so far, and this is not it."""
+def _has_other_amount(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee's latest entries all have one amount, and the row has another."""
     bills = like[:_STEADY]
     amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
-    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / amounts.pop() != 1:
+    return len(bills) == _STEADY and len(amounts) == 1 and 0 < row.amount / amounts.pop() != 1
+
+
+def _is_namesake(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the row only shares a word with a payee of one price, as pubs do with "Three"."""
+    if not _has_other_amount(row, like):
         return False
+    words = [word for word in search_text(name_of(row)).split() if word not in PAYMENT_WORDS]
+    return bool(new_words(words, like))
+
+
+def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
+    """Whether the payee has had one monthly bill so far, and this is not it."""
+    if not _has_other_amount(row, like):
+        return False
+    bills = like[:_STEADY]
     is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
     return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
 

@@ -499,3 +499,30 @@ def test_the_banks_word_for_a_payment_is_no_note_about_a_car_payment(tmp_path):
     desk.ledger("2025-01-01 open Expenses:Car:Payment\n" + "".join(rents))
     (row,) = desk.classify(desk.statement("2026-01-05,Zelle payment to JO WU,-900.00")).decisions
     assert not row.review
+
+
+def test_the_banks_own_words_tell_a_payees_two_trades_apart(tmp_path):
+    def bought(day, words, account):
+        kept = f'    ledgertot-text: "{words}"\n' if words else ""
+        return f'{day} * "Tesco" ""\n  {CARD} -{30 + day.day}.17 USD\n{kept}  {account}\n'
+
+    days = [dt.date(2025, 1, 3) + dt.timedelta(3 * turn) for turn in range(120)]
+    text = "".join(bought(day, "", FOOD if day.day % 3 else FUEL) for day in days[:-11])
+    text += bought(days[-11], "TESCO PAY AT PUMP 3877", FUEL)
+    text += "".join(bought(day, "TESCO STORES 3297", FOOD) for day in days[-10:])
+    desk = Desk(tmp_path)
+    desk.ledger(text)
+    (row,) = desk.classify(desk.statement("2026-01-06,TESCO STORES 6102,-45.10", CARD)).decisions
+    assert (str(row.label), row.review) == (FOOD, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "is_asked"),
+    [("THREE HORSESHOES", "18.40", True), ("THREE", "16.00", False), ("THREE UK", "15.00", False)],
+)
+def test_a_namesake_of_a_payee_with_one_price_is_a_question(tmp_path, text, amount, is_asked):
+    desk = Desk(tmp_path)
+    days = (f"2025-{month:02}-10" for month in range(1, 13))
+    desk.ledger("".join(entry(day, 'Three" "Mobile', "-15.00", POWER) for day in days))
+    (row,) = desk.classify(desk.statement(f"2026-01-10,{text},-{amount}")).decisions
+    assert row.review == is_asked

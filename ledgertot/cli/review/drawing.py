@@ -103,7 +103,7 @@ def entries(view: View, heading: str, listed: Sequence[Entry], row: Row) -> None
         return
     view.console.print()
     if not (listed := listed[: _SIMILAR[view.level]]):
-        say(view.console, "No past entry is like it.", "dim", indent=2)
+        say(view.console, "The ledger has no entry like it.", "dim", indent=2)
         return
     say(view.console, heading, "dim", indent=2)
     sides = [_sides(entry, row) for entry in listed]

@@ -200,7 +200,7 @@ class HistoryIndex:
     def payees_in(self, row: Row, text: str) -> dict[int, float]:
         """The typed texts that name the row's party, each with how telling that is."""
         found = self.payees.find(row.description)
-        is_known = self._text_number(text) is not None
+        is_known = self.text_number(text) is not None
         for name in () if is_known or not self.examples.has_narrations else _spoken_names(row):
             if mentions := self.payees.mentioning(name):
                 return mentions | found
@@ -212,7 +212,7 @@ class HistoryIndex:
             return None
         newest = self.newest_of_text[text]
         entry = self.examples.entries[newest]
-        name = self._text_number(search_text(zero_digits(entry.name)))
+        name = self.text_number(search_text(zero_digits(entry.name)))
         if name is None or name == text:
             return None
         start, end = self.group_offsets[self.text_groups[name : name + 2]]
@@ -220,7 +220,7 @@ class HistoryIndex:
         is_alike = (self.label[own] == self.label[newest]) & self.examples.typed[own]
         return name if is_alike.any() else None
 
-    def _text_number(self, text: str) -> int | None:
+    def text_number(self, text: str) -> int | None:
         """None for a text that only later examples have, or none."""
         number = self.examples.texts.get(text)
         return number if number is not None and number + 1 < len(self.text_groups) else None

@@ -24,6 +24,8 @@ _SAME_TEXT = 0.85
 SAME_PAYEE = 0.55
 # So many rows of a payee on each of two cards, with no account in common, are two habits.
 _HABIT = 3
+# So many rows in the bank's very words would have shown most of the accounts that they go to.
+_USUAL_WORDS = 8
 
 
 class Neighbours(NamedTuple):
@@ -59,7 +61,7 @@ def neighbours(history: HistoryIndex, queries: Queries) -> Neighbours:
     for account in sorted(set(queries.account.tolist()) & history.splits_with.keys()):
         circular |= (own == account) & np.isin(label, history.splits_with[account])
     near = Neighbours(*(column[keep[~circular]] for column in found))
-    is_kept = ~_of_other_books(history, queries, near)
+    is_kept = ~(_of_other_books(history, queries, near) | _worded_otherwise(history, queries, near))
     return Neighbours._make(column[is_kept] for column in near)
 
 
@@ -85,6 +87,22 @@ def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -
     before_own = is_payee & (day <= last_own)
     are_habits = (np.minimum(counts, own) >= _HABIT) & (sums(side, before_own, 0)[side] > 0)
     return np.asarray(~is_own & (shared == 0) & are_habits)
+
+
+def _worded_otherwise(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+    """The payee's entries in an account for which its bank has other words than the row's.
+
+    "Tesco" is typed for food and for petrol, and the bank says "TESCO STORES" only for the food.
+    """
+    numbers = [-1 if (at := history.text_number(text)) is None else at for text in queries.texts]
+    text = history.text[near.example]
+    is_banks = np.isin(text, list(history.examples.bank_texts))
+    is_same = is_banks & (text == np.array(numbers)[queries.text[near.row]])
+    booking = near.row * len(history.labels) + history.label[near.example]
+    is_payee = near.named > 0
+    is_apart = np.isin(booking, booking[is_payee & is_banks]) & ~np.isin(booking, booking[is_same])
+    is_usual = sums(near.row, is_same, queries.count) >= _USUAL_WORDS
+    return np.asarray(is_payee & is_apart & is_usual[near.row])
 
 
 def _with_payees(
