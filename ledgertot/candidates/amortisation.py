@@ -1,6 +1,7 @@
 """The interest in a loan's next instalment, at the rate that the earlier ones show."""
 
 import datetime as dt
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -20,6 +21,9 @@ ROUNDING_UNITS = 1
 _RATE_DECIMALS = 3
 # An instalment that comes this many usual periods after the last is nearer to the next but one.
 _LATE = 1.5
+# Holidays move an instalment by days, and not by a third of its period.
+_EARLY = 2 / 3
+_WITH_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,']\d{3})*[.,]\d\d(?![.,]?\d)")
 
 
 class Paid(NamedTuple):
@@ -70,8 +74,9 @@ class Amortisation:
         paid = [example.interest for example in examples]
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
-        last = self._last_paid(loan, dates[0], row.date, repaid)
-        days = (row.date - last).days
+        since = self._paid_since(loan, dates[0], row.date, repaid)
+        last, days = since[-1], (row.date - since[-1]).days
+        pause = max((later - earlier).days for earlier, later in pairwise([*since, row.date]))
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
             periods = zip(debts, dates[1:], dates, strict=False)
@@ -88,16 +93,22 @@ class Amortisation:
         is_like_last = -row.amount == examples[0].total
         if not exact and is_like_last and (since_change := _at_newest_rate(paid, debts)):
             return self.interest(row, loan, examples[:since_change])
-        # After a gap the debt is not known, because a statement may be missing.
-        if not exact or len(examples) == 1 or days > _LATE * median(spans):
+        # After a gap the debt is not known, because a statement may be missing. A payment that
+        # comes long before its day may be an extra one.
+        if (
+            not exact
+            or len(examples) == 1
+            or pause > _LATE * median(spans)
+            or days < _EARLY * median(spans)
+        ):
             return min(fits)[1], False
         # Months of equal length fit both, and the next may not. By the month is the commoner.
         return exact[0], max(exact) - min(exact) <= rounding
 
-    def _last_paid(
+    def _paid_since(
         self, loan: str, known: dt.date, day: dt.date, repaid: Sequence[tuple[dt.date, Decimal]]
-    ) -> dt.date:
-        """The day from which interest runs: that of the last example, or of a later instalment."""
+    ) -> list[dt.date]:
+        """The days of the last example and of later instalments. Interest runs from the last."""
         # A payment that is still flagged is no example, but interest runs from it all the same.
         booked = self._index.postings(loan, known, day)
         since = (each for each in booked if each.is_split or is_open_guess(each.entry))
@@ -105,7 +116,7 @@ class Amortisation:
         # One that bounced has paid none.
         returned = {-part: on for on, part in payments if part < 0}
         kept = (on for on, part in payments if part > 0 and on > returned.get(part, dt.date.min))
-        return max([known, *kept])
+        return sorted([known, *kept])
 
     def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""
@@ -113,6 +124,17 @@ class Amortisation:
         extra = [*((b.entry.date, b.posting.number) for b in booked), *self._extra[loan]]
         before = (part * (day - since).days for day, part in extra if since < day < until)
         return sum(before, owed * (until - since).days)
+
+
+def printed_interest(text: str, paid: Decimal, estimate: Decimal) -> Decimal | None:
+    """The interest, if the text has two amounts that add up to it and the principal (`paid`).
+
+    The estimate tells which is which, in any language.
+    """
+    numbers = {Decimal(re.sub(r"\D", "", each)).scaleb(-2) for each in _WITH_CENTS.findall(text)}
+    pair = sorted((n for n in numbers if paid - n in numbers), key=lambda n: abs(n - estimate))
+    is_clear = len(pair) == 2 and 4 * abs(pair[0] - estimate) < abs(pair[1] - pair[0])
+    return pair[0] if is_clear else None
 
 
 def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Decimal:

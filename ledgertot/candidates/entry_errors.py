@@ -15,7 +15,7 @@ from ledgertot.matching.records import bank_date
 from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
 from ledgertot.model.candidate import BalanceChange, EntryError
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import bank_text, row_ids, stored_id
+from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_posting_day
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.proposers.precedents import Precedents
@@ -39,6 +39,10 @@ def is_as_imported(entry: Entry, posting: Posting) -> bool:
     text, account = bank_text(entry, posting), posting.account
     row = Row("", 0, 0, entry.date, text, posting.number, posting.currency, account=account)
     return known in row_ids([row, row])
+
+
+def is_transfer(entry: Entry, index: LedgerIndex) -> bool:
+    return len({p.account for p in entry.postings if index.snapshot.holds_money(p.account)}) > 1
 
 
 def entry_errors(
@@ -69,7 +73,8 @@ def entry_errors(
             repeats = Cause(Why.ENTRY_MAY_REPEAT, entry=entry, first=twin)
             yield EntryError(repeats, removal), _TWIN_COST
         if is_exact:
-            yield from ((error, _UNDER_WAY_COST) for error in _under_way(entry, inside, period))
+            under_way = _under_way(entry, inside, period) if is_transfer(entry, index) else ()
+            yield from ((error, _UNDER_WAY_COST) for error in under_way)
             continue
         if day := _other_day(entry, period, total):
             kind = Why.ENTRY_ON_THE_DAY if entry.date == period.date else Why.ENTRY_DATE
@@ -91,7 +96,8 @@ def _under_way(entry: Entry, inside: list[Posting], period: AccountPeriod) -> It
     if abs((period.date - entry.date).days) > NEAR_DAYS:
         return
     for posting in filter(stored_id, inside):
-        day, account = bank_date(TxnPosting(entry, posting)), posting.account
+        day = stored_posting_day(posting) or bank_date(TxnPosting(entry, posting))
+        account = posting.account
         if (day < period.date) != (entry.date < period.date):
             arrival = BalanceChange(account, day, posting.number, posting.currency)
             moved = arrival._replace(date=entry.date, number=-posting.number), arrival

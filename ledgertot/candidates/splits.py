@@ -8,7 +8,13 @@ from functools import cached_property
 from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median
 
-from ledgertot.candidates.amortisation import ROUNDING_UNITS, Amortisation, Paid, unit
+from ledgertot.candidates.amortisation import (
+    ROUNDING_UNITS,
+    Amortisation,
+    Paid,
+    printed_interest,
+    unit,
+)
 from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
@@ -28,8 +34,9 @@ _INTEREST_RANGE = Decimal("0.35")
 USUAL_INTEREST_RANGE = Decimal("0.15")
 # A net that differs by less than this share is a salary, on whatever day it comes.
 _RAISE = Decimal("0.15")
-# A formula is trusted beyond its examples by this many times the range that they span.
-_REACH = 2
+# A formula is trusted beyond its examples by this many times the range that they span: if their
+# largest part never changed, and otherwise, where only their rounding grows with the distance.
+_REACH, _FAR_REACH = 2, 50
 
 Parts = dict[str, Decimal]
 
@@ -157,11 +164,17 @@ class Splitter:
             return None
         past = [Paid(each.date, each.total, each.parts[cost]) for each in examples]
         interest, exact = self._loans.interest(row, loan, past)
-        parts = {a: part for a, part in last.parts.items() if a not in settled} | {cost: interest}
+        parts = {a: part for a, part in last.parts.items() if a not in settled}
+        both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
+        printed = printed_interest(row.description, both, interest)
+        parts[cost], exact = printed or interest, exact or printed is not None
         # What used to go to a loan that is now paid off may go to any of the others.
         freed = sum((paid[account] for account in settled), Decimal())
-        is_usual = any(example.total == total for example in examples)
-        change = total - last.total
+        # A linear loan's instalments fall with their interest, and their principal stays.
+        is_linear = _variety(examples, loan) == 1 and both - _like(parts[cost], total) == paid[loan]
+        is_explained = is_linear or printed is not None
+        is_usual = is_explained or any(example.total == total for example in examples)
+        change = Decimal() if is_explained else total - last.total
         escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
         # The interest is worked out for one loan, so how several share a payment is a guess.
         others = [each for each in loans if each != loan and _variety(examples, each) > 1]
@@ -184,6 +197,7 @@ class Splitter:
             for free in (loan, *others, *([escrow] if escrow and change else []))
         )
         note = "interest by amortisation" if exact else "interest estimated"
+        note = "interest as the row says" if printed else note
         estimated = not (exact and is_usual) or len(ranges) > 1
         return SplitEstimate(
             _postings(parts, row, last), note, estimated, ranges, "" if is_usual else loan
@@ -359,10 +373,12 @@ def _is_far_out(total: Decimal, examples: Sequence[_Example]) -> bool:
     """
     parts, totals = examples[0].parts, [each.total for each in examples]
     span, beyond = max(totals) - min(totals), max(total - max(totals), min(totals) - total)
-    if beyond <= _REACH * span:
-        return False
-    is_fixed = [_variety(examples, a) == 1 for a in sorted(parts, key=lambda a: -abs(parts[a]))]
-    return is_fixed[0] or (any(is_fixed) and span < _RAISE * abs(totals[0]))
+    fixed = [account for account in parts if _variety(examples, account) == 1]
+    if max(parts, key=lambda account: abs(parts[account])) not in fixed:
+        return bool(fixed) and beyond > _FAR_REACH * span
+    # What is used varies more from bill to bill than what is taken from pay.
+    used = sum(part for account, part in parts.items() if account not in fixed and total > 0)
+    return beyond > max(_REACH * span, _RAISE * used)
 
 
 def _keeps_signs(parts: Parts, total: Decimal, examples: Sequence[_Example]) -> bool:

@@ -64,7 +64,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         ),
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
-            *(note for each in opened for note in each.notes()),
+            *{str(note): note for each in opened for note in each.notes()}.values(),
             *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),
         ),

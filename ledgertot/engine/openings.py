@@ -3,13 +3,14 @@
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
-from ledgertot.model.candidate import BalanceChange
+from ledgertot.model.candidate import Action, BalanceChange
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import Change, NewBalance, NewPad, RemovePad
 from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection
@@ -25,7 +26,9 @@ class Opening(NamedTuple):
     amount: Amount
     """What the pad adds."""
     assertion: Assertion | None = None
-    """The statement's opening balance, which the pad fills."""
+    """The statement's balance that the pad fills."""
+    offset: Decimal = Decimal()
+    """What other accounts have booked before the statement, which the pad makes up for."""
     moved: Pad | None = None
     """Otherwise the pad that it replaces, since these rows are older than that."""
 
@@ -48,8 +51,8 @@ class Opening(NamedTuple):
             yield Cause(Why.PAD_MOVED, pad=self.pad)
             return
         yield Cause(Why.OPENING_BALANCE_ADDED, opening=self.assertion)
-        if earlier := self.assertion.amount.number - self.amount.number:
-            yield Cause(Why.PAD_TAKES_UP, amount=Amount(earlier, self.amount.currency))
+        if self.offset:
+            yield Cause(Why.PAD_TAKES_UP, amount=Amount(self.offset, self.amount.currency))
 
 
 def openings(job: Job, selection: Selection) -> Iterator[Opening]:
@@ -65,40 +68,63 @@ def _from_statements(job: Job, selection: Selection) -> Iterator[Opening]:
     if not firsts:
         return
     gaps = periods.remaining(chain(*map(job.oracles.balances.changes_of, selection.chosen)))
+    claimed = {claim for each in selection.chosen for claim in each.claims}
     for period in firsts:
         if abs(gaps[period]) <= period.tolerance or not _is_unopened(period, periods.all, snapshot):
             continue
-        if start := _first_day(period, snapshot, selection):
-            day, currency = start - _DAY, period.currency
-            source = _source(snapshot, day, currency)
-            if source and snapshot.accounts[period.account].is_open(day):
-                pad, assertion = NewPad(day, period.account, source), period.assertion
-                yield Opening(pad, Amount(gaps[period], currency), replace(assertion, date=start))
+        amount = Amount(gaps[period], period.currency)
+        earlier = snapshot.index.postings(period.account, before=period.date)
+        under_way = (each.entry.date for each in earlier if each.key in claimed)
+        day = min(under_way, default=period.date) - _DAY
+        if (
+            snapshot.accounts[period.account].is_open(day)
+            and (source := _source(snapshot, day, period.currency))
+            and (assertion := _first_balance(job, period, amount, selection))
+        ):
+            offset = period.assertion.amount.number - amount.number
+            yield Opening(NewPad(day, period.account, source), amount, assertion, offset)
 
 
-def _first_day(period: AssertionPeriod, snapshot: Snapshot, selection: Selection) -> dt.date | None:
-    """The day of the opening balance, or that of a transfer which was under way by then.
-
-    None if the opening balance has some of the entries since that day.
-    """
-    claimed = {claim for each in selection.chosen for claim in each.claims}
-    earlier = snapshot.index.postings(period.account, before=period.date)
-    day = min((each.entry.date for each in earlier if each.key in claimed), default=period.date)
-    days = [each.entry.date for each in earlier if each.key not in claimed]
-    days += (each.date for each in selection.balance_changes if each.account == period.account)
-    return None if any(day <= each < period.date for each in days) else day
+def _first_balance(
+    job: Job, opening: AssertionPeriod, padded: Amount, selection: Selection
+) -> Assertion | None:
+    """The opening balance, or the statement's first one with no transfer under way."""
+    given, account, currency = job.oracles.given, opening.account, opening.currency
+    own = (each.oldest_first for each in given.statements if each.account == account and each.rows)
+    rows = next((each for each in own if each[0].date == opening.date), [])
+    changes = [
+        each
+        for each in selection.balance_changes
+        if is_under(each.account, account) and each.currency == currency
+    ]
+    for day in sorted({opening.date, *(row.date for row in rows)}):
+        stated = opening.assertion.amount.number + sum(r.amount for r in rows if r.date < day)
+        booked = given.snapshot.index.balance(account, currency, day)
+        if stated == booked + padded.number + sum(c.number for c in changes if c.date < day):
+            return replace(opening.assertion, date=day, amount=Amount(stated, currency))
+    return None
 
 
 def _moved_pads(job: Job, selection: Selection) -> Iterator[Opening]:
-    """An opening balance belongs before older statements, or their days would lack it."""
+    """An opening balance belongs before older statements, or their days would lack it.
+
+    It stays if those open with another amount, since something is then missing or wrong.
+    """
     snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
-    firsts: dict[str, dt.date] = {}
-    for row, _ in (pair for pair in selection.by_row if pair[1].is_plain or len(pair[1].rows) > 1):
-        firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
     for pad, amounts in balances.paddings(selection.balance_changes):
-        first = firsts.get(pad.account, dt.date.max)
-        if first < pad.date and _can_move(pad, first - _DAY, snapshot):
-            moved = NewPad(first - _DAY, pad.account, pad.source)
+        older = [
+            (r, c) for r, c in selection.by_row if r.account == pad.account and r.date < pad.date
+        ]
+        if all(chosen.action in (Action.DUPLICATE, Action.SKIPPED) for _, chosen in older):
+            continue
+        day = min(row.date for row, _ in older) - _DAY
+        stated = {
+            period.assertion.amount
+            for period in balances.periods.all
+            if period.account == pad.account and period.date == day + _DAY
+        }
+        if stated <= set(amounts) and _can_move(pad, day, snapshot):
+            moved = NewPad(day, pad.account, pad.source)
             yield from (Opening(moved, amount, moved=pad) for amount in amounts)
 
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache, cached_property
+from itertools import pairwise
 from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
@@ -35,6 +36,8 @@ _COMMON = 10
 _ELSEWHERE = 0.1
 # So many different amounts, if they are nearly all that a payee has had, are no list of prices.
 _FEWEST_BASKETS, _UNLIKE_SHARE = 8, 0.9
+# What has gone one way this often is expected to go so again.
+_A_HABIT = 3
 # However rare its amount, a transaction is now and then made twice on one day.
 _CHARGED_TWICE = 0.003
 # Days between two equal amounts, in the bands by which they are counted. The first has the usual
@@ -72,6 +75,11 @@ class AccountHabits:
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
+    def is_monthly(self, amount: Decimal) -> bool:
+        """Whether the ledger has had it again and again, and never twice in three weeks."""
+        days = self._series[0].get(amount, [])
+        return len(days) >= _A_HABIT and all(b - a > COVERED_DAYS for a, b in pairwise(days))
+
     def is_anothers(self, row: Row, typed: TxnPosting) -> bool:
         """Whether several payees have the row's amount for one thing, and it names another.
 
@@ -81,7 +89,7 @@ class AccountHabits:
         """
         text, payee = row.description, typed.entry.payee
         if cheque_number(text):
-            return self.is_paid_otherwise(typed.entry)
+            return self._is_paid_otherwise(typed.entry)
         alike = self._entries_with[row.amount, _main_account(typed)]
         others = {each.payee for each in alike if each is not typed.entry}
         if not payee or len(others - {""}) < 2:
@@ -94,12 +102,21 @@ class AccountHabits:
         named = {self._booked[at].entry.payee for at in self._payees.find(text)}
         return bool(named or usual or names_stranger(text, payee)) and payee not in named
 
-    def is_paid_otherwise(self, entry: Entry) -> bool:
+    def is_other_transfer(self, row: Row, typed: TxnPosting) -> bool:
+        """Whether the row goes to a stranger, and this transfer has never gone that way."""
+        account = _main_account(typed)
+        if not names_stranger(row.description, f"{typed.entry.text} {account.replace(':', ' ')}"):
+            return False
+        usual = {bank_text(*each) for each in self._booked if _main_account(each) == account} - {""}
+        return bool(usual) and not any(map(BETWEEN_PEOPLE.search, usual))
+
+    def _is_paid_otherwise(self, entry: Entry) -> bool:
         """Whether its words, or the bank's for its payee, show another way than by cheque."""
-        usual = self._texts_of[entry.payee] - {""} if entry.payee else set()
+        earlier = (each for each in self._booked if entry.payee and each.entry.payee == entry.payee)
+        usual = [text for each in earlier if (text := bank_text(*each))]
         if says_cheque(entry.text) or cheque_of(entry) or cheque_number(*usual):
             return False
-        return bool(usual or BETWEEN_PEOPLE.search(entry.text))
+        return len(usual) >= _A_HABIT or BETWEEN_PEOPLE.search(entry.text) is not None
 
     @cached_property
     def _entries_with(self) -> defaultdict[tuple[Decimal, str], list[Entry]]:

@@ -36,7 +36,6 @@ from ledgertot.matching.words import (
     cheque_number,
     cheque_pattern,
     has_words_of,
-    names_stranger,
     same_name,
     same_style,
 )
@@ -61,6 +60,8 @@ _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
 # A row has at most these odds, so it is booked and asked about, if it names somebody else (but a
 # spouse may pay), or if the opening balance has the record already (but the ledger may be off).
 _ANOTHER = 0.5
+# The odds for a monthly sum that is typed under its due day, as a pay slip is, and is paid earlier.
+_ON_ITS_DUE_DAY = 30.0
 # The chance that an entry in the bank's own words was typed, and not another importer's work.
 _TYPED_ALIKE = 0.25
 # People book things where no ranker expects them, so disagreement counts only this far.
@@ -129,7 +130,7 @@ class MatchOdds:
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or same_name(row.description, record.text)
         reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
-        is_cheque = self._may_be_its_cheque(row, record)
+        is_cheque = _may_be_its_cheque(row, record)
         if abs(lag) > reach and not is_cheque:
             return 0.0
         fits = named or is_cheque or _is_wallets_transfer(row, record)
@@ -156,13 +157,18 @@ class MatchOdds:
             )
         # The record is no row of the statement if it is one of its pending lines.
         odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
+        is_ahead = named and -NEAR_DAYS <= lag < 0 and not record.from_bank
+        if is_ahead and record not in self._pending and self._habits.is_monthly(row.amount):
+            odds = max(odds, _ON_ITS_DUE_DAY * chance)
         if reference:
             is_weak = len(row.bank_id) <= _SHORT_REFERENCE or abs(lag) > POSTING_DAYS
             odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
         elif reference is False:
             odds *= self.overlap.renumbers(record)
         is_counted = record.from_bank and not reference and record.date <= self._counted_until
-        is_another = is_counted or (not fits and self._is_anothers(row, record, ranking))
+        is_another = is_counted or (
+            (is_cheque or not fits) and self._is_anothers(row, record, ranking)
+        )
         most = _ANOTHER if is_another else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
@@ -172,10 +178,8 @@ class MatchOdds:
         if record.from_bank:
             return False
         if record.is_transfer:
-            names = " ".join([record.text, *record.accounts]).replace(":", " ")
-            is_strange = (
-                names_stranger(row.description, names) and _fit(ranking, record) < CONFIDENT
-            )
+            typed = None if record.from_other_bank else record.booked
+            is_strange = typed is not None and self._habits.is_other_transfer(row, typed)
             return is_strange or self._is_standing_order(row, record, ranking)
         if not record.booked or self._alias_share(record.text, merchant_key(row.description)):
             return False
@@ -322,13 +326,6 @@ class MatchOdds:
         seen = self._habits.merchants
         return seen[merchant_key(row.description)] > 0 and seen[merchant_key(record.text)] > 1
 
-    def _may_be_its_cheque(self, row: Row, record: Record) -> bool:
-        """A cheque's row names nobody, so it fits any typed payment that names no other cheque."""
-        is_typed = not (record.from_bank or record.is_transfer or cheque_pattern(record.text))
-        if not (is_typed and cheque_pattern(row.description)):
-            return False
-        return not (record.booked and self._habits.is_paid_otherwise(record.booked.entry))
-
     def _is_same_cheque(self, row: Row, record: Record) -> bool:
         cheque = cheque_pattern(row.description)
         # "To CHK 4471" names an account, and a cheque that a bank has reported is cashed.
@@ -361,10 +358,11 @@ def _counted_until(index: LedgerIndex, statement: Statement, records: Sequence[R
     # Rows that cancel out bring the balance back to the opening one, and may be repeats.
     totals = zip(rows, accumulate(row.amount for row in rows), strict=True)
     back = next((row.date for row, total in totals if not total), dt.date.max)
-    days = (
-        r.date for r in records if r.from_bank and r.date < back and balance_after(r) == opening
-    )
-    return max(days, default=dt.date.min)
+    first = rows[0].date
+    near = (r for r in records if r.from_bank and (r.date - first).days <= POSTING_DAYS)
+    days = [r.date for r in near if r.date < back and balance_after(r) == opening]
+    # A card that is paid off has one balance again and again, and the plainest reading wins.
+    return max((day for day in days if day < first), default=min(days, default=dt.date.min))
 
 
 def _is_other_instalment(row: Row, record: Record) -> bool:
@@ -380,6 +378,12 @@ def _is_other_instalment(row: Row, record: Record) -> bool:
 def _is_other_cheque(row: Row, record: Record) -> bool:
     number = cheque_number(row.description)
     return bool(number) and not number.endswith(record.cheque)
+
+
+def _may_be_its_cheque(row: Row, record: Record) -> bool:
+    """A cheque's row names nobody, so it fits any typed payment that names no other cheque."""
+    is_typed = not (record.from_bank or record.is_transfer or cheque_pattern(record.text))
+    return is_typed and cheque_pattern(row.description) is not None
 
 
 def _is_wallets_transfer(row: Row, record: Record) -> bool:

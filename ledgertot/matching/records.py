@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TypeVar
 
-from ledgertot.matching.days import COVERED_DAYS, REFERENCE_DAYS, WAIT_DAYS
-from ledgertot.matching.words import cheque_of, has_words_of
-from ledgertot.model import LedgerIndex, Row, TxnPosting
+from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS, REFERENCE_DAYS, WAIT_DAYS
+from ledgertot.matching.words import cheque_of, has_words_of, same_name
+from ledgertot.model import LedgerIndex, Posting, Row, TxnPosting
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.details import Part
 from ledgertot.model.metadata import (
@@ -145,11 +145,16 @@ class LedgerRecords:
             detail=str(posting.meta.get(DETAIL_KEY, "")),
         )
         yield record
-        # Two imported entries that the user has merged have one id, and the sum of both rows.
-        if row and posting.currency == row.currency and posting.number / (row.amount or 1) > 1:
-            rest = replace(record, amount=posting.number - row.amount, id="", reference="")
-            claim = booked.key, row.id
-            yield replace(rest, claims=(claim,), from_bank=False, second_date=None, is_shared=True)
+        if row and (other := self._merged_with(row, posting)):
+            yield replace(
+                Record.of_row(other),
+                id="",
+                row=None,
+                is_shared=True,
+                booked=booked,
+                claims=((booked.key, row.id),),
+                accounts=accounts,
+            )
         # People also type one row as several postings on its account.
         own = posting.account, posting.currency
         parts = [each for each in entry.postings if (each.account, each.currency) == own]
@@ -157,6 +162,21 @@ class LedgerRecords:
             total = sum((part.number for part in parts), Decimal())
             claims = tuple(TxnPosting(entry, part).key for part in parts)
             yield replace(record, amount=total, claims=claims)
+
+    def _merged_with(self, row: Row, posting: Posting) -> Row | None:
+        """The row that the user has added to this one's posting, which can keep only one id."""
+        rest = posting.number - row.amount
+        for other in self._rows.values() if rest * row.amount > 0 else ():
+            if (
+                (other.account, other.amount, other.currency) == (row.account, rest, row.currency)
+                and other.id not in self.by_id
+                and abs(other.date - row.date).days <= POSTING_DAYS
+                and same_name(other.description, row.description)
+                # A row from after the last import has never had an entry.
+                and any(stored_id(p) for _, p in self._index.postings(row.account, other.date))
+            ):
+                return other
+        return None
 
     def _as_charged(self, booked: TxnPosting) -> Decimal:
         """An amount that Beancount works out from a price has more places than a bank's."""

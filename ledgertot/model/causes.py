@@ -37,6 +37,7 @@ class Why(Enum):
 
     # Why an assertion is pending, or inherits its gap.
     LONG_AFTER_ROWS = "it is dated more than {days} days after the last row"
+    AFTER_ROWS = "the rows end before {date}, the day of the assertion before it"
     LONG_AFTER_ENTRIES = "it is dated more than {days} days after the last entry"
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
     OLDER_CHEQUES = "it would hold without {cheques}, which the bank may have yet to cash"
@@ -158,7 +159,8 @@ class Why(Enum):
         "asserted amount is mistyped"
     )
     POSTED_AFTER = (
-        "it holds without {entries}, which the bank posted later: `ledgertot repair` moves {them}"
+        "it holds without {entries}, which the bank posted later; `ledgertot repair` moves a "
+        "purchase to that day"
     )
     MAY_HAVE_POSTED_AFTER = (
         "it holds without {entries}; if the bank posted {them} later, date {them} {date}"

@@ -3,11 +3,14 @@
 History is sure of the payee, and has seen too few exceptions to know that this may be one.
 """
 
+import datetime as dt
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
 
+from ledgertot.matching.days import NEAR_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
@@ -27,6 +30,9 @@ _FEWEST, _NARROW, _FAR_SMALLER = 3, 2, 3
 # A part of such a purchase came out of the till.
 _CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 
+_Paid = dict[tuple[tuple[str, ...], Decimal], list[dt.date]]
+"""The days of a run's rows, by their likeliest accounts and their amount."""
+
 
 class Outliers:
     """A proposer that changes no probability."""
@@ -35,14 +41,18 @@ class Outliers:
         self._snapshot = snapshot
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
-        return [self._checked(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
+        pairs = list(zip(rows, so_far, strict=True))
+        paid: _Paid = defaultdict(list)
+        for row, ranking in (pair for pair in pairs if pair[1].suggestions):
+            paid[ranking.suggestions[0].accounts, row.amount].append(row.date)
+        return [self._checked(row, ranking, paid) for row, ranking in pairs]
 
-    def _checked(self, row: Row, ranking: Ranking) -> Ranking:
+    def _checked(self, row: Row, ranking: Ranking, paid: _Paid) -> Ranking:
         best = next(iter(ranking.suggestions), None)
-        why = best and best.like and not best.needs_review and self._oddity(row, best)
+        why = best and best.like and not best.needs_review and self._oddity(row, best, paid)
         return ranking.doubted(why) if why else ranking
 
-    def _oddity(self, row: Row, best: Suggestion) -> str:
+    def _oddity(self, row: Row, best: Suggestion, paid: _Paid) -> str:
         if row.amount < 0 and _CASH_BACK.search(row.description):
             return "it says cash back"
         if whole := self._whole_of(row, best):
@@ -50,10 +60,11 @@ class Outliers:
         if self._has_foreign_part(row, best):
             return "a part of those was in another currency"
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
-        if not is_transfer and _is_another_bill(row, best.like):
-            return "neither its amount nor its day is the usual one"
-        if not is_transfer and _is_namesake(row, best.like):
-            return "its name has new words, and its amount is not the usual one"
+        is_loan = all(map(self._snapshot.index.is_loan, best.accounts))
+        if (is_loan or not is_transfer) and (
+            why := _unlike_bills(row, best, paid, is_loan=is_loan)
+        ):
+            return why
         if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
         sizes = _sizes(row, best.like)
@@ -104,28 +115,23 @@ def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
     return [abs(number) for number in own if number * row.amount > 0]
 
 
-def _has_other_amount(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee's latest entries all have one amount, and the row has another."""
-    bills = like[:_STEADY]
+def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> str:
+    """Why a row of a new amount may be something else, if the payee has had only one so far."""
+    bills = best.like[:_STEADY]
     amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
-    return len(bills) == _STEADY and len(amounts) == 1 and 0 < row.amount / amounts.pop() != 1
-
-
-def _is_namesake(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the row only shares a word with a payee of one price, as pubs do with "Three"."""
-    if not _has_other_amount(row, like):
-        return False
-    words = [word for word in search_text(name_of(row)).split() if word not in PAYMENT_WORDS]
-    return bool(new_words(words, like))
-
-
-def _is_another_bill(row: Row, like: Sequence[Entry]) -> bool:
-    """Whether the payee has had one monthly bill so far, and this is not it."""
-    if not _has_other_amount(row, like):
-        return False
-    bills = like[:_STEADY]
-    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
-    return is_monthly and not any(is_months_apart(entry.date, row.date) for entry in bills)
+    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / min(amounts) != 1:
+        return ""
+    # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
+    words = search_text(row.description if is_loan else name_of(row)).split()
+    if new_words([word for word in words if word not in PAYMENT_WORDS], best.like):
+        return "it has new words, and its amount is not the usual one"
+    if not all(is_months_apart(one.date, other.date) for one, other in pairwise(bills)):
+        return ""
+    if not is_loan and not any(is_months_apart(entry.date, row.date) for entry in bills):
+        return "neither its amount nor its day is the usual one"
+    days = paid.get((best.accounts, min(amounts)), ())
+    is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
+    return "another row has the usual amount" if is_paid else ""
 
 
 def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:

@@ -222,6 +222,14 @@ def test_a_row_that_was_merged_into_anothers_entry_is_not_booked_again(desk):
     assert desk.text.count("101.37") == 2
 
 
+def test_a_merged_entry_takes_no_row_from_after_the_last_import(desk):
+    desk.write(desk.statement(f"{FOOD}\n{COFFEE}"))
+    before, _, last = desk.text.rpartition("2026-01-10")
+    desk.path.write_text(f"{before}2026-01-10{last.replace('4.50', '9.00')}")
+    rows = desk.statement(f"{FOOD}\n{COFFEE}\n2026-01-12,CORNER CAFE,-4.50")
+    assert actions(desk.classify(rows)) == ["duplicate", "duplicate", "new"]
+
+
 def test_a_pending_row_that_settles_with_a_tip_is_asked_about(desk):
     first = f"{RENT},8800.00\n{FOOD},8738.63\n2026-01-09,SHELL,-8.63,8730.00\n{COFFEE},"
     desk.write(desk.statement(first, header=WITH_BALANCE))

@@ -25,7 +25,7 @@ def test_repair_moves_purchases_to_the_days_when_they_posted(desk):
     rows = desk.statement(PURCHASES, CARD, header=BOTH_DAYS)
     desk.write(rows)
     booked, session = desk.booked(), repair(desk, BALANCE)
-    assert "`ledgertot repair` moves them" in desk.classify(rows).verdicts[0].notes[0]
+    assert "which the bank posted later" in desk.classify(rows).verdicts[0].notes[0]
     session.write(session.run())
     assert (desk.errors, desk.booked()) == ([], booked)
     assert '2026-02-02 * "SHELL OIL"' in desk.text

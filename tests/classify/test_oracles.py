@@ -275,3 +275,14 @@ def test_a_balance_that_only_another_move_breaks_is_reported_with_that_gap(desk)
     result = desk.classify(desk.statement(rows))
     assert labels(result) == ["Liabilities:Loan", "Assets:Savings"]
     assert any("1,757.19 USD on 2026-02-01, not 1,344.00" in b.message for b in result.backtracks)
+
+
+def test_next_months_assertion_does_not_block_this_months_rows(desk):
+    desk.ledger(
+        "2026-01-10 balance Assets:Checking 9938.63 USD\n"
+        "2026-02-01 balance Assets:Checking 8738.63 USD\n"
+    )
+    assert [verdict.status for verdict in desk.write(desk.statement(FOOD)).verdicts] == [
+        "holds",
+        "pending",
+    ]

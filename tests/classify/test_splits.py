@@ -425,3 +425,52 @@ def test_a_loan_waits_for_the_days_of_its_instalment(desk, first, last, status):
     desk.ledger(f"{text}2026-02-01 balance {LOAN} -{after} USD\n")
     rows = f"2026-{first},OAK PROPERTY RENT,-1200.00\n2026-{last},GREEN GROCER,-61.37"
     assert statuses(desk.classify(desk.statement(rows))) == {LOAN: status}
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [(("02-05", "03-05"), [True, True]), (("01-05", "01-19"), [False, True])],
+    ids=["after a skipped month", "twice in a month"],
+)
+def test_instalments_out_of_turn_are_estimates(desk, days, expected):
+    desk.ledger(loan()[0])
+    rows = "\n".join(f"2026-{day},LENDER PAYMENT,-500.00" for day in days)
+    assert reviews(desk.classify(desk.statement(rows))) == expected
+
+
+@pytest.mark.parametrize("said", ["Tilgung 471,40 Zinsen 28,60", "INT 28.60 PRIN 471.40 05.02.26"])
+def test_the_parts_that_a_row_prints_are_its_split(desk, said):
+    desk.ledger(loan(wobble="1.10")[0])
+    (paid,) = desk.classify(desk.statement(f'2026-02-05,"LENDER PAYMENT {said}",-500.00')).decisions
+    assert (parts(paid), paid.review) == ({LOAN: "471.40", INTEREST: "28.60"}, False)
+
+
+def test_a_linear_loans_falling_instalment_is_routine(desk):
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-06-01", "Loan", "9000.00", {LOAN: -9000})
+    for turn in range(6):
+        legs = {LOAN: "400.00", INTEREST: f"{45 - 2 * turn}.00"}
+        text += split(f"2025-{7 + turn:02}-05", "LENDER PAYMENT", f"-{445 - 2 * turn}.00", legs)
+    desk.ledger(text)
+    (paid,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-433.00")).decisions
+    assert (parts(paid), paid.review) == ({LOAN: "400.00", INTEREST: "33.00"}, False)
+
+
+def test_a_loan_whose_instalment_has_come_does_not_wait_for_it(desk):
+    text, owed = loan()
+    after = owed - 2 * (500 - round(owed * Decimal("0.005"), 2))
+    text += entry("2025-12-31", "CORNER CAFE", "-4.50", "Expenses:Coffee")
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} -{after} USD\n")
+    rows = "2026-01-07,LENDER PAYMENT,-500.00\n2026-01-30,GREEN GROCER,-61.37"
+    assert statuses(desk.classify(desk.statement(rows))) == {LOAN: "unexplained"}
+
+
+@pytest.mark.parametrize(("total", "is_flagged"), [("73.20", False), ("95.00", True)])
+def test_a_bill_with_a_fixed_part_may_vary_a_little_more_than_it_has(desk, total, is_flagged):
+    text = ""
+    for month in range(1, 13):
+        used = Decimal("25.30") + Decimal("0.10") * (month % 4)
+        legs = {"Expenses:Rent": "45.00", "Expenses:Fuel": used}
+        text += split(f"2025-{month:02}-12", "VERIZON", -45 - used, legs)
+    desk.ledger(text)
+    (bill,) = desk.classify(desk.statement(f"2026-01-12,VERIZON,-{total}")).decisions
+    assert (parts(bill)["Expenses:Rent"], bill.review) == ("45.00", is_flagged)

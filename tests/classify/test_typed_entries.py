@@ -355,18 +355,23 @@ def test_a_transfer_is_not_lost_to_what_a_pay_slip_puts_aside(desk, text, repaid
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Zelle payment to Bob Plumber", ("new", True)),
-        ("TRANSFER TO SAVINGS", ("duplicate", False)),
-    ],
+    ("usual", "expected"),
+    [("TRANSFER TO SAVINGS", ("new", True)), ("ZELLE TO J DOE", ("duplicate", False))],
 )
-def test_a_typed_transfer_takes_no_payment_to_a_stranger(desk, text, expected):
-    desk.ledger(entry("2026-01-16", "Savings", "-100.00", SAVINGS))
-    result = desk.classify(
-        desk.statement(f"2026-01-04,CORNER CAFE,-4.50\n2026-01-16,{text},-100.00")
-    )
+def test_a_typed_transfer_takes_no_payment_to_a_person_unless_it_goes_so(desk, usual, expected):
+    earlier = entry("2025-12-17", "Savings", "-100.00", SAVINGS)
+    earlier = earlier.replace("USD", f'USD\n    ledgertot-text: "{usual}"')
+    desk.ledger(earlier + entry("2026-01-16", "Savings", "-100.00", SAVINGS))
+    listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-16,ZELLE TO JO DOE,-100.00"
+    result = desk.classify(desk.statement(listed))
     assert (actions(result)[1], reviews(result)[1]) == expected
+
+
+def test_a_pay_slip_that_is_typed_under_the_months_last_day_is_its_row(desk):
+    ends = (dt.date(2025 + n // 12, 1 + n % 12, 1) - dt.timedelta(1) for n in range(2, 14))
+    desk.ledger("".join(entry(day, "Initech", "2840.00", "Income:Freelance") for day in ends))
+    result = desk.classify(desk.statement("2026-01-23,INITECH PAYROLL,2840.00"))
+    assert (actions(result), reviews(result)) == (["duplicate"], [False])
 
 
 @pytest.mark.parametrize(("note", "expected"), [("by Zelle", "new"), ("Cleaning", "duplicate")])

@@ -526,3 +526,14 @@ def test_a_namesake_of_a_payee_with_one_price_is_a_question(tmp_path, text, amou
     desk.ledger("".join(entry(day, 'Three" "Mobile', "-15.00", POWER) for day in days))
     (row,) = desk.classify(desk.statement(f"2026-01-10,{text},-{amount}")).decisions
     assert row.review == is_asked
+
+
+@pytest.mark.parametrize(
+    ("account", "text"), [("Liabilities:Loan", "GRANNY GROCERIES BACK"), (POWER, "GRANNY")]
+)
+def test_a_second_payment_beside_the_usual_one_is_a_question(tmp_path, account, text):
+    desk = Desk(tmp_path)
+    days = (f"2025-{month:02}-03" for month in range(1, 13))
+    desk.ledger("".join(entry(day, 'Granny" "Monthly', "-200.00", account) for day in days))
+    rows = desk.statement(f"2026-01-03,GRANNY MONTHLY,-200.00\n2026-01-04,{text},-180.00")
+    assert [each.review for each in desk.classify(rows).decisions] == [False, True]

@@ -153,3 +153,10 @@ def test_an_account_that_only_transfers_have_touched_gets_its_opening_balance(fo
 def test_an_account_that_only_transfers_have_touched_is_said_to_start_at_nil(folder):
     report, _ = after_checking(folder, "2026-06-28,INTEREST PAID,2.00", "Date,Description,Amount")
     assert "Assets:Bank:Savings starts at 0" in report
+
+
+def test_a_pad_stays_if_the_older_statement_opens_with_another_amount(folder):
+    run("classify", "in/Bank4471_20260328.csv", "--account", CHECKING, "--write")
+    january = run("classify", "in/Bank4471_20260128.csv", "--account", CHECKING).stdout
+    assert "moves to" not in january
+    assert "has no opening balance" in " ".join(january.split())

@@ -277,7 +277,8 @@ class ImportBalanceOracle(BalanceOracle):
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
         is_in_rows = any(_by_amount(period, own, *pair) for pair in selection.by_row)
-        for missing, due in self._pending.due_beside_rows(period):
+        arrivals = (row.date for row, chosen in selection.by_row if _enters(chosen, period))
+        for missing, due in self._pending.due_beside_rows(period, arrivals):
             if due * own > 0 and is_about_principal(abs(own), abs(due)) and not is_in_rows:
                 return Status.PENDING, [missing]
         causes = list(self._hints(period, own, selection))

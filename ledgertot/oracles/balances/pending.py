@@ -1,12 +1,12 @@
 """Which assertions wait for a statement that has not been imported yet."""
 
 import datetime as dt
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
 
-from ledgertot.matching.days import COVERED_DAYS, steady_from
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -52,6 +52,8 @@ class PendingStatements:
         last = min(here) if here else max(self._last_rows.values(), default=period.date)
         if (period.date - last).days > FAR_DAYS:
             return Cause(Why.LONG_AFTER_ROWS, days=FAR_DAYS)
+        if period.since > last:
+            return Cause(Why.AFTER_ROWS, date=period.since)
         return self.statement(period)
 
     def statement(self, period: AssertionPeriod) -> Cause | None:
@@ -75,17 +77,30 @@ class PendingStatements:
         ]
         return self._first_behind(unproved, period)
 
-    def due_beside_rows(self, period: AssertionPeriod) -> Iterator[tuple[Cause, Decimal]]:
-        """The days before and after a feeder's rows, and what came in them a month earlier."""
+    def due_beside_rows(
+        self, period: AssertionPeriod, arrivals: Iterable[dt.date]
+    ) -> Iterator[tuple[Cause, Decimal]]:
+        """The days before and after a feeder's rows, and what came in them a month earlier.
+
+        It is not due if it has come a little early or late, on one of the rows' `arrivals`.
+        """
+        booked = self._index.postings(period.account, period.since, period.date)
+        arrivals = [*arrivals, *(each.entry.date for each in booked)]
         for account in sorted(self._feeders(period).intersection(self._first_rows)):
             first = self._first_rows[account]
             before = max(self._own_days(account, first), default=first), first
             for last, until in (before, (self._last_rows[account], period.date)):
                 since, end = max(last, period.since) - _MONTH, min(until, period.date) - _MONTH
-                booked = self._index.postings(period.account, since, end)
-                fed = (b for b in booked if any(other.account == account for other in b.others))
-                due = sum((each.posting.number for each in fed), Decimal())
-                yield Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until), due
+                due = (
+                    each.posting.number
+                    for each in self._index.postings(period.account, since, end)
+                    if any(other.account == account for other in each.others)
+                    and all(
+                        abs(each.entry.date + _MONTH - day).days > NEAR_DAYS for day in arrivals
+                    )
+                )
+                cause = Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until)
+                yield cause, sum(due, Decimal())
 
     def _own_days(self, account: str, before: dt.date) -> list[dt.date]:
         return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
