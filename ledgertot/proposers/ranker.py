@@ -26,6 +26,7 @@ from ledgertot.proposers.refunds import Refunds
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
 from ledgertot.proposers.sidelines import Sidelines
+from ledgertot.proposers.slips import Slips
 from ledgertot.proposers.years import Years
 from ledgertot.rules import RuleSet
 from ledgertot.support.progress import SILENT, Progress
@@ -46,6 +47,7 @@ class Proposer(Protocol):
 # Add a new proposer here; `classify`, `repair` and `backtest` then all use it.
 REFINERS: list[Callable[[Snapshot], Proposer]] = [
     Years,
+    lambda _: Slips(),
     Lenders,
     SharedAccountPrior,
     OwnAccounts,
