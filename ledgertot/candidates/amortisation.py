@@ -23,6 +23,9 @@ _RATE_DECIMALS = 3
 _LATE = 1.5
 # Holidays move an instalment by days, and not by a third of its period.
 _EARLY = 2 / 3
+# A printed amount is the interest if it misses the estimate by less than this share, both of that
+# estimate and of the distance to the other amount.
+_NEAR = Decimal("0.25")
 _WITH_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,']\d{3})*[.,]\d\d(?![.,]?\d)")
 
 
@@ -76,7 +79,6 @@ class Amortisation:
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
         since = self._paid_since(loan, dates[0], row.date, repaid)
         last, days = since[-1], (row.date - since[-1]).days
-        pause = max((later - earlier).days for earlier, later in pairwise([*since, row.date]))
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
             periods = zip(debts, dates[1:], dates, strict=False)
@@ -93,14 +95,7 @@ class Amortisation:
         is_like_last = -row.amount == examples[0].total
         if not exact and is_like_last and (since_change := _at_newest_rate(paid, debts)):
             return self.interest(row, loan, examples[:since_change])
-        # After a gap the debt is not known, because a statement may be missing. A payment that
-        # comes long before its day may be an extra one.
-        if (
-            not exact
-            or len(examples) == 1
-            or pause > _LATE * median(spans)
-            or days < _EARLY * median(spans)
-        ):
+        if not exact or len(examples) == 1 or _is_out_of_turn([*since, row.date], median(spans)):
             return min(fits)[1], False
         # Months of equal length fit both, and the next may not. By the month is the commoner.
         return exact[0], max(exact) - min(exact) <= rounding
@@ -116,7 +111,7 @@ class Amortisation:
         # One that bounced has paid none.
         returned = {-part: on for on, part in payments if part < 0}
         kept = (on for on, part in payments if part > 0 and on > returned.get(part, dt.date.min))
-        return sorted([known, *kept])
+        return sorted({known, *kept})
 
     def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""
@@ -126,6 +121,16 @@ class Amortisation:
         return sum(before, owed * (until - since).days)
 
 
+def _is_out_of_turn(days: Sequence[dt.date], period: float) -> bool:
+    """Whether the last payment is so early that it may be an extra one, or follows a gap.
+
+    After a gap a statement may be missing, so the debt is not known until a payment makes it up.
+    """
+    pauses = [(later - earlier).days for earlier, later in pairwise(days)]
+    is_behind = sum(pauses) > (len(pauses) - 1 + _LATE) * period and max(pauses) > _LATE * period
+    return is_behind or not _EARLY * period <= pauses[-1] <= _LATE * period
+
+
 def printed_interest(text: str, paid: Decimal, estimate: Decimal) -> Decimal | None:
     """The interest, if the text has two amounts that add up to it and the principal (`paid`).
 
@@ -133,8 +138,11 @@ def printed_interest(text: str, paid: Decimal, estimate: Decimal) -> Decimal | N
     """
     numbers = {Decimal(re.sub(r"\D", "", each)).scaleb(-2) for each in _WITH_CENTS.findall(text)}
     pair = sorted((n for n in numbers if paid - n in numbers), key=lambda n: abs(n - estimate))
-    is_clear = len(pair) == 2 and 4 * abs(pair[0] - estimate) < abs(pair[1] - pair[0])
-    return pair[0] if is_clear else None
+    if len(pair) != 2 or not all(pair):
+        return None
+    return (
+        pair[0] if abs(pair[0] - estimate) < _NEAR * min(estimate, abs(pair[1] - pair[0])) else None
+    )
 
 
 def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Decimal:

@@ -41,8 +41,9 @@ def is_as_imported(entry: Entry, posting: Posting) -> bool:
     return known in row_ids([row, row])
 
 
-def is_transfer(entry: Entry, index: LedgerIndex) -> bool:
-    return len({p.account for p in entry.postings if index.snapshot.holds_money(p.account)}) > 1
+def is_from_two_banks(entry: Entry) -> bool:
+    """Whether it is a transfer with a row at each end, so that neither's date is the entry's."""
+    return len({posting.account for posting in entry.postings if stored_id(posting)}) > 1
 
 
 def entry_errors(
@@ -73,7 +74,7 @@ def entry_errors(
             repeats = Cause(Why.ENTRY_MAY_REPEAT, entry=entry, first=twin)
             yield EntryError(repeats, removal), _TWIN_COST
         if is_exact:
-            under_way = _under_way(entry, inside, period) if is_transfer(entry, index) else ()
+            under_way = _under_way(entry, inside, period) if is_from_two_banks(entry) else ()
             yield from ((error, _UNDER_WAY_COST) for error in under_way)
             continue
         if day := _other_day(entry, period, total):

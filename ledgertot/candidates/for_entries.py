@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ledgertot.candidates.context import CanEdit
-from ledgertot.candidates.entry_errors import entry_errors, is_transfer
+from ledgertot.candidates.entry_errors import entry_errors, is_from_two_banks
 from ledgertot.candidates.new import AS_POSTED
 from ledgertot.candidates.rebook import Rebookings
 from ledgertot.candidates.source import Failing, Pins
@@ -117,7 +117,7 @@ class EntrySource:
                     suspect.main, math.exp(-cost) * best, 0.0, str(error.cause)
                 )
                 found.append(replace(kept, error=error))
-            if not is_transfer(suspect.entry, self._index):
+            if not is_from_two_banks(suspect.entry):
                 found += _posted_later(suspect, best * AS_POSTED)
         return found
 

@@ -166,7 +166,9 @@ class Splitter:
         interest, exact = self._loans.interest(row, loan, past)
         parts = {a: part for a, part in last.parts.items() if a not in settled}
         both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
-        printed = printed_interest(row.description, both, interest)
+        # Nothing tells the parts of an extra repayment apart, since it has no usual interest.
+        is_extra = self._loans.is_just_paid(loan, row.date)
+        printed = None if is_extra else printed_interest(row.description, both, interest)
         parts[cost], exact = printed or interest, exact or printed is not None
         # What used to go to a loan that is now paid off may go to any of the others.
         freed = sum((paid[account] for account in settled), Decimal())
@@ -255,7 +257,8 @@ class Splitter:
             )
         elif same:
             parts, note = same[0].parts, f"split as on {same[0].date}"
-            estimated = any(other.parts != parts for other in same[1:2])
+            estimated = any(_differ(other.parts, parts, total) for other in same[1:2])
+            note += f", and not as on {same[1].date}" if estimated else ""
         elif (formula := _formula(examples)) and _keeps_signs(formula(total), total, examples):
             parts, estimated = formula(total), _is_far_out(total, examples)
             note = (
@@ -393,6 +396,13 @@ def _share_of(total: Decimal, share: Decimal) -> Decimal:
     """In whole percent, if only the rounding of an earlier part keeps the share from being so."""
     by_percent = round(share, 2) * total
     return by_percent if abs(by_percent - share * total) <= unit(total) else share * total
+
+
+def _differ(one: Parts, other: Parts, total: Decimal) -> bool:
+    """By more than rounding, which moves a cent between a pay slip's deductions."""
+    return one.keys() != other.keys() or any(
+        abs(part - other[account]) > ROUNDING_UNITS * unit(total) for account, part in one.items()
+    )
 
 
 def _opposite(amount: Amount) -> Amount:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ledgertot.engine.job import Job
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
-from ledgertot.model.candidate import Action, BalanceChange
+from ledgertot.model.candidate import Action, BalanceChange, Candidate
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import Change, NewBalance, NewPad, RemovePad
 from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection
@@ -93,9 +93,9 @@ def _first_balance(
     own = (each.oldest_first for each in given.statements if each.account == account and each.rows)
     rows = next((each for each in own if each[0].date == opening.date), [])
     changes = [
-        each
-        for each in selection.balance_changes
-        if is_under(each.account, account) and each.currency == currency
+        change
+        for change in chain(*map(_as_written, selection.chosen))
+        if is_under(change.account, account) and change.currency == currency
     ]
     for day in sorted({opening.date, *(row.date for row in rows)}):
         stated = opening.assertion.amount.number + sum(r.amount for r in rows if r.date < day)
@@ -103,6 +103,13 @@ def _first_balance(
         if stated == booked + padded.number + sum(c.number for c in changes if c.date < day):
             return replace(opening.assertion, date=day, amount=Amount(stated, currency))
     return None
+
+
+def _as_written(chosen: Candidate) -> Iterator[BalanceChange]:
+    """Its changes as the ledger will have them, where a transfer has only its sender's date."""
+    is_whole = len(chosen.rows) > 1 and not chosen.transit_account
+    for change in chosen.balance_changes():
+        yield change._replace(date=chosen.rows[0].date) if is_whole else change
 
 
 def _moved_pads(job: Job, selection: Selection) -> Iterator[Opening]:

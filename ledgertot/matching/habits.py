@@ -75,10 +75,10 @@ class AccountHabits:
         amounts = self._amounts_of[entry.name]
         return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
 
-    def is_monthly(self, amount: Decimal) -> bool:
-        """Whether the ledger has had it again and again, and never twice in three weeks."""
-        days = self._series[0].get(amount, [])
-        return len(days) >= _A_HABIT and all(b - a > COVERED_DAYS for a, b in pairwise(days))
+    def is_monthly(self, payee: str, amount: Decimal) -> bool:
+        """Whether the payee has had the amount again and again, and never twice in three weeks."""
+        days = [e.date for e, p in self._booked if p.number == amount and e.name == payee]
+        return len(days) >= _A_HABIT and all((b - a).days > COVERED_DAYS for a, b in pairwise(days))
 
     def is_anothers(self, row: Row, typed: TxnPosting) -> bool:
         """Whether several payees have the row's amount for one thing, and it names another.

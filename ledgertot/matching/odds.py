@@ -102,6 +102,7 @@ class MatchOdds:
         self._typed = TypedEntries(statement.rows, records, self.overlap, self._habits)
         self._pending = self.overlap.pending(statement.pending)
         self._counted_until = _counted_until(index, statement, records)
+        self._is_monthly = cache(self._habits.is_monthly)
         self._absent_share = cache(self._typed.absent_share)
         self._alias_share = cache(self._typed.alias_share)
         imported = [r.date for r in records if r.id and (r.date - cover.first).days <= POSTING_DAYS]
@@ -157,8 +158,7 @@ class MatchOdds:
             )
         # The record is no row of the statement if it is one of its pending lines.
         odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
-        is_ahead = named and -NEAR_DAYS <= lag < 0 and not record.from_bank
-        if is_ahead and record not in self._pending and self._habits.is_monthly(row.amount):
+        if named and self._is_typed_for_its_due_day(row, record):
             odds = max(odds, _ON_ITS_DUE_DAY * chance)
         if reference:
             is_weak = len(row.bank_id) <= _SHORT_REFERENCE or abs(lag) > POSTING_DAYS
@@ -172,6 +172,12 @@ class MatchOdds:
         most = _ANOTHER if is_another else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
+
+    def _is_typed_for_its_due_day(self, row: Row, record: Record) -> bool:
+        if record.from_bank or not record.booked or record in self._pending:
+            return False
+        is_ahead = 0 < (record.date - row.date).days <= NEAR_DAYS
+        return is_ahead and self._is_monthly(record.booked.entry.name, record.amount)
 
     def _is_anothers(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
         """Whether the row's words are somebody else's, though its amount and its accounts fit."""

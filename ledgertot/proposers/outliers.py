@@ -30,8 +30,8 @@ _FEWEST, _NARROW, _FAR_SMALLER = 3, 2, 3
 # A part of such a purchase came out of the till.
 _CASH_BACK = re.compile(r"cash ?back\W*\d+[.,]\d\d|bargeldausz\w*\W*\d+,\d\d", re.IGNORECASE)
 
-_Paid = dict[tuple[tuple[str, ...], Decimal], list[dt.date]]
-"""The days of a run's rows, by their likeliest accounts and their amount."""
+_Paid = dict[tuple[int, Decimal], list[dt.date]]
+"""The days of a run's rows, by their payee's newest entry and their amount."""
 
 
 class Outliers:
@@ -43,8 +43,9 @@ class Outliers:
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         pairs = list(zip(rows, so_far, strict=True))
         paid: _Paid = defaultdict(list)
-        for row, ranking in (pair for pair in pairs if pair[1].suggestions):
-            paid[ranking.suggestions[0].accounts, row.amount].append(row.date)
+        for row, ranking in pairs:
+            for best in (each for each in ranking.suggestions[:1] if each.like):
+                paid[best.like[0].key, row.amount].append(row.date)
         return [self._checked(row, ranking, paid) for row, ranking in pairs]
 
     def _checked(self, row: Row, ranking: Ranking, paid: _Paid) -> Ranking:
@@ -77,7 +78,11 @@ class Outliers:
         if is_new and is_asset and len(sizes) == 1 and not says_transfer(row.description):
             return "that had another amount"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
-        if is_steady and 0 < _FAR_SMALLER * row.amount < min(sizes):
+        # A small purchase at a known shop is nothing odd, unless its words are new too.
+        is_small = is_steady and 0 < _FAR_SMALLER * abs(row.amount) < min(sizes)
+        if is_small and (
+            row.amount > 0 or (not is_transfer and _has_new_words(row.description, best))
+        ):
             return "it is far smaller"
         is_known = is_steady or len(best.like) >= _STEADY
         return "it is far larger" if is_known and _is_far_larger(row, best.like) else ""
@@ -122,16 +127,21 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / min(amounts) != 1:
         return ""
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
-    words = search_text(row.description if is_loan else name_of(row)).split()
-    if new_words([word for word in words if word not in PAYMENT_WORDS], best.like):
+    if _has_new_words(row.description if is_loan else name_of(row), best):
         return "it has new words, and its amount is not the usual one"
     if not all(is_months_apart(one.date, other.date) for one, other in pairwise(bills)):
         return ""
     if not is_loan and not any(is_months_apart(entry.date, row.date) for entry in bills):
         return "neither its amount nor its day is the usual one"
-    days = paid.get((best.accounts, min(amounts)), ())
+    days = paid.get((bills[0].key, min(amounts)), ())
     is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
     return "another row has the usual amount" if is_paid else ""
+
+
+def _has_new_words(text: str, best: Suggestion) -> bool:
+    return bool(
+        new_words([w for w in search_text(text).split() if w not in PAYMENT_WORDS], best.like)
+    )
 
 
 def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:

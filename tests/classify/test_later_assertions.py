@@ -1,10 +1,10 @@
-"""A balance that the user types only after the rows around it are imported."""
+"""A typed balance that the bank struck on another day than the rows around it have."""
 
 import pytest
 
 from ledgertot.model.candidate import Action, Label, Pin
 from ledgertot.workflows.repair import prepare_repair
-from tests.classify.desk import CARD, SAVINGS
+from tests.classify.desk import CARD, SAVINGS, entry, reviews, statuses
 
 BOTH_DAYS = "Transaction Date,Post Date,Description,Amount"
 PURCHASES = """
@@ -61,3 +61,18 @@ def test_a_transfer_that_was_under_way_is_named(desk):
     assert result.patch.is_empty
     (note,) = result.verdicts[0].notes
     assert f"was under way: {SAVINGS} has it on 2026-02-03" in note
+
+
+def test_a_purchase_of_the_closing_day_posts_after_the_cards_balance(desk):
+    desk.ledger(f"2026-01-24 balance {CARD} -40.00 USD\n")
+    rows = "2026-01-04,SHELL OIL,-40.00\n2026-01-23,SHELL OIL,-35.12\n2026-01-28,SHELL OIL,-38.00"
+    result = desk.write(desk.statement(rows, CARD))
+    assert (reviews(result), desk.errors) == ([False, True, False], [])
+
+
+def test_a_balance_weeks_after_a_busy_cards_last_row_waits(desk):
+    days = (f"2025-12-{day:02}" for day in range(1, 31))
+    past = "".join(entry(day, "METRO", "-2.00", "Expenses:Fuel", CARD) for day in days)
+    desk.ledger(f"{past}2026-01-24 balance {CARD} -500.00 USD\n", past=False)
+    result = desk.classify(desk.statement("2026-01-04,SHELL OIL,-40.00", CARD))
+    assert statuses(result) == {CARD: "pending"}

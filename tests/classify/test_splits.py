@@ -474,3 +474,58 @@ def test_a_bill_with_a_fixed_part_may_vary_a_little_more_than_it_has(desk, total
     desk.ledger(text)
     (bill,) = desk.classify(desk.statement(f"2026-01-12,VERIZON,-{total}")).decisions
     assert (parts(bill)["Expenses:Rent"], bill.review) == ("45.00", is_flagged)
+
+
+@pytest.mark.parametrize(
+    "said", ["PRINCIPAL 2000.00 INTEREST 0.00", "PRINCIPAL 1970.00 INTEREST 30.00"]
+)
+def test_an_extra_repayment_is_asked_about_whatever_it_prints(desk, said):
+    desk.ledger(loan()[0])
+    assert reviews(desk.classify(desk.statement(f"2025-12-08,LENDER PAYMENT {said},-2000.00"))) == [
+        True
+    ]
+
+
+def test_instalments_are_routine_again_once_a_late_one_is_made_up(desk):
+    desk.ledger(loan()[0])
+    rows = "\n".join(f"2026-{day},LENDER PAYMENT,-500.00" for day in ("01-22", "02-05", "03-05"))
+    assert not reviews(desk.classify(desk.statement(rows)))[-1]
+
+
+def test_an_instalment_takes_up_no_principal_of_a_month_that_is_missing(desk):
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-06-01", "Loan", "90000.00", {LOAN: -90000})
+    owed = Decimal(90000)
+    for turn in range(8):
+        day, interest = dt.date(2025 + turn // 6, (6 + turn) % 12 + 1, 5), round(owed / 200, 2)
+        owed -= 550 - interest
+        if day.year == 2025:
+            text += split(day, "LENDER", "-550.00", {LOAN: 550 - interest, INTEREST: interest})
+        else:
+            text += f"{day.replace(month=day.month + 1, day=1)} balance {LOAN} -{owed} USD\n"
+    desk.ledger(text)
+    (paid,) = desk.classify(desk.statement("2026-02-05,LENDER,-550.00")).decisions
+    assert parts(paid)[INTEREST] == str(interest)
+
+
+def fortnightly_slips(*nets_and_legs):
+    text = "".join(f"2025-01-01 open Expenses:{name}\n" for name in ("Tax", "Health", "Care"))
+    for turn, (net, legs) in enumerate(nets_and_legs):
+        day = dt.date(2026, 1, 23) - dt.timedelta(14 * (len(nets_and_legs) - 1 - turn))
+        legs = {f"Expenses:{name}": number for name, number in legs.items()}
+        text += split(day, "PAYROLL", net, {"Income:Freelance": "-3000.00", **legs})
+    return text
+
+
+def test_a_slip_that_has_gained_a_line_keeps_it(desk):
+    old = "2299.69", {"Tax": "600.11", "Health": "100.20"}
+    new = "2259.69", {"Tax": "600.11", "Health": "100.20", "Care": "40.00"}
+    desk.ledger(fortnightly_slips(*[old] * 24, new, new))
+    (slip,) = desk.classify(desk.statement("2026-02-06,PAYROLL,2259.69")).decisions
+    assert (parts(slip)["Expenses:Care"], slip.review) == ("40.00", False)
+
+
+def test_a_cent_that_moves_between_deductions_is_no_question(desk):
+    one = "2299.69", {"Tax": "600.11", "Health": "100.20"}
+    other = "2299.69", {"Tax": "600.12", "Health": "100.19"}
+    desk.ledger(fortnightly_slips(*[one, other] * 12))
+    assert reviews(desk.classify(desk.statement("2026-02-06,PAYROLL,2299.69"))) == [False]

@@ -379,3 +379,8 @@ def test_a_cheque_is_not_a_payment_that_was_typed_as_made_otherwise(desk, note, 
     desk.ledger(entry("2026-01-14", f'Maria" "{note}', "-120.00", "Expenses:Rent"))
     listed = "2026-01-04,CORNER CAFE,-4.50\n2026-01-16,CHECK 1043,-120.00\n2026-01-30,SHELL,-4.00"
     assert actions(desk.classify(desk.statement(listed)))[1] == expected
+
+
+def test_a_sum_that_is_monthly_for_another_payee_takes_no_later_entry(desk):
+    desk.ledger(entry("2026-01-20", "SHELL OIL", "-80.00", "Expenses:Fuel"))
+    assert actions(desk.classify(desk.statement("2026-01-11,SHELL OIL,-80.00"))) == ["new"]

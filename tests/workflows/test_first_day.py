@@ -160,3 +160,18 @@ def test_a_pad_stays_if_the_older_statement_opens_with_another_amount(folder):
     january = run("classify", "in/Bank4471_20260128.csv", "--account", CHECKING).stdout
     assert "moves to" not in january
     assert "has no opening balance" in " ".join(january.split())
+
+
+def test_the_opening_balance_of_a_fed_account_swallows_no_transfer_of_its_run(folder):
+    savings, header = "Assets:Bank:Savings", "Date,Description,Amount,Balance"
+    with (folder / "main.beancount").open("a", encoding="utf-8") as ledger:
+        ledger.write(f'2026-05-16 * "To savings"\n  {CHECKING} -300.00 USD\n')
+        ledger.write(f'    ledgertot-id: "1:05"\n  {savings}\n')
+    (folder / "a.csv").write_text(
+        "Date,Description,Amount\n2026-06-16,TRANSFER TO SAVINGS,-300.00\n"
+    )
+    into = "2026-06-17,TRANSFER FROM CHECKING,300.00,1800.00\n2026-06-28,INTEREST PAID,2.00,1802.00"
+    (folder / "b.csv").write_text(f"{header}\n{into}\n")
+    run("classify", "a.csv", "b.csv", "--account", CHECKING, "--account", savings, "--write")
+    text = (folder / "main.beancount").read_text(encoding="utf-8")
+    assert not loader.load_string(f"{text}\n2026-07-01 balance {savings} 1802.00 USD\n")[1]

@@ -156,9 +156,15 @@ class ImportBalanceOracle(BalanceOracle):
     def closed_soon_after(self, row: Row) -> dt.date | None:
         """The day of a balance of the row's account that the bank may have struck without it."""
         own = BalanceChange(row.account, row.date, row.amount, currency_of(row))
+        is_card = self.index.snapshot.kind(row.account) is Kind.LIABILITY
         for period in self.periods.of(own):
-            is_near = (period.date - row.date).days <= SLOWEST_POSTING_DAYS
-            if period.account == row.account and is_near and not (period.pad or period.gap):
+            days = (period.date - row.date).days
+            if period.account != row.account or period.pad:
+                continue
+            # One that lacks rows of this run has only its last days in doubt.
+            if period.gap and is_card and days <= POSTING_DAYS:
+                return period.date
+            if not period.gap and days <= SLOWEST_POSTING_DAYS:
                 # An opening balance holds without the rows before it too, but it has their money.
                 earlier = self.index.postings(row.account, period.since, period.date)
                 kinds = (self.index.snapshot.kind(p.account) for b in earlier for p in b.others)

@@ -243,11 +243,12 @@ class BalanceOracle(ABC):
                 if is_under(now.postings[each.posting].account, period.account)
             }
             gaps = self.periods.remaining(changes)
-            older = gaps[period.previous] if period.previous else 0
+            older = gaps[period.previous] if period.previous else Decimal()
             if self._lacks_an_instalment(period, gaps[period] - older):
                 continue  # Several estimates could take that up between them, and hide it.
             rooms = list(ranges.values())
-            shares = _shares(gaps[period], rooms) or _shares(gaps[period] - older, rooms)
+            whole = [] if self._lacks_an_instalment(period, older) else _shares(gaps[period], rooms)
+            shares = whole or _shares(gaps[period] - older, rooms)
             for split, share in zip(ranges, shares, strict=False):
                 now = fitted.get(split, split)
                 fitted[split] = now.fitted(ranges[split], share, period.account, period.date)

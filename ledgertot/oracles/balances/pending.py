@@ -52,9 +52,17 @@ class PendingStatements:
         last = min(here) if here else max(self._last_rows.values(), default=period.date)
         if (period.date - last).days > FAR_DAYS:
             return Cause(Why.LONG_AFTER_ROWS, days=FAR_DAYS)
+        last = max(here, default=last)
         if period.since > last:
             return Cause(Why.AFTER_ROWS, date=period.since)
+        if here and self._stops_short(period, last):
+            return Cause(Why.STATEMENT_ENDS, date=last)
         return self.statement(period)
+
+    def _stops_short(self, period: AssertionPeriod, last: dt.date) -> bool:
+        """Whether the account would have had rows between its `last` one and the assertion."""
+        usual = _usual_pause(self._own_days(period.account, last))
+        return bool(usual) and (period.date - last).days > max(NEAR_DAYS, 2 * usual)
 
     def statement(self, period: AssertionPeriod) -> Cause | None:
         """That a statement of the assertion's own account is yet to come."""
