@@ -23,8 +23,8 @@ _RATE_DECIMALS = 3
 _LATE = 1.5
 # Holidays move an instalment by days, and not by a third of its period.
 _EARLY = 2 / 3
-# A printed amount is the interest if it misses the estimate by less than this share, both of that
-# estimate and of the distance to the other amount.
+# A printed amount is clearly the interest if it misses the estimate by less than this share, both
+# of that estimate and of the distance to the other amount.
 _NEAR = Decimal("0.25")
 _WITH_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,']\d{3})*[.,]\d\d(?![.,]?\d)")
 
@@ -131,18 +131,16 @@ def _is_out_of_turn(days: Sequence[dt.date], period: float) -> bool:
     return is_behind or not _EARLY * period <= pauses[-1] <= _LATE * period
 
 
-def printed_interest(text: str, paid: Decimal, estimate: Decimal) -> Decimal | None:
+def printed_interest(text: str, paid: Decimal, estimate: Decimal) -> tuple[Decimal, bool] | None:
     """The interest, if the text has two amounts that add up to it and the principal (`paid`).
 
-    The estimate tells which is which, in any language.
+    The estimate tells which is which, in any language. Also returns whether that is clear.
     """
     numbers = {Decimal(re.sub(r"\D", "", each)).scaleb(-2) for each in _WITH_CENTS.findall(text)}
     pair = sorted((n for n in numbers if paid - n in numbers), key=lambda n: abs(n - estimate))
-    if len(pair) != 2 or not all(pair):
+    if len(pair) != 2:
         return None
-    return (
-        pair[0] if abs(pair[0] - estimate) < _NEAR * min(estimate, abs(pair[1] - pair[0])) else None
-    )
+    return pair[0], abs(pair[0] - estimate) < _NEAR * min(estimate, abs(pair[1] - pair[0]))
 
 
 def _rate(paid: Sequence[Decimal], debts: Sequence[Decimal], a_year: int) -> Decimal:

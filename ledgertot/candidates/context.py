@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ledgertot.model import Amount, Entry, LedgerIndex, Posting, Row, RowKey, Statement
-from ledgertot.model.candidate import currency_of
+from ledgertot.model.candidate import BalanceChange, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances import ImportBalanceOracle
 
@@ -36,6 +36,15 @@ class ImportContext:
     def straddles(self, account: str, one: dt.date, other: dt.date) -> bool:
         """Whether an assertion on the account tells the two dates apart."""
         return self.balances.periods.straddles(account, one, other)
+
+    def is_swallowed(self, row: Row, booked: dt.date, posted: dt.date) -> bool:
+        """Whether a pad would take the row up without a trace, unless it is dated as it posted.
+
+        No assertion would then ask for the later day.
+        """
+        pad_of = self.balances.periods.absorbing_pad
+        change = BalanceChange(row.account, posted, row.amount, currency_of(row))
+        return bool(pad_of(change._replace(date=booked))) and not pad_of(change)
 
     def counter_amount(self, row: Row) -> Amount:
         currency = currency_of(row)

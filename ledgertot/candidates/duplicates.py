@@ -25,7 +25,7 @@ from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
 from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
-from ledgertot.model.candidate import CONFIDENT, Action, BalanceChange, Candidate
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate
 from ledgertot.model.changes import ChangeAccount, EditHeader
 from ledgertot.model.metadata import ID_KEY, TEXT_KEY, stored_id
 
@@ -215,11 +215,7 @@ class Duplicates:
             return [replace(plain, weight=weight, reason=why, edits=(EditHeader(entry, day),))]
         if len(record.claims) > 1 or stored_id(posting):
             return []
-        # A pad would take up the money without a trace, and no assertion would ask for the edit.
-        pad_of = self._context.balances.periods.absorbing_pad
-        arrival = BalanceChange(row.account, day, row.amount, posting.currency)
-        is_swallowed = pad_of(arrival._replace(date=entry.date)) and not pad_of(arrival)
-        if is_swallowed and is_far_half(booked):
+        if self._context.is_swallowed(row, entry.date, day) and is_far_half(booked):
             weight = plain.weight / _EDIT_SHARE
         return [
             replace(

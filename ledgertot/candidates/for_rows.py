@@ -23,8 +23,17 @@ from ledgertot.candidates.transfers import Transfers
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.pairs import SURE_ODDS
+from ledgertot.matching.unmatched import unmatched_postings
 from ledgertot.model import PROBABILITY_FLOOR, Ranking, Row, RowKey, Suggestion
-from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, Pin, currency_of
+from ledgertot.model.candidate import (
+    CONFIDENT,
+    Action,
+    BalanceChange,
+    Candidate,
+    Label,
+    Pin,
+    currency_of,
+)
 from ledgertot.model.causes import Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
@@ -108,8 +117,20 @@ class RowSource:
         # An answer names an account. When the money got there is still for the balances to say.
         for each in [c for c in kept if c.is_plain and c.rows and c.rows[0].key in pins]:
             kept += self._bookings.under_way(each)
-        plain = (c for c in kept if c.is_plain and c.rows and c.rows[0].key in self._rankings)
-        return [*kept, *(late for each in plain for late in posted_later(self._context, each))]
+        return [*kept, *self._posted_later(kept)]
+
+    def _posted_later(self, kept: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Some late rows add up to any gap, so they must not hide an entry that is doubled."""
+        likely = [each for each in kept if each.claims and (each.is_fact or each.weight >= 1)]
+        repeated = {row.key for each in likely for row in each.rows}
+        lacking = unmatched_postings(self._context.index, self._context.statements, likely)
+        untidy = {booked.posting.account for booked in lacking}
+        fresh = (row for row in self._undecided if row.key not in repeated)
+        changes = (BalanceChange(r.account, r.date, r.amount, currency_of(r)) for r in fresh)
+        gaps = self._context.balances.periods.remaining(changes)
+        for each in (c for c in kept if c.is_plain and c.rows and c.rows[0].key in self._rankings):
+            is_tidy = each.rows[0].account not in untidy and each.rows[0].key not in repeated
+            yield from posted_later(self._context, each, gaps if is_tidy else {})
 
     def slip_of(self, row: Row) -> Candidate | None:
         return self._slips.get(row.key)

@@ -11,6 +11,7 @@ from ledgertot.matching.lags import LATER
 from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
+from ledgertot.oracles.balances.oracle import Gaps
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.proposers.packs.scorer import concept_of
 
@@ -122,22 +123,25 @@ class NewBookings:
         )
 
 
-def posted_later(context: ImportContext, candidate: Candidate) -> Iterator[Candidate]:
+def posted_later(context: ImportContext, candidate: Candidate, gaps: Gaps) -> Iterator[Candidate]:
     """The same new entry after a balance that the bank may have struck without the row.
 
-    Cards date a row by its purchase, and count it in their balance once it is posted.
+    Cards date a row by its purchase, and count it in their balance once it is posted. `gaps` has
+    what the assertions would lack with the run's rows, where that may be for late postings.
     """
     row, day, why = candidate.rows[0], None, ""
     if row.second_date:
         if context.straddles(row.account, row.date, row.second_date):
             day, why = row.second_date, "when the bank posted it"
     elif row.key in context.by_purchase:
-        day = context.balances.closed_soon_after(row)
+        day = context.balances.closed_soon_after(row, gaps)
         why = "because that day's balance holds without it"
     if day:
-        weight = candidate.weight * posted_later_share(row, day)
+        share = posted_later_share(row, day)
+        if row.second_date and context.is_swallowed(row, row.date, day):
+            share = 1 / share
         reason = f"{candidate.reason}; dated {day}, {why}"
-        yield replace(candidate, weight=weight, reason=reason, posted=day)
+        yield replace(candidate, weight=candidate.weight * share, reason=reason, posted=day)
 
 
 def posted_later_share(row: Row, day: dt.date) -> float:

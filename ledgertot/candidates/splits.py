@@ -166,16 +166,17 @@ class Splitter:
         interest, exact = self._loans.interest(row, loan, past)
         parts = {a: part for a, part in last.parts.items() if a not in settled}
         both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
+        is_usual = any(example.total == total for example in examples)
         # Nothing tells the parts of an extra repayment apart, since it has no usual interest.
-        is_extra = self._loans.is_just_paid(loan, row.date)
+        is_extra = not is_usual and self._loans.is_just_paid(loan, row.date)
         printed = None if is_extra else printed_interest(row.description, both, interest)
-        parts[cost], exact = printed or interest, exact or printed is not None
+        parts[cost], exact = printed or (interest, exact)
         # What used to go to a loan that is now paid off may go to any of the others.
         freed = sum((paid[account] for account in settled), Decimal())
         # A linear loan's instalments fall with their interest, and their principal stays.
         is_linear = _variety(examples, loan) == 1 and both - _like(parts[cost], total) == paid[loan]
-        is_explained = is_linear or printed is not None
-        is_usual = is_explained or any(example.total == total for example in examples)
+        is_explained = is_linear or (printed is not None and exact)
+        is_usual |= is_explained
         change = Decimal() if is_explained else total - last.total
         escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
         # The interest is worked out for one loan, so how several share a payment is a guess.

@@ -21,7 +21,7 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.duplicate_entries import is_far_half
-from ledgertot.model import Amount, Ranking, Row, RowKey, Suggestion, TxnPosting
+from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
@@ -224,7 +224,16 @@ class Transfers:
             if row.account != guess.account and self._context.can_edit(entry, guess):
                 weight = odds * self._chance(row, source) * _GUESS_WRONG
                 why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
-                yield from self._completions(row, booked, weight, why)
+                # A round sum that arrives before it has left may as well be somebody else's.
+                is_early = (row.date - entry.date).days * row.amount < 0
+                is_odd = (
+                    is_early and is_round(row.amount) and not self._is_debt(row.account, source)
+                )
+                for each in self._completions(row, booked, weight, why):
+                    yield replace(each, estimated=is_odd)
+
+    def _is_debt(self, *accounts: str) -> bool:
+        return Kind.LIABILITY in map(self._index.snapshot.kind, accounts)
 
     def _completions(
         self, row: Row, booked: TxnPosting, weight: float, why: str
@@ -257,7 +266,7 @@ class Transfers:
             yield replace(half, matched_posting=posting, stores_id=True, edits=edits)
         else:
             yield apart
-        yield from posted_later(self._context, apart)
+        yield from posted_later(self._context, apart, {})
 
     def _sides(self, one: Row, other: Row) -> tuple[float, float]:
         """The chance of each row's being a transfer with the other's account."""

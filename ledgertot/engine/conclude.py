@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from ledgertot.engine.changes import changes_for, opens_for, with_guess_marks
 from ledgertot.engine.decide_entries import EntryDecider
-from ledgertot.engine.decide_rows import RowDecider, unmatched_postings
+from ledgertot.engine.decide_rows import RowDecider
 from ledgertot.engine.explain import backtracks, notes, tree, warnings
 from ledgertot.engine.job import Job
-from ledgertot.engine.openings import after_openings, openings, without_opening
+from ledgertot.engine.openings import after_openings, openings, swallowed, without_opening
 from ledgertot.engine.problem import Search, differences
 from ledgertot.engine.result import Decision, Result
+from ledgertot.matching.unmatched import unmatched_postings
 from ledgertot.model import is_under
 from ledgertot.model.candidate import Candidate, EntryCandidate
 from ledgertot.model.causes import Cause, Why
@@ -23,7 +24,7 @@ from ledgertot.oracles.base import Objection
 def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Result:
     """`without_rules` searches again without the hard rules, to name one that is in the way."""
     given, balances = job.oracles.given, job.oracles.balances
-    unmatched = list(unmatched_postings(given, found.chosen))
+    unmatched = list(unmatched_postings(given.snapshot.index, given.statements, found.chosen))
     decisions, contested = _decisions(job, found)
     optional = [each for each in found.chosen[len(decisions) :] if each.edits]
     selection = Selection(
@@ -65,6 +66,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
             *{str(note): note for each in opened for note in each.notes()}.values(),
+            *swallowed(job, selection),
             *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),
         ),

@@ -1,8 +1,6 @@
 """The decision on a statement's row: its booking, its reason, and whether it needs review."""
 
-import datetime as dt
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ledgertot.candidates.explanations import worded
@@ -11,16 +9,14 @@ from ledgertot.engine.confidence import Confidence, Confidences
 from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative, Decision
-from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.matching.duplicate_entries import unlike_halves
-from ledgertot.matching.overlap import CoveredDays
 from ledgertot.model import Amount, Row, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import is_in_doubt, stored_id
+from ledgertot.model.metadata import is_in_doubt
 from ledgertot.oracles.balances import AssertionPeriod
-from ledgertot.oracles.base import RunInput, Target
+from ledgertot.oracles.base import Target
 from ledgertot.support.text import plural
 
 
@@ -156,9 +152,12 @@ class RowDecider:
         if chosen.action is not Action.NEW or chosen.entry:
             return None
         snapshot = self._job.oracles.given.snapshot
-        sources = filter(snapshot.holds_money, chosen.label(row).accounts)
+        # Where a balance has refused the transfer, an equal expense is no longer likely chance.
+        refused = [chosen.destination] if chosen.awaits_arrival else []
+        sources = refused or filter(snapshot.holds_money, chosen.label(row).accounts)
         for half in (h for source in sources for h in unlike_halves(snapshot.index, row, source)):
-            if snapshot.holds_money(half.posting.account) and half.key not in self._claimed:
+            is_telling = refused or snapshot.holds_money(half.posting.account)
+            if is_telling and half.key not in self._claimed:
                 return half
         return None
 
@@ -219,24 +218,3 @@ def _may_be_lost_or_doubled(confidence: Confidence) -> bool:
         a.probability for a in confidence.alternatives if a.label.action is Action.DUPLICATE
     )
     return 1 - CONFIDENT < repeat < CONFIDENT
-
-
-def unmatched_postings(given: RunInput, chosen: Sequence[Candidate]) -> Iterator[TxnPosting]:
-    """The ledger's postings that a statement covers and does not have."""
-    seen = {claim for candidate in chosen for claim in candidate.claims}
-    for statement in given.statements:
-        if statement.is_banks:
-            # The first and last days may be covered only in part.
-            cover = CoveredDays.of(statement.rows)
-            # Whatever was bought before the first row posted may be in the download before.
-            posted = min(row.second_date or cover.first for row in statement.rows)
-            since, before = max(cover.first, posted) + dt.timedelta(1), cover.last
-            for booked in given.snapshot.index.postings(statement.account, since, before):
-                # A file that dates its rows by their purchase is cut by when they posted, so
-                # another download may rightly have rows of its first and last days.
-                is_at_edge = cover.margin(booked.entry.date) <= POSTING_DAYS
-                if is_at_edge and stored_id(booked.posting):
-                    continue
-                if booked.posting.number and booked.key not in seen:
-                    seen.add(booked.key)
-                    yield booked

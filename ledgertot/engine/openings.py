@@ -1,6 +1,7 @@
 """The opening balance that a statement gives an account which has none."""
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -10,9 +11,10 @@ from typing import NamedTuple
 from ledgertot.engine.job import Job
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
-from ledgertot.model.candidate import Action, BalanceChange, Candidate
+from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import Change, NewBalance, NewPad, RemovePad
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import AssertionPeriod, AssertionResult, Selection
 from ledgertot.oracles.balances.periods import Origin
 
@@ -119,16 +121,14 @@ def _moved_pads(job: Job, selection: Selection) -> Iterator[Opening]:
     """
     snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
     for pad, amounts in balances.paddings(selection.balance_changes):
-        older = [
-            (r, c) for r, c in selection.by_row if r.account == pad.account and r.date < pad.date
-        ]
-        if all(chosen.action in (Action.DUPLICATE, Action.SKIPPED) for _, chosen in older):
+        first = min((r.date for r, _ in selection.by_row if r.account == pad.account), default=None)
+        if not first or first >= pad.date:
             continue
-        day = min(row.date for row, _ in older) - _DAY
+        day = first - _DAY
         stated = {
             period.assertion.amount
             for period in balances.periods.all
-            if period.account == pad.account and period.date == day + _DAY
+            if period.account == pad.account and period.date == first
         }
         if stated <= set(amounts) and _can_move(pad, day, snapshot):
             moved = NewPad(day, pad.account, pad.source)
@@ -179,6 +179,21 @@ def after_openings(
         else each
         for each in verdicts
     ]
+
+
+def swallowed(job: Job, selection: Selection) -> Iterator[Cause]:
+    """The new rows that an opening balance absorbs, though older ones are imported already."""
+    snapshot, periods = job.oracles.given.snapshot, job.oracles.balances.periods
+    totals: defaultdict[tuple[Pad, str], Decimal] = defaultdict(Decimal)
+    for row, chosen in (pair for pair in selection.by_row if pair[1].is_plain):
+        change = BalanceChange(row.account, chosen.posted or row.date, row.amount, currency_of(row))
+        pad = periods.absorbing_pad(change)
+        if pad and snapshot.kind(pad.source) is Kind.EQUITY:
+            earlier = snapshot.index.postings(row.account, pad.date, row.date)
+            if any(stored_id(posting) for _, posting in earlier):
+                totals[pad, change.currency] += row.amount
+    for (pad, currency), total in totals.items():
+        yield Cause(Why.PAD_CHANGES, pad=pad, amount=Amount(total, currency))
 
 
 def without_opening(job: Job) -> list[str]:

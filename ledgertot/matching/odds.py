@@ -367,6 +367,8 @@ def _counted_until(index: LedgerIndex, statement: Statement, records: Sequence[R
     first = rows[0].date
     near = (r for r in records if r.from_bank and (r.date - first).days <= POSTING_DAYS)
     days = [r.date for r in near if r.date < back and balance_after(r) == opening]
+    if index.balance(statement.account, currency_of(rows[0]), first) == opening:
+        days = [day for day in days if day < first]
     # A card that is paid off has one balance again and again, and the plainest reading wins.
     return max((day for day in days if day < first), default=min(days, default=dt.date.min))
 

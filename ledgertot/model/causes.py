@@ -56,6 +56,14 @@ class Why(Enum):
         "{opening.account} had no opening balance. The diff gives it the statement's: "
         "{opening.amount} on {opening.date}."
     )
+    MAY_LACK_OPENING = (
+        'the account has no opening balance; if it did not start at 0, add "{date} pad {account} '
+        '{source}"'
+    )
+    PAD_CHANGES = (
+        "The pad of {pad.account} on {pad.date} takes up {amount} of these rows, which changes the "
+        "opening balance. If they posted after the balance that it fills, date them later."
+    )
     PAD_TAKES_UP = (
         "Its pad also offsets the {amount} that other accounts booked there before. Import the "
         "older statements too, if you have them."

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
 
-from ledgertot.matching.days import NEAR_DAYS
+from ledgertot.matching.days import NEAR_DAYS, WAIT_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
@@ -66,6 +66,8 @@ class Outliers:
             why := _unlike_bills(row, best, paid, is_loan=is_loan)
         ):
             return why
+        if self._was_repaid(row, best):
+            return "nothing has been owed there for weeks"
         if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
         sizes = _sizes(row, best.like)
@@ -81,7 +83,7 @@ class Outliers:
         # A small purchase at a known shop is nothing odd, unless its words are new too.
         is_small = is_steady and 0 < _FAR_SMALLER * abs(row.amount) < min(sizes)
         if is_small and (
-            row.amount > 0 or (not is_transfer and _has_new_words(row.description, best))
+            row.amount > 0 or (not is_transfer and _has_new_words(name_of(row), best))
         ):
             return "it is far smaller"
         is_known = is_steady or len(best.like) >= _STEADY
@@ -101,6 +103,15 @@ class Outliers:
         held = filter(self._snapshot.holds_money, best.accounts if len(best.accounts) > 1 else ())
         parts = [p for entry in best.like for p in entry.postings if p.currency == row.currency]
         return not {part.account for part in parts}.issuperset(held)
+
+    def _was_repaid(self, row: Row, best: Suggestion) -> bool:
+        """Whether money comes in for a claim that was settled long ago."""
+        index, account = self._snapshot.index, best.accounts[0]
+        if row.amount <= 0 or best.accounts != (account,):
+            return False
+        booked = index.postings(account) if self._snapshot.kind(account) is Kind.ASSET else []
+        is_at_rest = booked and (row.date - booked[-1].entry.date).days > WAIT_DAYS
+        return bool(is_at_rest) and not index.balance(account, row.currency or "", row.date)
 
     def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
         """Whether the payee is known from a few tagged days only, and those are long past."""

@@ -19,7 +19,7 @@ _KEPT = 0.02
 
 
 class Slips:
-    """Prefers the form of a split that has had the row's total to one that has not."""
+    """Prefers a split's newest form, if only that has had the row's total."""
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         return [_by_total(row, ranking) for row, ranking in zip(rows, so_far, strict=True)]
@@ -29,9 +29,14 @@ def _by_total(row: Row, ranking: Ranking) -> Ranking:
     if not ranking.suggestions or is_round(row.amount):
         return ranking
     best = ranking.suggestions[0]
-    forms = [s for s in ranking.suggestions if len({*s.accounts} & {*best.accounts}) >= _SHARED]
+    forms = [
+        s
+        for s in ranking.suggestions
+        if s.like and len({*s.accounts} & {*best.accounts}) >= _SHARED
+    ]
     fitting = [each for each in forms if _has_total(each, row)]
-    if len(fitting) != 1:
+    # An older form may have had the total too, before a deduction moved to another account.
+    if len(fitting) != 1 or fitting[0] is not max(forms, key=lambda each: each.like[0].date):
         return ranking
     others = [each for each in forms if each is not fitting[0]]
     gained = (1 - _KEPT) * sum(each.probability for each in others)

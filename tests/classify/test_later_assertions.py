@@ -1,10 +1,13 @@
 """A typed balance that the bank struck on another day than the rows around it have."""
 
+from decimal import Decimal
+
 import pytest
 
 from ledgertot.model.candidate import Action, Label, Pin
+from ledgertot.statements import ReadOptions
 from ledgertot.workflows.repair import prepare_repair
-from tests.classify.desk import CARD, SAVINGS, entry, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, reviews, statuses
 
 BOTH_DAYS = "Transaction Date,Post Date,Description,Amount"
 PURCHASES = """
@@ -76,3 +79,54 @@ def test_a_balance_weeks_after_a_busy_cards_last_row_waits(desk):
     desk.ledger(f"{past}2026-01-24 balance {CARD} -500.00 USD\n", past=False)
     result = desk.classify(desk.statement("2026-01-04,SHELL OIL,-40.00", CARD))
     assert statuses(result) == {CARD: "pending"}
+
+
+def test_late_rows_do_not_hide_an_entry_that_the_card_lacks(desk):
+    stray = entry("2026-01-14", "Barber", "-35.12", "Expenses:Rent", CARD)
+    desk.ledger(f"{stray}2026-01-24 balance {CARD} -75.12 USD\n")
+    rows = "2026-01-04,SHELL OIL,-40.00\n2026-01-22,KIOSK,-15.12\n2026-01-23,SHELL OIL,-20.00"
+    assert statuses(desk.classify(desk.statement(rows, CARD))) == {CARD: "unexplained"}
+
+
+def padded_card(desk, first, header):
+    desk.ledger(past=False)
+    desk.write(desk.statement(first, CARD, header=header), read=ReadOptions(sign="keep"))
+    opening = f"2026-01-01 pad {CARD} Equity:Opening\n2026-01-08 balance {CARD} -440.00 USD\n"
+    desk.path.write_text(desk.text + opening)
+
+
+def test_an_opening_balance_swallows_no_purchase_that_posted_after_it(desk):
+    padded_card(desk, "2026-01-03,2026-01-05,SHELL OIL,-40.00", BOTH_DAYS)
+    rows = desk.statement("2026-01-07,2026-01-09,SHELL OIL,-51.39", CARD, header=BOTH_DAYS)
+    desk.write(rows, read=ReadOptions(sign="keep"))
+    assert desk.totals()[CARD] == Decimal("-491.39")
+
+
+def test_the_report_says_what_an_opening_balance_swallows(desk):
+    padded_card(desk, "2026-01-03,SHELL OIL,-40.00", "Date,Description,Amount")
+    result = desk.classify(desk.statement("2026-01-07,SHELL OIL,-51.39", CARD))
+    assert "takes up -51.39 USD of these rows" in result.notes[0]
+
+
+def test_another_accounts_balance_waits_for_the_days_since_its_last_import(desk):
+    desk.write(desk.statement("2026-01-14,CORNER CAFE,-4.50"))
+    desk.path.write_text(f"{desk.text}2026-01-17 balance {CHECKING} 9980.11 USD\n")
+    result = desk.classify(desk.statement("2026-01-16,SHELL OIL,-40.00", CARD))
+    assert statuses(result) == {CHECKING: "pending"}
+
+
+def test_a_first_balance_of_an_account_that_was_only_fed_asks_for_a_pad(desk):
+    fed = entry("2026-01-04", "To savings", "-100.00", SAVINGS)
+    fed = fed.replace("USD", 'USD\n    ledgertot-id: "1:04"')
+    desk.ledger(f"{fed}2026-01-08 balance {SAVINGS} 5310.44 USD\n", past=False)
+    (verdict,) = desk.classify(desk.statement("2026-01-06,CORNER CAFE,-4.50")).verdicts
+    assert f'add "2026-01-03 pad {SAVINGS} Equity:Opening"' in verdict.notes[0]
+
+
+def test_a_balance_from_midday_moves_and_doubles_no_fare(desk):
+    desk.write(desk.statement("2026-01-05,SHELL OIL,-40.00\n2026-01-08,METRO,-5.60", CARD))
+    desk.path.write_text(f"{desk.text}2026-01-11 balance {CARD} -51.20 USD\n")
+    rows = "2026-01-08,METRO,-5.60\n2026-01-10,METRO,-2.80\n2026-01-11,METRO,-2.80"
+    result = desk.classify(desk.statement(rows, CARD))
+    assert statuses(result) == {CARD: "unexplained"}
+    assert any("date it one day later" in note for note in result.verdicts[0].notes)

@@ -529,3 +529,20 @@ def test_a_cent_that_moves_between_deductions_is_no_question(desk):
     other = "2299.69", {"Tax": "600.12", "Health": "100.19"}
     desk.ledger(fortnightly_slips(*[one, other] * 12))
     assert reviews(desk.classify(desk.statement("2026-02-06,PAYROLL,2299.69"))) == [False]
+
+
+def test_printed_interest_far_from_the_estimate_is_taken_with_a_flag(desk):
+    desk.ledger(loan()[0])
+    rows = desk.statement("2026-01-05,LENDER PAYMENT PRINCIPAL 450.00 INTEREST 50.00,-500.00")
+    (paid,) = desk.classify(rows).decisions
+    assert (parts(paid)[INTEREST], paid.review) == ("50.00", True)
+
+
+def test_a_slip_that_has_been_replaced_does_not_come_back_with_its_total(desk):
+    def slip(net, name):
+        return net, {"Tax": 2900 - Decimal(net), "Fuel": "50.00", name: "50.00"}
+
+    nets = "2299.69", "2412.34", "2188.07"
+    old = [slip(nets[turn % 3], "Health") for turn in range(12)]
+    desk.ledger(fortnightly_slips(*old, *(slip(nets[1 + turn % 2], "Care") for turn in range(8))))
+    assert reviews(desk.classify(desk.statement("2026-02-06,PAYROLL,2299.69"))) == [True]

@@ -464,3 +464,17 @@ def test_an_arrival_through_the_service_that_also_pays_wages_still_ends_a_transi
     desk.ledger(f"{opens}{''.join(wages)}2026-01-01 price EUR 1.10 USD\n{sent}  Assets:InTransit\n")
     (row,) = desk.classify(desk.statement("2026-01-13,WISE,1094.20")).decisions
     assert row.review
+
+
+def test_a_round_sum_that_arrived_before_it_left_is_asked_about(desk):
+    desk.write(desk.statement("2026-01-11,T WALSH THANKS,100.00"))
+    result = desk.classify(desk.statement("2026-01-13,TRANSFER TO CHECKING,-100.00", SAVINGS))
+    assert reviews(result) == [True]
+
+
+def test_a_transfer_that_a_balance_refuses_names_the_equal_expense(desk):
+    spent = entry("2026-01-16", "A MORGAN", "-100.00", "Expenses:Food")
+    spent = spent.replace("USD", 'USD\n    ledgertot-id: "1:16"')
+    desk.ledger(f"{spent}2026-01-17 balance {CHECKING} 9900.00 USD\n")
+    result = desk.classify(desk.statement("2026-01-16,TRANSFER FROM CHECKING,100.00", SAVINGS))
+    assert "which has 100.00 in Expenses:Food" in result.decisions[0].reason

@@ -537,3 +537,13 @@ def test_a_second_payment_beside_the_usual_one_is_a_question(tmp_path, account, 
     desk.ledger("".join(entry(day, 'Granny" "Monthly', "-200.00", account) for day in days))
     rows = desk.statement(f"2026-01-03,GRANNY MONTHLY,-200.00\n2026-01-04,{text},-180.00")
     assert [each.review for each in desk.classify(rows).decisions] == [False, True]
+
+
+def test_a_friend_who_has_paid_all_back_is_asked_about_when_more_comes(tmp_path):
+    desk, owed = Desk(tmp_path), "Assets:Tom"
+    text = f"2025-01-01 open {owed}\n" + entry("2025-08-10", "TOM WALSH", "-300.00", owed)
+    desk.ledger(
+        text + "".join(entry(f"2025-{n}-20", "TOM WALSH", "100.00", owed) for n in ("09", 10, 11))
+    )
+    (row,) = desk.classify(desk.statement("2026-01-20,TOM WALSH,100.00")).decisions
+    assert row.review and "nothing has been owed" in row.reason

@@ -175,3 +175,12 @@ def test_the_opening_balance_of_a_fed_account_swallows_no_transfer_of_its_run(fo
     run("classify", "a.csv", "b.csv", "--account", CHECKING, "--account", savings, "--write")
     text = (folder / "main.beancount").read_text(encoding="utf-8")
     assert not loader.load_string(f"{text}\n2026-07-01 balance {savings} 1802.00 USD\n")[1]
+
+
+def test_a_pad_moves_before_older_rows_that_are_all_booked_already(folder):
+    header = "Date,Description,Amount,Balance"
+    rows = "2026-06-16,TRANSFER FROM CHECKING,300.00,1800.00\n2026-06-28,INTEREST PAID,2.00,1802.00"
+    after_checking(folder, rows, header)
+    (folder / "a.csv").write_text(f"{header}\n2026-05-16,TRANSFER FROM CHECKING,300.00,1500.00\n")
+    older = run("classify", "a.csv", "--account", "Assets:Bank:Savings").stdout
+    assert "moves to 2026-05-15" in older

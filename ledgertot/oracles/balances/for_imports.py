@@ -19,6 +19,7 @@ from ledgertot.matching.days import (
     TRANSIT_DAYS,
     USUAL_TRANSIT_DAYS,
 )
+from ledgertot.matching.unmatched import unmatched_postings
 from ledgertot.matching.words import cheque_number, cheque_of, says_cheque
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
@@ -153,16 +154,20 @@ class ImportBalanceOracle(BalanceOracle):
         last, first = self._pending.hole(account)
         return row.amount > 0 and last < first and (row.date - first).days < USUAL_TRANSIT_DAYS
 
-    def closed_soon_after(self, row: Row) -> dt.date | None:
-        """The day of a balance of the row's account that the bank may have struck without it."""
+    def closed_soon_after(self, row: Row, gaps: Gaps) -> dt.date | None:
+        """The day of a balance of the row's account that the bank may have struck without it.
+
+        That is one which holds without the run, or a card's that has too much with it (`gaps`).
+        """
         own = BalanceChange(row.account, row.date, row.amount, currency_of(row))
         is_card = self.index.snapshot.kind(row.account) is Kind.LIABILITY
         for period in self.periods.of(own):
             days = (period.date - row.date).days
             if period.account != row.account or period.pad:
                 continue
-            # One that lacks rows of this run has only its last days in doubt.
-            if period.gap and is_card and days <= POSTING_DAYS:
+            older = gaps.get(period.previous, 0) if period.previous else 0
+            is_surplus = period in gaps and (older - gaps[period]) / (row.amount or 1) >= 1
+            if period.gap and is_surplus and is_card and days <= POSTING_DAYS:
                 return period.date
             if not period.gap and days <= SLOWEST_POSTING_DAYS:
                 # An opening balance holds without the rows before it too, but it has their money.
@@ -282,15 +287,28 @@ class ImportBalanceOracle(BalanceOracle):
             return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
-        is_in_rows = any(_by_amount(period, own, *pair) for pair in selection.by_row)
-        arrivals = (row.date for row, chosen in selection.by_row if _enters(chosen, period))
-        for missing, due in self._pending.due_beside_rows(period, arrivals):
-            if due * own > 0 and is_about_principal(abs(own), abs(due)) and not is_in_rows:
-                return Status.PENDING, [missing]
+        if missing := self._missing_days(period, own, selection):
+            return Status.PENDING, [missing]
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:
             causes.append(Cause(Why.PARTLY_OLDER_GAP, date=period.since))
         return Status.UNEXPLAINED, causes
+
+    def _missing_days(
+        self, period: AssertionPeriod, gap: Decimal, selection: Selection
+    ) -> Cause | None:
+        """That the gap is in days which the rows leave out, if no row or entry may be behind it."""
+        own = (each for each in self._statements if is_under(each.account, period.account))
+        lacking = unmatched_postings(self.index, own, selection.chosen)
+        if any(lacking) or any(_by_amount(period, gap, *pair) for pair in selection.by_row):
+            return None
+        arrivals = [row.date for row, chosen in selection.by_row if _enters(chosen, period)]
+        for missing, due in self._pending.due_beside_rows(period, arrivals):
+            if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
+                return missing
+        return self._pending.after_rows(period) or (
+            None if arrivals else self._pending.after_imports(period)
+        )
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         cause, account = super()._older_gap(period, gap), period.account
@@ -366,13 +384,15 @@ class ImportBalanceOracle(BalanceOracle):
         last = self._last_row(period)
         if (period.date - last).days > _SHORT_DAYS:
             yield Cause(Why.STATEMENT_ENDS, date=last)
-        for row in (row for row, _ in selection.by_row if abs(row.amount) == abs(gap)):
+        equal = (row for row, _ in selection.by_row if abs(row.amount) == abs(gap))
+        for row in sorted(equal, key=lambda row: row.date):
             if 0 <= (days := (row.date - period.date).days) <= TRANSIT_DAYS:
                 yield Cause(Why.ROW_AFTERWARDS, row=row) if days else Cause(Why.START_OF_DAY)
                 break
         if self._lacks_minus(period):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
         yield from self._interest(period, gap, selection)
+        yield from self._unopened(period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
 

@@ -279,7 +279,8 @@ class RepairBalanceOracle(BalanceOracle):
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
         if not found:
             causes = [*late, *causes, *self._by_payee(period, gap, selection)]
-            causes += [*self._interest(period, gap, selection), self._guess(period, gaps)]
+            causes += [*self._interest(period, gap, selection), *self._unopened(period)]
+            causes.append(self._guess(period, gaps))
         return Status.UNEXPLAINED, causes
 
     def _considered(self, period: AssertionPeriod, selection: Selection) -> list[EntryCandidate]:

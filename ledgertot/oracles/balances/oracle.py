@@ -24,7 +24,7 @@ from ledgertot.model import (
 )
 from ledgertot.model.candidate import AmountRange, BalanceChange, Candidate
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import stored_posting_day
+from ledgertot.model.metadata import stored_id, stored_posting_day
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
@@ -476,18 +476,28 @@ class BalanceOracle(ABC):
                 return
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
-        opening, snapshot = period.previous, self.index.snapshot
+        opening = period.previous
         if opening is None or opening.origin is not Origin.OPENING:
             return Cause(Why.OLDER_GAP, date=period.since)
         if opening.previous or self.index.postings(period.account, before=opening.date):
             return Cause(Why.GAP_AT_OPENING, date=period.since)
+        day_before = opening.date - dt.timedelta(1)
+        facts = {"day_before": day_before, "opening": opening.assertion, "source": self._equity}
+        return Cause(Why.NO_OPENING_BALANCE, **facts)
+
+    def _unopened(self, period: AssertionPeriod) -> Iterator[Cause]:
+        """That an account which only imports have touched held something before them."""
+        booked = self.index.postings(period.account, before=period.date)
+        is_imported = all(any(map(stored_id, entry.postings)) for entry, _ in booked)
+        if booked and is_imported and not period.previous:
+            day = booked[0].entry.date - dt.timedelta(1)
+            yield Cause(Why.MAY_LACK_OPENING, date=day, account=period.account, source=self._equity)
+
+    @cached_property
+    def _equity(self) -> str:
+        snapshot = self.index.snapshot
         equity = (name for name in snapshot.accounts if snapshot.kind(name) is Kind.EQUITY)
-        return Cause(
-            Why.NO_OPENING_BALANCE,
-            day_before=opening.date - dt.timedelta(1),
-            opening=opening.assertion,
-            source=next(equity, f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances"),
-        )
+        return next(equity, f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances")
 
 
 def fails(period: AssertionPeriod, gaps: Gaps) -> bool:

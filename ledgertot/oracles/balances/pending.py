@@ -52,17 +52,24 @@ class PendingStatements:
         last = min(here) if here else max(self._last_rows.values(), default=period.date)
         if (period.date - last).days > FAR_DAYS:
             return Cause(Why.LONG_AFTER_ROWS, days=FAR_DAYS)
-        last = max(here, default=last)
-        if period.since > last:
+        if period.since > max(here, default=last):
             return Cause(Why.AFTER_ROWS, date=period.since)
-        if here and self._stops_short(period, last):
-            return Cause(Why.STATEMENT_ENDS, date=last)
         return self.statement(period)
 
-    def _stops_short(self, period: AssertionPeriod, last: dt.date) -> bool:
-        """Whether the account would have had rows between its `last` one and the assertion."""
+    def after_rows(self, period: AssertionPeriod) -> Cause | None:
+        """That a busy account would have had rows between its last one and the assertion."""
+        last = self._last_rows.get(period.account, period.date)
         usual = _usual_pause(self._own_days(period.account, last))
-        return bool(usual) and (period.date - last).days > max(NEAR_DAYS, 2 * usual)
+        is_short = usual and (period.date - last).days > max(NEAR_DAYS, 2 * usual)
+        return Cause(Why.STATEMENT_ENDS, date=last) if is_short and period.failed_before else None
+
+    def after_imports(self, period: AssertionPeriod) -> Cause | None:
+        """That another account's own imports end before its assertion, however few days."""
+        booked = self._index.postings(period.account, period.date - _MEMORY)
+        last = max((entry.date for entry, posting in booked if stored_id(posting)), default=None)
+        is_behind = last and (period.date - last).days > 1 and period.account not in self._last_rows
+        cause = Cause(Why.STATEMENT_AWAITED, account=period.account)
+        return cause if is_behind and period.failed_before else None
 
     def statement(self, period: AssertionPeriod) -> Cause | None:
         """That a statement of the assertion's own account is yet to come."""
