@@ -137,11 +137,13 @@ def posted_later(context: ImportContext, candidate: Candidate, gaps: Gaps) -> It
         day = context.balances.closed_soon_after(row, gaps)
         why = "because that day's balance holds without it"
     if day:
-        share = posted_later_share(row, day)
+        share, reason = posted_later_share(row, day), f"{candidate.reason}; dated {day}, {why}"
+        late = replace(candidate, weight=candidate.weight * share, reason=reason, posted=day)
         if row.second_date and context.is_swallowed(row, row.date, day):
-            share = 1 / share
-        reason = f"{candidate.reason}; dated {day}, {why}"
-        yield replace(candidate, weight=candidate.weight * share, reason=reason, posted=day)
+            # A pad fits either day, so only the user knows whether their balance had the row.
+            reason += "; if your padded balance has it already, date it back"
+            late = replace(late, weight=candidate.weight / share, reason=reason, estimated=True)
+        yield late
 
 
 def posted_later_share(row: Row, day: dt.date) -> float:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
+from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
@@ -182,13 +183,14 @@ def after_openings(
 
 
 def swallowed(job: Job, selection: Selection) -> Iterator[Cause]:
-    """The new rows that an opening balance absorbs, though older ones are imported already."""
+    """The new rows that an opening balance absorbs, though they may have posted after it."""
     snapshot, periods = job.oracles.given.snapshot, job.oracles.balances.periods
     totals: defaultdict[tuple[Pad, str], Decimal] = defaultdict(Decimal)
     for row, chosen in (pair for pair in selection.by_row if pair[1].is_plain):
         change = BalanceChange(row.account, chosen.posted or row.date, row.amount, currency_of(row))
         pad = periods.absorbing_pad(change)
-        if pad and snapshot.kind(pad.source) is Kind.EQUITY:
+        later = change._replace(date=change.date + dt.timedelta(POSTING_DAYS))
+        if pad and snapshot.kind(pad.source) is Kind.EQUITY and not periods.absorbing_pad(later):
             earlier = snapshot.index.postings(row.account, pad.date, row.date)
             if any(stored_id(posting) for _, posting in earlier):
                 totals[pad, change.currency] += row.amount
@@ -210,14 +212,10 @@ def _is_unopened(
     """Whether the user has said nothing of what the account held, then or at any later time."""
     stated = [p.account for p in periods if p.origin in (Origin.LEDGER, Origin.FLAG)]
     stated += (pad.account for pad in snapshot.pads)
-    index, names = snapshot.index, snapshot.accounts_under(period.account)
-    # A loan that the ledger has seen paid out began at nil, and its gap is some other fault.
-    earlier = index.postings(period.account, before=period.date)
-    is_paid_out = index.is_loan(period.account) and any(b.posting.number < 0 for b in earlier)
-    return _is_only_fed(period.account, period.date, snapshot) and not (
-        is_paid_out
-        or any(is_under(period.account, name) for name in stated)
-        or any(index.is_opening(booked) for name in names for booked in index.postings(name))
+    return (
+        _is_only_fed(period.account, period.date, snapshot)
+        and not snapshot.index.has_beginning(period.account, period.date)
+        and not any(is_under(period.account, name) for name in stated)
     )
 
 

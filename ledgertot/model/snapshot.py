@@ -168,6 +168,14 @@ class LedgerIndex:
     def is_opening(self, booked: TxnPosting) -> bool:
         return any(self.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
 
+    def has_beginning(self, account: str, before: dt.date) -> bool:
+        """Whether it has an opening entry, or is a loan that began at nil with its payout."""
+        names = self.snapshot.accounts_under(account)
+        is_lent = any(each.posting.number < 0 for each in self.postings(account, before=before))
+        return (is_lent and self.is_loan(account)) or any(
+            self.is_opening(booked) for name in names for booked in self.postings(name)
+        )
+
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:
         """Whether an assertion that holds is dated later than `after`, and no later than `by`.
 

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from ledgertot.matching.days import NEAR_DAYS, WAIT_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
@@ -111,7 +111,9 @@ class Outliers:
             return False
         booked = index.postings(account) if self._snapshot.kind(account) is Kind.ASSET else []
         is_at_rest = booked and (row.date - booked[-1].entry.date).days > WAIT_DAYS
-        return bool(is_at_rest) and not index.balance(account, row.currency or "", row.date)
+        # An account for claims, or for a shop's takings, is at nil again and again.
+        owed = list(accumulate(each.posting.number for each in booked)) if is_at_rest else []
+        return owed.count(Decimal()) == 1 and not owed[-1]
 
     def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
         """Whether the payee is known from a few tagged days only, and those are long past."""

@@ -98,7 +98,7 @@ def padded_card(desk, first, header):
 def test_an_opening_balance_swallows_no_purchase_that_posted_after_it(desk):
     padded_card(desk, "2026-01-03,2026-01-05,SHELL OIL,-40.00", BOTH_DAYS)
     rows = desk.statement("2026-01-07,2026-01-09,SHELL OIL,-51.39", CARD, header=BOTH_DAYS)
-    desk.write(rows, read=ReadOptions(sign="keep"))
+    assert reviews(desk.write(rows, read=ReadOptions(sign="keep"))) == [True]
     assert desk.totals()[CARD] == Decimal("-491.39")
 
 
@@ -109,8 +109,10 @@ def test_the_report_says_what_an_opening_balance_swallows(desk):
 
 
 def test_another_accounts_balance_waits_for_the_days_since_its_last_import(desk):
-    desk.write(desk.statement("2026-01-14,CORNER CAFE,-4.50"))
-    desk.path.write_text(f"{desk.text}2026-01-17 balance {CHECKING} 9980.11 USD\n")
+    desk.write(
+        desk.statement("\n".join(f"2026-01-{day},CORNER CAFE,-4.50" for day in (11, 12, 14)))
+    )
+    desk.path.write_text(f"{desk.text}2026-01-17 balance {CHECKING} 9970.11 USD\n")
     result = desk.classify(desk.statement("2026-01-16,SHELL OIL,-40.00", CARD))
     assert statuses(result) == {CHECKING: "pending"}
 
@@ -130,3 +132,11 @@ def test_a_balance_from_midday_moves_and_doubles_no_fare(desk):
     result = desk.classify(desk.statement(rows, CARD))
     assert statuses(result) == {CARD: "unexplained"}
     assert any("date it one day later" in note for note in result.verdicts[0].notes)
+
+
+def test_a_loan_that_was_paid_out_is_not_told_to_pad_its_gap(desk):
+    payout = entry("2026-01-04", "Lender", "5000.00", "Liabilities:Loan")
+    payout = payout.replace("USD", 'USD\n    ledgertot-id: "1:04"')
+    desk.ledger(f"{payout}2026-01-08 balance Liabilities:Loan -5021.37 USD\n", past=False)
+    (verdict,) = desk.classify(desk.statement("2026-01-06,CORNER CAFE,-4.50")).verdicts
+    assert verdict.notes and not any("pad" in note for note in verdict.notes)

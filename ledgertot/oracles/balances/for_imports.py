@@ -300,7 +300,8 @@ class ImportBalanceOracle(BalanceOracle):
         """That the gap is in days which the rows leave out, if no row or entry may be behind it."""
         own = (each for each in self._statements if is_under(each.account, period.account))
         lacking = unmatched_postings(self.index, own, selection.chosen)
-        if any(lacking) or any(_by_amount(period, gap, *pair) for pair in selection.by_row):
+        alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
+        if any(chain(lacking, alike, _by_payee(period, gap, selection.by_row))):
             return None
         arrivals = [row.date for row, chosen in selection.by_row if _enters(chosen, period)]
         for missing, due in self._pending.due_beside_rows(period, arrivals):

@@ -487,11 +487,14 @@ class BalanceOracle(ABC):
 
     def _unopened(self, period: AssertionPeriod) -> Iterator[Cause]:
         """That an account which only imports have touched held something before them."""
+        account = self.index.snapshot.accounts.get(period.account)
         booked = self.index.postings(period.account, before=period.date)
+        if period.previous or not (account and booked):
+            return
         is_imported = all(any(map(stored_id, entry.postings)) for entry, _ in booked)
-        if booked and is_imported and not period.previous:
-            day = booked[0].entry.date - dt.timedelta(1)
-            yield Cause(Why.MAY_LACK_OPENING, date=day, account=period.account, source=self._equity)
+        if is_imported and not self.index.has_beginning(account.name, period.date):
+            day = max(booked[0].entry.date - dt.timedelta(1), account.opened)
+            yield Cause(Why.MAY_LACK_OPENING, date=day, account=account.name, source=self._equity)
 
     @cached_property
     def _equity(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
+from statistics import median
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
@@ -64,12 +65,18 @@ class PendingStatements:
         return Cause(Why.STATEMENT_ENDS, date=last) if is_short and period.failed_before else None
 
     def after_imports(self, period: AssertionPeriod) -> Cause | None:
-        """That another account's own imports end before its assertion, however few days."""
+        """That another account's imports end longer before its assertion than it mostly rests."""
         booked = self._index.postings(period.account, period.date - _MEMORY)
-        last = max((entry.date for entry, posting in booked if stored_id(posting)), default=None)
-        is_behind = last and (period.date - last).days > 1 and period.account not in self._last_rows
-        cause = Cause(Why.STATEMENT_AWAITED, account=period.account)
-        return cause if is_behind and period.failed_before else None
+        days = sorted({entry.date for entry, posting in booked if stored_id(posting)})
+        if (
+            len(days) < _OWN_ENTRIES
+            or period.account in self._last_rows
+            or not period.failed_before
+        ):
+            return None
+        pause = median((later - earlier).days for earlier, later in pairwise(days))
+        is_behind = (period.date - days[-1]).days > pause
+        return Cause(Why.STATEMENT_AWAITED, account=period.account) if is_behind else None
 
     def statement(self, period: AssertionPeriod) -> Cause | None:
         """That a statement of the assertion's own account is yet to come."""
