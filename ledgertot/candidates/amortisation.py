@@ -1,4 +1,4 @@
-"""The interest in a loan's next instalment, at the rate that the earlier ones show."""
+"""The interest in a loan's next instalment: as its row says, or at the earlier ones' rate."""
 
 import datetime as dt
 import re

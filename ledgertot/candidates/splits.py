@@ -1,7 +1,7 @@
 """The parts of a split, learned from earlier entries. They always add up to the row."""
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -14,6 +14,16 @@ from ledgertot.candidates.amortisation import (
     Paid,
     printed_interest,
     unit,
+)
+from ledgertot.candidates.split_formulas import (
+    Example,
+    Parts,
+    differ,
+    example_of,
+    formula_of,
+    is_far_out,
+    keeps_signs,
+    variety,
 )
 from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
@@ -34,11 +44,6 @@ _INTEREST_RANGE = Decimal("0.35")
 USUAL_INTEREST_RANGE = Decimal("0.15")
 # A net that differs by less than this share is a salary, on whatever day it comes.
 _RAISE = Decimal("0.15")
-# A formula is trusted beyond its examples by this many times the range that they span: if their
-# largest part never changed, and otherwise, where only their rounding grows with the distance.
-_REACH, _FAR_REACH = 2, 50
-
-Parts = dict[str, Decimal]
 
 
 @dataclass(frozen=True)
@@ -56,19 +61,6 @@ class SplitEstimate:
 
     def reason(self, suggestion: Suggestion) -> str:
         return f"{suggestion.reason}; {self.note}" if self.note else suggestion.reason
-
-
-@dataclass(frozen=True)
-class _Example:
-    date: dt.date
-    parts: Parts
-    extras: tuple[NewPosting, ...]
-    """Postings in other units that cancel out, such as a pay slip's holiday hours."""
-    text: str
-
-    @property
-    def total(self) -> Decimal:
-        return sum(self.parts.values(), Decimal())
 
 
 class Splitter:
@@ -115,7 +107,8 @@ class Splitter:
             )
             return SplitEstimate(tuple(given), "", estimated=False)
         found = (
-            _example(entry, suggestion.accounts, currency) for entry in self._like(row, suggestion)
+            example_of(entry, suggestion.accounts, currency)
+            for entry in self._like(row, suggestion)
         )
         examples = [example for example in found if example][:_EXAMPLES]
         if not examples:
@@ -145,7 +138,7 @@ class Splitter:
         return sorted(like.values(), key=lambda entry: entry.date, reverse=True)
 
     def _instalment(
-        self, row: Row, total: Decimal, examples: Sequence[_Example]
+        self, row: Row, total: Decimal, examples: Sequence[Example]
     ) -> SplitEstimate | None:
         last, kind = examples[0], self._index.snapshot.kind
         paid = {account: part for account, part in last.parts.items() if part > 0}
@@ -158,9 +151,9 @@ class Splitter:
         settled = [a for a in loans if not self._index.balance(a, currency_of(row), row.date)]
         settled = settled if len(settled) < len(loans) else []
         loans = [account for account in loans if account not in settled]
-        loan = max(loans, key=lambda a: (_variety(examples, a), paid[a]))
-        cost = max(costs, key=lambda a: (_variety(examples, a), a in self._for_interest, paid[a]))
-        if len(examples) > 1 and _variety(examples, cost) == 1:
+        loan = max(loans, key=lambda a: (variety(examples, a), paid[a]))
+        cost = max(costs, key=lambda a: (variety(examples, a), a in self._for_interest, paid[a]))
+        if len(examples) > 1 and variety(examples, cost) == 1:
             return None
         past = [Paid(each.date, each.total, each.parts[cost]) for each in examples]
         interest, exact = self._loans.interest(row, loan, past)
@@ -174,13 +167,13 @@ class Splitter:
         # What used to go to a loan that is now paid off may go to any of the others.
         freed = sum((paid[account] for account in settled), Decimal())
         # A linear loan's instalments fall with their interest, and their principal stays.
-        is_linear = _variety(examples, loan) == 1 and both - _like(parts[cost], total) == paid[loan]
+        is_linear = variety(examples, loan) == 1 and both - _like(parts[cost], total) == paid[loan]
         is_explained = is_linear or (printed is not None and exact)
         is_usual |= is_explained
         change = Decimal() if is_explained else total - last.total
         escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
         # The interest is worked out for one loan, so how several share a payment is a guess.
-        others = [each for each in loans if each != loan and _variety(examples, each) > 1]
+        others = [each for each in loans if each != loan and variety(examples, each) > 1]
         exact = exact and not (others or freed)
         # People add round sums to the principal. Any other change is likelier the yearly escrow's.
         if escrow and abs(change) < parts[escrow] and not (change > 0 and is_round(change)):
@@ -213,7 +206,7 @@ class Splitter:
         return {fit.account.name for fit in fits if not fit.distance}
 
     def _pay_slip(
-        self, row: Row, total: Decimal, examples: Sequence[_Example]
+        self, row: Row, total: Decimal, examples: Sequence[Example]
     ) -> SplitEstimate | None:
         """A slip with a new net. None if it is no slip, or if earlier ones show its parts."""
         last, kind = examples[0], self._index.snapshot.kind
@@ -222,7 +215,7 @@ class Splitter:
         if not is_slip or row.fee or any(example.total == total for example in examples):
             return None
         is_bonus = _is_bonus(row, total, examples)
-        if not is_bonus and _formula(examples) and not _is_far_out(total, examples):
+        if not is_bonus and formula_of(examples) and not is_far_out(total, examples):
             return None
         fixed = {
             a: part
@@ -246,7 +239,7 @@ class Splitter:
     def _held(self, parts: Parts) -> list[str]:
         return [account for account in parts if self._index.snapshot.holds_money(account)]
 
-    def _by_pattern(self, row: Row, total: Decimal, examples: Sequence[_Example]) -> SplitEstimate:
+    def _by_pattern(self, row: Row, total: Decimal, examples: Sequence[Example]) -> SplitEstimate:
         largest = max(examples[0].parts, key=lambda account: abs(examples[0].parts[account]))
         same = [example for example in examples if example.total == total]
         fee = [a for a in examples[0].parts if self._index.snapshot.kind(a) is Kind.EXPENSE]
@@ -258,10 +251,10 @@ class Splitter:
             )
         elif same:
             parts, note = same[0].parts, f"split as on {same[0].date}"
-            estimated = any(_differ(other.parts, parts, total) for other in same[1:2])
+            estimated = any(differ(other.parts, parts, total) for other in same[1:2])
             note += f", and not as on {same[1].date}" if estimated else ""
-        elif (formula := _formula(examples)) and _keeps_signs(formula(total), total, examples):
-            parts, estimated = formula(total), _is_far_out(total, examples)
+        elif (formula := formula_of(examples)) and keeps_signs(formula(total), total, examples):
+            parts, estimated = formula(total), is_far_out(total, examples)
             note = (
                 "parts estimated by the usual formula"
                 if estimated
@@ -277,9 +270,9 @@ class Splitter:
             ranges = self._drifting(parts, same)
         return SplitEstimate(_postings(parts, row, examples[0]), note, estimated, ranges)
 
-    def _drifting(self, parts: Parts, same: Sequence[_Example]) -> tuple[AmountRange, ...]:
+    def _drifting(self, parts: Parts, same: Sequence[Example]) -> tuple[AmountRange, ...]:
         """Let an assertion fix the principal of a loan that is repaid from a pay slip."""
-        order, varying = list(parts), [a for a in parts if _variety(same, a) > 1]
+        order, varying = list(parts), [a for a in parts if variety(same, a) > 1]
         loans = [account for account in varying if self._index.is_loan(account)]
         if len(varying) != 2 or len(loans) != 1:
             return ()
@@ -300,25 +293,7 @@ class Splitter:
         return (AmountRange(order.index(held[0]), order.index(balancing), slack, slack, slack),)
 
 
-def _example(entry: Entry, accounts: Sequence[str], currency: str) -> _Example | None:
-    parts: Parts = {}
-    extras = []
-    for posting in (p for p in entry.postings if p.account in accounts):
-        value = Amount(posting.number, posting.currency)
-        if posting.currency != currency and posting.weight:
-            value = posting.weight
-        if value.currency == currency:
-            parts[posting.account] = parts.get(posting.account, Decimal()) + value.number
-        else:
-            extras.append(NewPosting(posting.account, value))
-    example = _Example(entry.date, parts, tuple(extras), entry.text)
-    units = {each.amount.currency for each in extras}
-    loose = any(sum(x.amount.number for x in extras if x.amount.currency == u) for u in units)
-    complete = {*parts, *(each.account for each in extras)} == set(accounts)
-    return example if complete and example.total and not loose else None
-
-
-def _is_fixed(account: str, gross: str, examples: Sequence[_Example]) -> bool:
+def _is_fixed(account: str, gross: str, examples: Sequence[Example]) -> bool:
     """Whether a part of a pay slip stays as it is when the gross changes."""
     last = examples[0]
     if other := next((each for each in examples if each.parts[gross] != last.parts[gross]), None):
@@ -328,7 +303,7 @@ def _is_fixed(account: str, gross: str, examples: Sequence[_Example]) -> bool:
     return "share" not in meanings and ("fixed" in meanings or is_round(last.parts[account]))
 
 
-def _is_bonus(row: Row, total: Decimal, examples: Sequence[_Example]) -> bool:
+def _is_bonus(row: Row, total: Decimal, examples: Sequence[Example]) -> bool:
     """Whether pay is extra, by its words or by coming between two pay days."""
     if "bonus" in text_means("pay_slip", row.description):
         return "bonus" not in text_means("pay_slip", examples[0].text)
@@ -342,76 +317,8 @@ def _is_bonus(row: Row, total: Decimal, examples: Sequence[_Example]) -> bool:
     return days < median(spans) / 2 or off > POSTING_DAYS
 
 
-def _formula(examples: Sequence[_Example]) -> Callable[[Decimal], Parts] | None:
-    """Each part as a fixed amount plus a share of the total, if that fits every example."""
-    low, high = (pick(examples, key=lambda example: example.total) for pick in (min, max))
-    if low.total == high.total or any(e.parts.keys() != low.parts.keys() for e in examples):
-        return None
-
-    def by_share(total: Decimal) -> Parts:
-        base = max(low, high, key=lambda example: abs(example.total))
-        return {a: _share_of(total, part / base.total) for a, part in base.parts.items()}
-
-    def by_line(total: Decimal) -> Parts:
-        along = (total - low.total) / (high.total - low.total)
-        return {a: part + along * (high.parts[a] - part) for a, part in low.parts.items()}
-
-    # Any two examples lie on a line, so a line needs a third, or a part that never changes.
-    proven = len({e.total for e in examples}) > 2 or any(
-        part == high.parts[account] for account, part in low.parts.items()
-    )
-    for formula in (by_share, by_line) if proven else (by_share,):
-        if all(
-            abs(part - example.parts[account]) <= ROUNDING_UNITS * unit(example.total)
-            for example in examples
-            for account, part in formula(example.total).items()
-        ):
-            return formula
-    return None
-
-
-def _is_far_out(total: Decimal, examples: Sequence[_Example]) -> bool:
-    """Whether the total is far beyond examples that say little of how the parts grow.
-
-    Tax that wavers by pennies is the only part to have changed, and yet a raise is not all tax.
-    """
-    parts, totals = examples[0].parts, [each.total for each in examples]
-    span, beyond = max(totals) - min(totals), max(total - max(totals), min(totals) - total)
-    fixed = [account for account in parts if _variety(examples, account) == 1]
-    if max(parts, key=lambda account: abs(parts[account])) not in fixed:
-        return bool(fixed) and beyond > _FAR_REACH * span
-    # What is used varies more from bill to bill than what is taken from pay.
-    used = sum(part for account, part in parts.items() if account not in fixed and total > 0)
-    return beyond > max(_REACH * span, _RAISE * used)
-
-
-def _keeps_signs(parts: Parts, total: Decimal, examples: Sequence[_Example]) -> bool:
-    """Whether each part goes with or against the total, as it has in some example."""
-    return all(
-        any(part * total * each.parts[account] * each.total >= 0 for each in examples)
-        for account, part in parts.items()
-    )
-
-
-def _share_of(total: Decimal, share: Decimal) -> Decimal:
-    """In whole percent, if only the rounding of an earlier part keeps the share from being so."""
-    by_percent = round(share, 2) * total
-    return by_percent if abs(by_percent - share * total) <= unit(total) else share * total
-
-
-def _differ(one: Parts, other: Parts, total: Decimal) -> bool:
-    """By more than rounding, which moves a cent between a pay slip's deductions."""
-    return one.keys() != other.keys() or any(
-        abs(part - other[account]) > ROUNDING_UNITS * unit(total) for account, part in one.items()
-    )
-
-
 def _opposite(amount: Amount) -> Amount:
     return Amount(Decimal() - amount.number, amount.currency)
-
-
-def _variety(examples: Sequence[_Example], account: str) -> int:
-    return len({example.parts.get(account) for example in examples})
 
 
 def _like(number: Decimal, model: Decimal) -> Decimal:
@@ -424,7 +331,7 @@ def _with_remainder(parts: Parts, taker: str, total: Decimal) -> Parts:
     return rounded
 
 
-def _postings(parts: Parts, row: Row, example: _Example) -> tuple[NewPosting, ...]:
+def _postings(parts: Parts, row: Row, example: Example) -> tuple[NewPosting, ...]:
     postings = (
         NewPosting(account, Amount(part, currency_of(row))) for account, part in parts.items()
     )
