@@ -1,4 +1,4 @@
-"""The opening balance that a statement gives an account which has none."""
+"""Opening balances: the pad that a statement gives an account, and what later rows do to it."""
 
 import datetime as dt
 from collections import defaultdict
@@ -33,7 +33,7 @@ class Opening(NamedTuple):
     offset: Decimal = Decimal()
     """What other accounts have booked before the statement, which the pad makes up for."""
     moved: Pad | None = None
-    """Otherwise the pad that it replaces, since these rows are older than that."""
+    """Set instead of `assertion` for the pad that it replaces, since these rows are older."""
 
     def balance_changes(self) -> Iterator[BalanceChange]:
         """What the pad adds to its account, and takes from its source."""
@@ -220,8 +220,6 @@ def _is_unopened(
 
 
 def _source(snapshot: Snapshot, day: dt.date, currency: str) -> str | None:
-    """The ledger's own account for opening balances, or else Beancount's usual name for one."""
-    equity = {name: a for name, a in snapshot.accounts.items() if a.kind is Kind.EQUITY}
-    named = [name for name in equity if "open" in name.casefold()] or [*equity]
-    name = named[0] if len(named) == 1 else f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances"
-    return None if name in equity and equity[name].refusal(day, currency) else name
+    """The account for opening balances, unless it refuses this one."""
+    known = snapshot.accounts.get(snapshot.opening_account)
+    return None if known and known.refusal(day, currency) else snapshot.opening_account

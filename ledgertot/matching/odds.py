@@ -166,10 +166,8 @@ class MatchOdds:
         elif reference is False:
             odds *= self.overlap.renumbers(record)
         is_counted = record.from_bank and not reference and record.date <= self._counted_until
-        is_another = is_counted or (
-            (is_cheque or not fits) and self._is_anothers(row, record, ranking)
-        )
-        most = _ANOTHER if is_another else MOST_ODDS
+        is_anothers = (is_cheque or not fits) and self._is_anothers(row, record, ranking)
+        most = _ANOTHER if is_counted or is_anothers else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
 
@@ -367,9 +365,9 @@ def _counted_until(index: LedgerIndex, statement: Statement, records: Sequence[R
     first = rows[0].date
     near = (r for r in records if r.from_bank and (r.date - first).days <= POSTING_DAYS)
     days = [r.date for r in near if r.date < back and balance_after(r) == opening]
+    # A card that is paid off has one balance again and again, so the start of the day comes first.
     if index.balance(statement.account, currency_of(rows[0]), first) == opening:
         days = [day for day in days if day < first]
-    # A card that is paid off has one balance again and again, and the plainest reading wins.
     return max((day for day in days if day < first), default=min(days, default=dt.date.min))
 
 

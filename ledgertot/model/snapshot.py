@@ -66,6 +66,13 @@ class Snapshot:
     def holds_money(self, account: str) -> bool:
         return self.kind(account) in (Kind.ASSET, Kind.LIABILITY)
 
+    @property
+    def opening_account(self) -> str:
+        """The ledger's own account for opening balances, or else Beancount's usual name for one."""
+        equity = [name for name, account in self.accounts.items() if account.kind is Kind.EQUITY]
+        named = [name for name in equity if "open" in name.casefold()] or equity
+        return named[0] if len(named) == 1 else f"{self.roots[Kind.EQUITY]}:Opening-Balances"
+
     def accounts_under(self, parent: str) -> list[str]:
         """The opened accounts of a subtree, the parent among them."""
         return [name for name in self.accounts if is_under(name, parent)]

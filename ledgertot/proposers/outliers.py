@@ -62,9 +62,8 @@ class Outliers:
             return "a part of those was in another currency"
         is_transfer = all(map(self._snapshot.holds_money, best.accounts))
         is_loan = all(map(self._snapshot.index.is_loan, best.accounts))
-        if (is_loan or not is_transfer) and (
-            why := _unlike_bills(row, best, paid, is_loan=is_loan)
-        ):
+        is_bill = is_loan or not is_transfer
+        if is_bill and (why := _unlike_bills(row, best, paid, is_loan=is_loan)):
             return why
         if self._was_repaid(row, best):
             return "nothing has been owed there for weeks"
@@ -152,9 +151,8 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
 
 
 def _has_new_words(text: str, best: Suggestion) -> bool:
-    return bool(
-        new_words([w for w in search_text(text).split() if w not in PAYMENT_WORDS], best.like)
-    )
+    words = [word for word in search_text(text).split() if word not in PAYMENT_WORDS]
+    return bool(new_words(words, best.like))
 
 
 def _is_far_larger(row: Row, like: Sequence[Entry]) -> bool:

@@ -26,6 +26,7 @@ from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import prices
+from ledgertot.oracles.balances.hints import posted_after, unopened
 from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
     AssertionResult,
@@ -307,9 +308,9 @@ class ImportBalanceOracle(BalanceOracle):
         for missing, due in self._pending.due_beside_rows(period, arrivals):
             if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
                 return missing
-        return self._pending.after_rows(period) or (
-            None if arrivals else self._pending.after_imports(period)
-        )
+        if period.account in self._last_rows:
+            return self._pending.after_rows(period)
+        return None if arrivals else self._pending.after_imports(period)
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         cause, account = super()._older_gap(period, gap), period.account
@@ -376,7 +377,7 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> Iterator[Cause]:
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
         if period.origin is not Origin.STATEMENT:
-            yield from self._posted_after(period, gap)
+            yield from posted_after(self.index, period, gap)
         alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
         yield from [*filter(None, alike), *_by_payee(period, gap, selection.by_row)][:_MOST_NAMED]
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
@@ -393,7 +394,7 @@ class ImportBalanceOracle(BalanceOracle):
         if self._lacks_minus(period):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
         yield from self._interest(period, gap, selection)
-        yield from self._unopened(period)
+        yield from unopened(self.index, period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
 

@@ -15,6 +15,7 @@ from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles import rules
 from ledgertot.oracles.balances import prices
+from ledgertot.oracles.balances.hints import posted_after, unopened
 from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
     AssertionResult,
@@ -261,7 +262,7 @@ class RepairBalanceOracle(BalanceOracle):
         ]
         closing = self._closing(period, gaps, selection)
         gap = _own_gap(period, gaps)
-        late = list(self._posted_after(period, gap))
+        late = list(posted_after(self.index, period, gap))
         if not found and (awaited := self.awaited(period)):
             # The best move that history has seen the like of, though it costs too much to make.
             moves = (c for c in closing if c.edits and c.is_plausible)
@@ -279,7 +280,7 @@ class RepairBalanceOracle(BalanceOracle):
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
         if not found:
             causes = [*late, *causes, *self._by_payee(period, gap, selection)]
-            causes += [*self._interest(period, gap, selection), *self._unopened(period)]
+            causes += [*self._interest(period, gap, selection), *unopened(self.index, period)]
             causes.append(self._guess(period, gaps))
         return Status.UNEXPLAINED, causes
 

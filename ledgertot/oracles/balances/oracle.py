@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cache, cached_property, partial
-from itertools import chain, combinations
+from itertools import chain
 
-from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
 from ledgertot.model import (
     Amount,
     Assertion,
@@ -24,11 +23,11 @@ from ledgertot.model import (
 )
 from ledgertot.model.candidate import AmountRange, BalanceChange, Candidate
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import stored_id, stored_posting_day
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
+from ledgertot.oracles.balances.hints import older_gap
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin, Periods
 from ledgertot.oracles.base import PRICE, Objection, Refusal, Span, Target
 from ledgertot.search import Constraint, Problem, Window
@@ -41,8 +40,6 @@ _HABITS = dt.timedelta(365)
 _USUAL_ROWS = 100
 # In a month or two, an instalment's principal grows by no more than this share.
 _PRINCIPAL_DRIFT = Decimal("0.03")
-# Late postings are sought among so many entries. Of more, some would add up by chance.
-_LAST_ENTRIES = 8
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
@@ -455,52 +452,8 @@ class BalanceOracle(ABC):
         elif gap < 0:
             yield Cause(Why.MISSING_INTEREST, date=min(paid)[0])
 
-    def _posted_after(self, period: AssertionPeriod, gap: Decimal) -> Iterator[Cause]:
-        """That the bank struck the balance without some of the last days' entries."""
-        since = max(period.since, period.date - dt.timedelta(NEAR_DAYS))
-        last = self.index.postings(period.account, since, period.date)
-        days = {b.key: stored_posting_day(b.posting) for b in last}
-        late = [b for b in last if (days[b.key] or dt.date.min) >= period.date]
-        unknown = [
-            b
-            for b in last[-_LAST_ENTRIES:]
-            if not days[b.key] and (period.date - b.entry.date).days <= POSTING_DAYS
-        ]
-        for some in chain(*(combinations(unknown, count) for count in range(len(unknown) + 1))):
-            found = [b for b in (*late, *some) if b.posting.currency == period.currency]
-            if sum(each.posting.number for each in found) == -gap:
-                named = ", ".join(f'{entry.date} "{entry.text}"' for entry, _ in found)
-                kind = Why.MAY_HAVE_POSTED_AFTER if some else Why.POSTED_AFTER
-                them = "them" if len(found) > 1 else "it"
-                yield Cause(kind, entries=named, them=them, date=period.date)
-                return
-
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
-        opening = period.previous
-        if opening is None or opening.origin is not Origin.OPENING:
-            return Cause(Why.OLDER_GAP, date=period.since)
-        if opening.previous or self.index.postings(period.account, before=opening.date):
-            return Cause(Why.GAP_AT_OPENING, date=period.since)
-        day_before = opening.date - dt.timedelta(1)
-        facts = {"day_before": day_before, "opening": opening.assertion, "source": self._equity}
-        return Cause(Why.NO_OPENING_BALANCE, **facts)
-
-    def _unopened(self, period: AssertionPeriod) -> Iterator[Cause]:
-        """That an account which only imports have touched held something before them."""
-        account = self.index.snapshot.accounts.get(period.account)
-        booked = self.index.postings(period.account, before=period.date)
-        if period.previous or not (account and booked):
-            return
-        is_imported = all(any(map(stored_id, entry.postings)) for entry, _ in booked)
-        if is_imported and not self.index.has_beginning(account.name, period.date):
-            day = max(booked[0].entry.date - dt.timedelta(1), account.opened)
-            yield Cause(Why.MAY_LACK_OPENING, date=day, account=account.name, source=self._equity)
-
-    @cached_property
-    def _equity(self) -> str:
-        snapshot = self.index.snapshot
-        equity = (name for name in snapshot.accounts if snapshot.kind(name) is Kind.EQUITY)
-        return next(equity, f"{snapshot.roots[Kind.EQUITY]}:Opening-Balances")
+        return older_gap(self.index, period)
 
 
 def fails(period: AssertionPeriod, gaps: Gaps) -> bool:

@@ -59,7 +59,7 @@ class PendingStatements:
 
     def after_rows(self, period: AssertionPeriod) -> Cause | None:
         """That a busy account would have had rows between its last one and the assertion."""
-        last = self._last_rows.get(period.account, period.date)
+        last = self._last_rows[period.account]
         usual = _usual_pause(self._own_days(period.account, last))
         is_short = usual and (period.date - last).days > max(NEAR_DAYS, 2 * usual)
         return Cause(Why.STATEMENT_ENDS, date=last) if is_short and period.failed_before else None
@@ -68,11 +68,7 @@ class PendingStatements:
         """That another account's imports end longer before its assertion than it mostly rests."""
         booked = self._index.postings(period.account, period.date - _MEMORY)
         days = sorted({entry.date for entry, posting in booked if stored_id(posting)})
-        if (
-            len(days) < _OWN_ENTRIES
-            or period.account in self._last_rows
-            or not period.failed_before
-        ):
+        if len(days) < _OWN_ENTRIES or not period.failed_before:
             return None
         pause = median((later - earlier).days for earlier, later in pairwise(days))
         is_behind = (period.date - days[-1]).days > pause
