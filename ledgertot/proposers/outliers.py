@@ -135,8 +135,8 @@ def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
 def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> str:
     """Why a row of a new amount may be something else, if the payee has had only one so far."""
     bills = best.like[:_STEADY]
-    amounts = {p.number for entry in bills for p in entry.postings if p.account == row.account}
-    if len(bills) < _STEADY or len(amounts) != 1 or not 0 < row.amount / min(amounts) != 1:
+    own = [p.number for entry in bills for p in entry.postings if p.account == row.account]
+    if len(own) < _STEADY or len(set(own)) != 1 or not 0 < row.amount / own[0] != 1:
         return ""
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
     if _has_new_words(row.description if is_loan else name_of(row), best):
@@ -145,7 +145,7 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
         return ""
     if not is_loan and not any(is_months_apart(entry.date, row.date) for entry in bills):
         return "neither its amount nor its day is the usual one"
-    days = paid.get((bills[0].key, min(amounts)), ())
+    days = paid.get((bills[0].key, own[0]), ())
     is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
     return "another row has the usual amount" if is_paid else ""
 

@@ -547,3 +547,11 @@ def test_a_friend_who_has_paid_all_back_is_asked_about_when_more_comes(tmp_path)
     )
     (row,) = desk.classify(desk.statement("2026-01-20,TOM WALSH,100.00")).decisions
     assert row.review and "nothing has been owed" in row.reason
+
+
+def test_one_purchase_on_this_card_gives_a_shop_no_usual_amount(tmp_path):
+    desk = Desk(tmp_path)
+    text = "".join(entry(f"2025-{n:02}-10", "Luca", f"-4{n}.10", FOOD) for n in range(1, 10))
+    desk.ledger(text + entry("2025-12-13", "Luca", "-44.30", FOOD, CARD))
+    (row,) = desk.classify(desk.statement("2026-01-12,LUCA TRATTORIA,-45.87", CARD)).decisions
+    assert "usual one" not in row.reason
