@@ -226,14 +226,10 @@ class Transfers:
                 why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
                 # A round sum that arrives before it has left may as well be somebody else's.
                 is_early = (row.date - entry.date).days * row.amount < 0
-                is_odd = (
-                    is_early and is_round(row.amount) and not self._is_debt(row.account, source)
-                )
+                kinds = map(self._index.snapshot.kind, (row.account, source))
+                is_odd = is_early and is_round(row.amount) and Kind.LIABILITY not in kinds
                 for each in self._completions(row, booked, weight, why):
                     yield replace(each, estimated=is_odd)
-
-    def _is_debt(self, *accounts: str) -> bool:
-        return Kind.LIABILITY in map(self._index.snapshot.kind, accounts)
 
     def _completions(
         self, row: Row, booked: TxnPosting, weight: float, why: str

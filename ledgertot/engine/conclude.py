@@ -35,7 +35,8 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         repaired=_keys(found, found.repaired),
         contested=_keys(found, contested),
     )
-    opened = list(openings(job, selection))
+    paddings = list(balances.paddings(selection.balance_changes))
+    opened = list(openings(job, selection, paddings))
     verdicts = balances.results(selection, [c for each in opened for c in each.balance_changes()])
     verdicts = after_openings(verdicts, opened, selection)
     unexplained = [verdict for verdict in verdicts if verdict.status is Status.UNEXPLAINED]
@@ -45,7 +46,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     if unexplained and any(ruling.hard for ruling in given.rulings.values()):
         objections += _rules_in_the_way(job, found, without_rules(), unexplained)
     # Beancount calls a pad that has nothing to fill an error.
-    pads = [pad for pad, left in balances.paddings(selection.balance_changes) if not left]
+    pads = [pad for pad, left in paddings if not left]
     edits = [change for decision in _oldest_first(job, decisions) for change in decision.changes]
     edits += [edit for each in optional for edit in (*each.edits, *each.annotations)]
     edits = [*with_guess_marks(edits), *dict.fromkeys(c for o in opened for c in o.changes())]

@@ -21,6 +21,9 @@ from ledgertot.oracles.balances.periods import Origin
 
 _DAY = dt.timedelta(1)
 
+Paddings = Sequence[tuple[Pad, Sequence[Amount]]]
+"""The ledger's pads, each with what the result leaves it to fill."""
+
 
 class Opening(NamedTuple):
     """A pad for what an account held before its first row."""
@@ -58,11 +61,11 @@ class Opening(NamedTuple):
             yield Cause(Why.PAD_TAKES_UP, amount=Amount(self.offset, self.amount.currency))
 
 
-def openings(job: Job, selection: Selection) -> Iterator[Opening]:
+def openings(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Opening]:
     """At most one for each account and currency, and none where nothing can be written."""
     if job.ledger:
         yield from _from_statements(job, selection)
-        yield from _moved_pads(job, selection)
+        yield from _moved_pads(job, selection, paddings)
 
 
 def _from_statements(job: Job, selection: Selection) -> Iterator[Opening]:
@@ -115,15 +118,17 @@ def _as_written(chosen: Candidate) -> Iterator[BalanceChange]:
         yield change._replace(date=chosen.rows[0].date) if is_whole else change
 
 
-def _moved_pads(job: Job, selection: Selection) -> Iterator[Opening]:
+def _moved_pads(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Opening]:
     """An opening balance belongs before older statements, or their days would lack it.
 
     It stays if those open with another amount, since something is then missing or wrong.
     """
     snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
-    for pad, amounts in balances.paddings(selection.balance_changes):
-        first = min((r.date for r, _ in selection.by_row if r.account == pad.account), default=None)
-        if not first or first >= pad.date:
+    firsts: dict[str, dt.date] = {}
+    for row, _ in selection.by_row:
+        firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
+    for pad, amounts in paddings:
+        if (first := firsts.get(pad.account, pad.date)) >= pad.date:
             continue
         day = first - _DAY
         stated = {

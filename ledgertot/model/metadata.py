@@ -217,7 +217,7 @@ def is_open_guess(entry: Entry) -> bool:
 
 
 def latest_guesses(entries: Sequence[Entry]) -> Iterator[tuple[TxnPosting, Posting]]:
-    """The open guesses of a single account, newest first, each with the bank's posting."""
+    """The guessed postings of open guesses that are no splits, newest first, and the bank's."""
     flagged = (each for each in reversed(entries) if each.flag == "!" and len(each.postings) == 2)
     for entry in filter(is_open_guess, flagged):
         guess, bank = sorted(entry.postings, key=lambda posting: bool(stored_id(posting)))

@@ -262,7 +262,7 @@ class RepairBalanceOracle(BalanceOracle):
         ]
         closing = self._closing(period, gaps, selection)
         gap = _own_gap(period, gaps)
-        late = list(posted_after(self.index, period, gap))
+        late = posted_after(self.index, period, gap)
         if not found and (awaited := self.awaited(period)):
             # The best move that history has seen the like of, though it costs too much to make.
             moves = (c for c in closing if c.edits and c.is_plausible)
