@@ -296,7 +296,7 @@ class Splitter:
 def _is_fixed(account: str, gross: str, examples: Sequence[Example]) -> bool:
     """Whether a part of a pay slip stays as it is when the gross changes."""
     last = examples[0]
-    if other := next((each for each in examples if each.parts[gross] != last.parts[gross]), None):
+    if other := next((e for e in examples if e.parts.get(gross) != last.parts[gross]), None):
         return other.parts.get(account) == last.parts[account]
     # With one gross there is only the account's name to go by, and a sum that someone chose.
     meanings = text_means("pay_slip", account.partition(":")[2])
