@@ -4,7 +4,7 @@ import datetime as dt
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property, partial
@@ -40,7 +40,7 @@ from ledgertot.oracles.balances.oracle import (
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
-from ledgertot.oracles.base import Objection, Target
+from ledgertot.oracles.base import Objection, Span, Target
 from ledgertot.payees.names import merchant_key, same_merchant
 from ledgertot.search import Window
 from ledgertot.support.errors import ConfigError
@@ -95,6 +95,11 @@ class ImportBalanceOracle(BalanceOracle):
         cash = (Amount(row.amount, currency_of(row)) for row in rows)
         units = (Amount(each.number, each.currency) for each in holdings)
         super().__init__(index, periods, judged, [*cash, *units])
+        self._undecided: dict[Hashable, tuple[AssertionPeriod, int]] = {
+            each.key: (period, self.units(each.posting.number, period.currency))
+            for period in judged
+            for each in self._find_undecided(period)
+        }
 
     def _targets(self, keys: Sequence[Hashable], first: Sequence[Candidate]) -> Iterator[Target]:
         gaps = self.periods.remaining(change for c in first for change in self.changes_of(c))
@@ -137,6 +142,27 @@ class ImportBalanceOracle(BalanceOracle):
             day -= dt.timedelta(1)
         booked = BalanceChange(row.account, day, row.amount, currency_of(row))
         return self.periods.posted_after_opening(booked, row.date)
+
+    def effects(self, candidate: Candidate) -> Mapping[Hashable, Span]:
+        effects = dict(super().effects(candidate))
+        for period, number in filter(None, map(self._undecided.get, candidate.claims)):
+            low, high = effects.get(period, (0, 0))
+            effects[period] = low + number, high + number
+        return {period: span for period, span in effects.items() if any(span)}
+
+    def _find_undecided(self, period: AssertionPeriod) -> Iterator[TxnPosting]:
+        """The typed entries of a statement's last days that may be a row, or may be yet to post.
+
+        The bank's balance is the same either way, so it must not settle that. They are taken out
+        of the period's sum, and a row that repeats one adds it again.
+        """
+        for each in self._typed_last(period):
+            rows = [row for s in self._statements if s.account == period.account for row in s.rows]
+            # Near the first row, it may be in the download before and so in the balance.
+            is_inside = any((each.entry.date - row.date).days > POSTING_DAYS for row in rows)
+            has_row = any(row.amount == each.posting.number for row in rows)
+            if is_inside and has_row and not any(map(stored_id, each.others)):
+                yield each
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
@@ -212,14 +238,16 @@ class ImportBalanceOracle(BalanceOracle):
         while earliest and self._is_listed(earliest) and not earliest.pad:
             earliest = earliest.previous
         older = first_gaps[earliest] if earliest else Decimal()
-        own = self.units(period.period_gap, period.currency)
+        undecided = sum(number for each, number in self._undecided.values() if each is period)
+        own = self.units(period.period_gap, period.currency) + undecided
         leaves_older = older and before and earliest and before.gap == earliest.gap
         windows = [Window(own, own, prices.OLD_GAP_COST if leaves_older else 0.0)]
         if older:
-            whole = self.units(period.period_gap + older, period.currency)
+            whole = own + self.units(older, period.currency)
             windows.append(Window(whole, whole))
-        if uncashed := sum(each.posting.number for each in self._uncashed(period, period.since)):
-            without = self.units(period.period_gap + uncashed, period.currency)
+        cheques = self._uncashed(period, period.since)
+        if uncashed := sum(c.posting.number for c in cheques if c.key not in self._undecided):
+            without = own + self.units(uncashed, period.currency)
             windows.append(Window(without, without))
         tolerated = abs(first_gaps[period]) <= period.tolerance
         slack = period.tolerance + (before.tolerance if tolerated and before else 0)
@@ -353,24 +381,31 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
         """The typed entries that a bank may simply not have yet: cheques, and the last days'."""
-        if period.origin is not Origin.STATEMENT:
-            return
         since = period.date - dt.timedelta(POSTING_DAYS)
         claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
-        late = self.index.postings(period.account, since, period.date)
-        for booked in {
-            each.key: each for each in (*self._uncashed(period, period.since), *late)
-        }.values():
+        typed = (*self._uncashed(period, period.since), *self._typed_last(period))
+        for booked in {each.key: each for each in typed}.values():
             entry, posting = booked
-            if cheque_of(entry) in self._cashed:
-                continue
-            is_typed = posting.currency == period.currency and not stored_id(posting)
             # An entry with a wrong amount leaves the same gap, once its row is booked beside it.
             later = (row for row in new if row.account == period.account and row.date >= entry.date)
-            has_row = any(same_merchant(row, entry, loosely=True) for row in later)
-            if is_typed and booked.key not in claimed and not has_row:
+            unequal = (row for row in later if row.amount != posting.number)
+            has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
+            if booked.key not in claimed and not has_row:
                 yield booked
+
+    def _typed_last(self, period: AssertionPeriod) -> list[TxnPosting]:
+        """The entries without a row in the days just before a statement's own balance."""
+        if period.origin is not Origin.STATEMENT:
+            return []
+        since = max(period.since, period.date - dt.timedelta(POSTING_DAYS))
+        return [
+            TxnPosting(entry, posting)
+            for entry, posting in self.index.postings(period.account, since, period.date)
+            if posting.currency == period.currency
+            and not stored_id(posting)
+            and cheque_of(entry) not in self._cashed
+        ]
 
     def _hints(
         self, period: AssertionPeriod, gap: Decimal, selection: Selection
