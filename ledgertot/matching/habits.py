@@ -38,6 +38,9 @@ _ELSEWHERE = 0.1
 _FEWEST_BASKETS, _UNLIKE_SHARE = 8, 0.9
 # What has gone one way this often is expected to go so again.
 _A_HABIT = 3
+# Weekends move a standing order by less than this share of its interval. Pauses between purchases
+# at random differ by 0.7 of the usual one.
+_JITTER = 0.25
 # However rare its amount, a transaction is now and then made twice on one day.
 _CHARGED_TWICE = 0.003
 # Days between two equal amounts, in the bands by which they are counted. The first has the usual
@@ -62,6 +65,7 @@ class AccountHabits:
         sizes = [*(abs(b.posting.number) for b in self._booked), *(abs(r.amount) for r in rows)]
         self._usual_size = median(sizes) or Decimal(1)
         self._seen_in_band = cache(self._count_in_band)
+        self.random_rate = cache(self._find_random_rate)
         self._days_with = cache(self._count_days_with)
 
     @cached_property
@@ -152,7 +156,8 @@ class AccountHabits:
             assumed /= self._largeness(amount)
         pairs, count = self._seen_in_band(amount, band)
         # What is assumed fades as the amount is seen more often.
-        return min(1.0, (pairs / (band[1] - band[0] + 1) + assumed) / max(count, 1))
+        seen = (pairs / (band[1] - band[0] + 1) + assumed) / max(count, 1)
+        return min(1.0, max(seen, self.random_rate(amount)))
 
     def chance_together(self, amount: Decimal, known: int, rows: int, *, same_name: bool) -> float:
         """That a day has the `known` transactions of an amount, and as many `rows` besides."""
@@ -172,6 +177,19 @@ class AccountHabits:
     def _largeness(self, amount: Decimal) -> float:
         """Coffee comes on the next day too; pay and rent only after weeks."""
         return 1 + float(abs(amount) / self._usual_size)
+
+    def _find_random_rate(self, amount: Decimal) -> float:
+        """How often a day has an amount that keeps to no interval, and 0 for any other.
+
+        If such an amount has never come twice within a few days, that was luck.
+        """
+        days = max((series.get(amount, []) for series in self._series), key=len)
+        gaps = [later - day for day, later in pairwise(days)]
+        if len(gaps) < _A_HABIT:
+            return 0.0
+        usual = median(gaps)
+        is_irregular = median(abs(gap - usual) for gap in gaps) > _JITTER * usual
+        return len(gaps) / sum(gaps) if is_irregular else 0.0
 
     def _count_in_band(self, amount: Decimal, band: tuple[int, int]) -> tuple[int, int]:
         """How many pairs of the amount are so far apart, and how often it came."""

@@ -74,6 +74,8 @@ _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
 # An import marks the typed entries that it matches. This share has no mark all the same, because
 # the match was only a doubt, or the user typed the entry afterwards.
 _UNMARKED = 0.05
+# A file with pending lines lists what is yet to post, but for this share of purchases.
+_NOT_YET_PENDING = 0.1
 # A row is early for its record if only this share of rows are dated as early.
 _EARLY = 0.1
 # A pause between two downloads that would have had more rows than this is a download to come.
@@ -101,6 +103,7 @@ class MatchOdds:
         self._cover = cover = self.overlap.cover
         self._typed = TypedEntries(statement.rows, records, self.overlap, self._habits)
         self._pending = self.overlap.pending(statement.pending)
+        self._pending_until = cover.last - dt.timedelta(1) if statement.pending else dt.date.min
         self._counted_until = _counted_until(index, statement, records)
         self._is_monthly = cache(self._habits.is_monthly)
         self._absent_share = cache(self._typed.absent_share)
@@ -278,7 +281,7 @@ class MatchOdds:
     def _absent(self, row: Row, record: Record, fit: float, lags: Lags) -> float:
         """The chance that a typed entry is in an earlier statement, in a later one, or in none."""
         day, start, past = record.date, self._cover.first, 0.0
-        if lags is ALIKE:
+        if lags is ALIKE or (self._follows_import and self.overlap.dates_by_purchase > 1 / 2):
             # A download that dates its rows by their purchase is still cut by when they posted,
             # and its first rows are those that took longest.
             lags, start = LATER, start + dt.timedelta(POSTING_DAYS)
@@ -293,13 +296,24 @@ class MatchOdds:
         if (day - self._cover.first).days <= POSTING_DAYS:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
-        # If the next statement has it, taking a like row for it now leaves the same books, but
-        # for a date. A row from before the entry is no such stand-in.
-        harm = 1.0 if lags.until(day, row.date) < _EARLY else 1 - fit
-        future = (1 - lags.until(day, self._cover.last)) * harm
+        future = 1 - lags.until(day, self._cover.last)
+        if day <= self._pending_until:
+            future *= _NOT_YET_PENDING
+        if self._may_stand_in(row, record, lags):
+            future *= 1 - fit
         never = _GUESS_NEVER_POSTED if record.is_guess else _NEVER_POSTED
         wrong = _WRONG_GUESS if record.is_guess else _WRONG_ACCOUNT
         return min(1.0, never + wrong * (1 - fit) + past + future)
+
+    def _may_stand_in(self, row: Row, record: Record, lags: Lags) -> bool:
+        """Whether to take a like row for an entry that may be yet to post, without a question.
+
+        The next statement puts that right, but for a date. It is worth a question only for an
+        amount that is known to come again now and then; for a daily fare it would be a monthly one.
+        """
+        is_early = lags.until(record.date, row.date) < _EARLY
+        comes_again = self._habits.random_rate(record.amount) > 0
+        return not is_early and (record.amount in self._typed.daily or not comes_again)
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
         apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)

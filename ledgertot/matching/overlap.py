@@ -110,7 +110,7 @@ class Overlap:
     ) -> None:
         self.cover = CoveredDays.of(rows)
         self.days = {row.date for row in rows}
-        self._dates_by_purchase = 1 - by_working_days(self.days)
+        self.dates_by_purchase = 1 - by_working_days(self.days)
         self._weekend_fits = cache(self._find_weekend_fits)
         self._datings = cache(self._find_datings)
         self._habits = habits
@@ -170,7 +170,7 @@ class Overlap:
         # A download that is dated by purchase is still cut by when its rows posted. So whatever the
         # neighbours do, a purchase of its first days may have posted before the cut or after it.
         inside = max((record.date - cover.first).days, 0) / (POSTING_DAYS + 1)
-        alone = self._dates_by_purchase * _CUT_THROUGH * max(0.0, 1 - inside)
+        alone = self.dates_by_purchase * _CUT_THROUGH * max(0.0, 1 - inside)
         with_the_run = probability(log_odds)
         either = (1 - alone) * with_the_run + alone * _AT_THE_EDGE / (1 + _AT_THE_EDGE)
         # A run that is repeated shows that the cut came by its first day.
@@ -252,6 +252,8 @@ class Overlap:
             return as_made
         # A later download has it by now. If that is dated by posting, it is after all these rows.
         as_posted = LATER.chance(made or last, day) * (day >= last)
+        # A row like it would then be one that the later download lacks, so the two do not overlap.
+        as_posted *= 1 - self.repeats(record)
         by_posting = by_working_days(self._bank_days(day))
         return by_posting * as_posted + (1 - by_posting) * as_made
 

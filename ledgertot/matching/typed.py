@@ -73,7 +73,7 @@ class TypedEntries:
         # add up over a month of fares, and leave the first and the last without a partner. For
         # fares it is always a guess, since they may post late on a card whose shops do not.
         is_at_start = self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS
-        if is_at_start or (record.amount not in self._daily and self._alike > _SURELY_ALIKE):
+        if is_at_start or (record.amount not in self.daily and self._alike > _SURELY_ALIKE):
             return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
         return [(LATER, 1.0)]
 
@@ -104,7 +104,7 @@ class TypedEntries:
         return max(found - 1, 0) / (len(typed) + 1)
 
     @cached_property
-    def _daily(self) -> set[Decimal]:
+    def daily(self) -> set[Decimal]:
         """The amounts whose entries mostly have a row on their day, however late they post."""
         most = _DAILY * (self._cover.last - self._cover.first).days
         by_amount = self._overlap.rows_of.items()

@@ -3,10 +3,13 @@
 import datetime as dt
 from dataclasses import replace
 
+import pytest
+
 from ledgertot import Action, Label, Pin
+from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.pairs import Match, best_pairs, doubts, with_like_pairs, with_weak_ends
 from ledgertot.matching.records import Record
-from ledgertot.model import RowKey
+from ledgertot.model import RowKey, Snapshot
 from tests.classify.desk import actions, entry, reviews
 from tests.proposers.history.books import row as any_row
 
@@ -151,3 +154,28 @@ def test_a_pending_line_is_no_entry_that_had_posted_before_the_file_ends(desk):
     result = desk.classify(desk.statement(earlier, header=header))
     assert actions(result)[6:] == ["duplicate"] * 12
     assert not any(reviews(result)[10:16])
+
+
+def test_an_older_downloads_pending_fares_cast_no_doubt_on_a_run_of_repeats(desk):
+    def month(first, last):
+        days = (day for day in range(first, last + 1) if dt.date(2026, 1, day).isoweekday() < 6)
+        kinds = "METRO FARE,-2.80", "GROCER,-2{day}.17"
+        return "".join(f"2026-01-{d:02},{k.format(day=d)},Posted\n" for d in days for k in kinds)
+
+    header = "Date,Description,Amount,Status"
+    desk.write(desk.statement(month(12, 30), header=header))
+    older = month(5, 21) + 3 * "2026-01-20,METRO FARE,-2.80,Pending\n"
+    result = desk.classify(desk.statement(older, header=header))
+    assert actions(result) == ["new"] * 10 + ["duplicate"] * 16
+    assert not any(reviews(result)[10:])
+
+
+def test_an_amount_that_comes_at_random_may_come_twice_in_a_week_for_the_first_time():
+    def chance(days):
+        first = dt.date(2026, 1, 1)
+        rows = [replace(any_row("CAFE", "-8.25"), date=first + dt.timedelta(n)) for n in days]
+        habits = AccountHabits(Snapshot({}, (), {}).index, rows)
+        return habits.chance_apart(rows[0].amount, 1, same_name=True)
+
+    assert chance([0, 7, 40, 52, 90, 99, 125, 140]) == pytest.approx(1 / 20)
+    assert chance([*range(0, 141, 20), 148]) < 1 / 100

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from typer.testing import CliRunner
 
+from ledgertot import Action, Label, Pin
 from ledgertot.cli.app import app
 from tests.classify.desk import CARD, CHECKING, SAVINGS, actions, entry, reviews, statuses
 
@@ -384,3 +385,33 @@ def test_a_cheque_is_not_a_payment_that_was_typed_as_made_otherwise(desk, note, 
 def test_a_sum_that_is_monthly_for_another_payee_takes_no_later_entry(desk):
     desk.ledger(entry("2026-01-20", "SHELL OIL", "-80.00", "Expenses:Fuel"))
     assert actions(desk.classify(desk.statement("2026-01-11,SHELL OIL,-80.00"))) == ["new"]
+
+
+def test_the_banks_balance_does_not_say_whether_a_receipt_of_the_last_days_has_posted(desk):
+    desk.ledger(entry("2026-01-28", "Hill Books", "-20.00", "Expenses:Rent"))
+    listed = {
+        "2026-01-02,OAK PROPERTY RENT,-1200.00": "8800.00",
+        "2026-01-28,GREEN GROCER,-20.00": "8780.00",
+        "2026-01-29,CORNER CAFE,-4.50": "8775.50",
+    }
+    plain = desk.classify(desk.statement("\n".join(listed))).decisions[1]
+    lines = "\n".join(map(",".join, listed.items()))
+    session = desk.session(desk.statement(lines, header="Date,Description,Amount,Balance"))
+    proved = session.run().decisions[1]
+    assert (proved.action, proved.review) == (plain.action, True)
+    assert proved.confidence == pytest.approx(plain.confidence)
+    answered = session.run({1: Pin(Label(Action.NEW, ("Expenses:Food",)))})
+    assert statuses(answered) == {CHECKING: "pending"}
+
+
+# Never twice within a week, and at no fixed interval.
+NOW_AND_THEN = ["2025-09-02", "2025-09-10", "2025-10-20", "2025-11-04", "2025-12-10", "2025-12-18"]
+
+
+@pytest.mark.parametrize(("pending", "is_asked"), [("", True), ("GROCER,-9.10,Pending", False)])
+def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk, pending, is_asked):
+    desk.ledger(typed([*NOW_AND_THEN, "2026-01-29"], "Corner Cafe", "-8.25"))
+    listed = shopping(days("2026-01-05", "2026-01-30")).replace("\n", ",Posted\n")
+    listed += "2026-01-29,CORNER CAFE,-8.25,Posted\n" + (pending and f"2026-01-30,{pending}")
+    coffee = desk.classify(desk.statement(listed, CARD, header=WITH_STATUS)).decisions[-1]
+    assert (coffee.action, coffee.review) == (Action.DUPLICATE, is_asked)
