@@ -7,21 +7,18 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property, partial
-from itertools import chain, combinations
+from functools import partial
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
     NEAR_DAYS,
     POSTING_DAYS,
-    REFERENCE_DAYS,
     SLOWEST_POSTING_DAYS,
     TRANSIT_DAYS,
     USUAL_TRANSIT_DAYS,
 )
 from ledgertot.matching.unmatched import unmatched_postings
-from ledgertot.matching.words import cheque_number, cheque_of, says_cheque
-from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, TxnPosting, is_under
+from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement, is_under
 from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -40,21 +37,24 @@ from ledgertot.oracles.balances.oracle import (
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
+from ledgertot.oracles.balances.row_hints import (
+    against_statement,
+    by_payee,
+    fitting_rows,
+    is_into,
+    row_afterwards,
+)
+from ledgertot.oracles.balances.unposted import UnpostedEntries
 from ledgertot.oracles.base import Objection, Span, Target
-from ledgertot.payees.names import merchant_key, same_merchant
 from ledgertot.search import Window
 from ledgertot.support.errors import ConfigError
 
 # A year of daily assertions on eight accounts.
 MOST_ASSERTIONS = 3000
-# More than a handful of hints is a list that nobody reads.
-_MOST_NAMED = 5
 # A statement that ends this long before an assertion may simply be too short.
 _SHORT_DAYS = 3
 # The share of an account's transactions that go unrecorded if it is only seen from other accounts.
 _MISSED = 0.3
-# An older gap is sought in so many of so many last cheques. Of more, some would add up by chance.
-_MOST_UNCASHED, _OPEN_CHEQUES = 3, 12
 
 
 class ImportBalanceOracle(BalanceOracle):
@@ -95,10 +95,13 @@ class ImportBalanceOracle(BalanceOracle):
         cash = (Amount(row.amount, currency_of(row)) for row in rows)
         units = (Amount(each.number, each.currency) for each in holdings)
         super().__init__(index, periods, judged, [*cash, *units])
+        self._unposted = UnpostedEntries(index, statements)
+        # The bank's balance is the same whether these are rows or not, so it must not settle that.
+        # They are taken out of their period's sum, and a row that repeats one adds it again.
         self._undecided: dict[Hashable, tuple[AssertionPeriod, int]] = {
             each.key: (period, self.units(each.posting.number, period.currency))
             for period in judged
-            for each in self._find_undecided(period)
+            for each in self._unposted.undecided(period)
         }
 
     def _targets(self, keys: Sequence[Hashable], first: Sequence[Candidate]) -> Iterator[Target]:
@@ -129,7 +132,7 @@ class ImportBalanceOracle(BalanceOracle):
         """Whether one payee's credits are what a debt lacks. They count as one row would."""
         if gap >= 0 or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
             return False
-        return any(_by_payee(period, gap, ((row, each) for each in first for row in each.rows)))
+        return any(by_payee(period, gap, ((row, each) for each in first for row in each.rows)))
 
     def changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
         changes, entry = list(candidate.balance_changes()), candidate.entry
@@ -149,20 +152,6 @@ class ImportBalanceOracle(BalanceOracle):
             low, high = effects.get(period, (0, 0))
             effects[period] = low + number, high + number
         return {period: span for period, span in effects.items() if any(span)}
-
-    def _find_undecided(self, period: AssertionPeriod) -> Iterator[TxnPosting]:
-        """The typed entries of a statement's last days that may be a row, or may be yet to post.
-
-        The bank's balance is the same either way, so it must not settle that. They are taken out
-        of the period's sum, and a row that repeats one adds it again.
-        """
-        for each in self._typed_last(period):
-            rows = [row for s in self._statements if s.account == period.account for row in s.rows]
-            # Near the first row, it may be in the download before and so in the balance.
-            is_inside = any((each.entry.date - row.date).days > POSTING_DAYS for row in rows)
-            has_row = any(row.amount == each.posting.number for row in rows)
-            if is_inside and has_row and not any(map(stored_id, each.others)):
-                yield each
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
@@ -212,7 +201,7 @@ class ImportBalanceOracle(BalanceOracle):
         inside = tuple(
             row_index
             for row_index, (row, candidate) in enumerate(selection.by_row)
-            if period.since <= row.date < period.date and _enters(candidate, period)
+            if period.since <= row.date < period.date and is_into(candidate, period)
         )
         yield Objection(self.name, self.sentence(period, result.difference), inside)
 
@@ -245,7 +234,7 @@ class ImportBalanceOracle(BalanceOracle):
         if older:
             whole = own + self.units(older, period.currency)
             windows.append(Window(whole, whole))
-        cheques = self._uncashed(period, period.since)
+        cheques = self._unposted.cheques(period)
         if uncashed := sum(c.posting.number for c in cheques if c.key not in self._undecided):
             without = own + self.units(uncashed, period.currency)
             windows.append(Window(without, without))
@@ -311,7 +300,7 @@ class ImportBalanceOracle(BalanceOracle):
     ) -> tuple[Status, Sequence[Cause]]:
         if awaited := self.awaited(period):
             return Status.PENDING, [awaited]
-        ahead = list(self._typed_ahead(period, selection))
+        ahead = list(self._unposted.left_by(selection, period))
         if ahead and sum(each.posting.number for each in ahead) == -gaps[period]:
             return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
         older = gaps[period.previous] if period.previous else Decimal()
@@ -329,10 +318,9 @@ class ImportBalanceOracle(BalanceOracle):
         """That the gap is in days which the rows leave out, if no row or entry may be behind it."""
         own = (each for each in self._statements if is_under(each.account, period.account))
         lacking = unmatched_postings(self.index, own, selection.chosen)
-        alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
-        if any(chain(lacking, alike, _by_payee(period, gap, selection.by_row))):
+        if any(lacking) or fitting_rows(period, gap, selection):
             return None
-        arrivals = [row.date for row, chosen in selection.by_row if _enters(chosen, period)]
+        arrivals = [row.date for row, chosen in selection.by_row if is_into(chosen, period)]
         for missing, due in self._pending.due_beside_rows(period, arrivals):
             if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
                 return missing
@@ -344,12 +332,8 @@ class ImportBalanceOracle(BalanceOracle):
         cause, account = super()._older_gap(period, gap), period.account
         if cause.kind is not Why.GAP_AT_OPENING:
             return cause
-        cheques = self._uncashed(period, dt.date.min)[-_OPEN_CHEQUES:]
-        sets = chain(*(combinations(cheques, count) for count in range(1, _MOST_UNCASHED + 1)))
-        fitting = [some for some in sets if sum(each.posting.number for each in some) == -gap]
-        if fitting:
-            newest = max(fitting, key=lambda some: some[0].entry.date)
-            named = " and ".join(f'{entry.date} "{entry.text}"' for entry, _ in newest)
+        if cheques := self._unposted.cheques_for(period, gap):
+            named = " and ".join(f'{entry.date} "{entry.text}"' for entry, _ in cheques)
             return Cause(Why.OLDER_CHEQUES, cheques=named)
         listed = [r.date for s in self._statements if s.account == account for r in s.rows]
         booked = self.index.postings(account, before=period.since)
@@ -361,101 +345,26 @@ class ImportBalanceOracle(BalanceOracle):
             return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=period.since)
         return cause
 
-    @cached_property
-    def _cashed(self) -> set[str]:
-        return {cheque_number(r.description) for s in self._statements for r in s.rows} - {""}
-
-    def _uncashed(self, period: AssertionPeriod, since: dt.date) -> list[TxnPosting]:
-        """The typed cheques before a statement's own balance that none of the rows cashes."""
-        if period.origin is not Origin.STATEMENT:
-            return []
-        since = max(since, period.date - dt.timedelta(REFERENCE_DAYS))
-        return [
-            TxnPosting(entry, posting)
-            for entry, posting in self.index.postings(period.account, since, period.date)
-            if posting.currency == period.currency
-            and not stored_id(posting)
-            and (cheque_of(entry) or says_cheque(entry.text))
-            and cheque_of(entry) not in self._cashed
-        ]
-
-    def _typed_ahead(self, period: AssertionPeriod, selection: Selection) -> Iterator[TxnPosting]:
-        """The typed entries that a bank may simply not have yet: cheques, and the last days'."""
-        since = period.date - dt.timedelta(POSTING_DAYS)
-        claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
-        new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
-        typed = (*self._uncashed(period, period.since), *self._typed_last(period))
-        for booked in {each.key: each for each in typed}.values():
-            entry, posting = booked
-            # An entry with a wrong amount leaves the same gap, once its row is booked beside it.
-            later = (row for row in new if row.account == period.account and row.date >= entry.date)
-            unequal = (row for row in later if row.amount != posting.number)
-            has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
-            if booked.key not in claimed and not has_row:
-                yield booked
-
-    def _typed_last(self, period: AssertionPeriod) -> list[TxnPosting]:
-        """The entries without a row in the days just before a statement's own balance."""
-        if period.origin is not Origin.STATEMENT:
-            return []
-        since = max(period.since, period.date - dt.timedelta(POSTING_DAYS))
-        return [
-            TxnPosting(entry, posting)
-            for entry, posting in self.index.postings(period.account, since, period.date)
-            if posting.currency == period.currency
-            and not stored_id(posting)
-            and cheque_of(entry) not in self._cashed
-        ]
-
     def _hints(
         self, period: AssertionPeriod, gap: Decimal, selection: Selection
     ) -> Iterator[Cause]:
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
         if period.origin is not Origin.STATEMENT:
             yield from posted_after(self.index, period, gap)
-        alike = (_by_amount(period, gap, *pair) for pair in selection.by_row)
-        yield from [*filter(None, alike), *_by_payee(period, gap, selection.by_row)][:_MOST_NAMED]
+        yield from fitting_rows(period, gap, selection)
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
         for statement in own:
-            yield from self._against_statement(period, statement, selection)
+            yield from against_statement(self.index, period, statement, selection)
         last = self._last_row(period)
         if (period.date - last).days > _SHORT_DAYS:
             yield Cause(Why.STATEMENT_ENDS, date=last)
-        equal = (row for row, _ in selection.by_row if abs(row.amount) == abs(gap))
-        for row in sorted(equal, key=lambda row: row.date):
-            if 0 <= (days := (row.date - period.date).days) <= TRANSIT_DAYS:
-                yield Cause(Why.ROW_AFTERWARDS, row=row) if days else Cause(Why.START_OF_DAY)
-                break
+        yield from row_afterwards(period, gap, selection)
         if self._lacks_minus(period):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
         yield from self._interest(period, gap, selection)
         yield from unopened(self.index, period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
-
-    def _against_statement(
-        self, period: AssertionPeriod, statement: Statement, selection: Selection
-    ) -> Iterator[Cause]:
-        ordered = statement.oldest_first
-        claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
-        since = max(ordered[0].date, period.since)
-        unmatched = [
-            booked
-            for booked in self.index.postings(statement.account, since, period.date)
-            if booked.posting.currency == period.currency and booked.key not in claimed
-        ]
-        skipped = [
-            row
-            for row, candidate in selection.by_row
-            if candidate.action is Action.SKIPPED and row.account == statement.account
-        ]
-        if parting := _first_unreachable(ordered, unmatched, skipped):
-            yield Cause(Why.BALANCES_PART, row=parting)
-        for entry, posting in unmatched[:_MOST_NAMED]:
-            where = f"{entry.file}:{entry.line}" if entry.file else "the ledger"
-            yield Cause(Why.STATEMENT_LACKS, entry=entry, posting=posting, where=where)
-        if more := len(unmatched[_MOST_NAMED:]):
-            yield Cause(Why.STATEMENT_LACKS_MORE, count=more)
 
 
 def _are_related(first_gaps: Gaps, one: AssertionPeriod, other: AssertionPeriod) -> bool:
@@ -469,69 +378,3 @@ def _are_related(first_gaps: Gaps, one: AssertionPeriod, other: AssertionPeriod)
         return False
     # The same mistake made every month is many mistakes; only a gap that closes again is one.
     return first_gaps[later] == (first_gaps[earlier.previous] if earlier.previous else 0)
-
-
-def _enters(candidate: Candidate, period: AssertionPeriod) -> bool:
-    return any(is_under(posting.account, period.account) for posting in candidate.postings)
-
-
-def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidate) -> Cause | None:
-    """How a row whose amount fits the gap may be behind it."""
-    if not _is_within(period, row):
-        return None
-    enters, action = _enters(chosen, period), chosen.action
-    if is_under(row.account, period.account):
-        tests = {
-            Why.ROW_SKIPPED: action is Action.SKIPPED and row.amount == gap,
-            Why.ROW_DROPPED: action is Action.DUPLICATE and row.amount == gap,
-            Why.ROW_DOUBLED: chosen.postings and row.amount == -gap,
-            Why.ROW_SIGN: chosen.postings and 2 * row.amount == -gap,
-        }
-    else:
-        tests = {
-            Why.ROW_NOT_ARRIVED: enters and row.amount == gap,
-            Why.PAYMENT_NOT_COUNTED: _is_uncounted(period, gap, row, chosen),
-            Why.ROW_COINCIDENCE: not enters and row.amount == -gap and action is Action.NEW,
-        }
-    return next((Cause(kind, row=row) for kind, holds in tests.items() if holds), None)
-
-
-def _is_uncounted(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidate) -> bool:
-    """Whether the gap is about the principal of an instalment that was paid just before."""
-    parts = (p.amount.number for p in chosen.postings if is_under(p.account, period.account))
-    is_late = (period.date - row.date).days <= TRANSIT_DAYS
-    return is_late and any(is_about_principal(-gap, part) for part in parts)
-
-
-def _by_payee(
-    period: AssertionPeriod, gap: Decimal, booked: Iterable[tuple[Row, Candidate]]
-) -> Iterator[Cause]:
-    """The payees whose rows fit the gap together, as those of a loan paid out in parts do."""
-    by_payee: defaultdict[str, list[Row]] = defaultdict(list)
-    for row, chosen in booked:
-        if (
-            _is_within(period, row)
-            and chosen.action is Action.NEW
-            and not (_enters(chosen, period) or is_under(row.account, period.account))
-        ):
-            by_payee[merchant_key(row.description)].append(row)
-    for rows in by_payee.values():
-        if len(rows) > 1 and sum(row.amount for row in rows) == -gap:
-            yield Cause(Why.PAYEE_COINCIDENCE, row=rows[0], count=len(rows))
-
-
-def _is_within(period: AssertionPeriod, row: Row) -> bool:
-    return row.currency == period.currency and period.since <= row.date < period.date
-
-
-def _first_unreachable(
-    ordered: Sequence[Row], unmatched: Sequence[TxnPosting], skipped: Sequence[Row]
-) -> Row | None:
-    """The first row whose running balance the ledger cannot reach."""
-    drift: defaultdict[dt.date, Decimal] = defaultdict(Decimal)
-    for entry, posting in unmatched:
-        drift[entry.date] += posting.number
-    for row in skipped:
-        drift[row.date] -= row.amount
-    day = min((day for day, amount in drift.items() if amount), default=dt.date.max)
-    return next((row for row in ordered if row.date >= day and row.balance is not None), None)

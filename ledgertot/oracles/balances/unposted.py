@@ -1,0 +1,80 @@
+"""The typed entries that a statement's own balance may lack: cheques, and the last days'."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import chain, combinations
+
+from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS
+from ledgertot.matching.words import cheque_number, cheque_of, says_cheque
+from ledgertot.model import LedgerIndex, Statement, TxnPosting
+from ledgertot.model.metadata import stored_id
+from ledgertot.oracles.balances.oracle import Selection
+from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
+from ledgertot.payees.names import same_merchant
+
+# An older gap is sought in so many of so many last cheques. Of more, some would add up by chance.
+_MOST_UNCASHED, _OPEN_CHEQUES = 3, 12
+
+
+class UnpostedEntries:
+    """Finds them for the periods of one run. Other assertions than a statement's have none."""
+
+    def __init__(self, index: LedgerIndex, statements: Sequence[Statement]) -> None:
+        self._index = index
+        self._rows = [row for statement in statements for row in statement.rows]
+        self._cashed = {cheque_number(row.description) for row in self._rows} - {""}
+
+    def cheques(self, period: AssertionPeriod) -> list[TxnPosting]:
+        """Those of the period that none of the rows cashes."""
+        return [each for each in self._cheques(period) if each.entry.date >= period.since]
+
+    def cheques_for(self, period: AssertionPeriod, gap: Decimal) -> Sequence[TxnPosting]:
+        """The newest cheques that add up to a gap, of this period or an earlier one."""
+        cheques = self._cheques(period)[-_OPEN_CHEQUES:]
+        sets = chain(*(combinations(cheques, count) for count in range(1, _MOST_UNCASHED + 1)))
+        fitting = (some for some in sets if sum(each.posting.number for each in some) == -gap)
+        return max(fitting, key=lambda some: some[0].entry.date, default=())
+
+    def undecided(self, period: AssertionPeriod) -> Iterator[TxnPosting]:
+        """The entries of the last days that may be one of the rows, or may be yet to post."""
+        for each in self._typed(period, POSTING_DAYS):
+            rows = [row for row in self._rows if row.account == period.account]
+            # Near the first row, it may be in the download before and so in the balance.
+            is_inside = any((each.entry.date - row.date).days > POSTING_DAYS for row in rows)
+            has_row = any(row.amount == each.posting.number for row in rows)
+            is_own = each.entry.date >= period.since and not any(map(stored_id, each.others))
+            if is_inside and has_row and is_own:
+                yield each
+
+    def left_by(self, selection: Selection, period: AssertionPeriod) -> Iterator[TxnPosting]:
+        """The cheques and the entries of the last days that no row was taken for."""
+        since = period.date - dt.timedelta(POSTING_DAYS)
+        claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
+        new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
+        typed = (*self.cheques(period), *self._typed(period, POSTING_DAYS))
+        for booked in {each.key: each for each in typed}.values():
+            entry, posting = booked
+            # An entry with a wrong amount leaves the same gap, once its row is booked beside it.
+            later = (row for row in new if row.account == period.account and row.date >= entry.date)
+            unequal = (row for row in later if row.amount != posting.number)
+            has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
+            if booked.key not in claimed and not has_row:
+                yield booked
+
+    def _cheques(self, period: AssertionPeriod) -> list[TxnPosting]:
+        typed = self._typed(period, REFERENCE_DAYS)
+        return [each for each in typed if cheque_of(each.entry) or says_cheque(each.entry.text)]
+
+    def _typed(self, period: AssertionPeriod, days: int) -> list[TxnPosting]:
+        """Those of so many last days that no import has had a row for."""
+        if period.origin is not Origin.STATEMENT:
+            return []
+        since = period.date - dt.timedelta(days)
+        return [
+            TxnPosting(entry, posting)
+            for entry, posting in self._index.postings(period.account, since, period.date)
+            if posting.currency == period.currency
+            and not stored_id(posting)
+            and cheque_of(entry) not in self._cashed
+        ]
