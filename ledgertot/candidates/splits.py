@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median
+from typing import NamedTuple
 
 from ledgertot.candidates.amortisation import (
     ROUNDING_UNITS,
@@ -61,6 +62,17 @@ class SplitEstimate:
 
     def reason(self, suggestion: Suggestion) -> str:
         return f"{suggestion.reason}; {self.note}" if self.note else suggestion.reason
+
+
+class _LoanAccounts(NamedTuple):
+    """What each account of a loan's instalments is for."""
+
+    loan: str
+    interest: str
+    escrow: str | None
+    other_loans: list[str]
+    """Those whose parts vary too. The interest is worked out for one, so theirs are guesses."""
+    paid_off: list[str]
 
 
 class Splitter:
@@ -137,44 +149,49 @@ class Splitter:
             return suggestion.like
         return sorted(like.values(), key=lambda entry: entry.date, reverse=True)
 
-    def _instalment(
-        self, row: Row, total: Decimal, examples: Sequence[Example]
-    ) -> SplitEstimate | None:
-        last, kind = examples[0], self._index.snapshot.kind
-        paid = {account: part for account, part in last.parts.items() if part > 0}
+    def _loan_accounts(self, row: Row, examples: Sequence[Example]) -> _LoanAccounts | None:
+        """None unless the examples pay principal, and interest that changes."""
+        paid, kind = examples[0].parts, self._index.snapshot.kind
         loans = [account for account in paid if kind(account) is Kind.LIABILITY]
         costs = [account for account in paid if kind(account) is Kind.EXPENSE]
-        if total <= 0 or len(paid) < len(last.parts) or not loans or not costs:
+        if min(paid.values()) <= 0 or not loans or not costs:
             return None
+        owed = [a for a in loans if self._index.balance(a, currency_of(row), row.date)] or loans
         # Escrow and insurance stay the same from month to month; principal and interest do not.
         # With too few examples to show that, the account's name does.
-        settled = [a for a in loans if not self._index.balance(a, currency_of(row), row.date)]
-        settled = settled if len(settled) < len(loans) else []
-        loans = [account for account in loans if account not in settled]
-        loan = max(loans, key=lambda a: (variety(examples, a), paid[a]))
+        loan = max(owed, key=lambda a: (variety(examples, a), paid[a]))
         cost = max(costs, key=lambda a: (variety(examples, a), a in self._for_interest, paid[a]))
         if len(examples) > 1 and variety(examples, cost) == 1:
             return None
+        return _LoanAccounts(
+            loan,
+            cost,
+            max(paid.keys() - {*loans, cost}, key=lambda a: (paid[a], a), default=None),
+            other_loans=[a for a in owed if a != loan and variety(examples, a) > 1],
+            paid_off=[a for a in loans if a not in owed],
+        )
+
+    def _instalment(
+        self, row: Row, total: Decimal, examples: Sequence[Example]
+    ) -> SplitEstimate | None:
+        if total <= 0 or not (accounts := self._loan_accounts(row, examples)):
+            return None
+        (loan, cost, escrow, others, paid_off), last = accounts, examples[0]
         past = [Paid(each.date, each.total, each.parts[cost]) for each in examples]
         interest, exact = self._loans.interest(row, loan, past)
-        parts = {a: part for a, part in last.parts.items() if a not in settled}
+        parts = {a: part for a, part in last.parts.items() if a not in paid_off}
         both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
         is_usual = any(example.total == total for example in examples)
         # Nothing tells the parts of an extra repayment apart, since it has no usual interest.
         is_extra = not is_usual and self._loans.is_just_paid(loan, row.date)
         printed = None if is_extra else printed_interest(row.description, both, interest)
         parts[cost], exact = printed or (interest, exact)
-        # What used to go to a loan that is now paid off may go to any of the others.
-        freed = sum((paid[account] for account in settled), Decimal())
         # A linear loan's instalments fall with their interest, and their principal stays.
-        is_linear = variety(examples, loan) == 1 and both - _like(parts[cost], total) == paid[loan]
+        is_linear = variety(examples, loan) == 1 and both - _like(parts[cost], total) == parts[loan]
         is_explained = is_linear or (printed is not None and exact)
         is_usual |= is_explained
+        exact = exact and not (others or paid_off)
         change = Decimal() if is_explained else total - last.total
-        escrow = max(parts.keys() - {*loans, cost}, key=lambda a: (parts[a], a), default=None)
-        # The interest is worked out for one loan, so how several share a payment is a guess.
-        others = [each for each in loans if each != loan and variety(examples, each) > 1]
-        exact = exact and not (others or freed)
         # People add round sums to the principal. Any other change is likelier the yearly escrow's.
         if escrow and abs(change) < parts[escrow] and not (change > 0 and is_round(change)):
             parts[escrow] += change
@@ -182,15 +199,11 @@ class Splitter:
         if parts[loan] <= 0 or parts[cost] <= 0:
             # It does not even cover the interest.
             return replace(self._by_pattern(row, total, examples), odd_instalment_of=loan)
-        slack, order = _like(parts[cost] * _INTEREST_RANGE + freed, total), list(parts)
-        usual = parts[cost] * USUAL_INTEREST_RANGE
         # What a balance asks of this payment may be the error of an earlier one that is a guess.
         since = self._index.postings(loan, last.date, row.date)
-        if exact or any(is_open_guess(booked.entry) for booked in since):
-            usual = 2 * ROUNDING_UNITS * unit(total)
-        ranges = tuple(
-            AmountRange(order.index(free), order.index(cost), min(slack, parts[free]), slack, usual)
-            for free in (loan, *others, *([escrow] if escrow and change else []))
+        is_tight = exact or any(is_open_guess(booked.entry) for booked in since)
+        ranges = _interest_ranges(
+            parts, accounts if change else accounts._replace(escrow=None), last, is_tight=is_tight
         )
         note = "interest by amortisation" if exact else "interest estimated"
         note = "interest as the row says" if printed else note
@@ -291,6 +304,23 @@ class Splitter:
         smaller = min(abs(parts[held[0]]), abs(parts[balancing]))
         slack = _like(smaller * _INTEREST_RANGE, parts[balancing])
         return (AmountRange(order.index(held[0]), order.index(balancing), slack, slack, slack),)
+
+
+def _interest_ranges(
+    parts: Parts, accounts: _LoanAccounts, last: Example, *, is_tight: bool
+) -> tuple[AmountRange, ...]:
+    """Let an assertion trade interest for principal or escrow; cheaply, unless `is_tight`."""
+    order, interest = list(parts), parts[accounts.interest]
+    # What used to go to a loan that is now paid off may go to any of the others.
+    freed = sum(last.parts[account] for account in accounts.paid_off)
+    slack = _like(interest * _INTEREST_RANGE + freed, interest)
+    usual = 2 * ROUNDING_UNITS * unit(interest) if is_tight else interest * USUAL_INTEREST_RANGE
+    return tuple(
+        AmountRange(
+            order.index(free), order.index(accounts.interest), min(slack, parts[free]), slack, usual
+        )
+        for free in filter(None, (accounts.loan, *accounts.other_loans, accounts.escrow))
+    )
 
 
 def _is_fixed(account: str, gross: str, examples: Sequence[Example]) -> bool:
