@@ -114,8 +114,10 @@ class Confidences:
                 shifts[effect.constraint][0] += sign * effect.low
                 shifts[effect.constraint][1] += sign * effect.high
         shifted = {number for number, shift in shifts.items() if any(shift)}
+        repeated = {claim for item in items for claim in self._found.first[item].claims}
+        telling = (n for n in shifted if encoding.target(n).undecided.isdisjoint(repeated))
         # One wrong row breaks all of these at once, so they share a price.
-        losses = [0.0, *(self._loss(n, shifts[n][0], shifts[n][1], items) for n in shifted)]
+        losses = [0.0, *(self._loss(n, shifts[n][0], shifts[n][1], items) for n in telling)]
         return cost + max(losses) + min(losses), shifted
 
     def _loss(self, number: int, low: int, high: int, items: tuple[int, ...]) -> float:

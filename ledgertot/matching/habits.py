@@ -156,8 +156,7 @@ class AccountHabits:
             assumed /= self._largeness(amount)
         pairs, count = self._seen_in_band(amount, band)
         # What is assumed fades as the amount is seen more often.
-        seen = (pairs / (band[1] - band[0] + 1) + assumed) / max(count, 1)
-        return min(1.0, max(seen, self.random_rate(amount)))
+        return min(1.0, (pairs / (band[1] - band[0] + 1) + assumed) / max(count, 1))
 
     def chance_together(self, amount: Decimal, known: int, rows: int, *, same_name: bool) -> float:
         """That a day has the `known` transactions of an amount, and as many `rows` besides."""
@@ -189,7 +188,7 @@ class AccountHabits:
             return 0.0
         usual = median(gaps)
         is_irregular = median(abs(gap - usual) for gap in gaps) > _JITTER * usual
-        return len(gaps) / sum(gaps) if is_irregular else 0.0
+        return min(1.0, len(gaps) / sum(gaps)) if is_irregular else 0.0
 
     def _count_in_band(self, amount: Decimal, band: tuple[int, int]) -> tuple[int, int]:
         """How many pairs of the amount are so far apart, and how often it came."""

@@ -107,6 +107,7 @@ class MatchOdds:
         self._counted_until = _counted_until(index, statement, records)
         self._is_monthly = cache(self._habits.is_monthly)
         self._absent_share = cache(self._typed.absent_share)
+        self._untyped_rate = cache(self._typed.untyped_rate)
         self._alias_share = cache(self._typed.alias_share)
         imported = [r.date for r in records if r.id and (r.date - cover.first).days <= POSTING_DAYS]
         self._imported_until = max(imported, default=dt.date.min)
@@ -156,9 +157,10 @@ class MatchOdds:
             at_lag, absent = self._posted(row, record, fit)
             # Where every bill differs, an equal one is as rare as it is at another merchant.
             is_basket = record.booked and self._habits.has_no_prices(record.booked.entry)
-            chance = self._habits.chance_apart(
+            seen = self._habits.chance_apart(
                 row.amount, abs(lag), same_name=named and not is_basket
             )
+            chance = max(seen, self._untyped_rate(record))
         # The record is no row of the statement if it is one of its pending lines.
         odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
         if named and self._is_typed_for_its_due_day(row, record):
@@ -308,15 +310,15 @@ class MatchOdds:
     def _may_stand_in(self, row: Row, record: Record, lags: Lags) -> bool:
         """Whether to take a like row for an entry that may be yet to post, without a question.
 
-        The next statement puts that right, but for a date. It is worth a question only for an
-        amount that is known to come again now and then; for a daily fare it would be a monthly one.
+        The next statement puts that right, but for a date. So it is asked about only where an
+        untyped twin is to be expected, and not for every daily fare.
         """
         is_early = lags.until(record.date, row.date) < _EARLY
-        comes_again = self._habits.random_rate(record.amount) > 0
-        return not is_early and (record.amount in self._typed.daily or not comes_again)
+        return not (is_early or self._untyped_rate(record))
 
     def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
-        apart = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+        seen = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+        apart = max(seen, self._habits.random_rate(row.amount))
         alike = self.overlap.datings(row, record)[SAME_DAY]
         unlisted = self.overlap.unlisted(row.date)
         if lag:

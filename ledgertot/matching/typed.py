@@ -73,7 +73,7 @@ class TypedEntries:
         # add up over a month of fares, and leave the first and the last without a partner. For
         # fares it is always a guess, since they may post late on a card whose shops do not.
         is_at_start = self._lead_up and (record.date - self._cover.first).days < POSTING_DAYS
-        if is_at_start or (record.amount not in self.daily and self._alike > _SURELY_ALIKE):
+        if is_at_start or (record.amount not in self._daily and self._alike > _SURELY_ALIKE):
             return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
         return [(LATER, 1.0)]
 
@@ -90,6 +90,14 @@ class TypedEntries:
         absent = sum(not self._overlap.rows_near(each, NEAR_DAYS) for each in others)
         return absent / (len(others) + 1)
 
+    def untyped_rate(self, record: Record) -> float:
+        """How often a day has its amount, if that comes now and then and mostly has no entry."""
+        key, overlap = (record.amount, record.currency), self._overlap
+        typed = sum(not r.from_bank and r.date in self._cover for r in overlap.records_of[key])
+        if len(overlap.rows_of[key]) < 2 * max(typed, 1) or record.amount in self._daily:
+            return 0.0
+        return self._habits.random_rate(record.amount)
+
     def alias_share(self, text: str, merchant: str) -> float:
         """The share of the other entries typed as `text` that have a row of this merchant.
 
@@ -104,7 +112,7 @@ class TypedEntries:
         return max(found - 1, 0) / (len(typed) + 1)
 
     @cached_property
-    def daily(self) -> set[Decimal]:
+    def _daily(self) -> set[Decimal]:
         """The amounts whose entries mostly have a row on their day, however late they post."""
         most = _DAILY * (self._cover.last - self._cover.first).days
         by_amount = self._overlap.rows_of.items()

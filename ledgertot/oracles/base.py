@@ -88,6 +88,8 @@ class Target:
     """Whether it can be met by coincidence, so that its price must fall where that is likely."""
     is_doubtful: bool = False
     """Whether it may be mistyped or wait for a statement, so that a row moved for it is a guess."""
+    undecided: frozenset[Hashable] = frozenset()
+    """The entries that may be yet to post. Meeting the sum is no proof that a row repeats one."""
 
 
 class BookingOracle(Protocol):

@@ -170,12 +170,12 @@ def test_an_older_downloads_pending_fares_cast_no_doubt_on_a_run_of_repeats(desk
     assert not any(reviews(result)[10:])
 
 
-def test_an_amount_that_comes_at_random_may_come_twice_in_a_week_for_the_first_time():
-    def chance(days):
+def test_an_amount_comes_at_random_unless_most_of_its_pauses_are_alike():
+    def rate(days):
         first = dt.date(2026, 1, 1)
         rows = [replace(any_row("CAFE", "-8.25"), date=first + dt.timedelta(n)) for n in days]
         habits = AccountHabits(Snapshot({}, (), {}).index, rows)
-        return habits.chance_apart(rows[0].amount, 1, same_name=True)
+        return habits.random_rate(rows[0].amount)
 
-    assert chance([0, 7, 40, 52, 90, 99, 125, 140]) == pytest.approx(1 / 20)
-    assert chance([*range(0, 141, 20), 148]) < 1 / 100
+    assert rate([0, 7, 40, 52, 90, 99, 125, 140]) == pytest.approx(1 / 20)
+    assert rate([*range(0, 141, 20), 148]) == 0

@@ -412,6 +412,7 @@ NOW_AND_THEN = ["2025-09-02", "2025-09-10", "2025-10-20", "2025-11-04", "2025-12
 def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk, pending, is_asked):
     desk.ledger(typed([*NOW_AND_THEN, "2026-01-29"], "Corner Cafe", "-8.25"))
     listed = shopping(days("2026-01-05", "2026-01-30")).replace("\n", ",Posted\n")
-    listed += "2026-01-29,CORNER CAFE,-8.25,Posted\n" + (pending and f"2026-01-30,{pending}")
+    listed += rows(["2026-01-13", "2026-01-29"], "CORNER CAFE,-8.25,Posted")
+    listed += pending and f"2026-01-30,{pending}"
     coffee = desk.classify(desk.statement(listed, CARD, header=WITH_STATUS)).decisions[-1]
     assert (coffee.action, coffee.review) == (Action.DUPLICATE, is_asked)

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -45,7 +45,7 @@ from ledgertot.oracles.balances.row_hints import (
     row_afterwards,
 )
 from ledgertot.oracles.balances.unposted import UnpostedEntries
-from ledgertot.oracles.base import Objection, Span, Target
+from ledgertot.oracles.base import Objection, Target
 from ledgertot.search import Window
 from ledgertot.support.errors import ConfigError
 
@@ -96,13 +96,6 @@ class ImportBalanceOracle(BalanceOracle):
         units = (Amount(each.number, each.currency) for each in holdings)
         super().__init__(index, periods, judged, [*cash, *units])
         self._unposted = UnpostedEntries(index, statements)
-        # The bank's balance is the same whether these are rows or not, so it must not settle that.
-        # They are taken out of their period's sum, and a row that repeats one adds it again.
-        self._undecided: dict[Hashable, tuple[AssertionPeriod, int]] = {
-            each.key: (period, self.units(each.posting.number, period.currency))
-            for period in judged
-            for each in self._unposted.undecided(period)
-        }
 
     def _targets(self, keys: Sequence[Hashable], first: Sequence[Candidate]) -> Iterator[Target]:
         gaps = self.periods.remaining(change for c in first for change in self.changes_of(c))
@@ -124,6 +117,7 @@ class ImportBalanceOracle(BalanceOracle):
                 related=tuple(related[period]),
                 by_chance=by_chance and not self._is_paid_in_parts(period, gaps[period], first),
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
+                undecided=frozenset(each.key for each in self._unposted.undecided(period)),
             )
 
     def _is_paid_in_parts(
@@ -145,13 +139,6 @@ class ImportBalanceOracle(BalanceOracle):
             day -= dt.timedelta(1)
         booked = BalanceChange(row.account, day, row.amount, currency_of(row))
         return self.periods.posted_after_opening(booked, row.date)
-
-    def effects(self, candidate: Candidate) -> Mapping[Hashable, Span]:
-        effects = dict(super().effects(candidate))
-        for period, number in filter(None, map(self._undecided.get, candidate.claims)):
-            low, high = effects.get(period, (0, 0))
-            effects[period] = low + number, high + number
-        return {period: span for period, span in effects.items() if any(span)}
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
@@ -227,16 +214,14 @@ class ImportBalanceOracle(BalanceOracle):
         while earliest and self._is_listed(earliest) and not earliest.pad:
             earliest = earliest.previous
         older = first_gaps[earliest] if earliest else Decimal()
-        undecided = sum(number for each, number in self._undecided.values() if each is period)
-        own = self.units(period.period_gap, period.currency) + undecided
+        own = self.units(period.period_gap, period.currency)
         leaves_older = older and before and earliest and before.gap == earliest.gap
         windows = [Window(own, own, prices.OLD_GAP_COST if leaves_older else 0.0)]
         if older:
-            whole = own + self.units(older, period.currency)
+            whole = self.units(period.period_gap + older, period.currency)
             windows.append(Window(whole, whole))
-        cheques = self._unposted.cheques(period)
-        if uncashed := sum(c.posting.number for c in cheques if c.key not in self._undecided):
-            without = own + self.units(uncashed, period.currency)
+        if uncashed := sum(each.posting.number for each in self._unposted.cheques(period)):
+            without = self.units(period.period_gap + uncashed, period.currency)
             windows.append(Window(without, without))
         tolerated = abs(first_gaps[period]) <= period.tolerance
         slack = period.tolerance + (before.tolerance if tolerated and before else 0)

@@ -36,16 +36,10 @@ class UnpostedEntries:
         fitting = (some for some in sets if sum(each.posting.number for each in some) == -gap)
         return max(fitting, key=lambda some: some[0].entry.date, default=())
 
-    def undecided(self, period: AssertionPeriod) -> Iterator[TxnPosting]:
-        """The entries of the last days that may be one of the rows, or may be yet to post."""
-        for each in self._typed(period, POSTING_DAYS):
-            rows = [row for row in self._rows if row.account == period.account]
-            # Near the first row, it may be in the download before and so in the balance.
-            is_inside = any((each.entry.date - row.date).days > POSTING_DAYS for row in rows)
-            has_row = any(row.amount == each.posting.number for row in rows)
-            is_own = each.entry.date >= period.since and not any(map(stored_id, each.others))
-            if is_inside and has_row and is_own:
-                yield each
+    def undecided(self, period: AssertionPeriod) -> list[TxnPosting]:
+        """The entries of the last days. The balance is the same whether they are rows or not."""
+        last = self._typed(period, POSTING_DAYS)
+        return [each for each in last if not any(map(stored_id, each.others))]
 
     def left_by(self, selection: Selection, period: AssertionPeriod) -> Iterator[TxnPosting]:
         """The cheques and the entries of the last days that no row was taken for."""
