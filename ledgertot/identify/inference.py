@@ -184,16 +184,11 @@ def _question(
     statement: Statement, ranked: Sequence[tuple[Account, AccountScore]], activity: AccountActivity
 ) -> Question:
     def merit(pair: tuple[Account, AccountScore]) -> tuple[bool, bool, bool, int]:
-        """Whether it knows the rows well, or at all, has had statements, and how busy it is."""
+        """Whether it knows the rows well, or at all; if not, whether it is imported and busy."""
         account, like = pair
-        past = activity.of(account.name)
+        past = () if like.familiar else activity.of(account.name)
         imported = any(each.stored_id for each in past)
-        return (
-            like.familiar >= _FAMILIAR_SHARE,
-            like.familiar > 0,
-            imported,
-            0 if like.familiar else len(past),
-        )
+        return like.familiar >= _FAMILIAR_SHARE, like.familiar > 0, imported, len(past)
 
     number = statement.account_number
     subject = f"the statement of account number {number}" if number else "this statement"

@@ -549,3 +549,11 @@ def test_a_file_that_is_read_both_ways_needs_its_password_once():
         ["card.xlsx"], [CARD], ledger(OWING), Config(), ReadOptions(), lambda _: next(typed)
     )
     assert statement.rows[0].amount == -45
+
+
+def test_the_question_puts_the_likelier_account_before_one_that_has_been_imported():
+    imported = booked("2024-12-29", "CINEMA", "-9.00", CARD, meta='    ledgertot-id: "1:ab"\n')
+    strangers = [(f"2025-01-2{n}", name, "-5.00") for n, name in enumerate(("ZED", "YAK", "XIS"))]
+    rows = sorted([*salary_and_rent("2025-01"), *shopping("2025-01")[:1], *strangers])
+    asked = question(household() + imported, csv(rows))
+    assert [name for name, _ in asked.options[:2]] == [CHECKING, CARD]
