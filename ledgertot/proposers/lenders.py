@@ -114,7 +114,7 @@ class Lenders:
         best = next(iter(ranking.suggestions), None)
         for loan in (posting.account for _, posting in self._payouts):
             is_best = best and best.accounts == (loan,)
-            if is_best and self._snapshot.index.postings(loan)[-1].posting.number > 0:
+            if is_best and any(b.posting.number > 0 for b in self._snapshot.index.postings(loan)):
                 return ranking.doubted("that loan is being repaid")
         return ranking
 

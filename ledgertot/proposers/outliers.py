@@ -76,7 +76,8 @@ class Outliers:
             return "it names nobody, and its amount is new"
         # A landlord's first payment is the deposit, and the second is not.
         is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
-        if is_new and is_asset and len(sizes) == 1 and not says_transfer(row.description):
+        is_second = is_new and len(sizes) == 1 and row.amount < 0
+        if is_second and is_asset and not says_transfer(row.description):
             return "that had another amount"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)
         # A small purchase at a known shop is nothing odd, unless its words are new too.

@@ -231,7 +231,8 @@ def test_a_loan_less_a_fee_is_found_while_another_row_is_guessed_to_be_it(desk):
 
 def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk):
     lent = entry("2025-06-09", "ZELLE FROM LINDA CARTER", "2000.00", LOAN)
-    desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN))
+    again = entry("2025-12-20", "ZELLE FROM LINDA CARTER", "500.00", LOAN)
+    desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN) + again)
     (gift,) = desk.classify(desk.statement("2026-01-09,ZELLE FROM LINDA CARTER,200.00")).decisions
     assert gift.review and "being repaid" in gift.reason
 

@@ -474,6 +474,13 @@ def test_one_deposit_does_not_make_the_rent_a_sure_one(tmp_path):
     assert "that had another amount" in row.reason
 
 
+def test_a_cards_second_payment_may_have_any_amount(tmp_path):
+    desk = Desk(tmp_path)
+    desk.ledger(entry("2025-12-20", "AUTOMATIC PAYMENT - THANK", "310.40", CHECKING, CARD))
+    listed = desk.statement("2026-01-20,AUTOMATIC PAYMENT - THANK,122.15", CARD)
+    assert "another amount" not in desk.classify(listed).decisions[0].reason
+
+
 def test_a_tag_that_every_holiday_has_is_still_a_trips(tmp_path):
     away = [(f"2025-{month:02}-20", "HOTEL") for month in (1, 3, 5, 8, 10, 12)]
     away += [(f"2025-06-0{day}", "STARBUCKS") for day in (1, 2, 3)]
