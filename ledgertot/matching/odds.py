@@ -42,7 +42,7 @@ from ledgertot.matching.words import (
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
 from ledgertot.payees.bank_noise import EARNINGS
-from ledgertot.payees.names import merchant_key, says_transfer, search_text
+from ledgertot.payees.names import merchant_key, says_refund, says_transfer, search_text
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
@@ -58,8 +58,11 @@ _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
 # A row has at most these odds, so it is booked and asked about, if it names somebody else (but a
-# spouse may pay), or if the opening balance has the record already (but the ledger may be off).
+# spouse may pay), if the opening balance has the record already (but the ledger may be off), or
+# if the record was returned in between.
 _ANOTHER = 0.5
+# A payment that bounces is tried once more. More equal rows are fares, and any may be refunded.
+_TRIES = 2
 # The odds for a monthly sum that is typed under its due day, as a pay slip is, and is paid earlier.
 _ON_ITS_DUE_DAY = 30.0
 # The chance that an entry in the bank's own words was typed, and not another importer's work.
@@ -172,9 +175,18 @@ class MatchOdds:
             odds *= self.overlap.renumbers(record)
         is_counted = record.from_bank and not reference and record.date <= self._counted_until
         is_anothers = (is_cheque or not fits) and self._is_anothers(row, record, ranking)
-        most = _ANOTHER if is_counted or is_anothers else MOST_ODDS
+        most = _ANOTHER if is_counted or is_anothers or self._is_retry(row, record) else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
+
+    def _is_retry(self, row: Row, record: Record) -> bool:
+        """Whether the statement returns a typed payment, and the row then collects it again."""
+        rows_of = self.overlap.rows_of
+        if record.from_bank or len(rows_of[record.amount, record.currency]) > _TRIES:
+            return False
+        opposite = rows_of.get((-record.amount, record.currency), ())
+        between = (each.description for each in opposite if record.date < each.date <= row.date)
+        return any(map(says_refund, between)) and not says_refund(row.description)
 
     def _is_typed_for_its_due_day(self, row: Row, record: Record) -> bool:
         if record.from_bank or not record.booked or record in self._pending:

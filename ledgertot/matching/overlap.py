@@ -36,7 +36,7 @@ from ledgertot.matching.lags import (
     weekend_fits,
 )
 from ledgertot.matching.records import Dated, Record
-from ledgertot.matching.words import same_name, same_words
+from ledgertot.matching.words import differ_in_reference, same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import CONFIDENT, currency_of
 
@@ -141,7 +141,8 @@ class Overlap:
     def same_reference(self, row: Row, record: Record) -> bool | None:
         """None if the references say nothing.
 
-        An equal running balance serves as one, and another second date as another.
+        An equal running balance serves as one. Another second date serves as another, and so does
+        another long number in the text.
         """
         if record.row and row.balance is not None and row.balance == record.row.balance:
             return True
@@ -152,6 +153,8 @@ class Overlap:
                 return False
         days = (row.date, row.second_date), (record.date, record.second_date)
         if row.second_date and record.second_date and days[0] != days[1]:
+            return False
+        if record.from_bank and differ_in_reference(row.description, record.text):
             return False
         return None
 

@@ -16,6 +16,8 @@ _SAME_STYLE = 0.88
 # Shorter names begin too many others. Past the length compared come only terms and references.
 _SHORTEST_NAME, _COMPARED = 4, 120
 _NUMBERED = re.compile(r"\w*\d\w*")
+# Shorter numbers are dates, times and the last digits of a card, which may have been replaced.
+_REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
 _CHEQUE = re.compile(r"\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?0*(\d{2,})")
 
@@ -32,6 +34,11 @@ def same_name(one: str, other: str) -> bool:
     short, long = sorted((merchant_key(one), merchant_key(other)), key=len)
     is_cut_short = len(short) >= _SHORTEST_NAME and long.startswith(short)
     return bool(short) and (is_cut_short or _are_alike(short, long, _SHARED_NAME))
+
+
+def differ_in_reference(one: str, other: str) -> bool:
+    """Whether they are the same words with another long number, such as a transfer's own."""
+    return one != other and _REFERENCE.sub("#", one) == _REFERENCE.sub("#", other)
 
 
 def is_named_in(name: str, text: str) -> bool:

@@ -90,6 +90,10 @@ class Why(Enum):
     )
     ROW_SKIPPED = '{row.where} "{row.description}" has this amount, and is skipped'
     ROW_DROPPED = '{row.where} "{row.description}" has this amount, and was taken for a duplicate'
+    ROW_STORED = (
+        '{row.where} "{row.description}" has this amount, and an entry has its id: if that entry '
+        "is another transaction, delete its ledgertot- lines and import again with --review"
+    )
     ROW_DOUBLED = (
         '{row.where} "{row.description}" has this amount: it may be in the ledger already, on '
         "another date"

@@ -70,7 +70,7 @@ class RefundMatch(Enum):
     UNNAMED = auto()
     """The amount, and the row names nobody else, as in "FEE REVERSAL"."""
     AMOUNT = auto()
-    """An amount with cents, under another name."""
+    """An amount with cents under another name, or a round one and a word of the name."""
 
 
 class Sign(Enum):
@@ -302,7 +302,7 @@ class _Purchases:
         recent = [each for each in recent if each.account == refund.account]
         yield RefundMatch.UNNAMED, [each for each in recent if _has_most_words(each, refund)]
         yield RefundMatch.UNNAMED, [] if refund.merchants else recent
-        yield RefundMatch.AMOUNT, [] if is_round else recent
+        yield RefundMatch.AMOUNT, [e for e in recent if not is_round or e.words & refund.words]
         yield RefundMatch.MORE, [each for each in named if each.left_for(refund) > 0]
 
     def _open(

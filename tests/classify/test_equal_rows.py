@@ -179,3 +179,20 @@ def test_an_amount_comes_at_random_unless_most_of_its_pauses_are_alike():
 
     assert rate([0, 7, 40, 52, 90, 99, 125, 140]) == pytest.approx(1 / 20)
     assert rate([*range(0, 141, 20), 148]) == 0
+
+
+@pytest.mark.parametrize(("number", "expected"), [(26410098811, "duplicate"), (26417754302, "new")])
+def test_a_transfer_of_the_same_day_with_another_number_is_another(desk, number, expected):
+    transfer = "2026-01-16,TRANSFER TO SAVINGS transaction#: {},-500.00"
+    desk.write(desk.statement(f"2026-01-09,{COFFEE}\n{transfer.format(26410098811)}"))
+    result = desk.classify(desk.statement(f"{transfer.format(number)}\n2026-01-27,{COFFEE}"))
+    assert actions(result)[0] == expected
+
+
+def test_a_bank_that_renumbers_its_texts_in_every_download_still_repeats_them(desk):
+    def download(first):
+        lines = (f"2026-01-{n:02},GREEN GROCER REF {first + n},-3{n}.17" for n in range(5, 10))
+        return desk.statement("\n".join(lines))
+
+    desk.write(download(10**10))
+    assert actions(desk.classify(download(2 * 10**10))) == ["duplicate"] * 5

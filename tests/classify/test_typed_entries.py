@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from ledgertot import Action, Label, Pin
 from ledgertot.cli.app import app
-from tests.classify.desk import CARD, CHECKING, SAVINGS, actions, entry, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, actions, entry, labels, reviews, statuses
 
 WITH_STATUS = "Date,Description,Amount,Status"
 
@@ -416,3 +416,20 @@ def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk, pending, is_ask
     listed += pending and f"2026-01-30,{pending}"
     coffee = desk.classify(desk.statement(listed, CARD, header=WITH_STATUS)).decisions[-1]
     assert (coffee.action, coffee.review) == (Action.DUPLICATE, is_asked)
+
+
+def test_a_typed_debit_that_is_returned_and_collected_again_is_not_its_retry(desk):
+    desk.ledger(entry("2026-01-02", 'Oak Apartments" "', "-1250.00", "Expenses:Rent"))
+    listed = "2026-01-05,RETURNED ITEM OAK PROP MGT,1250.00\n2026-01-06,OAK PROP MGT RETRY,-1250.00"
+    result = desk.classify(desk.statement(f"{listed}\n2026-01-20,CORNER CAFE,-4.50"))
+    assert labels(result)[:2] == ["Expenses:Rent"] * 2
+    assert reviews(result)[1]
+
+
+def test_a_balance_says_how_to_undo_a_match_that_has_been_stored(desk):
+    desk.ledger(entry("2026-01-05", "Green Grocer", "-61.37", "Expenses:Food"))
+    listed = desk.statement("2026-01-02,CORNER CAFE,-4.50\n2026-01-06,GREEN GROCER,-61.37")
+    desk.write(listed)
+    desk.path.write_text(f"{desk.text}\n2026-01-07 balance {CHECKING} 9872.76 USD\n")
+    (verdict,) = desk.classify(listed).verdicts
+    assert "delete its ledgertot- lines" in str(verdict.causes[0])

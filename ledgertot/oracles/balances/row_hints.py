@@ -70,6 +70,7 @@ def _by_amount(period: AssertionPeriod, gap: Decimal, row: Row, chosen: Candidat
     if is_under(row.account, period.account):
         tests = {
             Why.ROW_SKIPPED: action is Action.SKIPPED and row.amount == gap,
+            Why.ROW_STORED: chosen.is_fact and chosen.entry and row.amount == gap,
             Why.ROW_DROPPED: action is Action.DUPLICATE and row.amount == gap,
             Why.ROW_DOUBLED: chosen.postings and row.amount == -gap,
             Why.ROW_SIGN: chosen.postings and 2 * row.amount == -gap,
