@@ -36,13 +36,14 @@ from ledgertot.matching.words import (
     cheque_number,
     cheque_pattern,
     has_words_of,
+    is_return_of,
     same_name,
     same_style,
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
 from ledgertot.payees.bank_noise import EARNINGS
-from ledgertot.payees.names import merchant_key, says_refund, says_transfer, search_text
+from ledgertot.payees.names import merchant_key, says_transfer, search_text
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
@@ -57,9 +58,8 @@ _DOUBTFUL_DETAIL, _OTHER_DETAIL = 4.0, 0.02
 _CLEARED = 0.001
 # How often a person's words for a row do not name its merchant, and how often a bank's.
 _TYPED_UNNAMED, _BANK_UNNAMED = 0.5, 0.03
-# A row has at most these odds, so it is booked and asked about, if it names somebody else (but a
-# spouse may pay), if the opening balance has the record already (but the ledger may be off), or
-# if the record was returned in between.
+# A row has at most these odds, so it is booked and asked about, if a sign says that it is another
+# transaction. The sign may mislead: a spouse may pay, the ledger may be off, a bank may renumber.
 _ANOTHER = 0.5
 # A payment that bounces is tried once more. More equal rows are fares, and any may be refunded.
 _TRIES = 2
@@ -77,8 +77,6 @@ _REFERENCE, _WEAK_REFERENCE, _SHORT_REFERENCE = 1e5, 100.0, 5
 # An import marks the typed entries that it matches. This share has no mark all the same, because
 # the match was only a doubt, or the user typed the entry afterwards.
 _UNMARKED = 0.05
-# A file with pending lines lists what is yet to post, but for this share of purchases.
-_NOT_YET_PENDING = 0.1
 # A row is early for its record if only this share of rows are dated as early.
 _EARLY = 0.1
 # A pause between two downloads that would have had more rows than this is a download to come.
@@ -106,7 +104,6 @@ class MatchOdds:
         self._cover = cover = self.overlap.cover
         self._typed = TypedEntries(statement.rows, records, self.overlap, self._habits)
         self._pending = self.overlap.pending(statement.pending)
-        self._pending_until = cover.last - dt.timedelta(1) if statement.pending else dt.date.min
         self._counted_until = _counted_until(index, statement, records)
         self._is_monthly = cache(self._habits.is_monthly)
         self._absent_share = cache(self._typed.absent_share)
@@ -173,20 +170,24 @@ class MatchOdds:
             odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
         elif reference is False:
             odds *= self.overlap.renumbers(record)
-        is_counted = record.from_bank and not reference and record.date <= self._counted_until
-        is_anothers = (is_cheque or not fits) and self._is_anothers(row, record, ranking)
-        most = _ANOTHER if is_counted or is_anothers or self._is_retry(row, record) else MOST_ODDS
+        if record.from_bank:
+            is_counted = record.date <= self._counted_until
+            is_other = not reference and (is_counted or self.overlap.has_other_number(row, record))
+        else:
+            is_anothers = (is_cheque or not fits) and self._is_anothers(row, record, ranking)
+            is_other = is_anothers or self._is_retry(row, record)
+        most = _ANOTHER if is_other else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
 
     def _is_retry(self, row: Row, record: Record) -> bool:
         """Whether the statement returns a typed payment, and the row then collects it again."""
         rows_of = self.overlap.rows_of
-        if record.from_bank or len(rows_of[record.amount, record.currency]) > _TRIES:
+        if len(rows_of[record.amount, record.currency]) > _TRIES:
             return False
         opposite = rows_of.get((-record.amount, record.currency), ())
-        between = (each.description for each in opposite if record.date < each.date <= row.date)
-        return any(map(says_refund, between)) and not says_refund(row.description)
+        between = (each for each in opposite if record.date < each.date < row.date)
+        return any(is_return_of(each.description, row.description) for each in between)
 
     def _is_typed_for_its_due_day(self, row: Row, record: Record) -> bool:
         if record.from_bank or not record.booked or record in self._pending:
@@ -196,8 +197,6 @@ class MatchOdds:
 
     def _is_anothers(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
         """Whether the row's words are somebody else's, though its amount and its accounts fit."""
-        if record.from_bank:
-            return False
         if record.is_transfer:
             typed = None if record.from_other_bank else record.booked
             is_strange = typed is not None and self._habits.is_other_transfer(row, typed)
@@ -311,8 +310,6 @@ class MatchOdds:
             # Whoever typed everything until now has left neighbours that the statement lacks too.
             past = max(past, self._absent_share(record))
         future = 1 - lags.until(day, self._cover.last)
-        if day <= self._pending_until:
-            future *= _NOT_YET_PENDING
         if self._may_stand_in(row, record, lags):
             future *= 1 - fit
         never = _GUESS_NEVER_POSTED if record.is_guess else _NEVER_POSTED

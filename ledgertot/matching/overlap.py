@@ -96,6 +96,7 @@ class _Witness(NamedTuple):
     other_name: float = 0
     both_references: float = 0
     other_reference: float = 0
+    other_number: float = 0
     same_day: float = 0
     later: float = 0
     earlier: float = 0
@@ -141,8 +142,7 @@ class Overlap:
     def same_reference(self, row: Row, record: Record) -> bool | None:
         """None if the references say nothing.
 
-        An equal running balance serves as one. Another second date serves as another, and so does
-        another long number in the text.
+        An equal running balance serves as one, and another second date as another.
         """
         if record.row and row.balance is not None and row.balance == record.row.balance:
             return True
@@ -153,8 +153,6 @@ class Overlap:
                 return False
         days = (row.date, row.second_date), (record.date, record.second_date)
         if row.second_date and record.second_date and days[0] != days[1]:
-            return False
-        if record.from_bank and differ_in_reference(row.description, record.text):
             return False
         return None
 
@@ -223,6 +221,11 @@ class Overlap:
         others = self._others(record)
         return (others.other_reference + _RENUMBERS) / (others.both_references + 1)
 
+    def has_other_number(self, row: Row, record: Record) -> bool:
+        """Whether a long number in their texts differs, as it does in no other repeat."""
+        differs = differ_in_reference(row.description, record.text)
+        return differs and not self._others(record).other_number
+
     def _others(self, record: Record) -> _Witness:
         """What the witnesses show without the record's own."""
         own = self._witnesses.get(record, _Witness())
@@ -280,7 +283,8 @@ class Overlap:
                     reference = self.same_reference(row, record)
                     logs = (math.log(lags.chance(record.date, row.date)) for lags in _DATINGS)
                     same = same_format(row, record)
-                    shown = same, not named, reference is not None, reference is False
+                    number = differ_in_reference(row.description, record.text)
+                    shown = same, not named, reference is not None, reference is False, number
                     self._witness_of[row.key] = record
                     yield record, _Witness(1, *shown, *logs)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT
@@ -114,9 +115,17 @@ class Lenders:
         best = next(iter(ranking.suggestions), None)
         for loan in (posting.account for _, posting in self._payouts):
             is_best = best and best.accounts == (loan,)
-            if is_best and any(b.posting.number > 0 for b in self._snapshot.index.postings(loan)):
+            if is_best and self._is_being_repaid(loan):
                 return ranking.doubted("that loan is being repaid")
         return ranking
+
+    def _is_being_repaid(self, loan: str) -> bool:
+        """Whether the newest entry is a repayment, or the last repayment left a debt."""
+        numbers = [each.posting.number for each in self._snapshot.index.postings(loan)]
+        left = [
+            owed for owed, number in zip(accumulate(numbers), numbers, strict=True) if number > 0
+        ]
+        return numbers[-1] > 0 or any(left[-1:])
 
 
 def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:

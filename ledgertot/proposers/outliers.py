@@ -76,7 +76,8 @@ class Outliers:
             return "it names nobody, and its amount is new"
         # A landlord's first payment is the deposit, and the second is not.
         is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
-        is_second = is_new and len(sizes) == 1 and row.amount < 0
+        pays_card = row.amount > 0 and self._snapshot.kind(row.account) is Kind.LIABILITY
+        is_second = is_new and len(sizes) == 1 and not pays_card
         if is_second and is_asset and not says_transfer(row.description):
             return "that had another amount"
         is_steady = len(sizes) >= _FEWEST and max(sizes) < _NARROW * min(sizes)

@@ -52,6 +52,8 @@ _REMEMBERED = 12
 # The usual habit counts as this many merchants of the ledger's own, and the ledger's chance as this
 # many of a merchant's own rows. So two that were booked otherwise outweigh the surest sign.
 _USUAL_WEIGHT = _LEDGER_WEIGHT = 2
+# Many payees have amounts such as 50, 75 or 1,200, and few have 1,850.
+_COMMON_DIGITS = 2
 # Only money that was this likely a refund shows where the user books refunds.
 _PLAIN_REFUND = 0.9
 
@@ -70,7 +72,7 @@ class RefundMatch(Enum):
     UNNAMED = auto()
     """The amount, and the row names nobody else, as in "FEE REVERSAL"."""
     AMOUNT = auto()
-    """An amount with cents under another name, or a round one and a word of the name."""
+    """An amount with cents under another name, or a rare one without and a word of the name."""
 
 
 class Sign(Enum):
@@ -302,7 +304,9 @@ class _Purchases:
         recent = [each for each in recent if each.account == refund.account]
         yield RefundMatch.UNNAMED, [each for each in recent if _has_most_words(each, refund)]
         yield RefundMatch.UNNAMED, [] if refund.merchants else recent
-        yield RefundMatch.AMOUNT, [e for e in recent if not is_round or e.words & refund.words]
+        is_rare = len(size.normalize().as_tuple().digits) > _COMMON_DIGITS
+        alike = [each for each in recent if is_rare and each.words & refund.words]
+        yield RefundMatch.AMOUNT, alike if is_round else recent
         yield RefundMatch.MORE, [each for each in named if each.left_for(refund) > 0]
 
     def _open(

@@ -181,7 +181,10 @@ def test_an_amount_comes_at_random_unless_most_of_its_pauses_are_alike():
     assert rate([*range(0, 141, 20), 148]) == 0
 
 
-@pytest.mark.parametrize(("number", "expected"), [(26410098811, "duplicate"), (26417754302, "new")])
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [(26410098811, "duplicate"), (264100988, "duplicate"), (26417754302, "new")],
+)
 def test_a_transfer_of_the_same_day_with_another_number_is_another(desk, number, expected):
     transfer = "2026-01-16,TRANSFER TO SAVINGS transaction#: {},-500.00"
     desk.write(desk.statement(f"2026-01-09,{COFFEE}\n{transfer.format(26410098811)}"))

@@ -408,14 +408,21 @@ def test_the_banks_balance_does_not_say_whether_a_receipt_of_the_last_days_has_p
 NOW_AND_THEN = ["2025-09-02", "2025-09-10", "2025-10-20", "2025-11-04", "2025-12-10", "2025-12-18"]
 
 
-@pytest.mark.parametrize(("pending", "is_asked"), [("", True), ("GROCER,-9.10,Pending", False)])
-def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk, pending, is_asked):
+def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk):
     desk.ledger(typed([*NOW_AND_THEN, "2026-01-29"], "Corner Cafe", "-8.25"))
-    listed = shopping(days("2026-01-05", "2026-01-30")).replace("\n", ",Posted\n")
-    listed += rows(["2026-01-13", "2026-01-29"], "CORNER CAFE,-8.25,Posted")
-    listed += pending and f"2026-01-30,{pending}"
-    coffee = desk.classify(desk.statement(listed, CARD, header=WITH_STATUS)).decisions[-1]
-    assert (coffee.action, coffee.review) == (Action.DUPLICATE, is_asked)
+    listed = shopping(days("2026-01-05", "2026-01-30"))
+    listed += rows(["2026-01-13", "2026-01-29"], "CORNER CAFE,-8.25")
+    coffee = desk.classify(desk.statement(listed, CARD)).decisions[-1]
+    assert (coffee.action, coffee.review) == (Action.DUPLICATE, True)
+
+
+@pytest.mark.parametrize(
+    "back", ["2026-01-06,UNPAID DD BRITISH GAS", "2026-01-05,MONTHLY SERVICE FEE WAIVED"]
+)
+def test_a_return_on_its_own_day_or_of_something_else_makes_no_row_a_retry(desk, back):
+    desk.ledger(entry("2026-01-04", "British Gas", "-84.00", "Expenses:Rent"))
+    listed = f"2026-01-02,CORNER CAFE,-4.50\n{back},84.00\n2026-01-06,BRITISH GAS,-84.00"
+    assert actions(desk.classify(desk.statement(listed)))[-1] == "duplicate"
 
 
 def test_a_typed_debit_that_is_returned_and_collected_again_is_not_its_retry(desk):
