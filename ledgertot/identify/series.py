@@ -10,7 +10,7 @@ from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
-from ledgertot.identify.activity import period
+from ledgertot.identify.activity import is_telling, period
 from ledgertot.identify.identity import same_number
 from ledgertot.identify.pairing import FileStatements, why_apart
 from ledgertot.model import Statement
@@ -113,7 +113,14 @@ def _place(statement: Statement) -> tuple[PurePath, str]:
 def _is_proved_one(one: Statement, other: Statement) -> bool:
     if one.account_number and other.account_number:
         return same_number(one.account_number, other.account_number)
-    return _continues(one, other) or _continues(other, one)
+    shares_row = not _with_balances(one).isdisjoint(_with_balances(other))
+    return shares_row or _continues(one, other) or _continues(other, one)
+
+
+def _with_balances(statement: Statement) -> set[tuple[dt.date, Decimal, Decimal]]:
+    """The rows whose running balance no other account would have on their day."""
+    rows = statement.rows
+    return {(r.date, r.amount, r.balance) for r in rows if r.balance and is_telling(r.balance)}
 
 
 def _overlap(ours: set[_Row], theirs: set[_Row]) -> bool:

@@ -184,3 +184,18 @@ def test_a_pad_moves_before_older_rows_that_are_all_booked_already(folder):
     (folder / "a.csv").write_text(f"{header}\n2026-05-16,TRANSFER FROM CHECKING,300.00,1500.00\n")
     older = run("classify", "a.csv", "--account", "Assets:Bank:Savings").stdout
     assert "moves to 2026-05-15" in older
+
+
+def test_one_row_with_its_running_balance_joins_two_downloads(folder):
+    shared = "2026-01-28,INTEREST,4.17,5204.17"
+    files = {
+        1: "2026-01-05,GROCER,-20.11,979.89\n2026-02-20,BAKERY,-3.10,976.79",
+        2: f"2026-01-02,DEPOSIT,200.00,5200.00\n{shared}",
+        3: f"{shared}\n2026-02-27,INTEREST,4.20,5208.37",
+    }
+    for number, rows in files.items():
+        path = folder / f"activity ({number}).csv"
+        path.write_text(f"Date,Description,Amount,Balance\n{rows}\n")
+    names, accounts = sorted(map(str, folder.glob("activity*"))), [CHECKING, "Assets:Bank:Savings"]
+    result = prepare(Request(names, folder, accounts=accounts)).run()
+    assert [each.account for each in result.statements] == [*accounts, accounts[1]]
