@@ -56,6 +56,7 @@ CHANNEL = _pattern(
             | electronic\ funds\ transfer(?=\ (?:pay|preauth|deposit|credit|debit))
             | internet(?=\ (?:transfer|bill\ pay)) | (?:apple|google|samsung)\ pay\b
             | card\ xx\d{4}(?:$|\ value\ date.*) | visa\ purchase\ -\ receipt\ .*
+            | (?<!\bto\ )(?<!\bfrom\ )cd\ \d{4}(?:\ +\d\d[a-z]{3}\d\d)?$
             | (?: karte\ nr\.\ \d{4}\ \d\dxx | met\ kbc | n[oº]\ recibo )\b.* )
       | \(via\ (?:apple|google)\ pay\) | (?<=\w)@[a-z]+\b(?!\.)"""
 )

@@ -164,3 +164,8 @@ def test_a_payment_or_a_withdrawal_does_not_read_as_a_purchase(text):
 )
 def test_a_banks_own_words_do_not_make_two_payees_one(one, other):
     assert clean_name(one) != clean_name(other)
+
+
+def test_a_cards_number_is_no_part_of_a_name_and_a_deposits_is():
+    assert clean_name("FIRST WEST YORKSHIRE CD 4417") == "First West Yorkshire"
+    assert "CD" in clean_name("TRANSFER TO CD 4417")
