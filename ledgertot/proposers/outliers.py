@@ -135,19 +135,24 @@ def _sizes(row: Row, like: Sequence[Entry]) -> list[Decimal]:
 
 
 def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> str:
-    """Why a row of a new amount may be something else, if the payee has had only one so far."""
+    """Why a row of a new amount may be something else, if the payee has a usual one."""
     bills = best.like[:_STEADY]
     own = [p.number for entry in bills for p in entry.postings if p.account == row.account]
-    if len(own) < _STEADY or len(set(own)) != 1 or not 0 < row.amount / own[0] != 1:
+    if not own or not own[0] or not 0 < row.amount / own[0] != 1:
         return ""
+    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
+    days = paid.get((bills[0].key, own[0]), ())
+    if len(own) < _STEADY or len(set(own)) != 1:
+        # A shorter habit, or a rent that has risen, takes both signs together.
+        is_extra = is_monthly and len(bills) > 1 and days and _has_new_words(row.description, best)
+        return "it has new words, and another row has the usual amount" if is_extra else ""
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
     if _has_new_words(row.description if is_loan else name_of(row), best):
         return "it has new words, and its amount is not the usual one"
-    if not all(is_months_apart(one.date, other.date) for one, other in pairwise(bills)):
+    if not is_monthly:
         return ""
     if not is_loan and not any(is_months_apart(entry.date, row.date) for entry in bills):
         return "neither its amount nor its day is the usual one"
-    days = paid.get((bills[0].key, own[0]), ())
     is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
     return "another row has the usual amount" if is_paid else ""
 

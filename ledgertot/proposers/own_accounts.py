@@ -13,8 +13,8 @@ from itertools import islice
 
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import MOST_GUESSES, bank_text, latest_guesses
-from ledgertot.payees.bank_noise import ACCOUNT_ENDING, PAYMENT_WORDS
-from ledgertot.payees.names import kept_text, name_of, same_merchant, search_text, zero_digits
+from ledgertot.payees.bank_noise import PAYMENT_WORDS
+from ledgertot.payees.names import kept_text, name_of, same_merchant, search_text
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
@@ -104,19 +104,21 @@ class OwnAccounts:
             return ""
         sides = ((entry, posting) for entry in best.like for posting in entry.postings)
         texts = [bank_text(e, p) or e.narration for e, p in sides if p.account not in best.accounts]
-        alike = [text for text in texts if zero_digits(text) == zero_digits(row.description)]
+        alike = [text for text in texts if _words(text) == _words(row.description)]
         # Another bank's account is named in other words too.
         masked = _MASKED_NUMBER.findall(row.description)
         is_masked = any(all(number not in text for text in texts) for number in masked)
         alike = alike or (texts if is_masked else [])
         if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
             return ""
-        numbers = [set(ACCOUNT_ENDING.findall(text)) for text in alike]
-        own_numbers = set(ACCOUNT_ENDING.findall(row.description))
-        is_another = own_numbers - set.union(*numbers)
-        changed = sorted(set.intersection(*numbers) - own_numbers) if is_another else []
-        # The year changes too.
-        return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
+        numbers, own = [_numbers(text) for text in alike], _numbers(row.description)
+        new = {len(number) for number in own - set.union(*numbers)}
+        return min((old for old in set.intersection(*numbers) - own if len(old) in new), default="")
+
+
+def _words(text: str) -> list[str]:
+    """Without references, which may have letters too."""
+    return [word for word in re.findall(r"\w+", text) if word.isalpha()]
 
 
 def _numbers(text: str) -> set[str]:

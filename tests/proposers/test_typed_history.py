@@ -562,3 +562,21 @@ def test_one_purchase_on_this_card_gives_a_shop_no_usual_amount(tmp_path):
     desk.ledger(text + entry("2025-12-13", "Luca", "-44.30", FOOD, CARD))
     (row,) = desk.classify(desk.statement("2026-01-12,LUCA TRATTORIA,-45.87", CARD)).decisions
     assert "usual one" not in row.reason
+
+
+@pytest.mark.parametrize(("number", "is_doubted"), [(6512345, False), (6799001, True)])
+def test_a_transfer_to_another_long_account_number_is_doubted(tmp_path, number, is_doubted):
+    desk = Desk(tmp_path)
+    usual = ((f"2025-{n:02}-28", f"R{chr(65 + n)}1{n:02} TFR-TO 6512345") for n in range(3, 13))
+    desk.ledger("".join(entry(*each, "-250.00", SAVINGS) for each in usual))
+    (row,) = desk.classify(desk.statement(f"2026-01-28,HX412 TFR-TO {number},-250.00")).decisions
+    assert ("those had the number 6512345" in row.reason) == is_doubted
+
+
+def test_expenses_beside_a_new_employers_pay_are_a_question(tmp_path):
+    desk = Desk(tmp_path)
+    pay = "CALDER HEALTH LTD 004417", "3050.44"
+    desk.ledger("".join(entry(f"2025-{n}-26", *pay, "Income:Freelance") for n in (11, 12)))
+    listed = f"2026-01-07,CALDER HEALTH LTD EXPENSES,84.20\n2026-01-26,{','.join(pay)}"
+    expenses, salary = desk.classify(desk.statement(listed)).decisions
+    assert "it has new words" in expenses.reason and "but" not in salary.reason
