@@ -20,6 +20,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.corrections import with_amount_of
 from ledgertot.candidates.parcels import Parcel, parcels_of
 from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, REFERENCE_DAYS, SLOWEST_POSTING_DAYS
+from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
@@ -27,7 +28,7 @@ from ledgertot.matching.words import cheque_number, has_words_of, same_name, sam
 from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
-from ledgertot.model.metadata import row_metadata, stored_id
+from ledgertot.model.metadata import is_unsettled, row_metadata, stored_id
 from ledgertot.model.rows import are_swapped, is_round
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import clean_name, kept_text, same_merchant, search_text, zero_digits
@@ -82,6 +83,7 @@ class MistypedEntries:
 
         for each in left:
             found += self._on_other_accounts(free(each.rows, ())[0])
+            found += self._as_other_halves(free(each.rows, ())[0], taken)
         # An order's parcels may be in two statements.
         by_account: defaultdict[str, list[Leftovers]] = defaultdict(list)
         for each in (each for each in left if each.rows):
@@ -303,9 +305,27 @@ class MistypedEntries:
                     equal[booked.posting.number].append(booked)
             for amount, (booked, *more) in equal.items():
                 if not more and self._may_be_misplaced(row := rare[amount], booked):
-                    can_edit = self._context.can_edit(*booked)
-                    edits = (ChangeAccount(*booked, row.account),) if can_edit else ()
-                    yield self._candidate(row, booked, _LIKELY, edits, f"on {account}", row.account)
+                    yield self._moved(row, booked)
+
+    def _as_other_halves(self, rows: Sequence[Row], taken: Set[Hashable]) -> Iterator[Candidate]:
+        """A card's row never says who paid, so its import may have taken the usual account."""
+        holds_money, claimed = self._index.snapshot.holds_money, set(taken)
+        for row in rows:
+            sources = filter(holds_money, self._rankings[row.key].suggestions[0].accounts)
+            for half in (h for source in sources for h in unlike_halves(self._index, row, source)):
+                entry, posting = half
+                is_elsewhere = posting.account != row.account and holds_money(posting.account)
+                # The search itself completes a transfer that is in transit, or still a guess.
+                is_open = posting.account == self._context.transit or is_unsettled(entry)
+                if is_elsewhere and not is_open and half.key not in claimed:
+                    claimed.add(half.key)
+                    yield self._moved(row, half)
+                    break
+
+    def _moved(self, row: Row, booked: TxnPosting) -> Candidate:
+        edits = (ChangeAccount(*booked, row.account),) if self._context.can_edit(*booked) else ()
+        where = f"on {booked.posting.account}"
+        return self._candidate(row, booked, _LIKELY, edits, where, row.account)
 
     def _may_be_misplaced(self, row: Row, booked: TxnPosting) -> bool:
         entry, posting = booked

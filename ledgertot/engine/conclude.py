@@ -7,7 +7,7 @@ from dataclasses import replace
 from ledgertot.engine.changes import changes_for, opens_for, with_guess_marks
 from ledgertot.engine.decide_entries import EntryDecider
 from ledgertot.engine.decide_rows import RowDecider
-from ledgertot.engine.explain import backtracks, notes, tree, warnings
+from ledgertot.engine.explain import backtracks, doubling_answers, notes, tree, warnings
 from ledgertot.engine.job import Job
 from ledgertot.engine.openings import after_openings, openings, swallowed, without_opening
 from ledgertot.engine.problem import Search, differences
@@ -72,7 +72,10 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
             *notes(decisions, optional, pads),
         ),
         # An unexplained assertion lists the unmatched postings among its causes.
-        warning_causes=tuple(warnings(job, found, verdicts, [] if unexplained else unmatched)),
+        warning_causes=(
+            *warnings(job, found, verdicts, [] if unexplained else unmatched),
+            *doubling_answers(decisions),
+        ),
         tree=tuple(tree(found)) if job.search.trace else (),
     )
 

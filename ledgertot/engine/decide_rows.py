@@ -50,7 +50,7 @@ class RowDecider:
             confidence = _beside(confidence, alike)
             reason = chosen.reason if cause.kind is Why.MAY_BE_BOOKED else cause
             cause = Cause(Why.LOOKS_MISTYPED, entry=alike.entry, slip=alike.slip, reason=reason)
-        elif not pin and (half := self._unlike_half(row, chosen)):
+        elif half := self._unlike_half(row, chosen):
             cause = Cause(Why.MAY_BE_HALF, entry=half.entry, half=half.posting, reason=cause)
         if not pin and row.detail and not row.detail.is_sure:
             cause = Cause(Why.DOUBTFUL_DETAIL, reason=cause, detail=row.detail)

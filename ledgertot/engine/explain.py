@@ -72,6 +72,18 @@ def warnings(
         yield Cause(Why.MORE_NOT_IN_STATEMENTS, more=plural(more, "more entry", "more entries"))
 
 
+def doubling_answers(decisions: Sequence[Decision]) -> Iterator[Cause]:
+    """An answer takes the flag away, and with it the only sign that a transfer is booked twice."""
+    for each in decisions:
+        if each.cause.kind is Why.MAY_BE_HALF and not each.review:
+            yield Cause(
+                Why.ANSWER_MAY_DOUBLE,
+                row=each.row,
+                half=each.cause.facts["half"],
+                entry=each.cause.facts["entry"],
+            )
+
+
 def tree(found: Search) -> Iterator[TraceNode]:
     """First the rows whose best booking was refused outright, then the steps of the search."""
     trace = found.solution.trace

@@ -189,8 +189,8 @@ class Why(Enum):
 
     # What a result does besides booking rows.
     STARTS_AT_NIL = (
-        "{account} starts at 0, since its files give no balance. If that is wrong, add a pad "
-        "before its first row, and a balance line with what the bank shows."
+        "{account} starts at 0, since its files prove no day's balance. If that is wrong, add a "
+        "pad before its first row, and a balance line with what the bank shows."
     )
     PAD_REMOVED = "The pad of {pad.account} on {pad.date} has nothing left to fill, so it goes."
     PASSES_THROUGH_TRANSIT = (
@@ -224,6 +224,10 @@ class Why(Enum):
 
     # Warnings.
     PASSED_ON = "{warning}"
+    ANSWER_MAY_DOUBLE = (
+        '{row.where} "{row.description}" gets an entry of its own. If it is the other half of the '
+        "entry of {entry.date}, which has {half.number:,f} in {half.account}, keep only one."
+    )
     CORRECTS_UNKNOWN = (
         '{row.where} "{row.description}" corrects the bank\'s row {row.corrects}, and no entry has '
         "that reference. If the row was booked without it, delete its entry."

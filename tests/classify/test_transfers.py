@@ -164,7 +164,7 @@ def test_a_card_that_is_for_once_paid_from_savings_is_not_paid_twice_quietly(des
     assert not desk.write(card).decisions[1].review
     rows = "2026-01-19,CARD AUTOPAY,-80.00\n2026-01-20,INTEREST PAID,2.00"
     payment = desk.classify(desk.statement(rows, SAVINGS)).decisions[0]
-    assert payment.review and "which has -80.00 in Assets:Checking" in payment.reason
+    assert payment.review and '"CARD AUTOPAY" on Assets:Checking' in payment.reason
 
 
 def test_two_halves_are_not_booked_twice_to_close_a_gap(desk):
@@ -478,3 +478,15 @@ def test_a_transfer_that_a_balance_refuses_names_the_equal_expense(desk):
     desk.ledger(f"{spent}2026-01-17 balance {CHECKING} 9900.00 USD\n")
     result = desk.classify(desk.statement("2026-01-16,TRANSFER FROM CHECKING,100.00", SAVINGS))
     assert "which has 100.00 in Expenses:Food" in result.decisions[0].reason
+
+
+def test_an_answer_moves_a_card_payment_that_was_taken_to_be_from_the_usual_account(desk):
+    paid = entry("2026-01-16", "PAYMENT RECEIVED", "400.00", CHECKING, CARD)
+    paid = paid.replace("USD", 'USD\n    ledgertot-id: "1:ab"')
+    desk.ledger(entry("2025-12-14", "PAY OFF CARD", "-150.00", CARD, SAVINGS) + paid)
+    session = desk.session(desk.statement("2026-01-14,PAY OFF CARD,-400.00", SAVINGS))
+    assert reviews(session.run()) == [True]
+    doubled = session.run({0: Pin(Label(Action.NEW, (CARD,)))})
+    assert "other half of the entry of 2026-01-16" in doubled.warnings[0]
+    session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
+    assert desk.booked() == [[(SAVINGS, "-400.00 USD"), (CARD, "400.00 USD")]]
