@@ -25,7 +25,7 @@ from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_number, has_words_of, same_name, same_words
-from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
+from ledgertot.model import Amount, Entry, Kind, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import is_unsettled, row_metadata, stored_id
@@ -309,18 +309,28 @@ class MistypedEntries:
 
     def _as_other_halves(self, rows: Sequence[Row], taken: Set[Hashable]) -> Iterator[Candidate]:
         """A card's row never says who paid, so its import may have taken the usual account."""
-        holds_money, claimed = self._index.snapshot.holds_money, set(taken)
+        claimed, kind = set(taken), self._index.snapshot.kind
         for row in rows:
-            sources = filter(holds_money, self._rankings[row.key].suggestions[0].accounts)
-            for half in (h for source in sources for h in unlike_halves(self._index, row, source)):
-                entry, posting = half
-                is_elsewhere = posting.account != row.account and holds_money(posting.account)
-                # The search itself completes a transfer that is in transit, or still a guess.
-                is_open = posting.account == self._context.transit or is_unsettled(entry)
-                if is_elsewhere and not is_open and half.key not in claimed:
-                    claimed.add(half.key)
-                    yield self._moved(row, half)
-                    break
+            accounts = self._rankings[row.key].suggestions[0].accounts
+            cards = (name for name in accounts if kind(name) is Kind.LIABILITY)
+            halves = (half for card in cards for half in unlike_halves(self._index, row, card))
+            free = (half for half in halves if half.key not in claimed)
+            if half := next((half for half in free if self._may_move(row, half)), None):
+                claimed.add(half.key)
+                yield self._moved(row, half)
+
+    def _may_move(self, row: Row, half: TxnPosting) -> bool:
+        """The search itself completes a transfer that is in transit, or still a guess."""
+        entry, posting = half
+        return (
+            posting.account not in (row.account, self._context.transit)
+            and self._index.snapshot.holds_money(posting.account)
+            and not (is_unsettled(entry) or self._is_reconciled(half))
+        )
+
+    def _is_reconciled(self, booked: TxnPosting) -> bool:
+        entry, posting = booked
+        return self._index.is_reconciled(posting.account, posting.currency, entry.date, dt.date.max)
 
     def _moved(self, row: Row, booked: TxnPosting) -> Candidate:
         edits = (ChangeAccount(*booked, row.account),) if self._context.can_edit(*booked) else ()
@@ -334,9 +344,7 @@ class MistypedEntries:
             and abs(row.date - entry.date).days <= POSTING_DAYS
             and not any(stored_id(p) or p.account == row.account for p in entry.postings)
             and (self._names(row, entry) or self._is_transfer_with(row, booked))
-            and not self._index.is_reconciled(
-                posting.account, posting.currency, entry.date, dt.date.max
-            )
+            and not self._is_reconciled(booked)
         )
 
     def _is_transfer_with(self, row: Row, booked: TxnPosting) -> bool:

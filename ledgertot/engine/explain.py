@@ -76,12 +76,8 @@ def doubling_answers(decisions: Sequence[Decision]) -> Iterator[Cause]:
     """An answer takes the flag away, and with it the only sign that a transfer is booked twice."""
     for each in decisions:
         if each.cause.kind is Why.MAY_BE_HALF and not each.review:
-            yield Cause(
-                Why.ANSWER_MAY_DOUBLE,
-                row=each.row,
-                half=each.cause.facts["half"],
-                entry=each.cause.facts["entry"],
-            )
+            entry, half = each.cause.facts["entry"], each.cause.facts["half"]
+            yield Cause(Why.ANSWER_MAY_DOUBLE, row=each.row, entry=entry, half=half)
 
 
 def tree(found: Search) -> Iterator[TraceNode]:

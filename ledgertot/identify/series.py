@@ -113,14 +113,22 @@ def _place(statement: Statement) -> tuple[PurePath, str]:
 def _is_proved_one(one: Statement, other: Statement) -> bool:
     if one.account_number and other.account_number:
         return same_number(one.account_number, other.account_number)
-    shares_row = not _with_balances(one).isdisjoint(_with_balances(other))
-    return shares_row or _continues(one, other) or _continues(other, one)
+    return _continues(one, other) or _continues(other, one) or _runs_into(one, other)
 
 
-def _with_balances(statement: Statement) -> set[tuple[dt.date, Decimal, Decimal]]:
-    """The rows whose running balance no other account would have on their day."""
-    rows = statement.rows
-    return {(r.date, r.amount, r.balance) for r in rows if r.balance and is_telling(r.balance)}
+def _runs_into(one: Statement, other: Statement) -> bool:
+    """Whether one ends and the other begins with a row that has the same running balance.
+
+    Files that begin or end together may be those of two children with equal savings.
+    """
+    ours, theirs = (
+        {(r.date, r.amount, r.balance) for r in each.rows if r.balance and is_telling(r.balance)}
+        for each in (one, other)
+    )
+    if ours.isdisjoint(theirs):
+        return False
+    earlier, later = sorted(map(period, (one, other)))
+    return earlier[0] < later[0] and earlier[1] < later[1]
 
 
 def _overlap(ours: set[_Row], theirs: set[_Row]) -> bool:

@@ -36,14 +36,13 @@ from ledgertot.matching.words import (
     cheque_number,
     cheque_pattern,
     has_words_of,
-    is_return_of,
     same_name,
     same_style,
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
 from ledgertot.payees.bank_noise import EARNINGS
-from ledgertot.payees.names import merchant_key, says_transfer, search_text
+from ledgertot.payees.names import merchant_key, says_refund, says_transfer, search_text
 from ledgertot.statements.payment_words import is_transfer, name_one_wallet, part_in, text_means
 
 # How often a typed entry is on no statement of its account at all. The second counts where the
@@ -187,7 +186,7 @@ class MatchOdds:
             return False
         opposite = rows_of.get((-record.amount, record.currency), ())
         between = (each for each in opposite if record.date < each.date < row.date)
-        return any(is_return_of(each.description, row.description) for each in between)
+        return any(says_refund(each.description) for each in between)
 
     def _is_typed_for_its_due_day(self, row: Row, record: Record) -> bool:
         if record.from_bank or not record.booked or record in self._pending:

@@ -5,16 +5,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ledgertot.model import Entry
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS
-from ledgertot.payees.names import (
-    clean_name,
-    merchant_key,
-    names_merchant,
-    says_refund,
-    search_text,
-    squash,
-    without_refund_words,
-)
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
+from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text, squash
 from ledgertot.statements.payment_words import name_one_wallet, text_means
 from ledgertot.support.text import fold
 
@@ -46,16 +38,11 @@ def same_name(one: str, other: str) -> bool:
 
 def differ_in_reference(one: str, other: str) -> bool:
     """Whether they are the same words with another long number, such as a transfer's own."""
-    # A number of another length was cut short or padded.
-    is_whole = one != other and len(one) == len(other)
-    return is_whole and _REFERENCE.sub("#", one) == _REFERENCE.sub("#", other)
-
-
-def is_return_of(text: str, payment: str) -> bool:
-    """Whether the text says that it undoes a payment, and names that one's payee or nobody."""
-    words = (w for w in search_text(without_refund_words(text)).split() if w not in PAYMENT_WORDS)
-    name = next(words, "")
-    return says_refund(text) and (not name or has_words_of(payment, name))
+    if one == other or _REFERENCE.sub("#", one) != _REFERENCE.sub("#", other):
+        return False
+    pairs = zip(_REFERENCE.findall(one), _REFERENCE.findall(other), strict=False)
+    # A number that is within the other was cut short, or the other is padded.
+    return any(ours not in theirs and theirs not in ours for ours, theirs in pairs)
 
 
 def is_named_in(name: str, text: str) -> bool:

@@ -122,9 +122,8 @@ class Lenders:
     def _is_being_repaid(self, loan: str) -> bool:
         """Whether the newest entry is a repayment, or the last repayment left a debt."""
         numbers = [each.posting.number for each in self._snapshot.index.postings(loan)]
-        left = [
-            owed for owed, number in zip(accumulate(numbers), numbers, strict=True) if number > 0
-        ]
+        totals = zip(accumulate(numbers), numbers, strict=True)
+        left = [owed for owed, number in totals if number > 0]
         return numbers[-1] > 0 or any(left[-1:])
 
 

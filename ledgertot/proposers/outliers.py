@@ -74,7 +74,7 @@ class Outliers:
         is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY
         if is_new and not is_transfer and names_nobody(party_text(row)):
             return "it names nobody, and its amount is new"
-        # A landlord's first payment is the deposit, and the second is not.
+        # A landlord's first payment is the deposit, and the second is not. A card's payments vary.
         is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
         pays_card = row.amount > 0 and self._snapshot.kind(row.account) is Kind.LIABILITY
         is_second = is_new and len(sizes) == 1 and not pays_card
@@ -141,17 +141,19 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     if not own or not own[0] or not 0 < row.amount / own[0] != 1:
         return ""
     is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
+    is_on_its_day = any(is_months_apart(entry.date, row.date) for entry in bills)
     days = paid.get((bills[0].key, own[0]), ())
     if len(own) < _STEADY or len(set(own)) != 1:
-        # A shorter habit, or a rent that has risen, takes both signs together.
-        is_extra = is_monthly and len(bills) > 1 and days and _has_new_words(row.description, best)
-        return "it has new words, and another row has the usual amount" if is_extra else ""
+        # A shorter habit, or a rent that has risen, takes all the signs together.
+        is_extra = is_monthly and len(bills) > 1 and days and not is_on_its_day
+        is_new = is_extra and _has_new_words(row.description, best)
+        return "it has new words, and another row has the usual amount" if is_new else ""
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
     if _has_new_words(row.description if is_loan else name_of(row), best):
         return "it has new words, and its amount is not the usual one"
     if not is_monthly:
         return ""
-    if not is_loan and not any(is_months_apart(entry.date, row.date) for entry in bills):
+    if not (is_loan or is_on_its_day):
         return "neither its amount nor its day is the usual one"
     is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
     return "another row has the usual amount" if is_paid else ""

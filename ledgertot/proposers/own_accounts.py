@@ -19,6 +19,8 @@ from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
 _MASKED_NUMBER = re.compile(r"(?:\.\.|[x*]|ending(?: in)? )(\d{4})\b", re.IGNORECASE)
+# Banks name an account by its last four digits, or by all of them, of which there are at most 20.
+_NUMBER = re.compile(r"(?<!\d)\d{4,20}(?!\d)", re.ASCII)
 # A balance has shown where one such row went, and the next may well differ.
 _AS_PROVED = 0.5
 # A number that so many rows share is an account's, and no reference.
@@ -111,9 +113,12 @@ class OwnAccounts:
         alike = alike or (texts if is_masked else [])
         if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
             return ""
-        numbers, own = [_numbers(text) for text in alike], _numbers(row.description)
-        new = {len(number) for number in own - set.union(*numbers)}
-        return min((old for old in set.intersection(*numbers) - own if len(old) in new), default="")
+        numbers = [set(_NUMBER.findall(text)) for text in alike]
+        own = set(_NUMBER.findall(row.description))
+        lengths = {len(number) for number in own - set.union(*numbers)}
+        changed = sorted(old for old in set.intersection(*numbers) - own if len(old) in lengths)
+        # The year changes too.
+        return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
 
 
 def _words(text: str) -> list[str]:

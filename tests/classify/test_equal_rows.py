@@ -183,7 +183,7 @@ def test_an_amount_comes_at_random_unless_most_of_its_pauses_are_alike():
 
 @pytest.mark.parametrize(
     ("number", "expected"),
-    [(26410098811, "duplicate"), (264100988, "duplicate"), (26417754302, "new")],
+    [(26410098811, "duplicate"), (264100988, "duplicate"), (126417754302, "new")],
 )
 def test_a_transfer_of_the_same_day_with_another_number_is_another(desk, number, expected):
     transfer = "2026-01-16,TRANSFER TO SAVINGS transaction#: {},-500.00"

@@ -416,13 +416,12 @@ def test_a_usual_coffee_of_the_last_day_may_be_yet_to_post(desk):
     assert (coffee.action, coffee.review) == (Action.DUPLICATE, True)
 
 
-@pytest.mark.parametrize(
-    "back", ["2026-01-06,UNPAID DD BRITISH GAS", "2026-01-05,MONTHLY SERVICE FEE WAIVED"]
-)
-def test_a_return_on_its_own_day_or_of_something_else_makes_no_row_a_retry(desk, back):
+@pytest.mark.parametrize(("day", "expected"), [(5, "new"), (6, "duplicate")])
+def test_only_a_row_after_the_day_of_a_return_is_a_retry(desk, day, expected):
     desk.ledger(entry("2026-01-04", "British Gas", "-84.00", "Expenses:Rent"))
-    listed = f"2026-01-02,CORNER CAFE,-4.50\n{back},84.00\n2026-01-06,BRITISH GAS,-84.00"
-    assert actions(desk.classify(desk.statement(listed)))[-1] == "duplicate"
+    back = f"2026-01-0{day},RETURNED DD REFER TO PAYER,84.00"
+    listed = f"2026-01-02,CORNER CAFE,-4.50\n{back}\n2026-01-06,BRITISH GAS,-84.00"
+    assert actions(desk.classify(desk.statement(listed)))[-1] == expected
 
 
 def test_a_typed_debit_that_is_returned_and_collected_again_is_not_its_retry(desk):
@@ -440,3 +439,17 @@ def test_a_balance_says_how_to_undo_a_match_that_has_been_stored(desk):
     desk.path.write_text(f"{desk.text}\n2026-01-07 balance {CHECKING} 9872.76 USD\n")
     (verdict,) = desk.classify(listed).verdicts
     assert "delete its ledgertot- lines" in str(verdict.causes[0])
+
+
+def test_an_entry_of_a_downloads_first_days_may_have_been_in_the_one_before(desk):
+    december, january = (
+        days("2025-12-01", "2025-12-29", True),
+        days("2026-01-01", "2026-01-30", True),
+    )
+    desk.write(desk.statement(shopping(december), CARD))
+    desk.path.write_text(desk.text + "\n" + typed(["2025-12-31"], "Corner Cafe", "-4.75"))
+    # The file is dated by purchase, so it begins with one of December that posted late.
+    listed = shopping([dt.date(2025, 12, 30), *january]) + rows(january[5::5], "CORNER CAFE,-4.75")
+    coffees = desk.classify(desk.statement(listed, CARD)).decisions[-5:]
+    assert all(each.review for each in coffees if each.action is Action.DUPLICATE)
+    assert coffees[0].review

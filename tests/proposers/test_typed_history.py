@@ -580,3 +580,5 @@ def test_expenses_beside_a_new_employers_pay_are_a_question(tmp_path):
     listed = f"2026-01-07,CALDER HEALTH LTD EXPENSES,84.20\n2026-01-26,{','.join(pay)}"
     expenses, salary = desk.classify(desk.statement(listed)).decisions
     assert "it has new words" in expenses.reason and "but" not in salary.reason
+    listed = f"2026-01-26,{','.join(pay)}\n2026-02-26,CALDER HEALTH LTD FEB,3150.44"
+    assert "but" not in desk.classify(desk.statement(listed)).decisions[1].reason

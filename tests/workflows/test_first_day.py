@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from ledgertot.cli.app import app
 from ledgertot.identify.series import name_pattern
-from ledgertot.support.errors import AmbiguityError, StatementError
+from ledgertot.support.errors import AmbiguityError, LedgertotError, StatementError
 from ledgertot.workflows.request import Request, prepare
 
 CHECKING, CARD = "Assets:Bank:Checking", "Liabilities:CreditCard"
@@ -186,12 +186,12 @@ def test_a_pad_moves_before_older_rows_that_are_all_booked_already(folder):
     assert "moves to 2026-05-15" in older
 
 
-def test_one_row_with_its_running_balance_joins_two_downloads(folder):
-    shared = "2026-01-28,INTEREST,4.17,5204.17"
+def test_a_row_with_its_balance_joins_two_downloads_unless_they_begin_together(folder):
+    shared, later = "2026-01-28,INTEREST,4.17,5204.17", "2026-02-27,INTEREST,4.20,5208.37"
     files = {
         1: "2026-01-05,GROCER,-20.11,979.89\n2026-02-20,BAKERY,-3.10,976.79",
         2: f"2026-01-02,DEPOSIT,200.00,5200.00\n{shared}",
-        3: f"{shared}\n2026-02-27,INTEREST,4.20,5208.37",
+        3: f"{shared}\n{later}",
     }
     for number, rows in files.items():
         path = folder / f"activity ({number}).csv"
@@ -199,3 +199,6 @@ def test_one_row_with_its_running_balance_joins_two_downloads(folder):
     names, accounts = sorted(map(str, folder.glob("activity*"))), [CHECKING, "Assets:Bank:Savings"]
     result = prepare(Request(names, folder, accounts=accounts)).run()
     assert [each.account for each in result.statements] == [*accounts, accounts[1]]
+    (folder / "activity (3).csv").write_text((folder / "activity (2).csv").read_text() + later)
+    with pytest.raises(LedgertotError, match="2 times for 3 statements"):
+        prepare(Request(names, folder, accounts=accounts))
