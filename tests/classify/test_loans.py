@@ -229,9 +229,13 @@ def test_a_loan_less_a_fee_is_found_while_another_row_is_guessed_to_be_it(desk):
     assert parts(result.decisions[1]) == {LOAN: "-5000.00", "Expenses:Bank:Fees": "150.00"}
 
 
-def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk):
+@pytest.mark.parametrize(
+    "again",
+    ["", entry("2025-12-20", "ZELLE FROM LINDA CARTER", "500.00", LOAN)],
+    ids=["repaid last", "lent again"],
+)
+def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk, again):
     lent = entry("2025-06-09", "ZELLE FROM LINDA CARTER", "2000.00", LOAN)
-    again = entry("2025-12-20", "ZELLE FROM LINDA CARTER", "500.00", LOAN)
     desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN) + again)
     (gift,) = desk.classify(desk.statement("2026-01-09,ZELLE FROM LINDA CARTER,200.00")).decisions
     assert gift.review and "being repaid" in gift.reason
