@@ -74,13 +74,12 @@ def _from_statements(job: Job, selection: Selection) -> Iterator[Opening]:
     if not firsts:
         return
     gaps = periods.remaining(chain(*map(job.oracles.balances.changes_of, selection.chosen)))
-    claimed = {claim for each in selection.chosen for claim in each.claims}
     for period in firsts:
         if abs(gaps[period]) <= period.tolerance or not _is_unopened(period, periods.all, snapshot):
             continue
         amount = Amount(gaps[period], period.currency)
         earlier = snapshot.index.postings(period.account, before=period.date)
-        under_way = (each.entry.date for each in earlier if each.key in claimed)
+        under_way = (each.entry.date for each in earlier if each.key in selection.claimed)
         day = min(under_way, default=period.date) - _DAY
         if (
             snapshot.accounts[period.account].is_open(day)

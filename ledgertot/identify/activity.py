@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ledgertot.model import Row, Snapshot, Statement
 from ledgertot.model.metadata import bank_text, stored_id
+from ledgertot.model.rows import significant_digits
 from ledgertot.payees.names import plain_words
 from ledgertot.statements.vocabulary import is_unspaced
 
@@ -45,7 +46,7 @@ def _runs(words: Sequence[str]) -> Iterator[str]:
 
 def is_telling(amount: Decimal) -> bool:
     """Whether the amount has so many digits that an equal one is hardly a coincidence."""
-    return len(amount.normalize().as_tuple().digits) >= _TELLING_DIGITS
+    return significant_digits(amount) >= _TELLING_DIGITS
 
 
 def sample(statement: Statement) -> Sequence[Row]:

@@ -26,6 +26,10 @@ def decimal_places(number: Decimal) -> int:
     return max(0, -int(number.as_tuple().exponent))
 
 
+def significant_digits(number: Decimal) -> int:
+    return len(number.normalize().as_tuple().digits)
+
+
 def is_round(number: Decimal) -> bool:
     return number % 5 == 0
 

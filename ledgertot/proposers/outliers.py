@@ -140,12 +140,15 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     own = [p.number for entry in bills for p in entry.postings if p.account == row.account]
     if not own or not own[0] or not 0 < row.amount / own[0] != 1:
         return ""
+    days = paid.get((bills[0].key, own[0]), ())
+    is_steady = len(own) >= _STEADY and len(set(own)) == 1
+    if not (is_steady or days):
+        return ""
     is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
     is_on_its_day = any(is_months_apart(entry.date, row.date) for entry in bills)
-    days = paid.get((bills[0].key, own[0]), ())
-    if len(own) < _STEADY or len(set(own)) != 1:
+    if not is_steady:
         # A shorter habit, or a rent that has risen, takes all the signs together.
-        is_extra = is_monthly and len(bills) > 1 and days and not is_on_its_day
+        is_extra = is_monthly and len(bills) > 1 and not is_on_its_day
         is_new = is_extra and _has_new_words(row.description, best)
         return "it has new words, and another row has the usual amount" if is_new else ""
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from ledgertot.model import Entry, Kind, Row, Snapshot
 from ledgertot.model.metadata import bank_text, is_confirmed
+from ledgertot.model.rows import significant_digits
 from ledgertot.payees.bank_noise import PURPOSES, SMALL_WORDS
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
@@ -304,7 +305,7 @@ class _Purchases:
         recent = [each for each in recent if each.account == refund.account]
         yield RefundMatch.UNNAMED, [each for each in recent if _has_most_words(each, refund)]
         yield RefundMatch.UNNAMED, [] if refund.merchants else recent
-        is_rare = len(size.normalize().as_tuple().digits) > _COMMON_DIGITS
+        is_rare = significant_digits(size) > _COMMON_DIGITS
         alike = [each for each in recent if is_rare and each.words & refund.words]
         yield RefundMatch.AMOUNT, alike if is_round else recent
         yield RefundMatch.MORE, [each for each in named if each.left_for(refund) > 0]

@@ -110,6 +110,10 @@ class Selection:
     """The sums that other candidates meet nearly as cheaply."""
 
     @cached_property
+    def claimed(self) -> set[Hashable]:
+        return {claim for each in self.chosen for claim in each.claims}
+
+    @cached_property
     def balance_changes(self) -> list[BalanceChange]:
         return [change for each in self.chosen for change in each.balance_changes()]
 

@@ -37,12 +37,11 @@ def against_statement(
 ) -> Iterator[Cause]:
     """Where the ledger parts from a statement of the account, and the entries that it lacks."""
     ordered = statement.oldest_first
-    claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
     since = max(ordered[0].date, period.since)
     unmatched = [
         booked
         for booked in index.postings(statement.account, since, period.date)
-        if booked.posting.currency == period.currency and booked.key not in claimed
+        if booked.posting.currency == period.currency and booked.key not in selection.claimed
     ]
     skipped = [
         row

@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain, combinations
 
 from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS
@@ -22,16 +23,19 @@ class UnpostedEntries:
 
     def __init__(self, index: LedgerIndex, statements: Sequence[Statement]) -> None:
         self._index = index
-        self._rows = [row for statement in statements for row in statement.rows]
-        self._cashed = {cheque_number(row.description) for row in self._rows} - {""}
+        self._statements = statements
+
+    @cached_property
+    def _cashed(self) -> set[str]:
+        return {cheque_number(r.description) for s in self._statements for r in s.rows} - {""}
 
     def cheques(self, period: AssertionPeriod) -> list[TxnPosting]:
         """Those of the period that none of the rows cashes."""
-        return [each for each in self._cheques(period) if each.entry.date >= period.since]
+        return self._cheques(period, min((period.date - period.since).days, REFERENCE_DAYS))
 
     def cheques_for(self, period: AssertionPeriod, gap: Decimal) -> Sequence[TxnPosting]:
         """The newest cheques that add up to a gap, of this period or an earlier one."""
-        cheques = self._cheques(period)[-_OPEN_CHEQUES:]
+        cheques = self._cheques(period, REFERENCE_DAYS)[-_OPEN_CHEQUES:]
         sets = chain(*(combinations(cheques, count) for count in range(1, _MOST_UNCASHED + 1)))
         fitting = (some for some in sets if sum(each.posting.number for each in some) == -gap)
         return max(fitting, key=lambda some: some[0].entry.date, default=())
@@ -44,7 +48,6 @@ class UnpostedEntries:
     def left_by(self, selection: Selection, period: AssertionPeriod) -> Iterator[TxnPosting]:
         """The cheques and the entries of the last days that no row was taken for."""
         since = period.date - dt.timedelta(POSTING_DAYS)
-        claimed = {claim for candidate in selection.chosen for claim in candidate.claims}
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
         typed = (*self.cheques(period), *self._typed(period, POSTING_DAYS))
         for booked in {each.key: each for each in typed}.values():
@@ -53,11 +56,11 @@ class UnpostedEntries:
             later = (row for row in new if row.account == period.account and row.date >= entry.date)
             unequal = (row for row in later if row.amount != posting.number)
             has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
-            if booked.key not in claimed and not has_row:
+            if booked.key not in selection.claimed and not has_row:
                 yield booked
 
-    def _cheques(self, period: AssertionPeriod) -> list[TxnPosting]:
-        typed = self._typed(period, REFERENCE_DAYS)
+    def _cheques(self, period: AssertionPeriod, days: int) -> list[TxnPosting]:
+        typed = self._typed(period, days)
         return [each for each in typed if cheque_of(each.entry) or says_cheque(each.entry.text)]
 
     def _typed(self, period: AssertionPeriod, days: int) -> list[TxnPosting]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertot.model import Kind, Row
+from ledgertot.model.rows import significant_digits
 from ledgertot.payees.names import says_transfer
 from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.account_features import UsageFeatures
@@ -384,7 +385,7 @@ def _statement_features(
     ]
     made = set(moves)
     undone = [(account, text, -amount) in made for account, text, amount in moves]
-    digits = [len(row.amount.normalize().as_tuple().digits) for row in queries.rows]
+    digits = [significant_digits(row.amount) for row in queries.rows]
     context = {
         "undone": np.array(undone, float),
         "digits": np.minimum(digits, 5) / 5,
