@@ -1,11 +1,10 @@
 """The candidates for the rows of statements: new, duplicate or transfer."""
 
-import datetime as dt
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter
 
 from ledgertot.candidates.context import ImportContext
@@ -18,9 +17,9 @@ from ledgertot.candidates.loan_rows import LoanRows, OpenRow
 from ledgertot.candidates.mistyped import with_other_halves
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.new import NewBookings, posted_later
+from ledgertot.candidates.other_statements import OtherStatements
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, LEAD, Failing, Pins
 from ledgertot.candidates.transfers import Transfers
-from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.matching.duplicate_entries import unlike_halves
 from ledgertot.matching.pairs import SURE_ODDS
 from ledgertot.matching.unmatched import unmatched_postings
@@ -35,7 +34,6 @@ from ledgertot.model.candidate import (
     currency_of,
 )
 from ledgertot.model.causes import Why
-from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.proposers.fallbacks import LEAST_USEFUL_GUESS
@@ -72,14 +70,7 @@ class RowSource:
         self._rankings = rankings = with_counterparts(rankings, self.rows, context.index)
         self._bookings = NewBookings(context)
         self._undecided = sorted((row for row in self.rows if row.key in rankings), key=_date)
-        # A statement of a quiet account begins well before its first row.
-        self._listed = [
-            (each.account, min(dates) - dt.timedelta(COVERED_DAYS), max(dates))
-            for each in known.statements
-            if not (each.stated_balance or each.wallet)
-            and (dates := [row.date for row in each.rows])
-        ]
-        self._is_listed = cache(self._find_listed)
+        self._others = OtherStatements(context)
         self._new = {row.key: self._ranked(row) for row in self._undecided}
         self._proposed = [
             *facts.values(),
@@ -140,6 +131,7 @@ class RowSource:
 
     def on_demand(self, failing: Failing, pins: Pins) -> Iterator[Candidate]:
         """Every open account is a candidate, but is only made when a sum asks for it."""
+        weighed = self._others.weighed
         asked: defaultdict[str, dict[RowKey, Row]] = defaultdict(dict)
         for period in failing:
             asked[period.account] |= {r.key: r for r in self._within(period) if r.key not in pins}
@@ -155,11 +147,11 @@ class RowSource:
                     and self._index.snapshot.accounts[name].is_open(row.date)
                 }
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
-                    yield self._unless_listed(self._bookings.unsuggested(row, name, chances[name]))
+                    yield weighed(self._bookings.unsuggested(row, name, chances[name]))
                 yield from self._way_out(row, names)
         guesses = self._guesses.near(failing)
-        yield from map(self._unless_listed, self._nearly(failing, guesses, pins))
-        yield from map(self._unless_listed, self._guesses.revisions(guesses.values(), failing))
+        yield from map(weighed, self._nearly(failing, guesses, pins))
+        yield from map(weighed, self._guesses.revisions(guesses.values(), failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
         """Nothing is taken back: an entry that cannot be edited is never offered for editing."""
@@ -221,7 +213,7 @@ class RowSource:
     def _ranked(self, row: Row) -> list[Candidate]:
         found = list(self._bookings.ranked(row, self._rankings[row.key]))
         # A row that is surely a transfer stays one, even if its other half is late or differs.
-        kept = [each if each.weight >= CONFIDENT else self._unless_listed(each) for each in found]
+        kept = [each if each.weight >= CONFIDENT else self._others.weighed(each) for each in found]
         if found and kept[0].weight < found[0].weight:
             # The first guess is wrong, and the others may all be mere guesses.
             why = f"the statement of {found[0].label(row)} has no other half for it"
@@ -234,43 +226,8 @@ class RowSource:
         first = self._first(repeat.rows[0])
         if repeat.weight < SURE_ODDS or not first or first.weight < CONFIDENT:
             return repeat
-        return replace(
-            repeat, weight=repeat.weight * first.weight / self._unless_listed(first).weight
-        )
-
-    def _unless_listed(self, candidate: Candidate) -> Candidate:
-        """Less likely, if it posts to an account of which some statement has had that day.
-
-        Had that statement the row, it would be a transfer. So this needs the bank to have left a
-        row out, just as giving up on the account's balance does.
-        """
-        days = [(each.account, each.date, each.currency) for each in candidate.balance_changes()]
-        if candidate.awaits_arrival:
-            if self._context.balances.may_have_left_before(
-                candidate.destination, candidate.rows[0]
-            ):
-                return candidate
-            # Money in transit would be there by then.
-            row = candidate.rows[0]
-            due = row.date + dt.timedelta(TRANSIT_DAYS)
-            days.append((candidate.destination, due, currency_of(row)))
-        accounts = candidate.destination, *(each.account for each in candidate.postings)
-        if any(self._is_listed(*each) for each in days if each[0] in accounts):
-            return replace(candidate, weight=candidate.weight * MISSED_BY_BANK)
-        return candidate
-
-    def _find_listed(self, account: str, day: dt.date, currency: str) -> bool:
-        if any(name == account and first <= day <= last for name, first, last in self._listed):
-            return True
-        if not self._index.snapshot.holds_money(account):
-            return False
-        # An earlier import has had the days around it, and a balance shows that it was whole.
-        reach, wait = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)
-        sides = (day - reach, day - wait), (day + wait, day + reach)
-        return self._index.is_reconciled(account, currency, day + wait, day + 2 * reach) and all(
-            any(stored_id(posting) for _, posting in self._index.postings(account, *side))
-            for side in sides
-        )
+        left_out = self._others.weighed(first).weight / first.weight
+        return replace(repeat, weight=repeat.weight / left_out)
 
     def _answer(self, row: Row, pin: Pin) -> Candidate:
         why = Why.ANSWERED.value

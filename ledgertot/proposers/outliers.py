@@ -72,8 +72,11 @@ class Outliers:
         sizes = _sizes(row, best.like)
         # After many amounts that all went one way, a new one says nothing.
         is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY
-        if is_new and not is_transfer and names_nobody(party_text(row)):
-            return "it names nobody, and its amount is new"
+        if not is_transfer and names_nobody(party_text(row)):
+            if is_new:
+                return "it names nobody, and its amount is new"
+            if _is_monthly(best.like[:_STEADY]) and not _is_on_its_day(row, best.like[:_STEADY]):
+                return "it names nobody, and its day is not the usual one"
         # A landlord's first payment is the deposit, and the second is not. A card's payments vary.
         is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
         pays_card = row.amount > 0 and self._snapshot.kind(row.account) is Kind.LIABILITY
@@ -144,22 +147,27 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     is_steady = len(own) >= _STEADY and len(set(own)) == 1
     if not (is_steady or days):
         return ""
-    is_monthly = all(is_months_apart(one.date, other.date) for one, other in pairwise(bills))
-    is_on_its_day = any(is_months_apart(entry.date, row.date) for entry in bills)
-    if not is_steady:
-        # A shorter habit, or a rent that has risen, takes all the signs together.
-        is_extra = is_monthly and len(bills) > 1 and not is_on_its_day
-        is_new = is_extra and _has_new_words(row.description, best)
-        return "it has new words, and another row has the usual amount" if is_new else ""
+    is_monthly = _is_monthly(bills)
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
-    if _has_new_words(row.description if is_loan else name_of(row), best):
+    if is_steady and _has_new_words(row.description if is_loan else name_of(row), best):
         return "it has new words, and its amount is not the usual one"
-    if not is_monthly:
+    if is_monthly and any(abs(day - row.date).days <= NEAR_DAYS for day in days):
+        return "another row has the usual amount"
+    if not is_monthly or _is_on_its_day(row, bills):
         return ""
-    if not (is_loan or is_on_its_day):
-        return "neither its amount nor its day is the usual one"
-    is_paid = any(abs(day - row.date).days <= NEAR_DAYS for day in days)
-    return "another row has the usual amount" if is_paid else ""
+    if is_steady:
+        return "" if is_loan else "neither its amount nor its day is the usual one"
+    # A shorter habit, or a rent that has risen, takes all the signs together.
+    is_new = _has_new_words(row.description, best)
+    return "it has new words, and another row has the usual amount" if is_new else ""
+
+
+def _is_monthly(bills: Sequence[Entry]) -> bool:
+    return len(bills) > 1 and all(is_months_apart(a.date, b.date) for a, b in pairwise(bills))
+
+
+def _is_on_its_day(row: Row, bills: Sequence[Entry]) -> bool:
+    return any(is_months_apart(entry.date, row.date) for entry in bills)
 
 
 def _has_new_words(text: str, best: Suggestion) -> bool:

@@ -14,7 +14,7 @@ from itertools import islice
 from ledgertot.model import Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import MOST_GUESSES, bank_text, latest_guesses
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
-from ledgertot.payees.names import kept_text, name_of, same_merchant, search_text
+from ledgertot.payees.names import kept_text, name_of, plain_words, same_merchant, search_text
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
@@ -83,9 +83,9 @@ class OwnAccounts:
         for booked in self._proved_guesses.get(row.account, ()):
             entry, accounts = booked.entry, (booked.others[0].account,)
             if booked.posting.number * row.amount > 0 and same_merchant(row, entry):
-                numbers = _numbers(row.description) & _numbers(bank_text(*booked))
-                known = (e for e in best.like if same_merchant(row, e))
-                is_news = not any(numbers <= _numbers(f"{e.text} {kept_text(e)}") for e in known)
+                numbers = _numbers(row.description, row) & _numbers(bank_text(*booked), row)
+                known = (f"{e.text} {kept_text(e)}" for e in best.like if same_merchant(row, e))
+                is_news = not any(numbers <= _numbers(text, row) for text in known)
                 if is_news and accounts != best.accounts:
                     why = f"like the entry of {entry.date}, which is still flagged"
                     return Suggestion(accounts, _AS_PROVED, why, "history", (entry,))
@@ -106,26 +106,29 @@ class OwnAccounts:
             return ""
         sides = ((entry, posting) for entry in best.like for posting in entry.postings)
         texts = [bank_text(e, p) or e.narration for e, p in sides if p.account not in best.accounts]
-        alike = [text for text in texts if _words(text) == _words(row.description)]
-        # Another bank's account is named in other words too.
+        alike = [text for text in texts if plain_words(text) == plain_words(row.description)]
+        # Another bank's account is named in other words too, and a card may have no number.
         masked = _MASKED_NUMBER.findall(row.description)
         is_masked = any(all(number not in text for text in texts) for number in masked)
-        alike = alike or (texts if is_masked else [])
+        own = _numbers(row.description, row)
+        is_named = not (alike or own) and _names_another(row, texts, best)
+        alike = alike or (texts if is_masked or is_named else [])
         if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
             return ""
-        numbers = [set(_NUMBER.findall(text)) for text in alike]
-        own = set(_NUMBER.findall(row.description))
+        numbers = [_numbers(text, row) for text in alike]
         lengths = {len(number) for number in own - set.union(*numbers)}
-        changed = sorted(old for old in set.intersection(*numbers) - own if len(old) in lengths)
-        # The year changes too.
-        return next((old for old in changed if abs(int(old) - row.date.year) > 1), "")
+        lacking = set.intersection(*numbers) - own
+        return min((old for old in lacking if is_named or len(old) in lengths), default="")
 
 
-def _words(text: str) -> list[str]:
-    """Without references, which may have letters too."""
-    return [word for word in re.findall(r"\w+", text) if word.isalpha()]
+def _names_another(row: Row, texts: Sequence[str], best: Suggestion) -> bool:
+    """Whether it has all the words of a transfer, and more, which are not its account's."""
+    words = set(plain_words(row.description).split())
+    usual = {word for text in texts for word in plain_words(text).split()}
+    own = plain_words(" ".join(best.accounts).replace(":", " ")).split()
+    return usual < words and (words - usual).isdisjoint(own)
 
 
-def _numbers(text: str) -> set[str]:
-    """Those that may be an account's. A year is none."""
-    return set(re.findall(r"(?<!\d)(?!20\d\d\b)\d{4,}", text))
+def _numbers(text: str, row: Row) -> set[str]:
+    """Those that may be an account's. The row's year and its neighbours are none."""
+    return {each for each in _NUMBER.findall(text) if abs(int(each) - row.date.year) > 1}

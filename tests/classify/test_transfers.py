@@ -490,3 +490,20 @@ def test_an_answer_moves_a_card_payment_that_was_taken_to_be_from_the_usual_acco
     assert "other half of the entry of 2026-01-16" in doubled.warnings[0]
     session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
     assert desk.booked() == [[(SAVINGS, "-400.00 USD"), (CARD, "400.00 USD")]]
+
+
+@pytest.mark.parametrize(
+    ("paid", "pending", "may_be_late"),
+    [
+        ("2026-01-28", "", True),
+        ("2026-01-22", "2026-01-23,PAYMENT - THANK YOU,93.17,Pending", True),
+        ("2026-01-06", "", False),
+    ],
+)
+def test_a_payment_may_be_yet_to_post_only_at_the_end_of_the_cards_statement(
+    desk, paid, pending, may_be_late
+):
+    checking = desk.statement(f"{paid},BANKCARD CENTER EPAYMENT 9518,-93.17")
+    fuel = [f"2026-01-{day:02},SHELL OIL,-40.00,Posted" for day in (4, 18, 29)]
+    card = desk.statement("\n".join([*fuel, pending]), CARD, header="Date,Text,Amount,Status")
+    assert (labels(desk.classify(checking, card))[0] == CARD) is may_be_late

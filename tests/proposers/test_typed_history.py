@@ -582,3 +582,30 @@ def test_expenses_beside_a_new_employers_pay_are_a_question(tmp_path):
     assert "it has new words" in expenses.reason and "but" not in salary.reason
     listed = f"2026-01-26,{','.join(pay)}\n2026-02-26,CALDER HEALTH LTD FEB,3150.44"
     assert "but" not in desk.classify(desk.statement(listed)).decisions[1].reason
+
+
+@pytest.mark.parametrize(("text", "is_doubted"), [("TFR-TO C/C", True), ("TFR-TO SAVINGS", False)])
+def test_a_transfer_that_has_other_words_for_its_number_is_doubted(tmp_path, text, is_doubted):
+    desk = Desk(tmp_path)
+    usual = (f"2025-{n:02}-28" for n in range(3, 13))
+    desk.ledger("".join(entry(day, "TFR-TO 6512345", "-250.00", SAVINGS) for day in usual))
+    (row,) = desk.classify(desk.statement(f"2026-01-28,{text},-250.00")).decisions
+    assert ("those had the number 6512345" in row.reason) == is_doubted
+
+
+def test_a_deposit_beside_a_rent_that_has_risen_is_a_question(tmp_path):
+    desk, rents = Desk(tmp_path), {"08": 950, "09": 950, "10": 950, "11": 1010, "12": 1010}
+    paid = ((f"2025-{n}-01", "HARTLEY LETTINGS", f"-{rent}.00") for n, rent in rents.items())
+    desk.ledger("".join(entry(*each, "Expenses:Rent") for each in paid))
+    listed = "2026-01-01,HARTLEY LETTINGS,-1010.00\n2026-01-03,HARTLEY LETTINGS DEPOSIT,-1300.00"
+    rent, deposit = desk.classify(desk.statement(listed)).decisions
+    assert not rent.review and "another row has the usual amount" in deposit.reason
+
+
+def test_a_nameless_payment_of_the_rents_amount_is_a_question_on_another_day(tmp_path):
+    desk = Desk(tmp_path)
+    days = (f"2025-{n:02}-01" for n in range(3, 13))
+    desk.ledger("".join(entry(day, "CHECK 1004", "-950.00", "Expenses:Rent") for day in days))
+    listed = "2026-01-02,CHECK 1011,-950.00\n2026-01-14,CHECK 1012,-950.00"
+    rent, other = desk.classify(desk.statement(listed)).decisions
+    assert not rent.review and "its day is not the usual one" in other.reason

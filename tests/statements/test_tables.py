@@ -269,3 +269,9 @@ def test_a_cancelled_row_that_undoes_no_booked_one_is_left_out(last, warns):
     rows = "2026.08.03,책방,9000,정상\n2026.08.06,옷집,79000,정상\n"
     found = statement(f"거래일,가맹점명,금액,상태\n{rows}{last}")
     assert len(found.rows) == 2 and any("left out" in each for each in found.warnings) == warns
+
+
+@pytest.mark.parametrize("balances", [(300, 200), (200, 300), (400, 300, 200)])
+def test_equal_deposits_of_one_day_are_money_in_whichever_way_up(balances):
+    rows = "".join(f"2026-10-27,TRANSFER FROM CHECKING,100.00,{each}.00\n" for each in balances)
+    assert amounts(f"Date,Description,Amount,Balance\n{rows}") == ["100.00"] * len(balances)

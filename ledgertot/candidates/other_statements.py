@@ -1,0 +1,100 @@
+"""How well a row's booking fits the statements of the accounts that it posts to.
+
+Had such a statement the row, the two would be a transfer. So to book the row there by itself needs
+that bank to have left a row out, just as giving up on the account's balance does.
+"""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from ledgertot.candidates.context import ImportContext
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, TRANSIT_DAYS
+from ledgertot.matching.lags import ARRIVING, LEAVING
+from ledgertot.model import Statement
+from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
+from ledgertot.model.metadata import stored_id
+from ledgertot.oracles.balances.prices import MISSED_BY_BANK
+
+_REACH, _TRANSIT = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)
+# The files of one run were mostly downloaded together, and a quiet account's only looks shorter.
+_ENDS_SOONER = 0.1
+
+
+class _Listing(NamedTuple):
+    """A statement, and the days that it surely has."""
+
+    statement: Statement
+    first: dt.date
+    last: dt.date
+
+
+class OtherStatements:
+    """Lowers the weight of a booking whose other half a statement should have had."""
+
+    def __init__(self, context: ImportContext) -> None:
+        self._context = context
+        # A statement of a quiet account begins well before its first row.
+        self._listings = [
+            _Listing(each, min(dates) - _REACH, max(dates))
+            for each in context.statements
+            if not (each.stated_balance or each.wallet)
+            and (dates := [row.date for row in each.rows])
+        ]
+        self._end = max((each.last for each in self._listings), default=dt.date.min)
+        self._was_imported = cache(self._find_imported)
+
+    def weighed(self, candidate: Candidate) -> Candidate:
+        chance = min(self._chances(candidate), default=1.0)
+        return replace(candidate, weight=candidate.weight * chance) if chance < 1 else candidate
+
+    def _chances(self, candidate: Candidate) -> Iterator[float]:
+        """For each other account, the chance that its statements do not show the booking."""
+        if candidate.awaits_arrival:
+            row, account = candidate.rows[0], candidate.destination
+            if self._context.balances.may_have_left_before(account, row):
+                return
+            # Money in transit would be there by then.
+            yield self._unlisted(account, row.date + _TRANSIT, currency_of(row))
+        accounts = candidate.destination, *(each.account for each in candidate.postings)
+        for half in (each for each in candidate.balance_changes() if each.account in accounts):
+            yield max(self._unlisted(half.account, half.date, half.currency), self._late(half))
+
+    def _of(self, account: str) -> list[_Listing]:
+        return [each for each in self._listings if each.statement.account == account]
+
+    def _unlisted(self, account: str, day: dt.date, currency: str) -> float:
+        """The chance that no statement has a transaction that posted on that day."""
+        own = self._of(account)
+        is_listed = any(each.first <= day <= each.last for each in own)
+        if is_listed or self._was_imported(account, day, currency):
+            return MISSED_BY_BANK
+        is_near = any(0 < (day - each.last).days <= NEAR_DAYS for each in own)
+        return _ENDS_SOONER if is_near and day <= self._end else 1.0
+
+    def _late(self, half: BalanceChange) -> float:
+        """The chance that it posts after the account's statements in this run end.
+
+        Before an assertion that is another candidate, which puts the money in transit.
+        """
+        own = self._of(half.account)
+        if not own or self._context.straddles(half.account, half.date, half.date + _TRANSIT):
+            return 0.0
+        statement, _, last = max(own, key=lambda each: each.last)
+        for date, size in statement.pending:
+            if size == abs(half.number) and abs((date or last) - half.date) <= _TRANSIT:
+                return 1.0
+        return 1 - (ARRIVING if half.number > 0 else LEAVING).until(half.date, last)
+
+    def _find_imported(self, account: str, day: dt.date, currency: str) -> bool:
+        """Whether an earlier import had the days around it, and a balance shows it was whole."""
+        index = self._context.index
+        if not index.snapshot.holds_money(account):
+            return False
+        sides = (day - _REACH, day - _TRANSIT), (day + _TRANSIT, day + _REACH)
+        return index.is_reconciled(account, currency, day + _TRANSIT, day + 2 * _REACH) and all(
+            any(stored_id(posting) for _, posting in index.postings(account, *side))
+            for side in sides
+        )
