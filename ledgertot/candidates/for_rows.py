@@ -58,7 +58,11 @@ class RowSource:
         """`facts` has the rows that are settled; `rankings` the rest."""
         self.rows: Sequence[Row] = [row for statement in known.statements for row in statement.rows]
         self.flagged = flagged
-        self.to_open: Collection[str] = placeholder, context.transit
+        self.to_open: Collection[str] = {
+            placeholder,
+            context.transit,
+            context.index.snapshot.opening_account,
+        }
         self._context = context
         self._index = context.index
         self._placeholder = placeholder
@@ -106,8 +110,10 @@ class RowSource:
                 weight = PROBABILITY_FLOOR if row.key in answered else 1.0
                 kept.append(replace(self._answer(row, pins[row.key]), weight=weight))
         # An answer names an account. When the money got there is still for the balances to say.
-        for each in [c for c in kept if c.is_plain and c.rows and c.rows[0].key in pins]:
-            kept += self._bookings.under_way(each)
+        for at, each in enumerate(kept[:]):
+            if each.is_plain and each.rows and each.rows[0].key in pins:
+                kept[at], *older = self._others.at_beginning(each) or [each]
+                kept += [*older, *self._bookings.under_way(kept[at])]
         return [*kept, *self._posted_later(kept)]
 
     def _posted_later(self, kept: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -212,8 +218,11 @@ class RowSource:
 
     def _ranked(self, row: Row) -> list[Candidate]:
         found = list(self._bookings.ranked(row, self._rankings[row.key]))
-        # A row that is surely a transfer stays one, even if its other half is late or differs.
-        kept = [each if each.weight >= CONFIDENT else self._others.weighed(each) for each in found]
+        kept = []
+        for each in found:
+            # A row that is surely a transfer stays one, even if its other half is late or differs.
+            weighed = each if each.weight >= CONFIDENT else self._others.weighed(each)
+            kept += self._others.at_beginning(each) or [weighed]
         if found and kept[0].weight < found[0].weight:
             # The first guess is wrong, and the others may all be mere guesses.
             why = f"the statement of {found[0].label(row)} has no other half for it"

@@ -7,12 +7,21 @@ that bank to have left a row out, just as giving up on the account's balance doe
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, TRANSIT_DAYS
-from ledgertot.matching.lags import ARRIVING, LEAVING
+from ledgertot.matching.days import (
+    COVERED_DAYS,
+    NEAR_DAYS,
+    POSTING_DAYS,
+    TRANSIT_DAYS,
+    USUAL_TRANSIT_DAYS,
+)
+from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.lags import ARRIVING, LEAVING, Lags
 from ledgertot.model import Statement
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
 from ledgertot.model.metadata import stored_id
@@ -24,7 +33,7 @@ _ENDS_SOONER = 0.1
 
 
 class _Listing(NamedTuple):
-    """A statement, and the days that it surely has."""
+    """A statement, and the days of its first and last rows."""
 
     statement: Statement
     first: dt.date
@@ -36,19 +45,54 @@ class OtherStatements:
 
     def __init__(self, context: ImportContext) -> None:
         self._context = context
-        # A statement of a quiet account begins well before its first row.
         self._listings = [
-            _Listing(each, min(dates) - _REACH, max(dates))
+            _Listing(each, min(dates), max(dates))
             for each in context.statements
             if not (each.stated_balance or each.wallet)
             and (dates := [row.date for row in each.rows])
         ]
         self._end = max((each.last for each in self._listings), default=dt.date.min)
+        self._span = cache(self._find_span)
         self._was_imported = cache(self._find_imported)
 
     def weighed(self, candidate: Candidate) -> Candidate:
         chance = min(self._chances(candidate), default=1.0)
         return replace(candidate, weight=candidate.weight * chance) if chance < 1 else candidate
+
+    def at_beginning(self, direct: Candidate) -> list[Candidate]:
+        """Two ways to book a transfer of the other account's first days, and none for any other.
+
+        Its other half may be older than that account's rows, and so be in its opening balance.
+        """
+        if len(direct.postings) != 1 or direct.transit_account or not direct.suggestion:
+            return []
+        row, posting = direct.rows[0], direct.postings[0]
+        first, last = self._span(posting.account)
+        if (
+            not 0 <= (row.date - first).days < USUAL_TRANSIT_DAYS
+            or (last - row.date).days < POSTING_DAYS
+        ):
+            return []
+        equity = self._context.index.snapshot.opening_account
+        older = replace(
+            direct,
+            weight=direct.weight * _lags(posting.amount.number).before(row.date, first),
+            reason=f"a transfer with {posting.account}, whose opening balance has the other half",
+            postings=(replace(posting, account=equity),),
+            transit_account=equity,
+            destination=posting.account,
+        )
+        return [replace(direct, weight=direct.weight * MISSED_BY_BANK), older]
+
+    def _find_span(self, account: str) -> tuple[dt.date, dt.date]:
+        """The day on which an account's books begin, and the last one that its bank has listed."""
+        index = self._context.index
+        booked = index.postings(account) if index.snapshot.holds_money(account) else []
+        own = (each.entry.date for each in booked if not is_far_half(each))
+        imported = (entry.date for entry, posting in reversed(booked) if stored_id(posting))
+        firsts = [*islice(own, 1), *(each.first for each in self._of(account))]
+        lasts = [*islice(imported, 1), *(each.last for each in self._of(account))]
+        return min(firsts, default=dt.date.max), max(lasts, default=dt.date.min)
 
     def _chances(self, candidate: Candidate) -> Iterator[float]:
         """For each other account, the chance that its statements do not show the booking."""
@@ -68,7 +112,8 @@ class OtherStatements:
     def _unlisted(self, account: str, day: dt.date, currency: str) -> float:
         """The chance that no statement has a transaction that posted on that day."""
         own = self._of(account)
-        is_listed = any(each.first <= day <= each.last for each in own)
+        # A statement of a quiet account begins well before its first row.
+        is_listed = any(each.first - _REACH <= day <= each.last for each in own)
         if is_listed or self._was_imported(account, day, currency):
             return MISSED_BY_BANK
         is_near = any(0 < (day - each.last).days <= NEAR_DAYS for each in own)
@@ -86,7 +131,7 @@ class OtherStatements:
         for date, size in statement.pending:
             if size == abs(half.number) and abs((date or last) - half.date) <= _TRANSIT:
                 return 1.0
-        return 1 - (ARRIVING if half.number > 0 else LEAVING).until(half.date, last)
+        return 1 - _lags(half.number).until(half.date, last)
 
     def _find_imported(self, account: str, day: dt.date, currency: str) -> bool:
         """Whether an earlier import had the days around it, and a balance shows it was whole."""
@@ -98,3 +143,8 @@ class OtherStatements:
             any(stored_id(posting) for _, posting in index.postings(account, *side))
             for side in sides
         )
+
+
+def _lags(number: Decimal) -> Lags:
+    """When the other bank has its half, which changes the account by this number."""
+    return ARRIVING if number > 0 else LEAVING

@@ -214,9 +214,13 @@ class Transfers:
                     stored_id(own)
                     and is_far_half(TxnPosting(entry, guess))
                     and guess.account != self._transit
-                    and (is_unsettled(entry) or is_placeholder(guess.account))
+                    and (is_unsettled(entry) or self._is_stand_in(guess.account))
                 ):
                     yield from self._corrections(TxnPosting(entry, guess), source)
+
+    def _is_stand_in(self, account: str) -> bool:
+        """Whether it stands for an account that was unknown, or whose books had yet to begin."""
+        return is_placeholder(account) or self._index.snapshot.is_for_openings(account)
 
     def _corrections(self, booked: TxnPosting, source: str) -> Iterator[Candidate]:
         entry, guess = booked

@@ -12,7 +12,8 @@ from ledgertot.candidates.new import posted_later_share
 from ledgertot.candidates.source import ALTERNATIVES
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative
-from ledgertot.model.candidate import Candidate, Label
+from ledgertot.model.candidate import Action, Candidate, Label
+from ledgertot.model.metadata import stored_id
 from ledgertot.search import Effect
 
 # Keeps `exp` in range when an answer costs far more or far less than the chosen one.
@@ -48,7 +49,7 @@ class Confidences:
         encoding, chosen, row = self._encoding, self._found.chosen[item], self._found.row(item)
         label = chosen.label(row)
         weights: defaultdict[Label, float] = defaultdict(float)
-        reasons = {label: chosen.reason}
+        examples = {label: chosen}
         contested: set[int] = set()
         paid = encoding.cost(chosen)
         is_routine = not paid and chosen.is_plain and not self._found.solution.unmet
@@ -64,10 +65,15 @@ class Confidences:
                 extra = min(extra, self._found.rivals[each])
                 contested |= shifted
             weights[other] += _weight(extra)
-            reasons.setdefault(other, each.reason)
+            examples.setdefault(other, each)
         total = sum(weights.values()) + self._elsewhere(item)
         ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:ALTERNATIVES]
-        alternatives = (Alternative(each, weights[each] / total, reasons[each]) for each in ranked)
+        alternatives = (
+            Alternative(
+                each, weights[each] / total, examples[each].reason, _other_account(examples[each])
+            )
+            for each in ranked
+        )
         return Confidence(tuple(alternatives), frozenset(contested - self._found.solution.unmet))
 
     def odds_of(self, item: int, candidate: Candidate) -> float:
@@ -138,6 +144,12 @@ class Confidences:
             return price_of(-low)
         saved = sum(cost for item, cost in self._spent[number].items() if item not in items)
         return max(0.0, self._found.problem.constraints[number].price - now - saved)
+
+
+def _other_account(candidate: Candidate) -> str:
+    entry = candidate.entry if candidate.action is Action.DUPLICATE else None
+    imported = [each.account for each in entry.postings if stored_id(each)] if entry else []
+    return imported[0] if len(imported) == 1 and imported[0] != candidate.rows[0].account else ""
 
 
 def _weight(extra_cost: float) -> float:

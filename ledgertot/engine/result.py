@@ -20,6 +20,8 @@ class Alternative:
     label: Label
     probability: float
     reason: str
+    other_account: str = ""
+    """For a repeat, the account whose import has booked the row as its transfer."""
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class MatchOdds:
         if _is_other_instalment(row, record) or _is_other_cheque(row, record):
             return 0.0
         reference = self.overlap.same_reference(row, record)
-        named = bool(reference) or same_name(row.description, record.text)
+        named = bool(reference) or self._is_named(row, record, ranking)
         reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
         is_cheque = _may_be_its_cheque(row, record)
         if abs(lag) > reach and not is_cheque:
@@ -178,6 +178,15 @@ class MatchOdds:
         most = _ANOTHER if is_other else MOST_ODDS
         # A soft cap, which keeps the order of the best matches.
         return odds / (chance + odds / most)
+
+    def _is_named(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
+        """Transfers all read alike, so words do not overrule history on whose transfer it is."""
+        if ranking and record.is_transfer and record.from_other_bank:
+            best, holds_money = ranking.suggestions[0], self._index.snapshot.holds_money
+            others = (n for n in best.accounts if holds_money(n) and n not in record.accounts)
+            if best.like and best.probability > 1 / 2 and any(others):
+                return False
+        return same_name(row.description, record.text)
 
     def _is_retry(self, row: Row, record: Record) -> bool:
         """Whether the statement returns a typed payment, and the row then collects it again."""
@@ -282,7 +291,7 @@ class MatchOdds:
         """The same for a record that no statement of this account has had."""
         at_lag = absent = 0.0
         for lags, share in self._typed.datings(row, record):
-            at_lag += share * lags.chance(record.date, row.date)
+            at_lag += share * self._typed.chance_of_day(row, record, lags)
             # The row is then another purchase, and one that was not typed.
             untyped = self._typed.untyped(row.date, lags)
             absent += share * self._absent(row, record, fit, lags) * untyped

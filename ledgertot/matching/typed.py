@@ -2,12 +2,13 @@
 
 import datetime as dt
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import (
     ALIKE,
@@ -25,6 +26,7 @@ from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
 from ledgertot.payees.names import merchant_key
+from ledgertot.statements.values.dates import ORDERS, parse_date
 
 # Someone who types everything still forgets this share, and someone who does not types as much.
 _FORGOTTEN = 0.05
@@ -37,6 +39,12 @@ _SURELY_ALIKE = 0.99
 _DAILY = 0.5 * 5 / 7
 # So many neighbours show a share well enough.
 _SAMPLE = 30
+# Two numbers with one point between them are an amount.
+_DATE_IN_TEXT = re.compile(
+    r"""\b(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b | \d\d/\d\d\b | \d\d\.\d\d\.
+            | \d\d\ ?[a-z]{3}(?:\d\d)?\b )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class TypedEntries:
@@ -76,6 +84,14 @@ class TypedEntries:
         if is_at_start or (record.amount not in self._daily and self._alike > _SURELY_ALIKE):
             return [(ALIKE, self._alike), (LATER, 1 - self._alike)]
         return [(LATER, 1.0)]
+
+    def chance_of_day(self, row: Row, record: Record, lags: Lags) -> float:
+        """That the row is dated as it is, if it is the record. Its text may have a second date."""
+        chance = lags.chance(record.date, row.date)
+        if lags is LATER and (bought := _bought_on(row.description, row.date)) and not row.part:
+            # Whoever types from the bank's list has its dates, whatever the text says.
+            return self._alike * chance + (1 - self._alike) * ALIKE.chance(record.date, bought)
+        return chance
 
     def untyped(self, day: dt.date, lags: Lags) -> float:
         """The share of a day's rows that are expected to have no entry."""
@@ -155,3 +171,15 @@ def _typed_until(records: Sequence[Record], since: dt.date, rate: float) -> dt.d
         if fit > best and count >= max(_FEWEST, _ALL_TYPED * expected):
             best, until = fit, day
     return until
+
+
+@lru_cache(maxsize=4096)
+def _bought_on(text: str, posted: dt.date) -> dt.date | None:
+    """The day of the purchase, where a text has one, as in "PURCHASE AUTHORIZED ON 11/02"."""
+    dates = (parse_date(each, surely=True) for each in _DATE_IN_TEXT.findall(text))
+    read = (raw.date(order) for raw in dates if raw for order in ORDERS)
+    said = {(each.month, each.day) for each in read if each}
+    before = (posted - dt.timedelta(days) for days in range(SLOWEST_POSTING_DAYS + 1))
+    found = [day for day in before if (day.month, day.day) in said]
+    # The row's own date may only be that of its posting.
+    return found[-1] if found and found[-1] < posted else None

@@ -124,7 +124,7 @@ class Wording:
             everyone = [entry for entry in earlier if _booked_alike(entry, row, suggestion)]
             if suggestion and all(map(self._holds_money, suggestion.accounts)):
                 # A bank's name is on its interest too, which is no transfer.
-                everyone = [e for e in everyone if row.account in (p.account for p in e.postings)]
+                everyone = [entry for entry in everyone if _posts_to(entry, row.account)]
             alike, is_over = everyone[:_RECENT], self._is_over(everyone, row)
             narration = "" if is_over else _habitual_narration(alike, row.date)
             if narration and (
@@ -215,9 +215,12 @@ class Wording:
     def _due(self, row: Row, suggestion: Suggestion) -> list[Entry]:
         """The typed monthly bill that is due, if its name and the bank's abbreviate each other."""
         by_name: dict[str, list[Entry]] = {}
-        for entry, _ in self._index.postings(suggestion.accounts[0], row.date - _BILLS, row.date):
+        account = suggestion.accounts[0]
+        for entry, _ in self._index.postings(account, row.date - _BILLS, row.date):
             is_typed = is_typed_name(entry.name) and not kept_text(entry)
-            if is_typed and is_months_apart(entry.date, row.date):
+            # A bill may move to another card, but a transfer from elsewhere is somebody else's.
+            is_own = not self._holds_money(account) or _posts_to(entry, row.account)
+            if is_typed and is_own and is_months_apart(entry.date, row.date):
                 by_name.setdefault(entry.name, []).insert(0, entry)
         bills = (own for own in by_name.values() if len(own) == _HABIT)
         return next((own for own in bills if abbreviates(own[0].name, name_of(row))), [])
@@ -256,16 +259,16 @@ class Wording:
     def _style_sample(self, account: str) -> Sequence[Entry]:
         """The newest entries of this account, else of the ledger."""
         if account not in self._styles:
-            own = (
-                entry
-                for entry in reversed(self._entries)
-                if any(posting.account == account for posting in entry.postings)
-            )
+            own = (entry for entry in reversed(self._entries) if _posts_to(entry, account))
             sample = list(islice(own, _STYLE_SAMPLE))
             if len(sample) < _RECENT:
                 sample = list(self._entries[-_STYLE_SAMPLE:])
             self._styles[account] = sample if len(sample) >= _RECENT else []
         return self._styles[account]
+
+
+def _posts_to(entry: Entry, account: str) -> bool:
+    return any(posting.account == account for posting in entry.postings)
 
 
 def _in_other_words(row: Row, suggestion: Suggestion) -> list[Entry]:

@@ -507,3 +507,70 @@ def test_a_payment_may_be_yet_to_post_only_at_the_end_of_the_cards_statement(
     fuel = [f"2026-01-{day:02},SHELL OIL,-40.00,Posted" for day in (4, 18, 29)]
     card = desk.statement("\n".join([*fuel, pending]), CARD, header="Date,Text,Amount,Status")
     assert (labels(desk.classify(checking, card))[0] == CARD) is may_be_late
+
+
+WITH_BALANCE = "Date,Description,Amount,Balance"
+OPENINGS = "Equity:Opening"
+
+
+def first_january(desk):
+    """The deposit of the 2nd left checking in December, before the books begin."""
+    desk.ledger(past=False)
+    checking = """
+        2026-01-02,OAK PROPERTY RENT,-1350.00,3650.00
+        2026-01-13,TRANSFER TO SAVINGS,-250.00,3400.00
+        2026-01-30,GREEN GROCER,-60.00,3340.00
+    """
+    savings = "2026-01-02,TRANSFER FROM CHECKING,250.00\n2026-01-15,TRANSFER FROM CHECKING,250.00"
+    return desk.statement(checking, header=WITH_BALANCE), desk.statement(savings, SAVINGS)
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+@pytest.mark.parametrize("is_together", [False, True])
+def test_a_transfer_that_left_before_the_books_begin_is_in_the_opening_balance(
+    desk, is_together, is_answered
+):
+    checking, savings = first_january(desk)
+    if not is_together:
+        desk.write(checking)
+    session = desk.session(*([savings, checking] if is_together else [savings]))
+    result = session.run({0: Pin(Label(Action.NEW, (CHECKING,)))} if is_answered else {})
+    assert labels(result)[0] == OPENINGS and reviews(result)[0] is not is_answered
+    session.write(result)
+    assert (desk.totals()[CHECKING], desk.totals()[SAVINGS], desk.errors) == (3340, 500, [])
+
+
+def test_an_older_statement_completes_such_a_transfer(desk):
+    session = desk.session(*first_january(desk))
+    session.write(session.run({3: Pin(Label(Action.NEW, (OPENINGS,)))}))
+    rows = "2025-12-10,GREEN GROCER,-50.00,5250.00\n2025-12-30,TRANSFER TO SAVINGS,-250.00,5000.00"
+    desk.write(desk.statement(rows, name="december.csv", header=WITH_BALANCE))
+    totals = desk.totals()
+    assert (totals[CHECKING], totals[SAVINGS], totals[OPENINGS]) == (3340, 500, -5300)
+    assert desk.errors == []
+
+
+def test_a_transfer_that_arrived_in_the_next_downloads_days_is_booked_already(desk):
+    desk.write(desk.statement("2026-02-03,TRANSFER FROM CHECKING,100.00", SAVINGS))
+    january = (
+        "2026-01-05,GREEN GROCER,-60.00,9940.00\n2026-01-30,TRANSFER TO SAVINGS,-100.00,9840.00"
+    )
+    february = "2026-02-02,GREEN GROCER,-40.00,9800.00\n2026-02-20,GREEN GROCER,-50.00,9750.00"
+    files = [
+        desk.statement(rows, name=f"{number}.csv", header=WITH_BALANCE)
+        for number, rows in enumerate((january, february))
+    ]
+    transfer = desk.classify(*files).decisions[1]
+    assert (transfer.action, transfer.review) == (Action.DUPLICATE, False)
+
+
+def test_like_words_do_not_make_one_partners_transfer_surely_the_others(desk):
+    sam, text = "Assets:Sam", "2025-01-01 open Assets:Sam\n"
+    for number in range(6, 13):
+        text += entry(f"2025-{number:02}-08", "S PATEL TOP UP", "200.00", sam)
+    text += entry("2026-01-14", "Alex top up", "-200.00", CHECKING, SAVINGS).replace(
+        "USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n'
+    )
+    desk.ledger(text)
+    rows = "2026-01-04,GREEN GROCER,-60.00\n2026-01-13,S PATEL TOP UP,200.00"
+    assert reviews(desk.classify(desk.statement(rows)))[1]

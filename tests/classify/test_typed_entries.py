@@ -453,3 +453,20 @@ def test_an_entry_of_a_downloads_first_days_may_have_been_in_the_one_before(desk
     coffees = desk.classify(desk.statement(listed, CARD)).decisions[-5:]
     assert all(each.review for each in coffees if each.action is Action.DUPLICATE)
     assert coffees[0].review
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5521 {:%d%b%y} C METRO FARE",
+        "PURCHASE AUTHORIZED ON {:%m/%d} METRO FARE",
+        "CARD PAYMENT TO METRO FARE ON {:%d-%m-%Y}",
+    ],
+)
+def test_the_day_of_purchase_in_a_rows_text_shows_which_fare_was_typed(desk, text):
+    shops = days("2026-01-05", "2026-01-11", weekends=True)
+    desk.ledger(typed(["2026-01-13"]) + typed_shopping(shops))
+    fares = ("2026-01-13", dt.date(2026, 1, 12)), ("2026-01-16", dt.date(2026, 1, 13))
+    listed = "".join(f"{posted},{text.format(bought)},-2.80\n" for posted, bought in fares)
+    result = desk.classify(desk.statement(shopping(shops, 2) + listed, CARD))
+    assert repeats(result) == ["2026-01-16"]

@@ -223,7 +223,7 @@ class Conversation:
         similar = self._review.precedents(question)
         names = [self._name(choice.label) for choice in question.choices]
         for index, (action, accounts) in enumerate(each.label for each in question.choices):
-            if action is Action.NEW and question.label_for(accounts[0]).action is Action.TRANSFER:
+            if action is Action.NEW and question.label_for(accounts[0]).action is not Action.NEW:
                 names[index] += ", apart from that transfer"
         completions = ["".join(choice.label.accounts[:1]) for choice in question.choices]
         match = None if self._is_repair else question.decisions[0].entry

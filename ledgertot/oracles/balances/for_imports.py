@@ -138,7 +138,7 @@ class ImportBalanceOracle(BalanceOracle):
         if entry and any(p.account == row.account and stored_id(p) for p in entry.postings):
             day -= dt.timedelta(1)
         booked = BalanceChange(row.account, day, row.amount, currency_of(row))
-        return self.periods.posted_after_opening(booked, row.date)
+        return self.periods.across_openings(booked, row.date)
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""

@@ -92,19 +92,21 @@ class Periods:
             for period in chain[bisect_right(dates, first) : bisect_right(dates, last)]
         )
 
-    def posted_after_opening(self, change: BalanceChange, posted: dt.date) -> list[BalanceChange]:
-        """What it means that the ledger has a change on its date, and the bank on a later one.
+    def across_openings(self, change: BalanceChange, posted: dt.date) -> list[BalanceChange]:
+        """What it means that the ledger has a change on its date, and the bank on another one.
 
-        A statement's opening balance between the two has yet to count it. Nothing else changes.
+        A statement's opening balance between the two goes by the bank's. Nothing else changes.
         """
+        first, last = sorted((change.date, posted))
         chains = (chain for chain, _, _ in self._above(change.account, change.currency))
-        between = [p for chain in chains for p in chain if change.date < p.date <= posted]
+        between = [p for chain in chains for p in chain if first < p.date <= last]
         asserted = {p.date for p in between if p.origin is not Origin.OPENING}
         days = {p.date for p in between} - asserted
+        moved = change.number if posted == last else -change.number
         return [
             change._replace(date=day - dt.timedelta(back), number=number)
             for day in sorted(days)
-            for back, number in ((1, -change.number), (0, change.number))
+            for back, number in ((1, -moved), (0, moved))
         ]
 
     def with_padding(self, changes: Iterable[BalanceChange]) -> Iterator[BalanceChange]:

@@ -169,5 +169,6 @@ class HistoryProposer:
                 guessed = not history.unconfirmed.isdisjoint(renamed.values())
                 like = [entry.renamed(renamed) for entry in like]
         # A returned payment names nobody, and is known by the one that it undoes.
-        guessed |= is_blind and not says_refund(row.description)
+        if is_blind and not says_refund(row.description):
+            guessed, reason = True, f"{reason}; but its text does not say so"
         return Suggestion(accounts, chance, reason, source, tuple(like), needs_review=guessed)

@@ -129,9 +129,9 @@ class Examples:
     def _is_opening(self, names: tuple[str, ...]) -> bool:
         """Whether the entry is an opening balance, which says nothing of where rows go."""
         snapshot = self.snapshot
-        return any(snapshot.kind(name) is Kind.EQUITY for name in names) and any(
-            snapshot.holds_money(name) and name not in self._moved for name in names
-        )
+        equity = [name for name in names if snapshot.kind(name) is Kind.EQUITY]
+        unmoved = (name not in self._moved for name in names if snapshot.holds_money(name))
+        return bool(equity) and (any(unmoved) or all(map(snapshot.is_for_openings, equity)))
 
     def _sides(self, entry: Entry, names: tuple[str, ...]) -> list[_OwnSide]:
         distinct = sorted(set(names))

@@ -41,10 +41,10 @@ class ReviewItem:
         return merchant_of(self.decisions[0].row)
 
     def label_for(self, account: str) -> Label:
-        """Naming a transfer's other account means the pair, or the money would move twice."""
+        """Naming a transfer's other account means that transfer, or the money would move twice."""
         paired = Label(Action.TRANSFER, (account,))
-        is_offered = any(choice.label == paired for choice in self.choices)
-        return paired if is_offered else Label(Action.NEW, (account,))
+        offered = (c.label for c in self.choices if c.label == paired or c.other_account == account)
+        return next(offered, Label(Action.NEW, (account,)))
 
 
 class Agenda:
@@ -160,7 +160,8 @@ def _question(row_indexes: Sequence[int], decisions: Sequence[Decision]) -> Revi
 
 
 def _alone(decision: Decision) -> list[Alternative]:
-    chosen = Alternative(decision.label, decision.confidence, decision.reason)
+    own = (each.other_account for each in decision.alternatives if each.label == decision.label)
+    chosen = Alternative(decision.label, decision.confidence, decision.reason, next(own, ""))
     return [chosen, *(each for each in decision.alternatives if each.label != decision.label)]
 
 
