@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
@@ -85,6 +86,16 @@ _MISSED_ROWS = 3
 _NEIGHBOURS = 12
 
 
+class _Terms(NamedTuple):
+    """The terms of the score, but for the reference."""
+
+    name: float
+    at_lag: float
+    absent: float
+    """The chance that the record is no row of the statement: the less, the more it is expected."""
+    chance: float
+
+
 class MatchOdds:
     """Compares the rows of one statement with the records of their account."""
 
@@ -117,7 +128,33 @@ class MatchOdds:
 
     def of(self, row: Row, record: Record, ranking: Ranking | None = None) -> float:
         """Without a `ranking`, nothing is known of the accounts that the row is likely in."""
-        lag = (row.date - record.date).days
+        if (numbered := self._by_numbers(row, record)) is not None:
+            return numbered
+        days = abs(row.date - record.date).days
+        reference = self.overlap.same_reference(row, record)
+        named = bool(reference) or self._is_named(row, record, ranking)
+        reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
+        if days > reach and not _may_be_its_cheque(row, record):
+            return 0.0
+        is_reported = record.from_bank or self._may_be_from_bank(row, record)
+        terms = self._terms_of_reported if is_reported else self._terms_of_typed
+        fit = self._fit(row, record, ranking, named=named)
+        name, at_lag, absent, chance = terms(row, record, fit, named=named)
+        # The record is no row of the statement if it is one of its pending lines.
+        odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
+        if named and self._is_typed_for_its_due_day(row, record):
+            odds = max(odds, _ON_ITS_DUE_DAY * chance)
+        if reference:
+            is_weak = len(row.bank_id) <= _SHORT_REFERENCE or days > POSTING_DAYS
+            odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
+        elif reference is False:
+            odds *= self.overlap.renumbers(record)
+        most = _ANOTHER if self._seems_another(row, record, ranking, named=named) else MOST_ODDS
+        # A soft cap, which keeps the order of the best matches.
+        return odds / (chance + odds / most)
+
+    def _by_numbers(self, row: Row, record: Record) -> float | None:
+        """The odds, where the number of a cheque, an instalment or a wallet's payment decides."""
         # A later instalment is dated by its bill, so two downloads may date it differently.
         is_same_instalment = row.part and row.part.number > 1 and row.id == record.id
         if is_same_instalment or self._is_same_cheque(row, record):
@@ -128,56 +165,54 @@ class MatchOdds:
                 return MOST_ODDS if row.detail.is_sure else _DOUBTFUL_DETAIL
             # An earlier statement may have had one that cannot be marked, as with a typed entry.
             if record.date >= self._cover.first or self._is_marked_when_matched(record):
-                return _OTHER_DETAIL if abs(lag) <= NEAR_DAYS else 0.0
-        if _is_other_instalment(row, record) or _is_other_cheque(row, record):
-            return 0.0
-        reference = self.overlap.same_reference(row, record)
-        named = bool(reference) or self._is_named(row, record, ranking)
-        reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
-        is_cheque = _may_be_its_cheque(row, record)
-        if abs(lag) > reach and not is_cheque:
-            return 0.0
-        fits = named or is_cheque or _is_wallets_transfer(row, record)
-        fit = 1.0 if fits else _fit(ranking, record)
-        if ranking and record.is_transfer and record.from_other_bank:
-            fit = max(fit, self._as_other_half(row, record, ranking))
-        if record.from_bank or self._may_be_from_bank(row, record):
-            name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
-            at_lag, absent = self._repeated(row, record)
-            if not record.from_bank:
-                ways = zip((at_lag, absent), self._posted(row, record, fit), strict=True)
-                at_lag, absent = ((1 - _TYPED_ALIKE) * a + _TYPED_ALIKE * b for a, b in ways)
-            chance = self._chance(row, record, lag, named=named)
-        else:
-            name = fit
-            if not (named or record.is_transfer):
-                alias = self._alias_share(record.text, merchant_key(row.description))
-                name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
-            at_lag, absent = self._posted(row, record, fit)
-            # Where every bill differs, an equal one is as rare as it is at another merchant.
-            is_basket = record.booked and self._habits.has_no_prices(record.booked.entry)
-            seen = self._habits.chance_apart(
-                row.amount, abs(lag), same_name=named and not is_basket
-            )
-            chance = max(seen, self._untyped_rate(record))
-        # The record is no row of the statement if it is one of its pending lines.
-        odds = name * at_lag / (absent + self._pending.get(record, 0.0) / chance)
-        if named and self._is_typed_for_its_due_day(row, record):
-            odds = max(odds, _ON_ITS_DUE_DAY * chance)
-        if reference:
-            is_weak = len(row.bank_id) <= _SHORT_REFERENCE or abs(lag) > POSTING_DAYS
-            odds *= _WEAK_REFERENCE if is_weak else _REFERENCE
-        elif reference is False:
-            odds *= self.overlap.renumbers(record)
+                return _OTHER_DETAIL if abs(row.date - record.date).days <= NEAR_DAYS else 0.0
+        return 0.0 if _is_other_instalment(row, record) or _is_other_cheque(row, record) else None
+
+    def _fit(self, row: Row, record: Record, ranking: Ranking | None, *, named: bool) -> float:
+        """The chance that the row is in the record's accounts."""
+        if named or _may_be_its_cheque(row, record) or _is_wallets_transfer(row, record):
+            return 1.0
+        if ranking is None:
+            return _LEAST_FIT
+        accounts = set(record.accounts)
+        fitting = sum(s.probability for s in ranking.suggestions if accounts & set(s.accounts))
+        least = 0.0 if record.is_guess else _LEAST_FIT
+        if record.is_transfer and record.from_other_bank:
+            least = max(least, self._as_other_half(row, record, ranking))
+        return min(1.0, max(least, fitting, *map(ranking.probability, accounts)))
+
+    def _terms_of_reported(self, row: Row, record: Record, fit: float, *, named: bool) -> _Terms:
+        """For a record that came from the account's bank, or may have."""
+        name = 1.0 if named else max(_BANK_UNNAMED * fit, self.overlap.renames(record))
+        at_lag, absent = self._repeated(row, record)
+        if not record.from_bank:
+            ways = zip((at_lag, absent), self._posted(row, record, fit), strict=True)
+            at_lag, absent = ((1 - _TYPED_ALIKE) * a + _TYPED_ALIKE * b for a, b in ways)
+        return _Terms(name, at_lag, absent, self._chance(row, record, named=named))
+
+    def _terms_of_typed(self, row: Row, record: Record, fit: float, *, named: bool) -> _Terms:
+        """For a record that a person has typed, or another account's import has booked."""
+        name = fit
+        if not (named or record.is_transfer):
+            alias = self._alias_share(record.text, merchant_key(row.description))
+            name, fit = max(alias, _TYPED_UNNAMED * fit), max(alias, fit)
+        # Where every bill differs, an equal one is as rare as it is at another merchant.
+        is_basket = record.booked and self._habits.has_no_prices(record.booked.entry)
+        days = abs(row.date - record.date).days
+        seen = self._habits.chance_apart(row.amount, days, same_name=named and not is_basket)
+        return _Terms(name, *self._posted(row, record, fit), max(seen, self._untyped_rate(record)))
+
+    def _seems_another(
+        self, row: Row, record: Record, ranking: Ranking | None, *, named: bool
+    ) -> bool:
+        """Whether a sign says that the row is another transaction, however well the terms fit."""
         if record.from_bank:
             is_counted = record.date <= self._counted_until
-            is_other = not reference and (is_counted or self.overlap.has_other_number(row, record))
-        else:
-            is_anothers = (is_cheque or not fits) and self._is_anothers(row, record, ranking)
-            is_other = is_anothers or self._is_retry(row, record)
-        most = _ANOTHER if is_other else MOST_ODDS
-        # A soft cap, which keeps the order of the best matches.
-        return odds / (chance + odds / most)
+            is_other = is_counted or self.overlap.has_other_number(row, record)
+            return is_other and not self.overlap.same_reference(row, record)
+        says_whose = named or _is_wallets_transfer(row, record)
+        is_open = _may_be_its_cheque(row, record) or not says_whose
+        return (is_open and self._is_anothers(row, record, ranking)) or self._is_retry(row, record)
 
     def _is_named(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
         """Transfers all read alike, so words do not overrule history on whose transfer it is."""
@@ -333,8 +368,9 @@ class MatchOdds:
         is_early = lags.until(record.date, row.date) < _EARLY
         return not (is_early or self._untyped_rate(record))
 
-    def _chance(self, row: Row, record: Record, lag: int, *, named: bool) -> float:
-        seen = self._habits.chance_apart(row.amount, abs(lag), same_name=named)
+    def _chance(self, row: Row, record: Record, *, named: bool) -> float:
+        lag = abs(row.date - record.date).days
+        seen = self._habits.chance_apart(row.amount, lag, same_name=named)
         apart = max(seen, self._habits.random_rate(row.amount))
         alike = self.overlap.datings(row, record)[SAME_DAY]
         unlisted = self.overlap.unlisted(row.date)
@@ -432,13 +468,3 @@ def _is_wallets_transfer(row: Row, record: Record) -> bool:
     if text_means("names", f"{row.account} {row.statement}") and is_transfer(row):
         return True
     return record.from_other_bank and name_one_wallet(" ".join(record.accounts), row.description)
-
-
-def _fit(ranking: Ranking | None, record: Record) -> float:
-    """The chance that the row is in the entry's accounts."""
-    if ranking is None:
-        return _LEAST_FIT
-    accounts = set(record.accounts)
-    fitting = sum(s.probability for s in ranking.suggestions if accounts & set(s.accounts))
-    least = 0.0 if record.is_guess else _LEAST_FIT
-    return min(1.0, max(least, fitting, *map(ranking.probability, accounts)))

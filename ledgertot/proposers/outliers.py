@@ -69,6 +69,9 @@ class Outliers:
             return "nothing has been owed there for weeks"
         if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
+        return self._odd_amount(row, best, is_transfer=is_transfer)
+
+    def _odd_amount(self, row: Row, best: Suggestion, *, is_transfer: bool) -> str:
         sizes = _sizes(row, best.like)
         # After many amounts that all went one way, a new one says nothing.
         is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY

@@ -166,12 +166,8 @@ class AccountFinder:
             # Only an opening and a closing balance show that a table is outside the statement.
             if lost and not all(end.figure and end.figure.kind != "carry" for end in account.ends):
                 raise self._failure(lost, spare)
-            for kind, end in zip(_ENDS, account.ends, strict=True):
-                # A file that labels the balance at one end labels the other too, if only "Balance".
-                is_vague = not end.figure and any(each.figure for each in account.ends)
-                kinds = {kind, "balance", "carry"} if is_vague else {kind}
-                if not end.is_named and any(each.kind in kinds for each in spare):
-                    raise self._failure([way.table for way in account.ways] + lost, self._figures)
+            if _lacks_an_end(account, {each.kind for each in spare}):
+                raise self._failure([way.table for way in account.ways] + lost, self._figures)
 
     def _spare_ends(self, accounts: Sequence[AccountTables]) -> list[Figure]:
         """The labelled balances that are no run's."""
@@ -265,3 +261,13 @@ def _lists_balances(table: Table, ways: Sequence[Way], order: str) -> bool:
     )
     steps = [abs(b - a) == abs(moved[day]) for (_, a), (day, b) in pairwise(balances)]
     return 2 * sum(steps) >= len(steps) > 0
+
+
+def _lacks_an_end(account: AccountTables, spare: set[str]) -> bool:
+    """Whether the file has a balance of these `spare` kinds for an end that is not named."""
+    for kind, end in zip(_ENDS, account.ends, strict=True):
+        # A file that labels the balance at one end labels the other too, if only "Balance".
+        is_vague = not end.figure and any(each.figure for each in account.ends)
+        if not end.is_named and spare & ({kind, "balance", "carry"} if is_vague else {kind}):
+            return True
+    return False

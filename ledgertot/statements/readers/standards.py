@@ -173,15 +173,8 @@ def _join(parts: list[StatementPart], name: str, layout: dict[str, str]) -> Stat
     totalled, total_faults = _check_totals(parts)
     if parts[-1].is_continued and last.is_continued:
         total_faults.append("The last page of the statement is not in the file.")
-    opening = in_time[0].opening if trusted else None
-    closing = last.closing if trusted else None
     newest = max((row.date for row in rows), default=dt.date.min)
-    # Without an opening balance to prove it, only its date puts a balance after the last row.
-    if closing and not opening and (closing.date is None or closing.date < newest):
-        closing = None
-    through = last.closed_through if closing and not last.is_continued else None
-    if through and _splits_days(in_time):
-        through -= dt.timedelta(1)
+    opening, closing, through = _ends(in_time, newest) if trusted else (None, None, None)
     open_from = min(filter(None, map(_open_from, parts)), default=None)
     assumptions = [each for part in parts for each in part.assumptions]
     if closing and open_from == dt.date.min:
@@ -196,7 +189,7 @@ def _join(parts: list[StatementPart], name: str, layout: dict[str, str]) -> Stat
         currency=currencies.pop() if len(currencies) == 1 else None,
         opening_balance=opening.amount if opening else None,
         closing_balance=closing.amount if closing else None,
-        closed_through=through if through and through >= newest else None,
+        closed_through=through,
         left_out=tuple(each for part in parts for each in part.left_out),
         pending=tuple(each for part in parts for each in part.pending),
         deletions=tuple(each for part in parts for each in part.deletions),
@@ -213,6 +206,20 @@ def _join(parts: list[StatementPart], name: str, layout: dict[str, str]) -> Stat
             *total_faults,
         ),
     )
+
+
+def _ends(
+    in_time: list[StatementPart], newest: dt.date
+) -> tuple[StatedBalance | None, StatedBalance | None, dt.date | None]:
+    """The opening and the closing balance, and the last day that the latter has whole."""
+    opening, last = in_time[0].opening, in_time[-1]
+    # Without an opening balance to prove it, only its date puts a balance after the last row.
+    if not last.closing or not (opening or (last.closing.date and last.closing.date >= newest)):
+        return opening, None, None
+    through = None if last.is_continued else last.closed_through
+    if through and _splits_days(in_time):
+        through -= dt.timedelta(1)
+    return opening, last.closing, through if through and through >= newest else None
 
 
 def _check_totals(parts: list[StatementPart]) -> tuple[tuple[Check, ...], list[str]]:

@@ -117,14 +117,23 @@ def _by_column(cells: MoneyCells, choices: Choices) -> SignedAmounts:
             signed = [amount or _ZERO for amount in amounts]
             choices.if_in_debt = sign_question(signed, _texts(cells), choices, taken="keep")
         return SignedAmounts(amounts, "by the running balance")
-    if funding_cells(cells.table) and not (is_signed or choices.options.sign):
-        by_kind = [direction_by_kind(cells.table, i, is_neutral=False) for i in cells.rows]
-        if 1 in by_kind and sum(map(bool, by_kind)) >= _KNOWN_SHARE * len(by_kind):
-            return SignedAmounts(_directed(values, by_kind), "by the rows' type")
-    # A wallet that names who paid whom holds money, and never writes its payments as debts.
-    names_both = cells.table.tagged("payer") and cells.table.tagged("recipient")
-    if funding_cells(cells.table) and names_both and is_signed and not choices.options.sign:
-        return SignedAmounts(list(values), "positive is money in")
+    is_wallets = funding_cells(cells.table) and not choices.options.sign
+    as_wallet = _as_wallet(cells, values) if is_wallets else None
+    return as_wallet or _by_convention(cells, values, choices)
+
+
+def _as_wallet(cells: MoneyCells, values: Sequence[Decimal]) -> SignedAmounts | None:
+    if any(value < 0 for value in values):
+        # A wallet that names who paid whom holds money, and never writes its payments as debts.
+        names_both = cells.table.tagged("payer") and cells.table.tagged("recipient")
+        return SignedAmounts(list(values), "positive is money in") if names_both else None
+    by_kind = [direction_by_kind(cells.table, i, is_neutral=False) for i in cells.rows]
+    if 1 in by_kind and sum(map(bool, by_kind)) >= _KNOWN_SHARE * len(by_kind):
+        return SignedAmounts(_directed(values, by_kind), "by the rows' type")
+    return None
+
+
+def _by_convention(cells: MoneyCells, values: Sequence[Decimal], choices: Choices) -> SignedAmounts:
     sign = choose_sign(values, _texts(cells), _sign_clues(cells, values), choices)
     if sign == "by-text":
         texts = [cells.text_of(n) for n in range(len(values))]

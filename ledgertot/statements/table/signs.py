@@ -154,6 +154,11 @@ def _default(votes: _SignVotes, clues: SignClues) -> str | None:
         return "keep" if clues.is_bank and votes.negative and votes.for_flip == 1 else None
     if votes.for_keep > votes.for_flip and (votes.negative or votes.for_keep >= votes.silent):
         return "keep"
+    return _without_words(votes, clues, is_card=is_card)
+
+
+def _without_words(votes: _SignVotes, clues: SignClues, *, is_card: bool) -> str | None:
+    """The same where most amounts are positive, and the rows' words do not say what that means."""
     if is_card:
         # A card's only positive row may be a repayment, so one row is not enough, except in East
         # Asia, where all cards write charges as positive.

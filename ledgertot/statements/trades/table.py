@@ -211,25 +211,13 @@ class _Reading:
             units = -abs(units)
         if amount is None and (columns.first("debit") or columns.first("credit")):
             amount = self._charges("credit", at) - self._charges("debit", at)
-        symbol, name = self._cell("symbol", at), self._cell("security", at)
-        code = self._cell("code", at)
         texts = self._texts(at, "text")
         orders = map(order_in, [*texts, *self._texts(at, "kind")])
-        if not units and (order := next(filter(None, orders), None)):
+        if order := None if units else next(filter(None, orders), None):
             units, price = (
                 self._value(parse_amount(each), at) for each in (order.units, order.price)
             )
-            name = name or ("" if symbol or code else order.name)
-        if not name and (symbol or code or (units and price and not columns.first("symbol"))):
-            name = self._cell("name", at)
-        is_about_one = units or "dividend" in meanings_of(self._cell("kind", at))
-        if not name and is_about_one and texts and not columns.names_securities:
-            name = texts[0].partition(": ")[0]
-        security = security_of(symbol, code, name)
-        if security.symbol in ("CASH", self._currencies[at]) and not security.code:
-            security = Security()
-        if (pair := _PAIR.fullmatch(security.symbol)) and all(map(code_of, pair.groups())):
-            security = Security()
+        security = self._security(at, order.name if order else "", units, price)
         words = self._words(at, security)
         if units and is_option(security.symbol, security.name, *texts):
             words |= {"unsupported"}
@@ -243,6 +231,22 @@ class _Reading:
             self._leave_out(at, "a cash sweep" if line.is_sweep else "moves nothing")
             return None
         return line
+
+    def _security(
+        self, at: int, ordered: str, units: Decimal | None, price: Decimal | None
+    ) -> Security:
+        """`ordered` is the name in the line's text, if its units and price are only there."""
+        columns, symbol, code = self._columns, self._cell("symbol", at), self._cell("code", at)
+        name = self._cell("security", at) or ("" if symbol or code else ordered)
+        if not name and (symbol or code or (units and price and not columns.first("symbol"))):
+            name = self._cell("name", at)
+        is_about_one = units or "dividend" in meanings_of(self._cell("kind", at))
+        if not name and is_about_one and not columns.names_securities:
+            name = next(iter(self._texts(at, "text")), "").partition(": ")[0]
+        security = security_of(symbol, code, name)
+        is_cash = security.symbol in ("CASH", self._currencies[at]) and not security.code
+        pair = _PAIR.fullmatch(security.symbol)
+        return Security() if is_cash or (pair and all(map(code_of, pair.groups()))) else security
 
     def _with_other_units(self, line: TradeLine, at: int, gross: Decimal) -> TradeLine:
         """Whether 1.300 units are many or few is shown by what they cost."""
