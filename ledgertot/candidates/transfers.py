@@ -210,22 +210,23 @@ class Transfers:
         for source in filter(self._index.snapshot.holds_money, self._index.snapshot.accounts):
             for entry, own in self._index.postings(source, min(dates) - reach, max(dates) + reach):
                 guess = next((p for p in entry.postings if p is not own), own)
-                if (
-                    stored_id(own)
-                    and is_far_half(TxnPosting(entry, guess))
-                    and guess.account != self._transit
-                    and (is_unsettled(entry) or self._is_stand_in(guess.account))
-                ):
-                    yield from self._corrections(TxnPosting(entry, guess), source)
+                booked = TxnPosting(entry, guess)
+                if stored_id(own) and is_far_half(booked) and guess.account != self._transit:
+                    yield from self._corrections(booked, source)
 
-    def _is_stand_in(self, account: str) -> bool:
-        """Whether it stands for an account that was unknown, or whose books had yet to begin."""
-        return is_placeholder(account) or self._index.snapshot.is_for_openings(account)
+    def _is_open_to(self, row: Row, booked: TxnPosting) -> bool:
+        """Whether the posting is a guess, or stands for the row's account before it was opened."""
+        entry, guess = booked
+        if is_unsettled(entry) or is_placeholder(guess.account):
+            return True
+        is_opening = guess.account == self._index.snapshot.opening_account
+        return is_opening and not self._index.postings(row.account, before=row.date)
 
     def _corrections(self, booked: TxnPosting, source: str) -> Iterator[Candidate]:
         entry, guess = booked
         for row, odds in self._meeting(guess.amount, None, source, entry.date):
-            if row.account != guess.account and self._context.can_edit(entry, guess):
+            is_open = row.account != guess.account and self._is_open_to(row, booked)
+            if is_open and self._context.can_edit(entry, guess):
                 weight = odds * self._chance(row, source) * _GUESS_WRONG
                 why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
                 # A round sum that arrives before it has left may as well be somebody else's.

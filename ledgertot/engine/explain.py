@@ -38,6 +38,9 @@ def notes(
         rows, account = decision.candidate.rows, decision.candidate.transit_account
         if account and decision.row.key != rows[0].key:
             yield Cause(Why.PASSES_THROUGH_TRANSIT, sent=rows[0], received=rows[1], account=account)
+        elif decision.candidate.awaits_arrival and not decision.review:
+            reason = decision.candidate.reason
+            yield Cause(Why.ANSWER_UNDER_WAY, row=decision.row, account=account, reason=reason)
     for each in edited:
         why = Why.PUT_IN_TRANSIT if each.transit_account else Why.GUESS_REVISED
         why = Why.ESTIMATE_REVISED if each.estimated else why

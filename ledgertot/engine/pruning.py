@@ -25,9 +25,7 @@ class Pruned:
         self.refusals: dict[Candidate, Refusal] = {}
         # The user's answer stands. If an oracle refuses it, the result says so.
         self.allowed = [
-            each
-            for each in self.proposed
-            if any(row.key in pins for row in each.rows) or self._allows(each)
+            each for each in self.proposed if _is_answered(each, pins) or self._allows(each)
         ]
         refused = list(self.refusals)
         free = {each.rows[0].key for each in self.allowed if each.stands_alone}
@@ -49,6 +47,12 @@ class Pruned:
                 self.refusals[candidate] = refusal
                 return False
         return True
+
+
+def _is_answered(candidate: Candidate, pins: Pins) -> bool:
+    """Where the money waits on its way to the account that the user named is not their answer."""
+    said = [(pins[row.key].label, row) for row in candidate.rows if row.key in pins]
+    return any(not candidate.awaits_arrival or label == candidate.label(row) for label, row in said)
 
 
 def _booking(candidate: Candidate) -> Hashable:

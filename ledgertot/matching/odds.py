@@ -39,6 +39,7 @@ from ledgertot.matching.words import (
     has_words_of,
     same_name,
     same_style,
+    same_words,
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
@@ -215,12 +216,12 @@ class MatchOdds:
         return (is_open and self._is_anothers(row, record, ranking)) or self._is_retry(row, record)
 
     def _is_named(self, row: Row, record: Record, ranking: Ranking | None) -> bool:
-        """Transfers all read alike, so words do not overrule history on whose transfer it is."""
+        """Transfers all read alike, so like words do not overrule history on whose it is."""
         if ranking and record.is_transfer and record.from_other_bank:
             best, holds_money = ranking.suggestions[0], self._index.snapshot.holds_money
             others = (n for n in best.accounts if holds_money(n) and n not in record.accounts)
             if best.like and best.probability > 1 / 2 and any(others):
-                return False
+                return same_words(row.description, record.text)
         return same_name(row.description, record.text)
 
     def _is_retry(self, row: Row, record: Record) -> bool:

@@ -26,7 +26,7 @@ from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
 from ledgertot.payees.names import merchant_key
-from ledgertot.statements.values.dates import ORDERS, parse_date
+from ledgertot.statements.values.dates import NO_YEAR, ORDERS, parse_date
 
 # Someone who types everything still forgets this share, and someone who does not types as much.
 _FORGOTTEN = 0.05
@@ -178,8 +178,8 @@ def _bought_on(text: str, posted: dt.date) -> dt.date | None:
     """The day of the purchase, where a text has one, as in "PURCHASE AUTHORIZED ON 11/02"."""
     dates = (parse_date(each, surely=True) for each in _DATE_IN_TEXT.findall(text))
     read = (raw.date(order) for raw in dates if raw for order in ORDERS)
-    said = {(each.month, each.day) for each in read if each}
+    said = set(filter(None, read))
     before = (posted - dt.timedelta(days) for days in range(SLOWEST_POSTING_DAYS + 1))
-    found = [day for day in before if (day.month, day.day) in said]
-    # The row's own date may only be that of its posting.
-    return found[-1] if found and found[-1] < posted else None
+    found = [day for day in before if {day, day.replace(year=NO_YEAR)} & said]
+    # The row's own date may only be that of its posting, and a hotel's bill has two.
+    return found[0] if len(found) == 1 and found[0] < posted else None

@@ -224,6 +224,7 @@ class Why(Enum):
 
     # Warnings.
     PASSED_ON = "{warning}"
+    ANSWER_UNDER_WAY = '{row.where} "{row.description}" goes to {account}; it is {reason}.'
     ANSWER_MAY_DOUBLE = (
         '{row.where} "{row.description}" gets an entry of its own. If it is the other half of the '
         "entry of {entry.date}, which has {half.number:,f} in {half.account}, keep only one."

@@ -70,12 +70,8 @@ class Snapshot:
     def opening_account(self) -> str:
         """The ledger's own account for opening balances, or else Beancount's usual name for one."""
         equity = [name for name, account in self.accounts.items() if account.kind is Kind.EQUITY]
-        named = list(filter(self.is_for_openings, equity)) or equity
+        named = [name for name in equity if "open" in name.casefold()] or equity
         return named[0] if len(named) == 1 else f"{self.roots[Kind.EQUITY]}:Opening-Balances"
-
-    def is_for_openings(self, account: str) -> bool:
-        """Whether its name says so. Other equity may have an owner's drawings."""
-        return self.kind(account) is Kind.EQUITY and "open" in account.casefold()
 
     def accounts_under(self, parent: str) -> list[str]:
         """The opened accounts of a subtree, the parent among them."""

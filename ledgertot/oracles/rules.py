@@ -40,8 +40,9 @@ class RuleOracle:
         if isinstance(candidate, EntryCandidate) or is_revised_guess:
             return self._breach(candidate.edited_entry) if candidate.edits else None
         for row in candidate.rows:
-            # Money in transit is judged by where it is going.
-            to = candidate.destination
+            # Money in transit is judged by where it is going, unless it stays in equity.
+            is_opening = candidate.transit_account == self._given.snapshot.opening_account
+            to = "" if is_opening else candidate.destination
             accounts = (to,) if to else candidate.label(row).accounts
             if refused := self._given.rulings[row.key].refuses(accounts):
                 return Refusal(NAME, refused[1])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
-from ledgertot.matching.days import NEAR_DAYS, WAIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, WAIT_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
@@ -65,6 +65,8 @@ class Outliers:
         is_bill = is_loan or not is_transfer
         if is_bill and (why := _unlike_bills(row, best, paid, is_loan=is_loan)):
             return why
+        if is_bill and _is_paid_again(row, best, paid):
+            return "it names nobody, and another row has its amount on the usual day"
         if self._was_repaid(row, best):
             return "nothing has been owed there for weeks"
         if self._were_on_a_trip(row, best.like):
@@ -75,11 +77,8 @@ class Outliers:
         sizes = _sizes(row, best.like)
         # After many amounts that all went one way, a new one says nothing.
         is_new = abs(row.amount) not in sizes and len(set(sizes)) < _STEADY
-        if not is_transfer and names_nobody(party_text(row)):
-            if is_new:
-                return "it names nobody, and its amount is new"
-            if _is_monthly(best.like[:_STEADY]) and not _is_on_its_day(row, best.like[:_STEADY]):
-                return "it names nobody, and its day is not the usual one"
+        if is_new and not is_transfer and names_nobody(party_text(row)):
+            return "it names nobody, and its amount is new"
         # A landlord's first payment is the deposit, and the second is not. A card's payments vary.
         is_asset = all(self._snapshot.kind(name) is Kind.ASSET for name in best.accounts)
         pays_card = row.amount > 0 and self._snapshot.kind(row.account) is Kind.LIABILITY
@@ -154,9 +153,10 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     # A pub shares a word with "Three", and a relative who has lent money is paid for other things.
     if is_steady and _has_new_words(row.description if is_loan else name_of(row), best):
         return "it has new words, and its amount is not the usual one"
-    if is_monthly and any(abs(day - row.date).days <= NEAR_DAYS for day in days):
+    is_habit = is_monthly and len(own) >= _FEWEST and own[0] == own[1] and row.amount not in own
+    if is_habit and any(abs(day - row.date).days <= NEAR_DAYS for day in days):
         return "another row has the usual amount"
-    if not is_monthly or _is_on_its_day(row, bills):
+    if not is_monthly or _is_on_its_day(row.date, bills):
         return ""
     if is_steady:
         return "" if is_loan else "neither its amount nor its day is the usual one"
@@ -165,12 +165,23 @@ def _unlike_bills(row: Row, best: Suggestion, paid: _Paid, *, is_loan: bool) -> 
     return "it has new words, and another row has the usual amount" if is_new else ""
 
 
+def _is_paid_again(row: Row, best: Suggestion, paid: _Paid) -> bool:
+    """Whether only its amount makes a row a monthly bill, which another row has paid."""
+    bills = best.like[:_STEADY]
+    if not _is_monthly(bills) or _is_on_its_day(row.date, bills):
+        return False
+    near = (
+        day for day in paid[bills[0].key, row.amount] if abs(day - row.date).days < COVERED_DAYS
+    )
+    return any(_is_on_its_day(day, bills) for day in near) and names_nobody(party_text(row))
+
+
 def _is_monthly(bills: Sequence[Entry]) -> bool:
     return len(bills) > 1 and all(is_months_apart(a.date, b.date) for a, b in pairwise(bills))
 
 
-def _is_on_its_day(row: Row, bills: Sequence[Entry]) -> bool:
-    return any(is_months_apart(entry.date, row.date) for entry in bills)
+def _is_on_its_day(day: dt.date, bills: Sequence[Entry]) -> bool:
+    return any(is_months_apart(entry.date, day) for entry in bills)
 
 
 def _has_new_words(text: str, best: Suggestion) -> bool:

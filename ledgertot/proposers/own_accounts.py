@@ -110,7 +110,7 @@ class OwnAccounts:
         # Another bank's account is named in other words too, and a card may have no number.
         masked = _MASKED_NUMBER.findall(row.description)
         is_masked = any(all(number not in text for text in texts) for number in masked)
-        own = _numbers(row.description, row)
+        own = set(_NUMBER.findall(row.description))
         is_named = not (alike or own) and _names_another(row, texts, best)
         alike = alike or (texts if is_masked or is_named else [])
         if not alike or (len(alike) + of_run[alike[0]] < _ALWAYS and not is_masked):
@@ -125,8 +125,12 @@ def _names_another(row: Row, texts: Sequence[str], best: Suggestion) -> bool:
     """Whether it has all the words of a transfer, and more, which are not its account's."""
     words = set(plain_words(row.description).split())
     usual = {word for text in texts for word in plain_words(text).split()}
-    own = plain_words(" ".join(best.accounts).replace(":", " ")).split()
-    return usual < words and (words - usual).isdisjoint(own)
+    new = words - usual - PAYMENT_WORDS
+    return (
+        usual <= words
+        and bool(new)
+        and new.isdisjoint(search_text(" ".join(best.accounts)).split())
+    )
 
 
 def _numbers(text: str, row: Row) -> set[str]:

@@ -574,3 +574,38 @@ def test_like_words_do_not_make_one_partners_transfer_surely_the_others(desk):
     desk.ledger(text)
     rows = "2026-01-04,GREEN GROCER,-60.00\n2026-01-13,S PATEL TOP UP,200.00"
     assert reviews(desk.classify(desk.statement(rows)))[1]
+
+
+def test_such_a_transfer_teaches_nothing_about_the_next(desk):
+    checking, _ = first_january(desk)
+    rows = "2026-01-01,INTEREST PAID,2.00\n2026-01-02,WEB XFER 7730,250.00"
+    session = desk.session(desk.statement(rows, SAVINGS), checking)
+    answers = enumerate(("Income:Interest", OPENINGS))
+    session.write(session.run({at: Pin(Label(Action.NEW, (name,))) for at, name in answers}))
+    result = desk.classify(desk.statement("2026-02-02,WEB XFER 7730,250.00", SAVINGS))
+    assert labels(result) != [OPENINGS]
+
+
+@pytest.mark.parametrize("obstacle", ["no opening balance", "closed", "rule"])
+def test_an_answer_stands_where_no_opening_balance_can_have_the_other_half(desk, obstacle):
+    checking, savings = first_january(desk)
+    rules = []
+    if obstacle == "closed":
+        rows = "2026-01-02,OAK PROPERTY RENT,-1350.00\n2026-01-30,GREEN GROCER,-60.00"
+        desk.ledger(entry("2026-01-01", "Opening", "5000.00", OPENINGS), past=False)
+        desk.path.write_text(f"{desk.text}2026-01-01 close {OPENINGS}\n", encoding="utf-8")
+        checking = desk.statement(rows)
+    elif obstacle == "rule":
+        rules = desk.rules('[[rule]]\ncontains = "TRANSFER FROM"\nforbid = "Equity"\n')
+    else:
+        checking = desk.statement("2026-01-02,OAK PROPERTY RENT,-13.00\n2026-01-30,GROCER,-6.00")
+    desk.write(checking)
+    result = desk.session(savings, rules=rules).run({0: Pin(Label(Action.NEW, (CHECKING,)))})
+    assert labels(result)[0] == CHECKING
+
+
+def test_a_confirmed_entry_against_the_opening_account_is_no_other_half(desk):
+    old_bank = entry("2026-01-14", "FROM OLD BANK", "100.00", OPENINGS, SAVINGS)
+    desk.ledger(old_bank.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n'))
+    desk.write(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))
+    assert desk.totals()[SAVINGS] == 1424

@@ -461,6 +461,7 @@ def test_an_entry_of_a_downloads_first_days_may_have_been_in_the_one_before(desk
         "5521 {:%d%b%y} C METRO FARE",
         "PURCHASE AUTHORIZED ON {:%m/%d} METRO FARE",
         "CARD PAYMENT TO METRO FARE ON {:%d-%m-%Y}",
+        "CARTE {:%d/%m/%y} METRO FARE",
     ],
 )
 def test_the_day_of_purchase_in_a_rows_text_shows_which_fare_was_typed(desk, text):
@@ -470,3 +471,12 @@ def test_the_day_of_purchase_in_a_rows_text_shows_which_fare_was_typed(desk, tex
     listed = "".join(f"{posted},{text.format(bought)},-2.80\n" for posted, bought in fares)
     result = desk.classify(desk.statement(shopping(shops, 2) + listed, CARD))
     assert repeats(result) == ["2026-01-16"]
+
+
+@pytest.mark.parametrize("text", ["CARTE 31/01/26 METRO FARE", "METRO FARE 01/26/26 TO 01/31/26"])
+def test_no_other_day_is_read_into_a_rows_text(desk, text):
+    shops = days("2026-01-19", "2026-01-25", weekends=True)
+    desk.ledger(typed(["2026-01-31"]) + typed_shopping(shops))
+    listed = f"{shopping(shops, 2)}2026-02-02,{text},-2.80\n2026-02-03,METRO FARE,-2.80\n"
+    result = desk.classify(desk.statement(f"{listed}2026-02-20,GROCER,-9.10", CARD))
+    assert repeats(result) == ["2026-02-02"]

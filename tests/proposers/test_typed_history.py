@@ -584,7 +584,10 @@ def test_expenses_beside_a_new_employers_pay_are_a_question(tmp_path):
     assert "but" not in desk.classify(desk.statement(listed)).decisions[1].reason
 
 
-@pytest.mark.parametrize(("text", "is_doubted"), [("TFR-TO C/C", True), ("TFR-TO SAVINGS", False)])
+@pytest.mark.parametrize(
+    ("text", "is_doubted"),
+    [("TFR-TO C/C", True), ("TFR-TO SAVINGS", False), ("DIRECT DEBIT TFR-TO", False)],
+)
 def test_a_transfer_that_has_other_words_for_its_number_is_doubted(tmp_path, text, is_doubted):
     desk = Desk(tmp_path)
     usual = (f"2025-{n:02}-28" for n in range(3, 13))
@@ -608,4 +611,14 @@ def test_a_nameless_payment_of_the_rents_amount_is_a_question_on_another_day(tmp
     desk.ledger("".join(entry(day, "CHECK 1004", "-950.00", "Expenses:Rent") for day in days))
     listed = "2026-01-02,CHECK 1011,-950.00\n2026-01-14,CHECK 1012,-950.00"
     rent, other = desk.classify(desk.statement(listed)).decisions
-    assert not rent.review and "its day is not the usual one" in other.reason
+    assert not rent.review and "another row has its amount" in other.reason
+
+
+def test_two_visits_a_month_apart_make_no_monthly_bill(tmp_path):
+    desk = Desk(tmp_path)
+    visits = ("2025-11-10", "-6.10"), ("2025-12-11", "-5.45")
+    desk.ledger("".join(entry(day, "STARBUCKS", paid, "Expenses:Coffee") for day, paid in visits))
+    listed = "2026-01-08,STARBUCKS,-5.45\n2026-01-12,STARBUCKS,-6.10\n2026-01-14,STARBUCKS,-4.95"
+    assert not any(
+        "usual" in each.reason for each in desk.classify(desk.statement(listed)).decisions
+    )

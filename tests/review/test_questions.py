@@ -157,18 +157,6 @@ def test_naming_the_other_account_of_a_transfer_keeps_the_pair(home):
     assert [decision.action for decision in review.result.decisions] == ["transfer"] * 2
 
 
-def test_naming_the_account_that_has_booked_a_transfer_does_not_book_it_again(home):
-    sent = entry("2026-01-16", "Top up", "100.00", SAVINGS)
-    home.ledger(
-        sent.replace(f"{SAVINGS}\n", f'{SAVINGS}\n    ledgertot-id: "1:0123456789abcdef"\n')
-    )
-    home.statement("2026-01-16,A MORGAN,100.00\n2026-01-16,S PATEL,100.00")
-    review = home.review()
-    question = next(each for each in review.questions if each.row_indexes == (1,))
-    review.answer(question, question.label_for(SAVINGS))
-    assert [decision.action for decision in review.result.decisions] == ["new", "duplicate"]
-
-
 def test_rows_that_may_be_booked_already_are_asked_about_one_by_one(home):
     home.ledger(entry("2026-01-02", "Corner Cafe", "-4.50", COFFEE) * 2)
     home.statement("\n".join(f"2026-01-{day},CORNER CAFE,-4.50" for day in (*range(15, 20),) * 2))

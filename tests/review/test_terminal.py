@@ -214,3 +214,22 @@ def test_a_new_account_is_asked_for_once_opened_and_remembered(home, start):
     assert user.press("y" + ENTER).exit_code() == 0
     assert "open Liabilities:Visa" in home.read(home.path) and len(home.booked()) == 2
     assert 'files = ["visa*.csv"]' in home.read("ledgertot.toml")
+
+
+@pytest.mark.parametrize(("key", "saved"), [("=", 0), ("k", 1)])
+def test_naming_the_account_that_has_booked_such_a_transfer_asks_which_is_meant(
+    home, start, key, saved
+):
+    sent = entry("2026-01-08", "Top up", "100.00", SAVINGS)
+    home.ledger(
+        sent.replace(f"{SAVINGS}\n", f'{SAVINGS}\n    ledgertot-id: "1:0123456789abcdef"\n')
+    )
+    home.statement("2026-01-16,A MORGAN,100.00")
+    user = start(*CLASSIFY).sees("Question 1 of 1", "booked already")
+    user.press(f"savings{ENTER}").sees(
+        "booked on 2026-01-08", "= it is that one", "k it is another"
+    )
+    user.press(ESCAPE).sees("Tab complete").press(ENTER).sees("it is that one")
+    user.press(key).sees("Write this?").press(f"y{ENTER}")
+    assert user.exit_code() == 0
+    assert len(home.booked()) == 1 + saved

@@ -275,3 +275,10 @@ def test_a_cancelled_row_that_undoes_no_booked_one_is_left_out(last, warns):
 def test_equal_deposits_of_one_day_are_money_in_whichever_way_up(balances):
     rows = "".join(f"2026-10-27,TRANSFER FROM CHECKING,100.00,{each}.00\n" for each in balances)
     assert amounts(f"Date,Description,Amount,Balance\n{rows}") == ["100.00"] * len(balances)
+
+
+def test_a_deposit_and_an_equal_payment_of_one_day_go_by_the_opening_balance():
+    rows = (
+        ",Opening balance,,500.00\n2026-03-02,DEPOSIT,900.00,1400.00\n2026-03-02,OAK,900.00,500.00"
+    )
+    assert amounts(f"Date,Description,Amount,Balance\n{rows}\n") == ["900.00", "-900.00"]

@@ -98,8 +98,9 @@ class Conversation:
 
         if key == keys.SEARCH or (key == ENTER and reply.text):
             asked = picker.chosen(reply, head) if reply.text else picker.ask(head, "Account: ")
-            if account := (yield from asked):
-                yield from self._book(draft, question.label_for(account))
+            account = yield from asked
+            if account and (label := (yield from self._meaning(draft, account))):
+                yield from self._book(draft, label)
             else:
                 draft.text = reply.text
         elif key == ENTER or key.isdigit():
@@ -133,6 +134,23 @@ class Conversation:
             self.undo()
         elif key == keys.HELP:
             yield keys.help_page(is_repair=self._is_repair)
+
+    def _meaning(self, draft: _Draft, account: str) -> Dialog[Label | None]:
+        """An account that has booked such a transfer may be named for that one, or for another."""
+        label, repeat = draft.question.label_for(account), draft.question.repeat_from(account)
+        if not repeat or label.action is Action.TRANSFER:
+            return label
+
+        def draw(view: View) -> None:
+            self._head(view, draft)
+            say(view.console, f"A transfer of this amount with {account} is {repeat.reason}.")
+
+        answers = {keys.DUPLICATE: repeat.label, keys.KEEP: label}
+        legend = (keys.DUPLICATE, "it is that one"), (keys.KEEP, "it is another"), ("Esc", "back")
+        while True:
+            reply = yield Page(draw, lambda _: legend, "".join(answers))
+            if reply.key in answers or reply.key == ESCAPE:
+                return answers.get(reply.key)
 
     def _book(self, draft: _Draft, label: Label) -> Dialog[None]:
         review, question = self._review, draft.question
@@ -223,7 +241,10 @@ class Conversation:
         similar = self._review.precedents(question)
         names = [self._name(choice.label) for choice in question.choices]
         for index, (action, accounts) in enumerate(each.label for each in question.choices):
-            if action is Action.NEW and question.label_for(accounts[0]).action is not Action.NEW:
+            if action is Action.NEW and (
+                question.label_for(accounts[0]).action is Action.TRANSFER
+                or question.repeat_from(accounts[0])
+            ):
                 names[index] += ", apart from that transfer"
         completions = ["".join(choice.label.accounts[:1]) for choice in question.choices]
         match = None if self._is_repair else question.decisions[0].entry

@@ -170,5 +170,5 @@ class HistoryProposer:
                 like = [entry.renamed(renamed) for entry in like]
         # A returned payment names nobody, and is known by the one that it undoes.
         if is_blind and not says_refund(row.description):
-            guessed, reason = True, f"{reason}; but its text does not say so"
+            guessed, reason = True, reason + "; but its text does not say so" * bool(like)
         return Suggestion(accounts, chance, reason, source, tuple(like), needs_review=guessed)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import Account, Entry, Kind, Row, Snapshot, metadata
 from ledgertot.payees.known import KnownPayees, is_typed_name
 from ledgertot.payees.names import (
@@ -76,6 +77,7 @@ class Examples:
         aliases: list[int] = []
         typed: list[bool] = []
         currencies = self.currencies
+        equity, begun = self.snapshot.opening_account, [pad.date for pad in self.snapshot.pads]
         for entry in metadata.with_items(self.snapshot.entries):
             # The rest of `is_confirmed` depends on the accounts alone, so `_sides` asks it only
             # once for each combination of accounts.
@@ -87,8 +89,12 @@ class Examples:
                 is_opening = self._is_opening(names)
                 self._moved.update(names)
                 if is_opening:
+                    begun.append(entry.date)
                     continue
                 sides = sides_of[names] = self._sides(entry, names)
+            # A transfer that was under way when an account's books began is a part of its opening.
+            if equity in names and any(0 <= (entry.date - d).days <= TRANSIT_DAYS for d in begun):
+                continue
             written = entry.text
             for account, label, positions in sides:
                 posting = postings[positions[0]]
@@ -129,9 +135,9 @@ class Examples:
     def _is_opening(self, names: tuple[str, ...]) -> bool:
         """Whether the entry is an opening balance, which says nothing of where rows go."""
         snapshot = self.snapshot
-        equity = [name for name in names if snapshot.kind(name) is Kind.EQUITY]
-        unmoved = (name not in self._moved for name in names if snapshot.holds_money(name))
-        return bool(equity) and (any(unmoved) or all(map(snapshot.is_for_openings, equity)))
+        return any(snapshot.kind(name) is Kind.EQUITY for name in names) and any(
+            snapshot.holds_money(name) and name not in self._moved for name in names
+        )
 
     def _sides(self, entry: Entry, names: tuple[str, ...]) -> list[_OwnSide]:
         distinct = sorted(set(names))

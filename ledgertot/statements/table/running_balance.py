@@ -114,18 +114,18 @@ class RunningBalance(NamedTuple):
 
     def directions(self, sizes: Sequence[Decimal]) -> list[int]:
         """Each unsigned amount's direction, 0 for the oldest; [] unless all move the balance."""
-        fitting = filter(None, (self._directions(sizes, each) for each in self.row_orders()))
-        if trend_of(self.days[:SAMPLE]):
-            return next(fitting, [])
-        # Equal amounts of one day fit either way up. They then go the way that they are written.
-        return max(fitting, key=lambda found: -1 not in found, default=[])
-
-    def _directions(self, sizes: Sequence[Decimal], row_order: RowOrder) -> list[int]:
-        found = [0] * len(sizes)
-        for before, i in pairwise(row_order.indices(len(sizes), self.days)):
-            old, new = self.balances[before], self.balances[i]
-            if old is None or new is None or abs(new - old) != sizes[i]:
-                return []
-            found[i] = 1 if new >= old else -1
-        # A balance that stands still agrees with a column of zeros, and proves nothing.
-        return found if any(way and size for way, size in zip(found, sizes, strict=True)) else []
+        for row_order in self.row_orders():
+            found = [0] * len(sizes)
+            for before, i in pairwise(row_order.indices(len(sizes), self.days)):
+                old, new = self.balances[before], self.balances[i]
+                if old is None or new is None or abs(new - old) != sizes[i]:
+                    break
+                found[i] = 1 if new >= old else -1
+            else:
+                # A balance that stands still agrees with a column of zeros, and proves nothing.
+                return (
+                    found
+                    if any(way and size for way, size in zip(found, sizes, strict=True))
+                    else []
+                )
+        return []

@@ -169,6 +169,9 @@ def _oldest_may_differ(cells: MoneyCells, shown: list[int], choices: Choices) ->
     if choices.options.sign or cells.is_card or not cells.running:
         return False
     oldest = shown.index(0)
+    # Equal rows of one day fit their balances either way up, and go one way.
+    if len(set(_texts(cells))) == 1 == len(set(cells.values[0])):
+        return False
     flows = vocabulary.cells("flow").within(cells.text_of(oldest))
     if 1 in shown:
         later = (cells.text_of(n) for n in range(min(len(shown), SAMPLE)) if n != oldest)

@@ -41,10 +41,14 @@ class ReviewItem:
         return merchant_of(self.decisions[0].row)
 
     def label_for(self, account: str) -> Label:
-        """Naming a transfer's other account means that transfer, or the money would move twice."""
+        """Naming a transfer's other account means the pair, or the money would move twice."""
         paired = Label(Action.TRANSFER, (account,))
-        offered = (c.label for c in self.choices if c.label == paired or c.other_account == account)
-        return next(offered, Label(Action.NEW, (account,)))
+        is_offered = any(choice.label == paired for choice in self.choices)
+        return paired if is_offered else Label(Action.NEW, (account,))
+
+    def repeat_from(self, account: str) -> Alternative | None:
+        """The choice that the row is a transfer which that account's import has booked already."""
+        return next((each for each in self.choices if each.other_account == account), None)
 
 
 class Agenda:
