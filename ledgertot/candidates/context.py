@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ledgertot.candidates.beginnings import Beginnings
+from ledgertot.matching.stated_days import bought_on
 from ledgertot.model import Amount, Entry, LedgerIndex, Posting, Row, RowKey, Statement
 from ledgertot.model.candidate import BalanceChange, currency_of
 from ledgertot.model.changes import NewPosting
@@ -28,10 +30,15 @@ class ImportContext:
     def by_purchase(self) -> set[RowKey]:
         """The rows that may have the day of their purchase.
 
-        A file that gives a balance dates its rows as that balance counts them.
+        A file that gives a balance dates its rows as that balance counts them, and a row that
+        states an earlier day has that of its posting.
         """
         plain = (s for s in self.statements if s.closing_balance is None and not s.is_brokers)
-        return {row.key for statement in plain for row in statement.rows}
+        return {row.key for statement in plain for row in statement.rows if not bought_on(row)}
+
+    @cached_property
+    def beginnings(self) -> Beginnings:
+        return Beginnings(self.index, self.statements)
 
     def straddles(self, account: str, one: dt.date, other: dt.date) -> bool:
         """Whether an assertion on the account tells the two dates apart."""

@@ -61,7 +61,7 @@ class RowSource:
         self.to_open: Collection[str] = {
             placeholder,
             context.transit,
-            context.index.snapshot.opening_account,
+            context.beginnings.equity,
         }
         self._context = context
         self._index = context.index
@@ -112,7 +112,7 @@ class RowSource:
         # An answer names an account. When the money got there is still for the balances to say.
         for at, each in enumerate(kept[:]):
             if each.is_plain and each.rows and each.rows[0].key in pins:
-                kept[at], *older = self._others.at_beginning(each) or [each]
+                kept[at], *older = self._context.beginnings.either_way(each) or [each]
                 kept += [*older, *self._bookings.under_way(kept[at])]
         return [*kept, *self._posted_later(kept)]
 
@@ -222,7 +222,7 @@ class RowSource:
         for each in found:
             # A row that is surely a transfer stays one, even if its other half is late or differs.
             weighed = each if each.weight >= CONFIDENT else self._others.weighed(each)
-            kept += self._others.at_beginning(each) or [weighed]
+            kept += self._context.beginnings.either_way(each) or [weighed]
         if found and kept[0].weight < found[0].weight:
             # The first guess is wrong, and the others may all be mere guesses.
             why = f"the statement of {found[0].label(row)} has no other half for it"

@@ -25,7 +25,7 @@ from ledgertot.matching.overlap import CoveredDays, within
 from ledgertot.matching.pairs import MOST_ODDS, Match, best_pairs
 from ledgertot.matching.records import Record
 from ledgertot.matching.words import cheque_number, has_words_of, same_name, same_words
-from ledgertot.model import Amount, Entry, Kind, Ranking, Row, RowKey, TxnPosting
+from ledgertot.model import Amount, Entry, Ranking, Row, RowKey, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit, currency_of
 from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
 from ledgertot.model.metadata import is_unsettled, row_metadata, stored_id
@@ -308,12 +308,11 @@ class MistypedEntries:
                     yield self._moved(row, booked)
 
     def _as_other_halves(self, rows: Sequence[Row], taken: Set[Hashable]) -> Iterator[Candidate]:
-        """A card's row never says who paid, so its import may have taken the usual account."""
-        claimed, kind = set(taken), self._index.snapshot.kind
+        """A row seldom says who paid, so the other half's import may have taken the usual one."""
+        claimed, holds_money = set(taken), self._index.snapshot.holds_money
         for row in rows:
-            accounts = self._rankings[row.key].suggestions[0].accounts
-            cards = (name for name in accounts if kind(name) is Kind.LIABILITY)
-            halves = (half for card in cards for half in unlike_halves(self._index, row, card))
+            others = filter(holds_money, self._rankings[row.key].suggestions[0].accounts)
+            halves = (half for other in others for half in unlike_halves(self._index, row, other))
             free = (half for half in halves if half.key not in claimed)
             if half := next((half for half in free if self._may_move(row, half)), None):
                 claimed.add(half.key)

@@ -7,7 +7,6 @@ that bank to have left a row out, just as giving up on the account's balance doe
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
@@ -15,21 +14,17 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.matching.days import (
     COVERED_DAYS,
     NEAR_DAYS,
-    POSTING_DAYS,
     TRANSIT_DAYS,
-    USUAL_TRANSIT_DAYS,
 )
-from ledgertot.matching.duplicate_entries import is_far_half
-from ledgertot.matching.lags import ARRIVING, LEAVING, Lags
-from ledgertot.model import Kind, Statement
-from ledgertot.model.candidate import CONFIDENT, BalanceChange, Candidate, currency_of
+from ledgertot.matching.lags import other_half
+from ledgertot.model import Statement
+from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 
 _REACH, _TRANSIT = dt.timedelta(COVERED_DAYS), dt.timedelta(TRANSIT_DAYS)
 # The files of one run were mostly downloaded together, and a quiet account's only looks shorter.
 _ENDS_SOONER = 0.1
-_NO_SPAN = dt.date.max, dt.date.min
 
 
 class _Listing(NamedTuple):
@@ -48,65 +43,14 @@ class OtherStatements:
         self._listings = [
             _Listing(each, min(dates), max(dates))
             for each in context.statements
-            if not (each.stated_balance or each.wallet)
-            and (dates := [row.date for row in each.rows])
+            if each.lists_all and (dates := [row.date for row in each.rows])
         ]
         self._end = max((each.last for each in self._listings), default=dt.date.min)
-        self._opened_span = cache(self._find_opened_span)
         self._was_imported = cache(self._find_imported)
 
     def weighed(self, candidate: Candidate) -> Candidate:
         chance = min(self._chances(candidate), default=1.0)
         return replace(candidate, weight=candidate.weight * chance) if chance < 1 else candidate
-
-    def at_beginning(self, direct: Candidate) -> list[Candidate]:
-        """Two ways to book a transfer of the other account's first days, and none for any other.
-
-        Its other half may be older than that account's rows, and so be in its opening balance.
-        """
-        if len(direct.postings) != 1 or direct.transit_account or not direct.suggestion:
-            return []
-        row, posting, snapshot = direct.rows[0], direct.postings[0], self._context.index.snapshot
-        first, last = self._opened_span(posting.account)
-        is_early = 0 <= (row.date - first).days < USUAL_TRANSIT_DAYS
-        if not is_early or (last - row.date).days < POSTING_DAYS:
-            return []
-        # Only a card has money before it has left the bank.
-        if row.amount < 0 and snapshot.kind(posting.account) is not Kind.LIABILITY:
-            return []
-        equity = snapshot.accounts.get(name := snapshot.opening_account)
-        if equity and equity.refusal(row.date, posting.amount.currency):
-            return []
-        share = _lags(posting.amount.number).before(row.date, first)
-        older = replace(
-            direct,
-            weight=direct.weight * (1 if direct.weight >= CONFIDENT else share),
-            reason=f"a transfer with {posting.account}, whose opening balance has the other half",
-            postings=(replace(posting, account=name),),
-            transit_account=name,
-            destination=posting.account,
-        )
-        return [replace(direct, weight=direct.weight * MISSED_BY_BANK), older]
-
-    def _find_opened_span(self, account: str) -> tuple[dt.date, dt.date]:
-        """The first and last days of an account's rows, if they begin with an opening balance."""
-        index = self._context.index
-        booked = index.postings(account) if index.snapshot.holds_money(account) else []
-        own = sorted(self._of(account), key=lambda each: each.first)
-        days = [entry.date for entry, posting in booked if stored_id(posting)]
-        days += (day for each in own for day in (each.first, each.last))
-        if not days:
-            return _NO_SPAN
-        first = min(days)
-        before = [b for b in booked if b.entry.date <= first and not is_far_half(b)]
-        if not all(index.is_opening(b) or b.entry.date == first for b in before):
-            return _NO_SPAN
-        opened = [each.entry.date for each in before if index.is_opening(each)]
-        opened += (pad.date for pad in index.snapshot.pads if pad.account == account)
-        if not opened and own and own[0].first == first and _opens_with_money(own[0].statement):
-            opened = [first]
-        is_opened = any(0 <= (first - day).days < USUAL_TRANSIT_DAYS for day in opened)
-        return (first, max(days)) if is_opened else _NO_SPAN
 
     def _chances(self, candidate: Candidate) -> Iterator[float]:
         """For each other account, the chance that its statements do not show the booking."""
@@ -145,7 +89,7 @@ class OtherStatements:
         for date, size in statement.pending:
             if size == abs(half.number) and abs((date or last) - half.date) <= _TRANSIT:
                 return 1.0
-        return 1 - _lags(half.number).until(half.date, last)
+        return 1 - other_half(half.number).until(half.date, last)
 
     def _find_imported(self, account: str, day: dt.date, currency: str) -> bool:
         """Whether an earlier import had the days around it, and a balance shows it was whole."""
@@ -157,12 +101,3 @@ class OtherStatements:
             any(stored_id(posting) for _, posting in index.postings(account, *side))
             for side in sides
         )
-
-
-def _opens_with_money(statement: Statement) -> bool:
-    return statement.closing_balance not in (None, sum(row.amount for row in statement.rows))
-
-
-def _lags(number: Decimal) -> Lags:
-    """When the other bank has its half, which changes the account by this number."""
-    return ARRIVING if number > 0 else LEAVING

@@ -20,7 +20,7 @@ from ledgertot.matching.days import (
     USUAL_TRANSIT_DAYS,
     WAIT_DAYS,
 )
-from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.duplicate_entries import is_far_half, is_only_fed
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
@@ -142,16 +142,16 @@ class Transfers:
                     and (has_left or self._context.straddles(account, entry.date, due))
                     and self._context.can_edit(entry, posting)
                 ):
-                    yield Candidate(
-                        (),
-                        Action.TRANSFER,
-                        TRANSIT_SHARE,
-                        f"in transit: not in the balance of {account} yet",
-                        transit_account=self._transit,
-                        entry=entry,
-                        edits=(ChangeAccount(entry, posting, self._transit),),
-                        claims=(booked.key,),
-                    )
+                    yield self._under_way(booked)
+
+    def _under_way(self, booked: TxnPosting) -> Candidate:
+        (entry, posting), beginnings = booked, self._context.beginnings
+        via, why = self._transit, f"in transit: not in the balance of {posting.account} yet"
+        if beginnings.chance(posting.account, entry.date, posting.amount):
+            via, why = beginnings.equity, beginnings.reason(posting.account)
+        edits = (ChangeAccount(entry, posting, via),)
+        edit = Candidate((), Action.TRANSFER, TRANSIT_SHARE, why, entry=entry, edits=edits)
+        return replace(edit, transit_account=via, claims=(booked.key,))
 
     def _pairs(self) -> Iterator[Candidate]:
         """Both halves are rows of this run."""
@@ -219,8 +219,8 @@ class Transfers:
         entry, guess = booked
         if is_unsettled(entry) or is_placeholder(guess.account):
             return True
-        is_opening = guess.account == self._index.snapshot.opening_account
-        return is_opening and not self._index.postings(row.account, before=row.date)
+        is_opening = guess.account == self._context.beginnings.equity
+        return is_opening and is_only_fed(self._index, row.account, row.date)
 
     def _corrections(self, booked: TxnPosting, source: str) -> Iterator[Candidate]:
         entry, guess = booked

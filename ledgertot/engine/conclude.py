@@ -9,7 +9,13 @@ from ledgertot.engine.decide_entries import EntryDecider
 from ledgertot.engine.decide_rows import RowDecider
 from ledgertot.engine.explain import backtracks, doubling_answers, notes, tree, warnings
 from ledgertot.engine.job import Job
-from ledgertot.engine.openings import after_openings, openings, swallowed, without_opening
+from ledgertot.engine.openings import (
+    after_openings,
+    openings,
+    stuck_pads,
+    swallowed,
+    without_opening,
+)
 from ledgertot.engine.problem import Search, differences
 from ledgertot.engine.result import Decision, Result
 from ledgertot.matching.unmatched import unmatched_postings
@@ -67,6 +73,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
             *{str(note): note for each in opened for note in each.notes()}.values(),
+            *stuck_pads(job, selection, paddings),
             *swallowed(job, selection),
             *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),

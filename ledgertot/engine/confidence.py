@@ -70,7 +70,7 @@ class Confidences:
         ranked = sorted(weights, key=lambda each: (each != label, -weights[each]))[:ALTERNATIVES]
         alternatives = (
             Alternative(
-                each, weights[each] / total, examples[each].reason, _other_account(examples[each])
+                each, weights[each] / total, examples[each].reason, other_account(examples[each])
             )
             for each in ranked
         )
@@ -146,7 +146,8 @@ class Confidences:
         return max(0.0, self._found.problem.constraints[number].price - now - saved)
 
 
-def _other_account(candidate: Candidate) -> str:
+def other_account(candidate: Candidate) -> str:
+    """For a repeat, the account whose import has booked the row as its transfer."""
     entry = candidate.entry if candidate.action is Action.DUPLICATE else None
     imported = [each.account for each in entry.postings if stored_id(each)] if entry else []
     return imported[0] if len(imported) == 1 and imported[0] != candidate.rows[0].account else ""

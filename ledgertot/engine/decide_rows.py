@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ledgertot.candidates.explanations import worded
 from ledgertot.candidates.source import ALTERNATIVES
-from ledgertot.engine.confidence import Confidence, Confidences
+from ledgertot.engine.confidence import Confidence, Confidences, other_account
 from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative, Decision
@@ -203,7 +203,7 @@ def _beside(confidence: Confidence, slip: Candidate) -> Confidence:
     first, *others = (
         replace(a, probability=a.probability / total) for a in confidence.alternatives
     )
-    repeat = Alternative(label, slip.weight / total, slip.reason)
+    repeat = Alternative(label, slip.weight / total, slip.reason, other_account(slip))
     rest = (each for each in others if each.label != label)
     return replace(confidence, alternatives=(first, repeat, *rest)[:ALTERNATIVES])
 

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
-from ledgertot.matching.days import POSTING_DAYS
-from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS
+from ledgertot.matching.duplicate_entries import is_only_fed
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
 from ledgertot.model.causes import Cause, Why
@@ -122,22 +122,35 @@ def _moved_pads(job: Job, selection: Selection, paddings: Paddings) -> Iterator[
 
     It stays if those open with another amount, since something is then missing or wrong.
     """
+    for pad, day, amounts, stated in _after_rows(job, selection, paddings):
+        if stated <= set(amounts):
+            moved = NewPad(day, pad.account, pad.source)
+            yield from (Opening(moved, amount, moved=pad) for amount in amounts)
+
+
+def stuck_pads(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Cause]:
+    """Those that stay. No assertion need fail for that, since the pad takes up the difference."""
+    for pad, _, amounts, stated in _after_rows(job, selection, paddings) if job.ledger else ():
+        padded = {each.currency: each.number for each in amounts}
+        for number, currency in sorted((a.number, a.currency) for a in stated - set(amounts)):
+            off = Amount(abs(number - padded.get(currency, 0)), currency)
+            yield Cause(Why.PAD_STAYS, pad=pad, amount=off)
+
+
+def _after_rows(
+    job: Job, selection: Selection, paddings: Paddings
+) -> Iterator[tuple[Pad, dt.date, Sequence[Amount], set[Amount]]]:
+    """Each opening pad with older rows: the day before those, what it fills, and what they lack."""
     snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
     firsts: dict[str, dt.date] = {}
     for row, _ in selection.by_row:
         firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
     for pad, amounts in paddings:
-        if (first := firsts.get(pad.account, pad.date)) >= pad.date:
-            continue
-        day = first - _DAY
-        stated = {
-            period.assertion.amount
-            for period in balances.periods.all
-            if period.account == pad.account and period.date == first
-        }
-        if stated <= set(amounts) and _can_move(pad, day, snapshot):
-            moved = NewPad(day, pad.account, pad.source)
-            yield from (Opening(moved, amount, moved=pad) for amount in amounts)
+        first = firsts.get(pad.account, pad.date)
+        if first < pad.date and _can_move(pad, first - _DAY, snapshot):
+            gaps = balances.periods.remaining(chain(*map(balances.changes_of, selection.chosen)))
+            own = (p for p in balances.periods.all if (p.account, p.date) == (pad.account, first))
+            yield pad, first - _DAY, amounts, {Amount(gaps[p], p.currency) for p in own}
 
 
 def _can_move(pad: Pad, day: dt.date, snapshot: Snapshot) -> bool:
@@ -150,16 +163,10 @@ def _can_move(pad: Pad, day: dt.date, snapshot: Snapshot) -> bool:
         and all(
             name in snapshot.accounts and snapshot.accounts[name].is_open(day) for name in names
         )
-        and _is_only_fed(pad.account, pad.date, snapshot)
+        # A transfer among its first rows has the earlier date of its sender.
+        and is_only_fed(snapshot.index, pad.account, pad.date - dt.timedelta(TRANSIT_DAYS))
         and not any(is_under(name, each) for each in stated for name in names)
     )
-
-
-def _is_only_fed(account: str, before: dt.date, snapshot: Snapshot) -> bool:
-    """Whether it has no earlier entries but the transfers that other accounts' imports booked."""
-    names = snapshot.accounts_under(account)
-    booked = (each for name in names for each in snapshot.index.postings(name, before=before))
-    return all(map(is_far_half, booked))
 
 
 def after_openings(
@@ -207,7 +214,8 @@ def without_opening(job: Job) -> list[str]:
     given, periods = job.oracles.given, job.oracles.balances.periods.all
     accounts = dict.fromkeys(each.account for each in given.statements if each.rows)
     stated = {period.account for period in periods}
-    return [n for n in accounts if n not in stated and _is_only_fed(n, dt.date.max, given.snapshot)]
+    index = given.snapshot.index
+    return [n for n in accounts if n not in stated and is_only_fed(index, n, dt.date.max)]
 
 
 def _is_unopened(
@@ -217,7 +225,7 @@ def _is_unopened(
     stated = [p.account for p in periods if p.origin in (Origin.LEDGER, Origin.FLAG)]
     stated += (pad.account for pad in snapshot.pads)
     return (
-        _is_only_fed(period.account, period.date, snapshot)
+        is_only_fed(snapshot.index, period.account, period.date)
         and not snapshot.index.has_beginning(period.account, period.date)
         and not any(is_under(period.account, name) for name in stated)
     )

@@ -110,6 +110,12 @@ def is_far_half(booked: TxnPosting) -> bool:
     )
 
 
+def is_only_fed(index: LedgerIndex, account: str, before: dt.date) -> bool:
+    """Whether it has no earlier entries but the transfers that other accounts' imports booked."""
+    names = index.snapshot.accounts_under(account)
+    return all(is_far_half(each) for name in names for each in index.postings(name, before=before))
+
+
 def guessed_half(index: LedgerIndex, row: Row, source: str) -> TxnPosting | None:
     """The wrong guess with which `source`'s own import has this row's transfer already."""
     halves = unlike_halves(index, row, source)

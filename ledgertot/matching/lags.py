@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from itertools import accumulate
 
 from ledgertot.matching.days import COVERED_DAYS
@@ -114,3 +115,8 @@ CASHED = Lags({lag: 0.07 * 0.93**lag for lag in range(_LAGS.stop)})
 """The record has the day when a cheque was written. Half are cashed within two weeks."""
 SHIPPING = Lags({lag: _POSTING.get(lag, 0.0) + 0.014 * (lag >= 0) for lag in range(-3, 16)})
 """The record has the day of an order, which the shop may charge three weeks later, as it ships."""
+
+
+def other_half(number: Decimal) -> Lags:
+    """When a bank has its half of a transfer, which changes its account by this number."""
+    return ARRIVING if number > 0 else LEAVING

@@ -36,6 +36,7 @@ from ledgertot.matching.lags import (
     weekend_fits,
 )
 from ledgertot.matching.records import Dated, Record
+from ledgertot.matching.stated_days import day_in
 from ledgertot.matching.words import differ_in_reference, same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import CONFIDENT, currency_of
@@ -142,7 +143,8 @@ class Overlap:
     def same_reference(self, row: Row, record: Record) -> bool | None:
         """None if the references say nothing.
 
-        An equal running balance serves as one, and another second date as another.
+        An equal running balance serves as one, and another second date as another, also one
+        in the texts.
         """
         if record.row and row.balance is not None and row.balance == record.row.balance:
             return True
@@ -154,7 +156,8 @@ class Overlap:
         days = (row.date, row.second_date), (record.date, record.second_date)
         if row.second_date and record.second_date and days[0] != days[1]:
             return False
-        return None
+        stated = day_in(row.description, row.date), day_in(record.text, record.date)
+        return False if all(stated) and stated[0] != stated[1] else None
 
     def repeats(self, record: Record) -> float:
         """The probability that the statement has the record, if it has its days."""

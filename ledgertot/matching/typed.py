@@ -2,31 +2,29 @@
 
 import datetime as dt
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, SLOWEST_POSTING_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import (
     ALIKE,
-    ARRIVING,
     CASHED,
     EITHER_WAY,
     LATER,
-    LEAVING,
     Lags,
+    other_half,
     probability,
     weekend_fits,
 )
 from ledgertot.matching.overlap import NO_CHANCE, Overlap, within
 from ledgertot.matching.records import Record
+from ledgertot.matching.stated_days import bought_on, day_in
 from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
 from ledgertot.payees.names import merchant_key
-from ledgertot.statements.values.dates import NO_YEAR, ORDERS, parse_date
 
 # Someone who types everything still forgets this share, and someone who does not types as much.
 _FORGOTTEN = 0.05
@@ -39,12 +37,6 @@ _SURELY_ALIKE = 0.99
 _DAILY = 0.5 * 5 / 7
 # So many neighbours show a share well enough.
 _SAMPLE = 30
-# Two numbers with one point between them are an amount.
-_DATE_IN_TEXT = re.compile(
-    r"""\b(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b | \d\d/\d\d\b | \d\d\.\d\d\.
-            | \d\d\ ?[a-z]{3}(?:\d\d)?\b )""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 class TypedEntries:
@@ -72,7 +64,7 @@ class TypedEntries:
     def datings(self, row: Row, record: Record) -> list[tuple[Lags, float]]:
         """How the row may be dated if it is the record, and how probably."""
         if record.from_other_bank:
-            return [(ARRIVING if row.amount > 0 else LEAVING, 1.0)]
+            return [(other_half(row.amount), 1.0)]
         if record.is_transfer:
             return [(EITHER_WAY, 1.0)]
         if cheque_pattern(row.description):
@@ -86,10 +78,10 @@ class TypedEntries:
         return [(LATER, 1.0)]
 
     def chance_of_day(self, row: Row, record: Record, lags: Lags) -> float:
-        """That the row is dated as it is, if it is the record. Its text may have a second date."""
+        """That the row is dated as it is, if it is the record. It may state a second date."""
         chance = lags.chance(record.date, row.date)
-        if lags is LATER and (bought := _bought_on(row.description, row.date)) and not row.part:
-            # Whoever types from the bank's list has its dates, whatever the text says.
+        if lags is LATER and (bought := bought_on(row)) and not day_in(record.text, record.date):
+            # Whoever types from the bank's list has its dates, whatever else a row says.
             return self._alike * chance + (1 - self._alike) * ALIKE.chance(record.date, bought)
         return chance
 
@@ -171,15 +163,3 @@ def _typed_until(records: Sequence[Record], since: dt.date, rate: float) -> dt.d
         if fit > best and count >= max(_FEWEST, _ALL_TYPED * expected):
             best, until = fit, day
     return until
-
-
-@lru_cache(maxsize=4096)
-def _bought_on(text: str, posted: dt.date) -> dt.date | None:
-    """The day of the purchase, where a text has one, as in "PURCHASE AUTHORIZED ON 11/02"."""
-    dates = (parse_date(each, surely=True) for each in _DATE_IN_TEXT.findall(text))
-    read = (raw.date(order) for raw in dates if raw for order in ORDERS)
-    said = set(filter(None, read))
-    before = (posted - dt.timedelta(days) for days in range(SLOWEST_POSTING_DAYS + 1))
-    found = [day for day in before if {day, day.replace(year=NO_YEAR)} & said]
-    # The row's own date may only be that of its posting, and a hotel's bill has two.
-    return found[0] if len(found) == 1 and found[0] < posted else None

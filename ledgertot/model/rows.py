@@ -278,6 +278,11 @@ class Statement:
         return bool(self.rows) and not self.wallet
 
     @property
+    def lists_all(self) -> bool:
+        """Whether its rows are all that moved its account, as a lender's are not."""
+        return self.is_banks and not self.stated_balance
+
+    @property
     def is_brokers(self) -> bool:
         return bool(self.positions) or any(row.trade for row in self.rows)
 

@@ -140,3 +140,14 @@ def test_a_loan_that_was_paid_out_is_not_told_to_pad_its_gap(desk):
     desk.ledger(f"{payout}2026-01-08 balance Liabilities:Loan -5021.37 USD\n", past=False)
     (verdict,) = desk.classify(desk.statement("2026-01-06,CORNER CAFE,-4.50")).verdicts
     assert verdict.notes and not any("pad" in note for note in verdict.notes)
+
+
+def test_a_quiet_accounts_statement_is_awaited_although_this_download_overlaps_the_last(desk):
+    days = [f"2025-{number:02}-28" for number in range(1, 13)]
+    text = "".join(
+        entry(day, "Interest", "1.00", "Income:Interest", "Assets:Bonds") for day in days
+    )
+    desk.ledger(f"""2025-01-01 open Assets:Bonds\n{text}
+2025-12-29 balance Assets:Bonds 12.00 USD\n2026-01-27 balance Assets:Bonds 13.00 USD\n""")
+    rows = "2025-12-18,CORNER CAFE,-4.50\n2026-01-04,CORNER CAFE,-4.50\n2026-01-26,GROCER,-9.00"
+    assert statuses(desk.classify(desk.statement(rows)))["Assets:Bonds"] == "pending"

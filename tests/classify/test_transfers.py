@@ -510,44 +510,6 @@ def test_a_payment_may_be_yet_to_post_only_at_the_end_of_the_cards_statement(
 
 
 WITH_BALANCE = "Date,Description,Amount,Balance"
-OPENINGS = "Equity:Opening"
-
-
-def first_january(desk):
-    """The deposit of the 2nd left checking in December, before the books begin."""
-    desk.ledger(past=False)
-    checking = """
-        2026-01-02,OAK PROPERTY RENT,-1350.00,3650.00
-        2026-01-13,TRANSFER TO SAVINGS,-250.00,3400.00
-        2026-01-30,GREEN GROCER,-60.00,3340.00
-    """
-    savings = "2026-01-02,TRANSFER FROM CHECKING,250.00\n2026-01-15,TRANSFER FROM CHECKING,250.00"
-    return desk.statement(checking, header=WITH_BALANCE), desk.statement(savings, SAVINGS)
-
-
-@pytest.mark.parametrize("is_answered", [False, True])
-@pytest.mark.parametrize("is_together", [False, True])
-def test_a_transfer_that_left_before_the_books_begin_is_in_the_opening_balance(
-    desk, is_together, is_answered
-):
-    checking, savings = first_january(desk)
-    if not is_together:
-        desk.write(checking)
-    session = desk.session(*([savings, checking] if is_together else [savings]))
-    result = session.run({0: Pin(Label(Action.NEW, (CHECKING,)))} if is_answered else {})
-    assert labels(result)[0] == OPENINGS and reviews(result)[0] is not is_answered
-    session.write(result)
-    assert (desk.totals()[CHECKING], desk.totals()[SAVINGS], desk.errors) == (3340, 500, [])
-
-
-def test_an_older_statement_completes_such_a_transfer(desk):
-    session = desk.session(*first_january(desk))
-    session.write(session.run({3: Pin(Label(Action.NEW, (OPENINGS,)))}))
-    rows = "2025-12-10,GREEN GROCER,-50.00,5250.00\n2025-12-30,TRANSFER TO SAVINGS,-250.00,5000.00"
-    desk.write(desk.statement(rows, name="december.csv", header=WITH_BALANCE))
-    totals = desk.totals()
-    assert (totals[CHECKING], totals[SAVINGS], totals[OPENINGS]) == (3340, 500, -5300)
-    assert desk.errors == []
 
 
 def test_a_transfer_that_arrived_in_the_next_downloads_days_is_booked_already(desk):
@@ -576,36 +538,22 @@ def test_like_words_do_not_make_one_partners_transfer_surely_the_others(desk):
     assert reviews(desk.classify(desk.statement(rows)))[1]
 
 
-def test_such_a_transfer_teaches_nothing_about_the_next(desk):
-    checking, _ = first_january(desk)
-    rows = "2026-01-01,INTEREST PAID,2.00\n2026-01-02,WEB XFER 7730,250.00"
-    session = desk.session(desk.statement(rows, SAVINGS), checking)
-    answers = enumerate(("Income:Interest", OPENINGS))
-    session.write(session.run({at: Pin(Label(Action.NEW, (name,))) for at, name in answers}))
-    result = desk.classify(desk.statement("2026-02-02,WEB XFER 7730,250.00", SAVINGS))
-    assert labels(result) != [OPENINGS]
+def test_an_answer_moves_a_transfer_that_was_taken_to_be_from_the_usual_account(desk):
+    other = "Assets:Other"
+    days = (f"2025-{number:02}-09" for number in range(6, 13))
+    text = "".join(entry(day, "ALLY TRANSFER", "-35.00", SAVINGS, other) for day in days)
+    usual = entry("2026-01-17", "Transfer", "100.00", CHECKING, SAVINGS)
+    text += usual.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n')
+    desk.ledger(f"2025-01-01 open {other}\n{text}")
+    session = desk.session(desk.statement("2026-01-15,ALLY TRANSFER,-100.00", other))
+    assert SAVINGS in (each.other_account for each in session.run().decisions[0].alternatives)
+    session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
+    assert desk.booked() == [[(other, "-100.00 USD"), (SAVINGS, "100.00 USD")]]
 
 
-@pytest.mark.parametrize("obstacle", ["no opening balance", "closed", "rule"])
-def test_an_answer_stands_where_no_opening_balance_can_have_the_other_half(desk, obstacle):
-    checking, savings = first_january(desk)
-    rules = []
-    if obstacle == "closed":
-        rows = "2026-01-02,OAK PROPERTY RENT,-1350.00\n2026-01-30,GREEN GROCER,-60.00"
-        desk.ledger(entry("2026-01-01", "Opening", "5000.00", OPENINGS), past=False)
-        desk.path.write_text(f"{desk.text}2026-01-01 close {OPENINGS}\n", encoding="utf-8")
-        checking = desk.statement(rows)
-    elif obstacle == "rule":
-        rules = desk.rules('[[rule]]\ncontains = "TRANSFER FROM"\nforbid = "Equity"\n')
-    else:
-        checking = desk.statement("2026-01-02,OAK PROPERTY RENT,-13.00\n2026-01-30,GROCER,-6.00")
-    desk.write(checking)
-    result = desk.session(savings, rules=rules).run({0: Pin(Label(Action.NEW, (CHECKING,)))})
-    assert labels(result)[0] == CHECKING
-
-
-def test_a_confirmed_entry_against_the_opening_account_is_no_other_half(desk):
-    old_bank = entry("2026-01-14", "FROM OLD BANK", "100.00", OPENINGS, SAVINGS)
-    desk.ledger(old_bank.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n'))
-    desk.write(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))
-    assert desk.totals()[SAVINGS] == 1424
+def test_a_transit_account_may_have_more_in_its_name(desk):
+    desk.ledger(
+        "2025-01-01 open Assets:Geldtransit\n2026-02-01 balance Assets:Savings 1224.00 USD\n"
+    )
+    result = desk.classify(desk.statement("2026-01-30,TRANSFER TO SAVINGS,-100.00"))
+    assert labels(result) == ["Assets:Geldtransit"]

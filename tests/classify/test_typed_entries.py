@@ -2,6 +2,7 @@
 
 import datetime as dt
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from typer.testing import CliRunner
@@ -480,3 +481,21 @@ def test_no_other_day_is_read_into_a_rows_text(desk, text):
     listed = f"{shopping(shops, 2)}2026-02-02,{text},-2.80\n2026-02-03,METRO FARE,-2.80\n"
     result = desk.classify(desk.statement(f"{listed}2026-02-20,GROCER,-9.10", CARD))
     assert repeats(result) == ["2026-02-02"]
+
+
+def test_a_value_date_shows_which_fare_was_typed(desk):
+    shops = days("2026-01-05", "2026-01-11", weekends=True)
+    desk.ledger(typed(["2026-01-13"]) + typed_shopping(shops))
+    listed = "".join(f"{d + dt.timedelta(2)},{d},GROCER,-2{d.day}.01\n" for d in shops)
+    listed += "2026-01-13,2026-01-12,METRO FARE,-2.80\n2026-01-16,2026-01-13,METRO FARE,-2.80"
+    header = "Booking date,Value date,Description,Amount"
+    assert repeats(desk.classify(desk.statement(listed, CARD, header=header))) == ["2026-01-16"]
+
+
+def test_entries_in_a_banks_words_are_told_apart_by_the_days_in_them(desk):
+    bought = days("2026-01-05", "2026-01-16")
+    desk.ledger("".join(typed([b], f"CARD METRO FARE {a}") for a, b in pairwise(bought[:5])))
+    listed = "".join(f"{b},METRO FARE CARD {a},-2.80\n" for a, b in pairwise(bought[2:]))
+    result = desk.classify(desk.statement(listed, CARD))
+    assert repeats(result) == ["2026-01-08", "2026-01-09"]
+    assert not any("duplicate" in each.reason for each in result.decisions)

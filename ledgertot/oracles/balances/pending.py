@@ -159,13 +159,13 @@ class PendingStatements:
         return set(sorted(banks, key=lambda name: len(self._recent(name, period.date)))[-1:])
 
     def _first_behind(self, accounts: Collection[str], period: AssertionPeriod) -> Cause | None:
-        behind = (a for a in sorted(accounts) if self._is_behind(a, period.date))
+        behind = (a for a in sorted(accounts) if self._is_behind(a, period.since, period.date))
         return next((Cause(Why.STATEMENT_AWAITED, account=account) for account in behind), None)
 
     def _recent(self, account: str, day: dt.date) -> list[TxnPosting]:
         return self._index.postings(account, day - _MEMORY, day)
 
-    def _find_behind(self, account: str, day: dt.date) -> bool:
+    def _find_behind(self, account: str, since: dt.date, day: dt.date) -> bool:
         if account in self._last_rows or not self._index.snapshot.holds_money(account):
             return False
         own = [booked for booked in self._recent(account, day) if self._is_own(booked)]
@@ -178,7 +178,8 @@ class PendingStatements:
         # A receipt or two that were typed ahead of the statement do not stand in for it.
         imports = (booked.entry.date for booked in own if stored_id(booked.posting))
         last = max([steady_from(dates[::-1]), *imports])
-        is_left_out = last < self._start <= day - dt.timedelta(_LEAST_SILENCE)
+        # A download that overlaps the last one is no older for that.
+        is_left_out = last < max(self._start, since) <= day - dt.timedelta(_LEAST_SILENCE)
         return is_left_out or (day - last).days > max(_usual_pause(dates), _LEAST_SILENCE)
 
     def _is_receivable(self, account: str) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ledgertot.ledger import inferred_tolerance
 from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
+from ledgertot.matching.records import bank_date
 from ledgertot.model import Amount, Assertion, LedgerIndex, Row, Statement, TxnPosting
 from ledgertot.model.metadata import row_ids, stored_id
 
@@ -191,9 +192,13 @@ def _against_ledger(
 ) -> tuple[list[DateGap], list[TxnPosting]]:
     """The gaps between rows and their postings, and the postings with neither an id nor a row."""
     gaps, free = [], dict(rows)
-    for entry, posting in booked:
+    for each in booked:
+        entry, posting = each
         if row := free.pop(stored_id(posting), None):
             gaps.append(DateGap(*sorted((row.date, entry.date))))
+        elif stored_id(posting) and any(map(stored_id, each.others)):
+            # A transfer has its sender's date, and another download has had this bank's.
+            gaps.append(DateGap(*sorted((bank_date(each), entry.date))))
     without_id = [each for each in booked if not stored_id(each.posting)]
     records = [_Record(entry.date, posting.amount) for entry, posting in without_id]
     more, taken = _paired(list(free.values()), records, reach)

@@ -1,0 +1,91 @@
+"""Transfers that were under way when an account's books began.
+
+One half is older than that account's first row, and so is in its opening balance. The other half
+then belongs with the opening balances too.
+"""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from ledgertot.matching.days import POSTING_DAYS, USUAL_TRANSIT_DAYS
+from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.lags import other_half
+from ledgertot.model import Amount, Kind, LedgerIndex, Statement
+from ledgertot.model.candidate import CONFIDENT, Candidate
+from ledgertot.model.metadata import stored_id
+from ledgertot.oracles.balances.prices import MISSED_BY_BANK
+
+_NO_SPAN = dt.date.max, dt.date.min
+
+
+class Beginnings:
+    """Knows on which day each account's rows begin with an opening balance."""
+
+    def __init__(self, index: LedgerIndex, statements: Sequence[Statement]) -> None:
+        self._index = index
+        self._statements = [each for each in statements if each.lists_all]
+        self._span = cache(self._find_span)
+        self.equity = index.snapshot.opening_account
+
+    def chance(self, account: str, day: dt.date, change: Amount) -> float:
+        """That the opening balance has this change, which another bank dates on that day."""
+        snapshot, (first, last) = self._index.snapshot, self._span(account)
+        if not 0 <= (day - first).days < USUAL_TRANSIT_DAYS or (last - day).days < POSTING_DAYS:
+            return 0.0
+        # Only a card has money before it has left the bank.
+        if change.number > 0 and snapshot.kind(account) is not Kind.LIABILITY:
+            return 0.0
+        equity = snapshot.accounts.get(self.equity)
+        if equity and equity.refusal(day, change.currency):
+            return 0.0
+        return other_half(change.number).before(day, first)
+
+    def either_way(self, direct: Candidate) -> list[Candidate]:
+        """Such a transfer as one that the other bank has left out, and as one that began earlier.
+
+        Nothing for any other booking.
+        """
+        if len(direct.postings) != 1 or direct.transit_account or not direct.suggestion:
+            return []
+        posting = direct.postings[0]
+        if not (chance := self.chance(posting.account, direct.rows[0].date, posting.amount)):
+            return []
+        older = replace(
+            direct,
+            weight=direct.weight * (1 if direct.weight >= CONFIDENT else chance),
+            reason=self.reason(posting.account),
+            postings=(replace(posting, account=self.equity),),
+            transit_account=self.equity,
+            destination=posting.account,
+        )
+        return [replace(direct, weight=direct.weight * MISSED_BY_BANK), older]
+
+    @staticmethod
+    def reason(account: str) -> str:
+        return f"a transfer with {account}, whose opening balance has the other half"
+
+    def _find_span(self, account: str) -> tuple[dt.date, dt.date]:
+        """The first and last days of an account's rows, if they begin with an opening balance."""
+        index = self._index
+        booked = index.postings(account) if index.snapshot.holds_money(account) else []
+        own = [each for each in self._statements if each.account == account]
+        days = [entry.date for entry, posting in booked if stored_id(posting)]
+        days += (row.date for each in own for row in each.rows)
+        first = min(days, default=dt.date.max)
+        before = [b for b in booked if b.entry.date <= first and not is_far_half(b)]
+        if not days or not all(index.is_opening(b) or b.entry.date == first for b in before):
+            return _NO_SPAN
+        opened = [each.entry.date for each in before if index.is_opening(each)]
+        opened += (p.date for p in index.snapshot.pads if p.account == account and p.date <= first)
+        # The diff adds the statement's own, or moves a later one before it.
+        if not opened and any(_opens_with_money(each, first) for each in own):
+            opened = [first]
+        is_opened = any((first - day).days < USUAL_TRANSIT_DAYS for day in opened)
+        return (first, max(days)) if is_opened else _NO_SPAN
+
+
+def _opens_with_money(statement: Statement, day: dt.date) -> bool:
+    moved = sum(row.amount for row in statement.rows)
+    return statement.oldest_first[0].date == day and statement.closing_balance not in (None, moved)
