@@ -8,11 +8,12 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 
-from ledgertot.matching.days import POSTING_DAYS, USUAL_TRANSIT_DAYS
-from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
+from ledgertot.matching.duplicate_entries import is_far_half, unlike_halves
 from ledgertot.matching.lags import other_half
-from ledgertot.model import Amount, Kind, LedgerIndex, Statement
+from ledgertot.model import Amount, Kind, LedgerIndex, Statement, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Candidate
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
@@ -49,8 +50,9 @@ class Beginnings:
         """
         if len(direct.postings) != 1 or direct.transit_account or not direct.suggestion:
             return []
-        posting = direct.postings[0]
-        if not (chance := self.chance(posting.account, direct.rows[0].date, posting.amount)):
+        row, posting = direct.rows[0], direct.postings[0]
+        chance = self.chance(posting.account, row.date, posting.amount)
+        if not chance or any(unlike_halves(self._index, row, posting.account)):
             return []
         older = replace(
             direct,
@@ -62,9 +64,21 @@ class Beginnings:
         )
         return [replace(direct, weight=direct.weight * MISSED_BY_BANK), older]
 
+    def stands_for(self, account: str, booked: TxnPosting) -> bool:
+        """Whether a posting on the opening account may be such a transfer with this account."""
+        opened = self._opened(account) if booked.posting.account == self.equity else ()
+        return any(0 <= (booked.entry.date - day).days <= TRANSIT_DAYS for day in opened)
+
     @staticmethod
     def reason(account: str) -> str:
         return f"a transfer with {account}, whose opening balance has the other half"
+
+    def _opened(self, account: str) -> list[dt.date]:
+        """The days of its pads, and of its first entry if that is an opening balance."""
+        index = self._index
+        own = (each for each in index.postings(account) if not is_far_half(each))
+        typed = (each.entry.date for each in islice(own, 1) if index.is_opening(each))
+        return [*typed, *(pad.date for pad in index.snapshot.pads if pad.account == account)]
 
     def _find_span(self, account: str) -> tuple[dt.date, dt.date]:
         """The first and last days of an account's rows, if they begin with an opening balance."""
@@ -77,10 +91,11 @@ class Beginnings:
         before = [b for b in booked if b.entry.date <= first and not is_far_half(b)]
         if not days or not all(index.is_opening(b) or b.entry.date == first for b in before):
             return _NO_SPAN
-        opened = [each.entry.date for each in before if index.is_opening(each)]
-        opened += (p.date for p in index.snapshot.pads if p.account == account and p.date <= first)
+        opened = [day for day in self._opened(account) if day <= first]
         # The diff adds the statement's own, or moves a later one before it.
-        if not opened and any(_opens_with_money(each, first) for each in own):
+        known = index.snapshot.accounts.get(account)
+        may_be_padded = not known or known.is_open(first - dt.timedelta(1))
+        if not opened and may_be_padded and any(_opens_with_money(each, first) for each in own):
             opened = [first]
         is_opened = any((first - day).days < USUAL_TRANSIT_DAYS for day in opened)
         return (first, max(days)) if is_opened else _NO_SPAN

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ledgertot.candidates.beginnings import Beginnings
-from ledgertot.matching.stated_days import bought_on
+from ledgertot.matching.stated_days import are_posting_days
 from ledgertot.model import Amount, Entry, LedgerIndex, Posting, Row, RowKey, Statement
 from ledgertot.model.candidate import BalanceChange, currency_of
 from ledgertot.model.changes import NewPosting
@@ -30,11 +30,10 @@ class ImportContext:
     def by_purchase(self) -> set[RowKey]:
         """The rows that may have the day of their purchase.
 
-        A file that gives a balance dates its rows as that balance counts them, and a row that
-        states an earlier day has that of its posting.
+        A file that gives a balance dates its rows as that balance counts them.
         """
         plain = (s for s in self.statements if s.closing_balance is None and not s.is_brokers)
-        return {row.key for statement in plain for row in statement.rows if not bought_on(row)}
+        return {row.key for each in plain if not are_posting_days(each.rows) for row in each.rows}
 
     @cached_property
     def beginnings(self) -> Beginnings:

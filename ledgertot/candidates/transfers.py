@@ -219,7 +219,7 @@ class Transfers:
         entry, guess = booked
         if is_unsettled(entry) or is_placeholder(guess.account):
             return True
-        is_opening = guess.account == self._context.beginnings.equity
+        is_opening = self._context.beginnings.stands_for(row.account, booked)
         return is_opening and is_only_fed(self._index, row.account, row.date)
 
     def _corrections(self, booked: TxnPosting, source: str) -> Iterator[Candidate]:

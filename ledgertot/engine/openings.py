@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ledgertot.engine.job import Job
-from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS
+from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.matching.duplicate_entries import is_only_fed
 from ledgertot.model import Amount, Assertion, Kind, Pad, Snapshot, is_under
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
@@ -147,7 +147,7 @@ def _after_rows(
         firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
     for pad, amounts in paddings:
         first = firsts.get(pad.account, pad.date)
-        if first < pad.date and _can_move(pad, first - _DAY, snapshot):
+        if amounts and first < pad.date and _can_move(pad, first - _DAY, snapshot):
             gaps = balances.periods.remaining(chain(*map(balances.changes_of, selection.chosen)))
             own = (p for p in balances.periods.all if (p.account, p.date) == (pad.account, first))
             yield pad, first - _DAY, amounts, {Amount(gaps[p], p.currency) for p in own}
@@ -158,13 +158,15 @@ def _can_move(pad: Pad, day: dt.date, snapshot: Snapshot) -> bool:
     names = pad.account, pad.source
     stated = [each.account for each in snapshot.assertions if each.date <= pad.date]
     stated += (each.account for each in snapshot.pads if each.date < pad.date)
+    under = snapshot.accounts_under(pad.account)
+    earlier = (each for name in under for each in snapshot.index.postings(name, before=pad.date))
     return (
         snapshot.kind(pad.source) is Kind.EQUITY
         and all(
             name in snapshot.accounts and snapshot.accounts[name].is_open(day) for name in names
         )
-        # A transfer among its first rows has the earlier date of its sender.
-        and is_only_fed(snapshot.index, pad.account, pad.date - dt.timedelta(TRANSIT_DAYS))
+        # Other imports' transfers do not count. One of its own first rows has its sender's date.
+        and all(any(map(stored_id, each.others)) for each in earlier)
         and not any(is_under(name, each) for each in stated for name in names)
     )
 

@@ -36,7 +36,7 @@ from ledgertot.matching.lags import (
     weekend_fits,
 )
 from ledgertot.matching.records import Dated, Record
-from ledgertot.matching.stated_days import day_in
+from ledgertot.matching.stated_days import differ_in_day
 from ledgertot.matching.words import differ_in_reference, same_name, same_words
 from ledgertot.model import Pending, Row, RowKey
 from ledgertot.model.candidate import CONFIDENT, currency_of
@@ -156,8 +156,7 @@ class Overlap:
         days = (row.date, row.second_date), (record.date, record.second_date)
         if row.second_date and record.second_date and days[0] != days[1]:
             return False
-        stated = day_in(row.description, row.date), day_in(record.text, record.date)
-        return False if all(stated) and stated[0] != stated[1] else None
+        return False if differ_in_day(row, record) else None
 
     def repeats(self, record: Record) -> float:
         """The probability that the statement has the record, if it has its days."""

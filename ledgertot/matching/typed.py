@@ -82,7 +82,9 @@ class TypedEntries:
         chance = lags.chance(record.date, row.date)
         if lags is LATER and (bought := bought_on(row)) and not day_in(record.text, record.date):
             # Whoever types from the bank's list has its dates, whatever else a row says.
-            return self._alike * chance + (1 - self._alike) * ALIKE.chance(record.date, bought)
+            stated = self._alike * chance + (1 - self._alike) * ALIKE.chance(record.date, bought)
+            # The stated day may mean something else, so it only ever speaks for a match.
+            return max(chance, stated)
         return chance
 
     def untyped(self, day: dt.date, lags: Lags) -> float:

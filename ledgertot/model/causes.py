@@ -71,7 +71,7 @@ class Why(Enum):
     PAD_MOVED = "The pad of {pad.account} moves to {pad.date}, before these older rows."
     PAD_STAYS = (
         "The pad of {pad.account} stays on {pad.date}, so the older rows have no opening balance. "
-        "They end {amount} away from it: a download may be missing, or a transfer doubled."
+        "They end {amount} away from it: a download may be missing, or a transfer wrong."
     )
     NO_OPENING_BALANCE = (
         'the account has no opening balance. To give it one, add "{day_before} pad '

@@ -12,7 +12,7 @@ from ledgertot.payees.names import says_transfer, squash
 from ledgertot.support.errors import ConfigError
 from ledgertot.support.text import fold
 
-_TRANSIT_NAMES = ("transit", "inflight")
+_TRANSIT_NAMES = ("intransit", "transit", "inflight", "cashintransit", "geldtransit")
 
 
 class Fallbacks(NamedTuple):
@@ -49,7 +49,7 @@ def fallbacks_for(
 
 def _is_transit(name: str, snapshot: Snapshot) -> bool:
     """Whether it holds money between two accounts. "Transit" also means buses and trains."""
-    if not fold(name).replace("-", "").endswith(_TRANSIT_NAMES):
+    if fold(name).rpartition(":")[2].replace("-", "") not in _TRANSIT_NAMES:
         return False
     # Fares are an expense, or are paid from a prepaid card.
     return snapshot.kind(name) not in (Kind.EXPENSE, Kind.INCOME) and not any(

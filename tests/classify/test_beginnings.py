@@ -147,3 +147,19 @@ def test_a_cards_older_download_ends_between_the_two_days_of_a_payment(desk):
     desk.write(desk.statement(older, CARD, header=WITH_BALANCE))
     assert f"2025-08-01 pad {CARD}" in desk.text
     assert (desk.totals()[CARD], desk.errors) == (-140, [])
+
+
+def test_an_owners_draw_is_no_transfer_with_an_account_that_is_new(desk):
+    draw = entry("2026-01-05", "OWNER DRAW", "-500.00", OPENINGS)
+    draw = draw.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n')
+    desk.ledger(f"2025-01-01 open Assets:Reserve\n{draw}")
+    desk.write(desk.statement("2026-01-08,TRANSFER FROM CHECKING,500.00", "Assets:Reserve"))
+    assert draw in desk.text
+
+
+def test_a_pad_after_a_typed_opening_stays_without_a_word(desk):
+    text = entry("2026-01-01", "Opening", "900.00", OPENINGS)
+    pad = f"2026-01-07 pad {CHECKING} {OPENINGS}\n2026-01-08 balance {CHECKING} 800.00 USD\n"
+    desk.ledger(text + pad, past=False)
+    result = desk.write(desk.statement("2026-01-02,GROCER,-50.00\n2026-01-20,GROCER,-60.00"))
+    assert pad in desk.text and not any("The pad" in note for note in result.notes)

@@ -551,9 +551,8 @@ def test_an_answer_moves_a_transfer_that_was_taken_to_be_from_the_usual_account(
     assert desk.booked() == [[(other, "-100.00 USD"), (SAVINGS, "100.00 USD")]]
 
 
-def test_a_transit_account_may_have_more_in_its_name(desk):
-    desk.ledger(
-        "2025-01-01 open Assets:Geldtransit\n2026-02-01 balance Assets:Savings 1224.00 USD\n"
-    )
+@pytest.mark.parametrize(("name", "is_own"), [("Geldtransit", True), ("Ford-Transit", False)])
+def test_the_transit_account_is_known_by_its_whole_name(desk, name, is_own):
+    desk.ledger(f"2025-01-01 open Assets:{name}\n2026-02-01 balance {SAVINGS} 1224.00 USD\n")
     result = desk.classify(desk.statement("2026-01-30,TRANSFER TO SAVINGS,-100.00"))
-    assert labels(result) == ["Assets:Geldtransit"]
+    assert labels(result) == [f"Assets:{name}" if is_own else "Assets:InTransit"]

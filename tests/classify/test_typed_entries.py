@@ -499,3 +499,32 @@ def test_entries_in_a_banks_words_are_told_apart_by_the_days_in_them(desk):
     result = desk.classify(desk.statement(listed, CARD))
     assert repeats(result) == ["2026-01-08", "2026-01-09"]
     assert not any("duplicate" in each.reason for each in result.decisions)
+
+
+def test_an_invoices_date_is_no_day_of_purchase(desk):
+    mondays = days("2026-01-12", "2026-02-02")[::5]
+    shops = days("2026-01-05", "2026-01-11", weekends=True)
+    desk.ledger(typed(mondays, "Maria Lopez", "-60.00") + typed_shopping(shops))
+    invoiced = (f"{d},MARIA LOPEZ INVOICE {d - dt.timedelta(7):%d.%m.%Y},-60.00\n" for d in mondays)
+    result = desk.classify(desk.statement(shopping(shops, 2) + "".join(invoiced), CARD))
+    assert repeats(result, "-60.00") == list(map(str, mondays))
+
+
+def test_a_date_in_the_users_own_words_is_no_other_reference(desk):
+    desk.ledger(typed(["2026-01-20"], "Ana Silva babysitting 17 Jan", "-45.00"))
+    listed = "2026-01-05,SHOP,-9.10\n2026-01-20,ANA SILVA ON 01/20,-45.00\n2026-01-30,SHOP,-8.20"
+    result = desk.classify(desk.statement(listed, CARD))
+    assert (actions(result)[1], reviews(result)[1]) == ("duplicate", False)
+
+
+@pytest.mark.parametrize(("stating", "status"), [(1, "repaired"), (3, "unexplained")])
+def test_only_a_file_without_days_of_purchase_may_have_a_row_that_posted_later(
+    desk, stating, status
+):
+    desk.ledger("2026-01-01 balance Liabilities:Card 0.00 USD\n")
+    dated = ("2025-12-30", "12/29"), ("2026-01-06", "01/05"), ("2026-01-08", "01/07")
+    listed = (
+        f"{day},HOTEL {bought if at < stating else 'BAR'},-7{at}.13"
+        for at, (day, bought) in enumerate(dated)
+    )
+    assert statuses(desk.classify(desk.statement("\n".join(listed), CARD)))[CARD] == status

@@ -178,8 +178,10 @@ class PendingStatements:
         # A receipt or two that were typed ahead of the statement do not stand in for it.
         imports = (booked.entry.date for booked in own if stored_id(booked.posting))
         last = max([steady_from(dates[::-1]), *imports])
-        # A download that overlaps the last one is no older for that.
-        is_left_out = last < max(self._start, since) <= day - dt.timedelta(_LEAST_SILENCE)
+        # This run may overlap the last. Cash may rest for a whole period, but interest does not.
+        has_statements = is_known or all(booked.posting.number > 0 for booked in own)
+        is_older = last < self._start or (has_statements and last < since)
+        is_left_out = is_older and self._start <= day - dt.timedelta(_LEAST_SILENCE)
         return is_left_out or (day - last).days > max(_usual_pause(dates), _LEAST_SILENCE)
 
     def _is_receivable(self, account: str) -> bool:
