@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from ledgertot.candidates.suspects import Suspect
-from ledgertot.matching.days import NEAR_DAYS, USUAL_TRANSIT_DAYS
+from ledgertot.matching.days import NEAR_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
+from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.records import bank_date
 from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
 from ledgertot.model.candidate import BalanceChange, EntryError
@@ -73,6 +74,8 @@ def entry_errors(
         if is_surplus and not original and (twin := _twin(entry, inside[0], index)):
             repeats = Cause(Why.ENTRY_MAY_REPEAT, entry=entry, first=twin)
             yield EntryError(repeats, removal), _TWIN_COST
+        if is_surplus:
+            yield from _yet_to_arrive(TxnPosting(entry, inside[0]), period, index)
         if is_exact:
             under_way = _under_way(entry, inside, period) if is_from_two_banks(entry) else ()
             yield from ((error, _UNDER_WAY_COST) for error in under_way)
@@ -90,6 +93,22 @@ def entry_errors(
             numbers = {"right": abs(total + gap), "wrong": abs(total)}
             digits = Cause(Why.ENTRY_DIGITS, entry=entry, currency=period.currency, **numbers)
             yield EntryError(digits, _corrected(entry, inside[0], gap)), _DIGITS_COST
+
+
+def _yet_to_arrive(
+    booked: TxnPosting, period: AccountPeriod, index: LedgerIndex
+) -> Iterator[tuple[EntryError, float]]:
+    """A usual transfer of the last days, which only the sender's bank has reported."""
+    (entry, posting), days = booked, (period.date - booked.entry.date).days
+    if days > TRANSIT_DAYS or posting.number < 0 or not is_far_half(booked):
+        return
+    earlier = index.postings(posting.account, before=entry.date)
+    senders = {other.account for each in earlier for other in each.others if other.number < 0}
+    if booked.others[0].account in senders:
+        arrival = BalanceChange(posting.account, period.date, posting.number, posting.currency)
+        moved = arrival._replace(date=entry.date, number=-posting.number), arrival
+        cause = Cause(Why.ENTRY_YET_TO_ARRIVE, entry=entry, account=posting.account)
+        yield EntryError(cause, moved), _UNDER_WAY_COST + _COST_PER_DAY * days
 
 
 def _under_way(entry: Entry, inside: list[Posting], period: AccountPeriod) -> Iterator[EntryError]:

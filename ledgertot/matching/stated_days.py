@@ -17,7 +17,7 @@ _POSTED_SHARE = 0.25
 # Two numbers with one point between them are an amount.
 _DATE = re.compile(
     r"""\b(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?!\d) | \d\d/\d\d\b | \d\d\.\d\d\.
-            | \d\d\ ?[a-z]{3}(?:\d\d)?\b )""",
+            | \d\d\ ?[a-z]{3}(?:\d\d)?\b | [a-z]{3}\ ?\d\d\b(?![-/.]\d) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 

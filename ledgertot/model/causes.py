@@ -151,6 +151,10 @@ class Why(Enum):
     )
     ENTRY_ON_THE_DAY = f"{ENTRY_DATE} (an assertion applies at the start of its day)"
     ENTRY_POSTED_LATER = "the bank posted the entry at {entry.where} on {date}, after the balance"
+    ENTRY_YET_TO_ARRIVE = (
+        "the transfer at {entry.where} may have been under way: {account} has no row for it. If "
+        "so, book it through an in-transit account, or assert the balance of another day"
+    )
     ENTRY_UNDER_WAY = (
         "the transfer at {entry.where} was under way: {account} has it on {date}. Book it through "
         "an in-transit account, or assert the balance of another day"

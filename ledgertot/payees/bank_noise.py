@@ -49,6 +49,7 @@ COMPANY_MARK = re.compile(
 )
 
 _DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # Where and by what a payment was made. These are no trade or payee, though "Internet", "Car" and
 # "Apple" are in them.
 CHANNEL = _pattern(
@@ -73,7 +74,7 @@ PAYING_WORDS = _words(
 )
 # These are part of such a phrase, and do not make one: a "payment to" a shop is for its card.
 LINKING_WORDS = _words(
-    "payment pmt withdrawal sale to from on sent d- de: pour: naar om uur vom nr. en pelo"
+    "payment pmt withdrawal sale to from on sent received d- de: pour: naar om uur vom nr. en pelo"
 )
 # So are these, but they may begin the name after it.
 WITHIN_PHRASE = _words(
@@ -138,7 +139,7 @@ _BANK_PREFIXES = {
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
       | v?デビット | visaデビット | 振込\d? | フリコミ | 口座振替\d? | 支付宝 | 财付通
       | 자동납부""",
-    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d | \d\d:\d\d[ap]",
+    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d | {_MONTH}[0-3]\d(?=\ ) | \d\d:\d\d[ap]",
     "card and terminal numbers": r"\d*[x*]+\d{4} | pos\d+ | [a-z]\d{4}(?=\ \d) | \d{4,}(?=\ )",
 }
 # Card processors put their own short name and an asterisk first, as in "SQ *BLUE BOTTLE".

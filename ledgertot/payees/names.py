@@ -204,8 +204,8 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
 
 
 def _is_named_beside(payee: str, text: str) -> bool:
-    """Whether the text has the payee, but not in what is taken for its name."""
-    return _has_name(text, payee) and not _has_name(clean_name(text), payee)
+    """Whether the text has the payee, but what is taken for its name begins otherwise."""
+    return _has_name(text, payee) and not merchant_key(text).startswith(merchant_key(payee))
 
 
 def _has_name(text: str, name: str) -> bool:

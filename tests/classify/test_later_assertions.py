@@ -151,3 +151,11 @@ def test_a_quiet_accounts_statement_is_awaited_although_this_download_overlaps_t
 2025-12-29 balance Assets:Bonds 12.00 USD\n2026-01-27 balance Assets:Bonds 13.00 USD\n""")
     rows = "2025-12-18,CORNER CAFE,-4.50\n2026-01-04,CORNER CAFE,-4.50\n2026-01-26,GROCER,-9.00"
     assert statuses(desk.classify(desk.statement(rows)))["Assets:Bonds"] == "pending"
+
+
+def test_a_transfer_that_only_its_sender_has_reported_may_be_under_way(desk):
+    desk.write(desk.statement("2026-01-28,TRANSFER TO SAVINGS,-100.00"))
+    assert desk.booked() == [[(CHECKING, "-100.00 USD"), (SAVINGS, "100.00 USD")]]
+    result = repair(desk, f"2026-02-01 balance {SAVINGS} 1224.00 USD\n").run()
+    assert result.patch.is_empty
+    assert "may have been under way" in result.verdicts[0].notes[0]

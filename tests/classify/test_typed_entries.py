@@ -463,6 +463,7 @@ def test_an_entry_of_a_downloads_first_days_may_have_been_in_the_one_before(desk
         "PURCHASE AUTHORIZED ON {:%m/%d} METRO FARE",
         "CARD PAYMENT TO METRO FARE ON {:%d-%m-%Y}",
         "CARTE {:%d/%m/%y} METRO FARE",
+        "VISA DEBIT PURCHASE {:%b%d} METRO FARE",
     ],
 )
 def test_the_day_of_purchase_in_a_rows_text_shows_which_fare_was_typed(desk, text):
@@ -528,3 +529,12 @@ def test_only_a_file_without_days_of_purchase_may_have_a_row_that_posted_later(
         for at, (day, bought) in enumerate(dated)
     )
     assert statuses(desk.classify(desk.statement("\n".join(listed), CARD)))[CARD] == status
+
+
+def test_a_closing_balance_waits_for_one_entry_while_another_posts_on_its_day(desk):
+    desk.ledger(
+        "".join(entry(f"2026-01-{n}", "Tim Hortons", "-2.19", "Expenses:Coffee") for n in (27, 29))
+    )
+    listed = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-30,TIM HORTONS,-2.19,8797.81"
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert statuses(result) == {CHECKING: "pending"}

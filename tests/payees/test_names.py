@@ -52,6 +52,8 @@ NAMES = {
     "Electronic Funds Transfer PREAUTHORIZED DEBIT ENBRIDGE GAS": "Enbridge Gas",
     "Contactless Interac purchase - 4821 FRESHCO #9812": "Freshco",
     "INTERAC e-Transfer To: Paul Tremblay": "Paul Tremblay",
+    "INTERAC E-TRANSFER RECEIVED FROM PRIYA SHAH": "Priya Shah",
+    "VISA DEBIT PURCHASE MAR09 TIM HORTONS #2231": "Tim Hortons",
     "Online Banking payment - 4821 HYDRO ONE": "Hydro One",
     "Direct Credit 421520 ACME LABS 88213": "Acme Labs",
     "PAYMENT BY AUTHORITY TO AGL RETAIL": "Agl Retail",

@@ -184,3 +184,8 @@ def test_a_tag_of_all_a_payees_entries_outlasts_an_event():
     row = Row("s.csv", 0, 2, dt.date(2025, 9, 1), "VET", Decimal(-10), "USD", account=BANK)
     suggestion = Suggestion((SPENT,), 0.9, "", "history")
     assert Wording(snapshot).marks(row, suggestion).tags == ("rex",)
+
+
+def test_a_banks_unknown_opening_words_do_not_make_two_senders_one():
+    known = [entry(n, "Maple Dental", "", "MONEYLINK INBOUND MAPLE DENTAL") for n in (3, 4)]
+    assert "Maple" not in worded("MONEYLINK INBOUND PRIYA SHAH", known, like=known)[0]

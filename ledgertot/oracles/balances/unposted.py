@@ -46,9 +46,11 @@ class UnpostedEntries:
         return [each for each in last if not any(map(stored_id, each.others))]
 
     def left_by(self, selection: Selection, period: AssertionPeriod) -> Iterator[TxnPosting]:
-        """The cheques and the entries of the last days that no row was taken for."""
+        """The cheques and the entries of the last days that no row of the period was taken for."""
         since = period.date - dt.timedelta(POSTING_DAYS)
         new = [row for row, chosen in selection.by_row if chosen.is_plain and row.date >= since]
+        after = (c for row, c in selection.by_row if row.date >= period.date and not c.edits)
+        posted = selection.claimed - {claim for each in after for claim in each.claims}
         typed = (*self.cheques(period), *self._typed(period, POSTING_DAYS))
         for booked in {each.key: each for each in typed}.values():
             entry, posting = booked
@@ -56,7 +58,7 @@ class UnpostedEntries:
             later = (row for row in new if row.account == period.account and row.date >= entry.date)
             unequal = (row for row in later if row.amount != posting.number)
             has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
-            if booked.key not in selection.claimed and not has_row:
+            if booked.key not in posted and not has_row:
                 yield booked
 
     def _cheques(self, period: AssertionPeriod, days: int) -> list[TxnPosting]:
