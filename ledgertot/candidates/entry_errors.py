@@ -13,12 +13,14 @@ from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import NEAR_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.records import bank_date
+from ledgertot.matching.words import same_name
 from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
 from ledgertot.model.candidate import BalanceChange, EntryError
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_posting_day
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
+from ledgertot.payees.names import kept_text, says_transfer
 from ledgertot.proposers.precedents import Precedents
 
 # Costs are on the scale of a move's: 1 for an entry that is plainly misfiled, 11 for a sure one.
@@ -98,13 +100,13 @@ def entry_errors(
 def _yet_to_arrive(
     booked: TxnPosting, period: AccountPeriod, index: LedgerIndex
 ) -> Iterator[tuple[EntryError, float]]:
-    """A usual transfer of the last days, which only the sender's bank has reported."""
+    """A transfer of the last days, which only the sender's bank has reported."""
     (entry, posting), days = booked, (period.date - booked.entry.date).days
     if days > TRANSIT_DAYS or posting.number < 0 or not is_far_half(booked):
         return
-    earlier = index.postings(posting.account, before=entry.date)
-    senders = {other.account for each in earlier for other in each.others if other.number < 0}
-    if booked.others[0].account in senders:
+    text = kept_text(entry)
+    earlier = (each.entry for each in index.postings(posting.account, before=entry.date))
+    if says_transfer(text) or any(same_name(text, kept_text(e) or e.text) for e in earlier):
         arrival = BalanceChange(posting.account, period.date, posting.number, posting.currency)
         moved = arrival._replace(date=entry.date, number=-posting.number), arrival
         cause = Cause(Why.ENTRY_YET_TO_ARRIVE, entry=entry, account=posting.account)

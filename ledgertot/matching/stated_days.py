@@ -8,6 +8,7 @@ from functools import lru_cache
 from ledgertot.matching.days import POSTING_DAYS, SLOWEST_POSTING_DAYS
 from ledgertot.matching.records import Record
 from ledgertot.model import Row
+from ledgertot.payees.bank_noise import MONTH
 from ledgertot.payees.names import plain_words
 from ledgertot.statements.values.dates import NO_YEAR, ORDERS, parse_date
 
@@ -16,8 +17,8 @@ from ledgertot.statements.values.dates import NO_YEAR, ORDERS, parse_date
 _POSTED_SHARE = 0.25
 # Two numbers with one point between them are an amount.
 _DATE = re.compile(
-    r"""\b(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?!\d) | \d\d/\d\d\b | \d\d\.\d\d\.
-            | \d\d\ ?[a-z]{3}(?:\d\d)?\b | [a-z]{3}\ ?\d\d\b(?![-/.]\d) )""",
+    rf"""\b(?: \d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}(?!\d) | \d\d/\d\d\b | \d\d\.\d\d\.
+             | \d\d\ ?{MONTH}(?:\d\d)?\b | {MONTH}\ ?\d\d\b )""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -49,7 +49,7 @@ COMPANY_MARK = re.compile(
 )
 
 _DATE = r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{2,4})?(?:[t\ ]\d\d[:.]\d\d(?::\d\d)?)?"
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # Where and by what a payment was made. These are no trade or payee, though "Internet", "Car" and
 # "Apple" are in them.
 CHANNEL = _pattern(
@@ -86,7 +86,8 @@ PAYING_PAIRS = frozenset(["debit card", "mastermoney card", "card credit", "ach 
 PHRASE_NUMBER = _pattern(r"[-#*]+$|[x*]{4}|\#?[a-z]{0,2}[+*]?\d\d[\d.,:/x-]{2,}$")
 # What follows a phrase is no name if it begins so, and the phrase then says what the row is.
 NO_NAME = _words(
-    "fee fees charge thank received ending interest return reversal refund transfer check cheque"
+    """fee fees charge thank thanks thankyou received ending interest return reversal refund
+    transfer check cheque ref with"""
 )
 
 # The one table of what else banks write before a name, as verbose regular expressions. The first
@@ -139,7 +140,7 @@ _BANK_PREFIXES = {
       | (?:네이버|카카오|토스|삼성)페이 | 페이코 | (?:kg)?이니시스 | (?:nhn)?kcp
       | v?デビット | visaデビット | 振込\d? | フリコミ | 口座振替\d? | 支付宝 | 财付通
       | 자동납부""",
-    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d | {_MONTH}[0-3]\d(?=\ ) | \d\d:\d\d[ap]",
+    "dates": rf"{_DATE} | \d\d[a-z]{{3}}\d\d | {MONTH}[0-3]\d(?=\ ) | \d\d:\d\d[ap]",
     "card and terminal numbers": r"\d*[x*]+\d{4} | pos\d+ | [a-z]\d{4}(?=\ \d) | \d{4,}(?=\ )",
 }
 # Card processors put their own short name and an asterisk first, as in "SQ *BLUE BOTTLE".

@@ -200,12 +200,19 @@ def same_merchant(row: Row, entry: Entry, *, loosely: bool = False) -> bool:
     names = [name_of(row), clean_name(entry.name)]
     if _starts_with(*names) or _starts_with(*reversed(names)):
         return True
-    return bool(kept) and _starts_with(clean_name(kept), clean_name(row.description), cut=True)
+    return bool(kept) and _begins_alike(kept, row.description, entry.payee)
+
+
+def _begins_alike(kept: str, text: str, payee: str) -> bool:
+    """Whether two texts share their first words, unless those only lead up to different names."""
+    names = clean_name(kept), clean_name(text)
+    is_another = _has_name(kept, payee) and not _has_name(text, payee.partition(" ")[0])
+    return _starts_with(*names, cut=True) and (not is_another or alike_names(*names))
 
 
 def _is_named_beside(payee: str, text: str) -> bool:
-    """Whether the text has the payee, but what is taken for its name begins otherwise."""
-    return _has_name(text, payee) and not merchant_key(text).startswith(merchant_key(payee))
+    """Whether the text has the payee, but not in what is taken for its name."""
+    return _has_name(text, payee) and not _has_name(clean_name(text), payee)
 
 
 def _has_name(text: str, name: str) -> bool:

@@ -159,3 +159,11 @@ def test_a_transfer_that_only_its_sender_has_reported_may_be_under_way(desk):
     result = repair(desk, f"2026-02-01 balance {SAVINGS} 1224.00 USD\n").run()
     assert result.patch.is_empty
     assert "may have been under way" in result.verdicts[0].notes[0]
+
+
+def test_a_purchase_that_is_misfiled_as_a_transfer_is_not_under_way(desk):
+    desk.write(desk.statement("2026-01-30,GREEN GROCER,-60.42"))
+    head, _, tail = desk.text.rpartition("Expenses:Food")
+    desk.path.write_text(head + SAVINGS + tail, encoding="utf-8")
+    result = repair(desk, f"2026-02-01 balance {SAVINGS} 1224.00 USD\n").run()
+    assert statuses(result) == {SAVINGS: "repaired"}

@@ -463,6 +463,7 @@ def test_an_entry_of_a_downloads_first_days_may_have_been_in_the_one_before(desk
         "PURCHASE AUTHORIZED ON {:%m/%d} METRO FARE",
         "CARD PAYMENT TO METRO FARE ON {:%d-%m-%Y}",
         "CARTE {:%d/%m/%y} METRO FARE",
+        "METRO FARE LTD {:%d %b}",
         "VISA DEBIT PURCHASE {:%b%d} METRO FARE",
     ],
 )

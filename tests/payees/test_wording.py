@@ -189,3 +189,8 @@ def test_a_tag_of_all_a_payees_entries_outlasts_an_event():
 def test_a_banks_unknown_opening_words_do_not_make_two_senders_one():
     known = [entry(n, "Maple Dental", "", "MONEYLINK INBOUND MAPLE DENTAL") for n in (3, 4)]
     assert "Maple" not in worded("MONEYLINK INBOUND PRIYA SHAH", known, like=known)[0]
+
+
+def test_a_payee_within_a_text_is_kept_when_the_bank_cuts_it_short():
+    known = [entry(n, "Dr. Patel", "", "SMILE DENTAL DR PATEL") for n in (3, 4)]
+    assert worded("SMILE DENTAL", known, like=known)[0] == "Dr. Patel"
