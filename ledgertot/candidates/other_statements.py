@@ -89,7 +89,10 @@ class OtherStatements:
         for date, size in statement.pending:
             if size == abs(half.number) and abs((date or last) - half.date) <= _TRANSIT:
                 return 1.0
-        return 1 - other_half(half.number).until(half.date, last)
+        # A pending line shows how far the download goes, and so do the run's other files.
+        last = max([last, *(each.date for each in statement.pending if each.date)])
+        longer = max(last, min(self._end, last + dt.timedelta(NEAR_DAYS)))
+        return _ENDS_SOONER * _after(half, last) + (1 - _ENDS_SOONER) * _after(half, longer)
 
     def _find_imported(self, account: str, day: dt.date, currency: str) -> bool:
         """Whether an earlier import had the days around it, and a balance shows it was whole."""
@@ -101,3 +104,8 @@ class OtherStatements:
             any(stored_id(posting) for _, posting in index.postings(account, *side))
             for side in sides
         )
+
+
+def _after(half: BalanceChange, day: dt.date) -> float:
+    """The chance that a bank has this half of a transfer only after that day."""
+    return 1 - other_half(half.number).until(half.date, day) if day - half.date < _TRANSIT else 0.0
