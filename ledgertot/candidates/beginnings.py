@@ -11,9 +11,9 @@ from functools import cache
 from itertools import islice
 
 from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
-from ledgertot.matching.duplicate_entries import is_far_half, unlike_halves
+from ledgertot.matching.duplicate_entries import is_far_half, is_only_fed, unlike_halves
 from ledgertot.matching.lags import other_half
-from ledgertot.model import Amount, Kind, LedgerIndex, Statement, TxnPosting
+from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, Candidate
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
@@ -64,10 +64,11 @@ class Beginnings:
         )
         return [replace(direct, weight=direct.weight * MISSED_BY_BANK), older]
 
-    def stands_for(self, account: str, booked: TxnPosting) -> bool:
-        """Whether a posting on the opening account may be such a transfer with this account."""
-        opened = self._opened(account) if booked.posting.account == self.equity else ()
-        return any(0 <= (booked.entry.date - day).days <= TRANSIT_DAYS for day in opened)
+    def is_older_half(self, row: Row, day: dt.date) -> bool:
+        """Whether the row is older than its account's books, which began shortly before the day."""
+        lags = ((day - opened).days for opened in self._opened(row.account))
+        is_near = any(0 <= lag <= TRANSIT_DAYS for lag in lags)
+        return is_near and is_only_fed(self._index, row.account, row.date)
 
     @staticmethod
     def reason(account: str) -> str:

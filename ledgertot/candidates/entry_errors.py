@@ -107,8 +107,7 @@ def _yet_to_arrive(
     text = kept_text(entry)
     earlier = (each.entry for each in index.postings(posting.account, before=entry.date))
     if says_transfer(text) or any(same_name(text, kept_text(e) or e.text) for e in earlier):
-        arrival = BalanceChange(posting.account, period.date, posting.number, posting.currency)
-        moved = arrival._replace(date=entry.date, number=-posting.number), arrival
+        moved = _arriving(entry, posting, period.date)
         cause = Cause(Why.ENTRY_YET_TO_ARRIVE, entry=entry, account=posting.account)
         yield EntryError(cause, moved), _UNDER_WAY_COST + _COST_PER_DAY * days
 
@@ -119,13 +118,15 @@ def _under_way(entry: Entry, inside: list[Posting], period: AccountPeriod) -> It
         return
     for posting in filter(stored_id, inside):
         day = stored_posting_day(posting) or bank_date(TxnPosting(entry, posting))
-        account = posting.account
         if (day < period.date) != (entry.date < period.date):
-            arrival = BalanceChange(account, day, posting.number, posting.currency)
-            moved = arrival._replace(date=entry.date, number=-posting.number), arrival
-            yield EntryError(
-                Cause(Why.ENTRY_UNDER_WAY, entry=entry, account=account, date=day), moved
-            )
+            cause = Cause(Why.ENTRY_UNDER_WAY, entry=entry, account=posting.account, date=day)
+            yield EntryError(cause, _arriving(entry, posting, day))
+
+
+def _arriving(entry: Entry, posting: Posting, day: dt.date) -> tuple[BalanceChange, ...]:
+    """What it does to the balances if this one posting has another day than its entry."""
+    arrival = BalanceChange(posting.account, day, posting.number, posting.currency)
+    return arrival._replace(date=entry.date, number=-posting.number), arrival
 
 
 def _twin(entry: Entry, posting: Posting, index: LedgerIndex) -> Entry | None:

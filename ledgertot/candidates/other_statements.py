@@ -5,17 +5,14 @@ that bank to have left a row out, just as giving up on the account's balance doe
 """
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
-from ledgertot.matching.days import (
-    COVERED_DAYS,
-    NEAR_DAYS,
-    TRANSIT_DAYS,
-)
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, TRANSIT_DAYS
 from ledgertot.matching.lags import other_half
 from ledgertot.model import Statement
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
@@ -40,12 +37,12 @@ class OtherStatements:
 
     def __init__(self, context: ImportContext) -> None:
         self._context = context
-        self._listings = [
-            _Listing(each, min(dates), max(dates))
-            for each in context.statements
-            if each.lists_all and (dates := [row.date for row in each.rows])
-        ]
-        self._end = max((each.last for each in self._listings), default=dt.date.min)
+        self._listings: defaultdict[str, list[_Listing]] = defaultdict(list)
+        for each in (each for each in context.statements if each.lists_all):
+            dates = [row.date for row in each.rows]
+            self._listings[each.account].append(_Listing(each, min(dates), max(dates)))
+        lasts = (each.last for own in self._listings.values() for each in own)
+        self._end = max(lasts, default=dt.date.min)
         self._was_imported = cache(self._find_imported)
 
     def weighed(self, candidate: Candidate) -> Candidate:
@@ -64,12 +61,9 @@ class OtherStatements:
         for half in (each for each in candidate.balance_changes() if each.account in accounts):
             yield max(self._unlisted(half.account, half.date, half.currency), self._late(half))
 
-    def _of(self, account: str) -> list[_Listing]:
-        return [each for each in self._listings if each.statement.account == account]
-
     def _unlisted(self, account: str, day: dt.date, currency: str) -> float:
         """The chance that no statement has a transaction that posted on that day."""
-        own = self._of(account)
+        own = self._listings[account]
         # A statement of a quiet account begins well before its first row.
         is_listed = any(each.first - _REACH <= day <= each.last for each in own)
         if is_listed or self._was_imported(account, day, currency):
@@ -82,7 +76,7 @@ class OtherStatements:
 
         Before an assertion that is another candidate, which puts the money in transit.
         """
-        own = self._of(half.account)
+        own = self._listings[half.account]
         if not own or self._context.straddles(half.account, half.date, half.date + _TRANSIT):
             return 0.0
         statement, _, last = max(own, key=lambda each: each.last)

@@ -20,7 +20,7 @@ from ledgertot.matching.days import (
     USUAL_TRANSIT_DAYS,
     WAIT_DAYS,
 )
-from ledgertot.matching.duplicate_entries import is_far_half, is_only_fed
+from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
@@ -214,19 +214,15 @@ class Transfers:
                 if stored_id(own) and is_far_half(booked) and guess.account != self._transit:
                     yield from self._corrections(booked, source)
 
-    def _is_open_to(self, row: Row, booked: TxnPosting) -> bool:
-        """Whether the posting is a guess, or stands for the row's account before it was opened."""
-        entry, guess = booked
-        if is_unsettled(entry) or is_placeholder(guess.account):
-            return True
-        is_opening = self._context.beginnings.stands_for(row.account, booked)
-        return is_opening and is_only_fed(self._index, row.account, row.date)
-
     def _corrections(self, booked: TxnPosting, source: str) -> Iterator[Candidate]:
-        entry, guess = booked
+        """A confirmed posting is only open if it stands for an account before that was opened."""
+        (entry, guess), beginnings = booked, self._context.beginnings
+        is_guess = is_unsettled(entry) or is_placeholder(guess.account)
+        if not is_guess and guess.account != beginnings.equity:
+            return
         for row, odds in self._meeting(guess.amount, None, source, entry.date):
-            is_open = row.account != guess.account and self._is_open_to(row, booked)
-            if is_open and self._context.can_edit(entry, guess):
+            is_open = is_guess or beginnings.is_older_half(row, entry.date)
+            if is_open and row.account != guess.account and self._context.can_edit(entry, guess):
                 weight = odds * self._chance(row, source) * _GUESS_WRONG
                 why = f"the other half of the entry of {entry.date}, guessed as {guess.account}"
                 # A round sum that arrives before it has left may as well be somebody else's.

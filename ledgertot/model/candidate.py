@@ -90,7 +90,10 @@ class Candidate:
     estimated: bool = False
     """Whether the parts of a split are a guess."""
     transit_account: str = ""
-    """The in-transit account, when the money passes through it."""
+    """The in-transit account, when the money passes through it.
+
+    It is the opening account, if the money was under way when the other account's books began.
+    """
     destination: str = ""
     """The account at the far end of money in transit, or that a revised guess goes to."""
     entry: Entry | None = None

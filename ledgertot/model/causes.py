@@ -205,6 +205,7 @@ class Why(Enum):
         "The transfer of {sent.date} passes through {account}, because an assertion falls "
         "between it and its other half on {received.date}."
     )
+    ANSWER_UNDER_WAY = '{row.where} "{row.description}" goes to {account}; it is {reason}.'
     PUT_IN_TRANSIT = (
         'The entry of {entry.date} "{entry.text}" now goes to {account}; it is {reason}.'
     )
@@ -232,7 +233,6 @@ class Why(Enum):
 
     # Warnings.
     PASSED_ON = "{warning}"
-    ANSWER_UNDER_WAY = '{row.where} "{row.description}" goes to {account}; it is {reason}.'
     ANSWER_MAY_DOUBLE = (
         '{row.where} "{row.description}" gets an entry of its own. If it is the other half of the '
         "entry of {entry.date}, which has {half.number:,f} in {half.account}, keep only one."
