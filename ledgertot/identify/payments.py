@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ledgertot.config.model import Config
 from ledgertot.identify.instalments import with_instalments
+from ledgertot.identify.loan_accounts import as_lenders
 from ledgertot.identify.wallets import Funding
 from ledgertot.model import Snapshot, Statement
 from ledgertot.model.details import Detail
@@ -23,7 +24,7 @@ def as_paid(
 ) -> list[Statement]:
     """Each row under the account that paid for it, and each instalment as it is to be booked."""
     funded = list(Funding(statements, snapshot, config, funding, ask).statements())
-    return with_instalments(funded, snapshot.index)
+    return [as_lenders(each, snapshot.index) for each in with_instalments(funded, snapshot.index)]
 
 
 def read_details(path: str, options: ReadOptions, config: Config, ask: Ask) -> Statement:

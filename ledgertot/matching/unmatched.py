@@ -16,7 +16,7 @@ def unmatched_postings(
     """The ledger's postings that a statement covers and does not have."""
     seen = {claim for candidate in chosen for claim in candidate.claims}
     for statement in statements:
-        if statement.is_banks:
+        if statement.lists_all:
             # The first and last days may be covered only in part.
             cover = CoveredDays.of(statement.rows)
             # Whatever was bought before the first row posted may be in the download before.

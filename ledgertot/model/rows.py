@@ -280,7 +280,7 @@ class Statement:
     @property
     def lists_all(self) -> bool:
         """Whether its rows are all that moved its account, as a lender's are not."""
-        return self.is_banks and not self.stated_balance
+        return self.is_banks and not self.stated_balance and self.kind != "loan"
 
     @property
     def is_brokers(self) -> bool:

@@ -1,0 +1,56 @@
+"""A loan's own download lists payments and interest, and the ledger has them as splits."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.classify.desk import CHECKING, entry, parts, statuses
+
+LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
+HEADER = "Date,Description,Amount,Balance"
+DECEMBER = "2025-12-12,Interest charged,-488.00,-96392.00\n2025-12-12,Repayment,1000.00,-95392.00\n"
+JANUARY = "2026-01-12,Interest charged,-480.00,-95872.00\n2026-01-12,Repayment,1000.00,-94872.00\n"
+PAID = "2026-01-04,CORNER CAFE,-4.50\n2026-01-12,HOME LOAN REPAY,-1000.00\n"
+
+
+@pytest.fixture
+def desk(desk):
+    text = f"2025-01-01 open {INTEREST}\n"
+    text += entry("2025-08-01", "Opening", "-97428.00", "Equity:Opening", LOAN)
+    for month, interest in ((9, 494), (10, 492), (11, 490), (12, 488)):
+        text += f'2025-{month:02}-12 * "HOME LOAN REPAY"\n  {CHECKING} -1000.00 USD\n'
+        text += f"  {INTEREST} {interest}.00 USD\n  {LOAN}\n"
+    desk.ledger(text)
+    return desk
+
+
+def test_its_rows_split_the_payment_and_are_not_booked_again(desk):
+    result = desk.write(
+        desk.statement(PAID), desk.statement(DECEMBER + JANUARY, LOAN, header=HEADER)
+    )
+    assert parts(result.decisions[1]) == {LOAN: "520.00", INTEREST: "480.00"}
+    assert statuses(result) == {LOAN: "holds"} and len(desk.booked()) == 2
+
+
+def test_it_may_come_before_the_paying_accounts_file(desk):
+    result = desk.write(desk.statement(JANUARY, LOAN, header=HEADER))
+    assert statuses(result) == {LOAN: "pending"} and not desk.booked()
+
+
+def test_an_extra_repayment_and_a_fee_are_still_rows(desk):
+    more = "2026-01-20,Transfer in,2500.00,-92372.00\n2026-01-25,Package fee,-8.00,-92380.00\n"
+    paid = desk.statement(f"{PAID}2026-01-20,TRANSFER TO LOAN,-2500.00")
+    result = desk.write(paid, desk.statement(JANUARY + more, LOAN, header=HEADER))
+    assert desk.totals()[LOAN] == Decimal("-92380.00") and not result.warnings
+
+
+def test_interest_of_another_week_gives_no_balance_that_the_ledger_cannot_have(desk):
+    rows = "2026-01-12,Repayment,1000.00,-94392.00\n2026-01-31,Interest charged,-480.00,-94872.00"
+    result = desk.write(desk.statement(PAID), desk.statement(rows, LOAN, header=HEADER))
+    assert not result.verdicts and len(desk.booked()) == 2
+
+
+def test_a_loan_that_is_kept_by_its_own_rows_has_them_booked(desk):
+    desk.ledger(entry("2025-12-31", "Opening", "-95392.00", "Equity:Opening", LOAN))
+    desk.write(desk.statement(PAID), desk.statement(JANUARY, LOAN, header=HEADER))
+    assert desk.totals()[LOAN] == Decimal("-94872.00") and len(desk.booked()) == 3
