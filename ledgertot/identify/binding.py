@@ -89,7 +89,8 @@ def _check_open(statement: Statement, account: Account) -> None:
         f"{account.name} is only open {span}, which leaves out "
         f"{plural(len(outside), 'row')}:\n{_listed(outside)}",
         where=statement.name,
-        hint="Change the date of its open or close line, or name another account with --account.",
+        hint="Change the date of its open or close line, or name another account with --account.\n"
+        "If the account had another name then, cut these rows from the file instead.",
     )
 
 

@@ -94,7 +94,7 @@ def infer_account(
     if possible and fitting and _is_clear(*fitting[0], ranked, readings, activity):
         return fitting[0][0].name, "the rows are like its history"
     offered = fitting or [pair for pair in ranked if pair[0].takes(statement.currency)] or ranked
-    return ask(_question(statement, offered, activity)), ""
+    return ask(_question(readings, offered, activity)), ""
 
 
 def compare(
@@ -181,14 +181,20 @@ def _ranked(
 
 
 def _question(
-    statement: Statement, ranked: Sequence[tuple[Account, AccountScore]], activity: AccountActivity
+    readings: Sequence[Statement],
+    ranked: Sequence[tuple[Account, AccountScore]],
+    activity: AccountActivity,
 ) -> Question:
-    def merit(pair: tuple[Account, AccountScore]) -> tuple[bool, bool, bool, int]:
-        """Whether it knows the rows well, or at all; if not, whether it is imported and busy."""
+    statement = readings[0]
+    oldest = min((account for account, _ in ranked), key=lambda account: account.opened)
+
+    def merit(pair: tuple[Account, AccountScore]) -> tuple[bool, bool, bool, bool, int]:
+        """Whether it knows the rows well, is new, or knows some; else, if imported and busy."""
         account, like = pair
+        is_new = bool(statement.rows) and may_have_moved(statement, oldest, account, activity)
         past = () if like.familiar else activity.of(account.name)
         imported = any(each.stored_id for each in past)
-        return like.familiar >= _FAMILIAR_SHARE, like.familiar > 0, imported, len(past)
+        return like.familiar >= _FAMILIAR_SHARE, is_new, like.familiar > 0, imported, len(past)
 
     number = statement.account_number
     subject = f"the statement of account number {number}" if number else "this statement"
@@ -199,14 +205,16 @@ def _question(
     if statement.kind:
         subject = f"the {statement.kind} balance of {subject}"
     lead = "" if statement.rows or statement.kind else "there are no transactions in it; "
-    text = f"{lead}which account is {subject} from?{_sample(statement)}"
+    text = f"{lead}which account is {subject} from?{_sample(readings)}"
     return Question(statement.name, text, "--account", options)
 
 
-def _sample(statement: Statement) -> str:
+def _sample(readings: Sequence[Statement]) -> str:
     """A browser's name for a file does not tell two cards apart, and their merchants do."""
-    names = Counter(name_of(row) for row in statement.rows[:_SAMPLED])
+    names = Counter(name_of(row) for row in readings[0].rows[:_SAMPLED])
     if not names:
         return ""
-    first, last = period(statement)
-    return f" It has {first} to {last}, with {', '.join(n for n, _ in names.most_common(_NAMED))}."
+    # The account has yet to settle whether the day or the month comes first.
+    (first, last), *others = {period(each) for each in readings if each.rows}
+    days = "rows with " if others else f"{first} to {last}, with "
+    return f" It has {days}{', '.join(name for name, _ in names.most_common(_NAMED))}."

@@ -134,6 +134,8 @@ def suggest_rules(existing: RuleSet, snapshot: Snapshot) -> list[SuggestedRule]:
             if is_new and not is_idle and (account := _habit(own, history[-1].row.date, snapshot)):
                 agreeing = sum(booked.accounts == (account,) for booked in own)
                 last_seen, statement = own[-1].row.date, _statement_of(own, account, snapshot)
+                if not statement and snapshot.holds_money(account):
+                    continue  # "Transfer" is also on a shop's takings, and on a friend's payment.
                 suggestions.append(
                     SuggestedRule(
                         _as_word(rule.name, own),

@@ -186,3 +186,10 @@ def test_no_rule_is_suggested_in_words_that_the_bank_does_not_use():
     (rule,) = suggest_rules(RuleSet(), snapshot(*typed))
     assert rule.contains == "Monthly savings"
     assert not suggest_rules(RuleSet(), snapshot(*typed[:6], *imported))
+
+
+def test_no_rule_is_suggested_for_a_transfer_that_comes_in_two_statements():
+    habits = ("Sweep", LOANS), ("SHELL", FEES)
+    entries = [e for own in (BANK, CARD) for t, a in habits for e in monthly(t, [a] * 6, own=own)]
+    books = snapshot(*sorted(entries, key=lambda each: each.date))
+    assert [each.account for each in suggest_rules(RuleSet(), books)] == [FEES]

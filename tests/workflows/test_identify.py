@@ -557,3 +557,14 @@ def test_the_question_puts_the_likelier_account_before_one_that_has_been_importe
     rows = sorted([*salary_and_rent("2025-01"), *shopping("2025-01")[:1], *strangers])
     asked = question(household() + imported, csv(rows))
     assert [name for name, _ in asked.options[:2]] == [CHECKING, CARD]
+
+
+def test_a_card_that_was_just_opened_is_offered_before_idle_accounts():
+    idle = (f"Assets:Pot{n}" for n in range(6))
+    text = "".join(f"2020-01-01 open {a}\n{booked('2024-08-01', 'x', '5', a)}" for a in idle)
+    asked = question(f"{household()}{text}2025-01-09 open Liabilities:New\n", csv(STRANGERS))
+    assert asked.options[0][0] == "Liabilities:New"
+
+
+def test_the_question_gives_no_dates_that_can_be_read_in_two_ways():
+    assert "2025-" not in question(household(), csv([("02/06/2025", "KIOSK", "-5.00")])).text
