@@ -23,6 +23,8 @@ class Invoices:
         best = next(iter(ranking.suggestions), None)
         if not (best and best.like and row.amount > 0) or best.amounts:
             return ranking
+        if self._is_not_owed(row, best):
+            return ranking.doubted("no open invoice of this client is as large")
         costs = [name for name in best.accounts if self._snapshot.kind(name) is Kind.EXPENSE]
         fees = {p.number for entry in best.like for p in entry.postings if p.account in costs}
         # A fee that varies follows a formula, which the splitter knows.
@@ -42,6 +44,15 @@ class Invoices:
             ranking = rest.promote(Ranking((best,)), 1)
         return ranking.doubted(f"the invoice of {entry.date} is for {invoice.number:,f}")
 
+    def _is_not_owed(self, row: Row, best: Suggestion) -> bool:
+        """Whether it would take more from a receivable than the client's invoices have put in."""
+        open_invoices = self._snapshot.index.open_invoices
+        settled = [p for p in best.like[0].postings if open_invoices(p.account) is not None]
+        if best.needs_review or not settled or settled[0].account not in best.accounts:
+            return False
+        owed = sum(each.posting.number for each in self._owed(row, best))
+        return settled[0].currency == row.currency and owed < row.amount
+
     def _owed(self, row: Row, best: Suggestion) -> list[TxnPosting]:
         """The open invoices with the payee of those that the like entries have settled."""
         index, found = self._snapshot.index, []
@@ -52,6 +63,7 @@ class Invoices:
                 -p.number for entry in best.like for p in entry.postings if p.account == account
             }
             clients = {entry.payee for entry, p in index.postings(account) if p.number in paid}
+            clients |= {entry.payee for entry in best.like if entry.payee}
             found += [
                 each
                 for each in waiting

@@ -8,11 +8,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, WAIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
+from ledgertot.model.rows import is_round
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
 from ledgertot.payees.names import name_of, names_nobody, party_text, says_transfer, search_text
 from ledgertot.payees.wording import LONGER_THAN_A_TRIP, is_months_apart
@@ -67,8 +68,9 @@ class Outliers:
             return why
         if is_bill and _is_paid_again(row, best, paid):
             return "it names nobody, and another row has its amount on the usual day"
-        if self._was_repaid(row, best):
-            return "nothing has been owed there for weeks"
+        is_income = Kind.INCOME in map(self._snapshot.kind, best.accounts)
+        if is_income and _is_strangers_round_sum(row, best):
+            return "only its amount is like those"
         if self._were_on_a_trip(row, best.like):
             return "those were on a trip"
         return self._odd_amount(row, best, is_transfer=is_transfer)
@@ -109,17 +111,6 @@ class Outliers:
         held = filter(self._snapshot.holds_money, best.accounts if len(best.accounts) > 1 else ())
         parts = [p for entry in best.like for p in entry.postings if p.currency == row.currency]
         return not {part.account for part in parts}.issuperset(held)
-
-    def _was_repaid(self, row: Row, best: Suggestion) -> bool:
-        """Whether money comes in for a claim that was settled long ago."""
-        index, account = self._snapshot.index, best.accounts[0]
-        if row.amount <= 0 or best.accounts != (account,):
-            return False
-        booked = index.postings(account) if self._snapshot.kind(account) is Kind.ASSET else []
-        is_at_rest = booked and (row.date - booked[-1].entry.date).days > WAIT_DAYS
-        # An account for claims, or for a shop's takings, is at nil again and again.
-        owed = list(accumulate(each.posting.number for each in booked)) if is_at_rest else []
-        return owed.count(Decimal()) == 1 and not owed[-1]
 
     def _were_on_a_trip(self, row: Row, like: Sequence[Entry]) -> bool:
         """Whether the payee is known from a few tagged days only, and those are long past."""
@@ -174,6 +165,14 @@ def _is_paid_again(row: Row, best: Suggestion, paid: _Paid) -> bool:
         day for day in paid[bills[0].key, row.amount] if abs(day - row.date).days < COVERED_DAYS
     )
     return any(_is_on_its_day(day, bills) for day in near) and names_nobody(party_text(row))
+
+
+def _is_strangers_round_sum(row: Row, best: Suggestion) -> bool:
+    """A loan from a new payer is as round as a client's usual fee, and may be as large."""
+    if row.amount <= 0 or not is_round(row.amount):
+        return False
+    words = [word for word in search_text(row.description).split() if word not in PAYMENT_WORDS]
+    return bool(words) and new_words(words, best.like) == words
 
 
 def _is_monthly(bills: Sequence[Entry]) -> bool:

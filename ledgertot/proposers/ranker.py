@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar
 from ledgertot.model import Assertion, Entry, Posting, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import TEXT_KEY
 from ledgertot.payees.names import name_of
+from ledgertot.proposers.debtors import Debtors
 from ledgertot.proposers.fallbacks import Fallbacks, Placeholder
 from ledgertot.proposers.history import HistoryProposer
 from ledgertot.proposers.invoices import Invoices
@@ -53,6 +54,7 @@ REFINERS: list[Callable[[Snapshot], Proposer]] = [
     OwnAccounts,
     Sidelines,
     Outliers,
+    Debtors,
     Invoices,
 ]
 

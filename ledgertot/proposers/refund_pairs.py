@@ -386,6 +386,7 @@ class _Habits:
 
     def __init__(self) -> None:
         self._of_merchant: defaultdict[Hashable, list[_Outcome]] = defaultdict(list)
+        self._names: dict[str, str] = {}
         # Each merchant has one vote, its latest, so that one shop does not speak for all.
         self._latest: dict[str, bool] = {}
         self._votes: Counter[bool] = Counter()
@@ -394,6 +395,7 @@ class _Habits:
         self, refund: Movement, sign: Sign, pairing: Pairing | None, *, went_back: bool
     ) -> None:
         match = pairing.match if pairing else None
+        self._names |= refund.merchants
         for merchant in refund.merchants:
             outcome = _Outcome(match, went_back, refund.other_accounts)
             self._of_merchant[merchant, refund.account, sign].append(outcome)
@@ -407,8 +409,7 @@ class _Habits:
     def chance(self, refund: Movement, pairing: Pairing) -> float:
         _, match, sign, _ = pairing
         habit = (self._votes[True] + _USUAL_WEIGHT) / (self._votes.total() + _USUAL_WEIGHT)
-        known = [self._of_merchant[name, refund.account, sign] for name in refund.merchants]
-        outcomes = max(known, key=len)[-_REMEMBERED:] if known else []
+        outcomes = self._outcomes(refund, sign)[-_REMEMBERED:]
         if match is RefundMatch.EXACT:
             # Pay from a shop says nothing of money that equals a purchase there to the cent.
             outcomes = [each for each in outcomes if each.match is match or each.went_back]
@@ -416,3 +417,15 @@ class _Habits:
         back = sum(each.went_back or bool(each.accounts & accounts) for each in outcomes)
         expected = _USUAL_CHANCE[match][sign] * habit
         return (back + expected * _LEDGER_WEIGHT) / (len(outcomes) + _LEDGER_WEIGHT)
+
+    def _outcomes(self, refund: Movement, sign: Sign) -> list[_Outcome]:
+        """Under its name, or else a shorter or longer one, as "Bupa" is of "BUPA AUSTRALIA"."""
+        own = refund.merchants
+        alike = (
+            k for k, name in self._names.items() if any(alike_names(name, n) for n in own.values())
+        )
+        for keys in (own, alike):
+            known = (self._of_merchant[key, refund.account, sign] for key in keys)
+            if outcomes := max(known, key=len, default=None):
+                return outcomes
+        return []

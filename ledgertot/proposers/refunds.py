@@ -47,6 +47,8 @@ class Refunds:
         return {
             at: self._ranking(rows[at], so_far[at], pairing, booked)
             for at, pairing in self._paired[1].items()
+            # A deposit that comes back is as large as the last rent, and undoes none.
+            if all(best.source != REFUND_SOURCE for best in so_far[at].suggestions[:1])
         }
 
     def _ranking(

@@ -51,3 +51,9 @@ def test_the_usual_fee_stays_where_it_fits_or_nothing_does(desk, amount):
 def test_another_clients_invoice_is_not_settled(desk):
     invoiced(desk, 25, entry("2026-01-03", 'Initech" "', "2010.00", "Income:Freelance", OWED))
     assert parts(paid(desk, "1975.00").decisions[0])[FEES] == "25.00"
+
+
+def test_a_payment_that_no_invoice_covers_is_a_question(desk):
+    invoiced(desk, 0, entry("2026-01-09", "NORDLYS MEDIA", "3990.00", OWED))
+    payment = paid(desk, "2650.00").decisions[0]
+    assert payment.review and "no open invoice" in payment.reason

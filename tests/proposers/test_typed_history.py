@@ -622,3 +622,48 @@ def test_two_visits_a_month_apart_make_no_monthly_bill(tmp_path):
     assert not any(
         "usual" in each.reason for each in desk.classify(desk.statement(listed)).decisions
     )
+
+
+def rented(folder, more=""):
+    """A deposit of 1,200.00 with the landlord whom the desk's history pays that much rent."""
+    desk, text = Desk(folder), "2025-01-01 open Assets:Deposit\n"
+    paid = entry("2025-01-01", 'Oak Property" "Deposit', "-1200.00", "Assets:Deposit")
+    desk.ledger(text + paid + more)
+    return desk
+
+
+@pytest.mark.parametrize(
+    ("amount", "account"),
+    [("1200.00", "Assets:Deposit"), ("950.00", "Assets:Deposit"), ("40.00", "Expenses:Rent")],
+)
+def test_money_back_from_a_landlord_is_the_deposit_unless_it_is_little(tmp_path, amount, account):
+    desk = rented(tmp_path)
+    (row,) = desk.classify(desk.statement(f"2026-01-20,OAK PROPERTY REFUND,{amount}")).decisions
+    assert str(row.label) == account
+
+
+def test_a_deposit_comes_back_once(tmp_path):
+    desk = rented(tmp_path, entry("2025-11-20", "Oak Property", "1200.00", "Assets:Deposit"))
+    (row,) = desk.classify(desk.statement("2025-12-20,OAK PROPERTY REFUND,950.00")).decisions
+    assert str(row.label) == "Expenses:Rent"
+
+
+def test_a_first_rent_that_equals_the_deposit_is_a_question(tmp_path):
+    desk = rented(tmp_path, entry("2025-12-14", "Greg Olsen", "-2400.00", "Assets:Deposit"))
+    (row,) = desk.classify(desk.statement("2026-01-03,GREG OLSEN,-2400.00")).decisions
+    assert row.review and "may have been a deposit" in row.reason
+
+
+def test_an_insurers_claims_go_where_they_went_under_its_short_name(tmp_path):
+    desk = Desk(tmp_path)
+    text = "".join(entry(f"2025-{n:02}-03", "Bupa", "-326.15", POWER) for n in range(1, 13))
+    claims = (entry(f"2025-{n:02}-12", "Bupa", f"15{n}.00", FOOD) for n in range(2, 10, 2))
+    desk.ledger(text + "".join(claims))
+    rows = "2026-01-03,BUPA AUSTRALIA 1018,-326.15\n2026-01-21,BUPA AUSTRALIA 7731,174.00"
+    assert str(desk.classify(desk.statement(rows)).decisions[1].label) == FOOD
+
+
+def test_a_strangers_round_sum_is_a_question_though_a_client_pays_as_much(tmp_path):
+    listed = "2026-01-07,MARGARET LEBLANC,3000.00"
+    row = after_payments(tmp_path, 'Northwind" "', "3000.00", "Income:Freelance", listed)
+    assert row.review and "only its amount" in row.reason
