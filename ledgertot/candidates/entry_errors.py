@@ -12,12 +12,11 @@ from decimal import Decimal
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import NEAR_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
-from ledgertot.matching.records import bank_date
 from ledgertot.matching.words import same_name
 from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
 from ledgertot.model.candidate import BalanceChange, EntryError
 from ledgertot.model.causes import Cause, Why
-from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_posting_day
+from ledgertot.model.metadata import bank_text, row_ids, stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import kept_text, says_transfer
@@ -42,11 +41,6 @@ def is_as_imported(entry: Entry, posting: Posting) -> bool:
     text, account = bank_text(entry, posting), posting.account
     row = Row("", 0, 0, entry.date, text, posting.number, posting.currency, account=account)
     return known in row_ids([row, row])
-
-
-def is_from_two_banks(entry: Entry) -> bool:
-    """Whether it is a transfer with a row at each end, so that neither's date is the entry's."""
-    return len({posting.account for posting in entry.postings if stored_id(posting)}) > 1
 
 
 def entry_errors(
@@ -79,8 +73,6 @@ def entry_errors(
         if is_surplus:
             yield from _yet_to_arrive(TxnPosting(entry, inside[0]), period, index)
         if is_exact:
-            under_way = _under_way(entry, inside, period) if is_from_two_banks(entry) else ()
-            yield from ((error, _UNDER_WAY_COST) for error in under_way)
             continue
         if day := _other_day(entry, period, total):
             kind = Why.ENTRY_ON_THE_DAY if entry.date == period.date else Why.ENTRY_DATE
@@ -107,26 +99,10 @@ def _yet_to_arrive(
     text = kept_text(entry)
     earlier = (each.entry for each in index.postings(posting.account, before=entry.date))
     if says_transfer(text) or any(same_name(text, kept_text(e) or e.text) for e in earlier):
-        moved = _arriving(entry, posting, period.date)
+        arrival = BalanceChange(posting.account, period.date, posting.number, posting.currency)
+        moved = arrival._replace(date=entry.date, number=-posting.number), arrival
         cause = Cause(Why.ENTRY_YET_TO_ARRIVE, entry=entry, account=posting.account)
         yield EntryError(cause, moved), _UNDER_WAY_COST + _COST_PER_DAY * days
-
-
-def _under_way(entry: Entry, inside: list[Posting], period: AccountPeriod) -> Iterator[EntryError]:
-    """A transfer has one bank's date, and the other bank's may be across the assertion."""
-    if abs((period.date - entry.date).days) > NEAR_DAYS:
-        return
-    for posting in filter(stored_id, inside):
-        day = stored_posting_day(posting) or bank_date(TxnPosting(entry, posting))
-        if (day < period.date) != (entry.date < period.date):
-            cause = Cause(Why.ENTRY_UNDER_WAY, entry=entry, account=posting.account, date=day)
-            yield EntryError(cause, _arriving(entry, posting, day))
-
-
-def _arriving(entry: Entry, posting: Posting, day: dt.date) -> tuple[BalanceChange, ...]:
-    """What it does to the balances if this one posting has another day than its entry."""
-    arrival = BalanceChange(posting.account, day, posting.number, posting.currency)
-    return arrival._replace(date=entry.date, number=-posting.number), arrival
 
 
 def _twin(entry: Entry, posting: Posting, index: LedgerIndex) -> Entry | None:

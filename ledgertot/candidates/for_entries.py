@@ -5,18 +5,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from ledgertot.candidates.arrivals import is_from_two_banks, on_its_own_day
 from ledgertot.candidates.context import CanEdit
-from ledgertot.candidates.entry_errors import entry_errors, is_from_two_banks
+from ledgertot.candidates.entry_errors import entry_errors
 from ledgertot.candidates.new import AS_POSTED
 from ledgertot.candidates.rebook import Rebookings
 from ledgertot.candidates.source import Failing, Pins
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.duplicate_entries import repeats
-from ledgertot.model import Entry, LedgerIndex, Row, RowKey, Suggestion, is_under
+from ledgertot.model import Entry, LedgerIndex, Row, RowKey, Suggestion, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate, EntryCandidate, EntryError, EntrySide, Pin
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import EditHeader
 from ledgertot.model.metadata import stored_posting_day
+from ledgertot.proposers.fallbacks import Fallbacks
 from ledgertot.support.errors import LedgerError
 
 _NOT_EDITABLE = "a plugin rewrote it or its file is encrypted, so it must be edited by hand"
@@ -31,7 +33,7 @@ class EntrySource:
         suspects: Sequence[Suspect],
         rebookings: Rebookings,
         can_edit: CanEdit,
-        placeholder: str,
+        fallbacks: Fallbacks,
         *,
         flagged: bool,
     ) -> None:
@@ -40,7 +42,8 @@ class EntrySource:
         self.flagged: Collection[RowKey] = {
             suspect.main.row.key for suspect in suspects if flagged and suspect.entry.flag == "!"
         }
-        self.to_open: Collection[str] = (placeholder,)
+        self.to_open: Collection[str] = fallbacks.placeholder, fallbacks.transit
+        self._transit = fallbacks.transit
         self.shown = {suspect.main.row.key: suspect.main for suspect in suspects}
         """The side of each entry that the user last saw, and that an answer is about."""
         self._index = index
@@ -57,7 +60,7 @@ class EntrySource:
                 self._settled.add(answer)
                 yield answer
                 # An answer is about the account, and leaves the date open.
-                for late in (each for each in proposed if each.posted):
+                for late in (each for each in proposed if each.posted and not each.transit_account):
                     edits = (*answer.edits, *late.edits)
                     yield replace(answer, weight=AS_POSTED, edits=edits, posted=late.posted)
             else:
@@ -117,7 +120,9 @@ class EntrySource:
                     suspect.main, math.exp(-cost) * best, 0.0, str(error.cause)
                 )
                 found.append(replace(kept, error=error))
-            if not is_from_two_banks(suspect.entry):
+            if is_from_two_banks(suspect.entry):
+                found += _under_way(suspect, best * AS_POSTED, self._transit)
+            else:
                 found += _posted_later(suspect, best * AS_POSTED)
         return found
 
@@ -127,12 +132,12 @@ class EntrySource:
             raise _refusal(side, "repair never removes an entry")
         if pin.amounts is None and set(accounts) == set(side.label.accounts):
             return EntryCandidate.of(side, 1.0, 1.0, why)
-        if len(accounts) == 1:
-            return EntryCandidate.of(side, 1.0, 1.0, why, side.moved_to(accounts[0]))
-        # A proposed split knows its parts.
+        # A proposed split knows its parts, and money in transit the day on which it goes on.
         for each in proposed if pin.amounts is None else ():
             if each.side is side and set(each.new_label.accounts) == set(accounts):
                 return replace(each, weight=1.0, prior=1.0, reason=why, needs_review=False)
+        if len(accounts) == 1:
+            return EntryCandidate.of(side, 1.0, 1.0, why, side.moved_to(accounts[0]))
         if not side.can_be_split:
             raise _refusal(side, "a posting with a price or a cost cannot be split")
         suggestion = Suggestion(accounts, 1.0, why, "user", amounts=pin.amounts)
@@ -152,6 +157,24 @@ def _posted_later(suspect: Suspect, weight: float) -> Iterator[EntryCandidate]:
         ):
             why, edits = f"dated {day}, when the bank posted it", (EditHeader(entry, day),)
             yield replace(EntryCandidate.of(suspect.main, weight, 1.0, why, edits), posted=day)
+
+
+def _under_way(suspect: Suspect, weight: float, transit: str) -> Iterator[EntryCandidate]:
+    """The transfer in two entries, as an import that saw the balance would have written it."""
+    entry = suspect.entry
+    for posting in entry.postings:
+        edit = on_its_own_day(TxnPosting(entry, posting), transit)
+        if (
+            edit
+            and (day := edit.own_day)
+            and any(
+                (day < p.date) != (entry.date < p.date) and is_under(posting.account, p.account)
+                for p in (*suspect.periods, *suspect.just_ended)
+            )
+        ):
+            side, why = replace(suspect.main, postings=(posting,)), f"in transit until {day}"
+            found = EntryCandidate.of(side, weight, 1.0, why, (edit,))
+            yield replace(found, posted=day, transit_account=transit)
 
 
 def _by_hand(candidate: EntryCandidate) -> EntryCandidate:

@@ -221,8 +221,8 @@ class RowSource:
         kept = []
         for each in found:
             # A row that is surely a transfer stays one, even if its other half is late or differs.
-            weighed = each if each.weight >= CONFIDENT else self._others.weighed(each)
-            kept += self._context.beginnings.either_way(each) or [weighed]
+            checked = self._others.doubted if each.weight >= CONFIDENT else self._others.weighed
+            kept += self._context.beginnings.either_way(each) or [checked(each)]
         if found and kept[0].weight < found[0].weight:
             # The first guess is wrong, and the others may all be mere guesses.
             why = f"the statement of {found[0].label(row)} has no other half for it"

@@ -49,6 +49,16 @@ class OtherStatements:
         chance = min(self._chances(candidate), default=1.0)
         return replace(candidate, weight=candidate.weight * chance) if chance < 1 else candidate
 
+    def doubted(self, sure: Candidate) -> Candidate:
+        """With a flag, if it is a transfer and the other statement has all of its days."""
+        row, said = sure.rows[0], sure.suggestion
+        listings = self._listings[sure.postings[0].account] if len(sure.postings) == 1 else ()
+        for statement, first, last in listings:
+            if said and first + _TRANSIT <= row.date <= last - _TRANSIT:
+                why = f"{sure.reason}; but {statement.name} has no other half for it"
+                return replace(sure, reason=why, suggestion=replace(said, needs_review=True))
+        return sure
+
     def _chances(self, candidate: Candidate) -> Iterator[float]:
         """For each other account, the chance that its statements do not show the booking."""
         if candidate.awaits_arrival:

@@ -10,9 +10,10 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import chain, permutations
 
+from ledgertot.candidates.arrivals import on_its_own_day
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.events import conversions
-from ledgertot.candidates.new import TRANSIT_SHARE, posted_later
+from ledgertot.candidates.new import AS_POSTED, TRANSIT_SHARE, posted_later
 from ledgertot.matching.days import (
     COVERED_DAYS,
     POSTING_DAYS,
@@ -122,6 +123,7 @@ class Transfers:
             yield from self._guessed_halves()
         if self._rows:
             yield from self._in_transit_edits()
+            yield from self._halves_apart()
 
     def _in_transit_edits(self) -> Iterator[Candidate]:
         """Edits that put a booked transfer in transit.
@@ -143,6 +145,24 @@ class Transfers:
                     and self._context.can_edit(entry, posting)
                 ):
                     yield self._under_way(booked)
+
+    def _halves_apart(self) -> Iterator[Candidate]:
+        """Edits that make two entries of a transfer whose rows an assertion has come between."""
+        for account, (first, last) in sorted(self._spans.items()):
+            for booked in self._index.postings(account, first - dt.timedelta(WAIT_DAYS), last):
+                edit, entry = on_its_own_day(booked, self._transit), booked.entry
+                if (
+                    edit
+                    and (day := edit.own_day)
+                    and self._context.straddles(account, entry.date, day)
+                    and self._context.can_edit(*booked)
+                ):
+                    why = f"in transit: {account} has it on {day}"
+                    apart = Candidate(
+                        (), Action.TRANSFER, AS_POSTED, why, entry=entry, edits=(edit,)
+                    )
+                    # The half's row may come again, and still be booked already.
+                    yield replace(apart, transit_account=self._transit, claims=((booked.key, day),))
 
     def _under_way(self, booked: TxnPosting) -> Candidate:
         (entry, posting), beginnings = booked, self._context.beginnings
@@ -168,9 +188,7 @@ class Transfers:
                         continue
                     odds *= _SLOW
                 weaker = sent if sides[0] <= sides[1] else received
-                left = 1 - self._rankings[weaker.key].suggestions[0].probability
-                floor = min(_WEAKER_SIDE_FLOOR, left * _OF_THE_REST)
-                weight = odds * max(sides) * max(min(sides), floor)
+                weight = odds * max(sides) * max(min(sides), self._least_chance(weaker))
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
                 pair = Candidate(
@@ -178,6 +196,13 @@ class Transfers:
                 )
                 pairs.append(replace(pair, suggestion=self._habit(sent, received.account)))
             yield from sorted(pairs, key=lambda pair: -pair.weight)[:_NEAREST]
+
+    def _least_chance(self, row: Row) -> float:
+        """Of its being the half of a transfer. A credit seldom says which account has sent it."""
+        best = self._rankings[row.key].suggestions[0]
+        if row.amount > 0 and all(map(self._index.snapshot.holds_money, best.accounts)):
+            return _WEAKER_SIDE_FLOOR
+        return min(_WEAKER_SIDE_FLOOR, (1 - best.probability) * _OF_THE_REST)
 
     def _habit(self, row: Row, account: str) -> Suggestion | None:
         """History's word on such a transfer, for its wording. The other half settles its doubts."""

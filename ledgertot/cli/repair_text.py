@@ -89,7 +89,8 @@ def _rebooked(console: Console, result: Result) -> None:
         rivals = decision.rebooking.rivals if decision.rebooking else ()
         say(console, _title(decision), "bold", mark="!" if decision.review else "*")
         moved, day = f"{decision.first_choice} → {decision.label}", decision.candidate.posted
-        say(console, f"{decision.row.date} → {day}" if day else moved, "cyan", indent=2)
+        is_redated = day and not decision.candidate.transit_account
+        say(console, f"{decision.row.date} → {day}" if is_redated else moved, "cyan", indent=2)
         say(console, decision.reason, indent=2)
         for rival in rivals:
             say(console, str(rival), "yellow", indent=2, mark="or:")

@@ -38,6 +38,7 @@ from ledgertot.model.metadata import (
     is_placeholder,
     marked_posting,
     row_metadata,
+    stored_row_metadata,
 )
 
 
@@ -45,7 +46,7 @@ def changes_for(job: Job, decision: Decision, all_: Mapping[RowKey, Decision]) -
     """What one decision does. A transfer's two halves look each other up in `all_`."""
     chosen = decision.candidate
     if isinstance(chosen, EntryCandidate):
-        yield from chosen.edits
+        yield from with_arrivals(chosen.edits)
         yield from _header_edit(chosen, job.pins.get(decision.row.key), review=decision.review)
     elif len(chosen.rows) > 1:
         yield from _transfer(job, decision, *(all_[row.key] for row in chosen.rows))
@@ -53,6 +54,19 @@ def changes_for(job: Job, decision: Decision, all_: Mapping[RowKey, Decision]) -
         yield from _match_edits(chosen, doubtful=decision.review)
         if chosen.postings:
             yield _transaction(job, [decision], *chosen.postings)
+
+
+def with_arrivals(edits: Sequence[EntryEdit]) -> Iterator[Change]:
+    """The edits, and the transaction of each posting that gets a day of its own."""
+    for edit in edits:
+        yield edit
+        if isinstance(edit, ChangeAccount) and edit.own_day:
+            entry, old = edit.entry, edit.posting
+            postings = (
+                NewPosting(old.account, old.amount, meta=stored_row_metadata(old)),
+                NewPosting(edit.account, Amount(-old.number, old.currency)),
+            )
+            yield NewTransaction(edit.own_day, "*", entry.payee, entry.narration, postings)
 
 
 def with_guess_marks(changes: Sequence[Change]) -> Iterator[Change]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ledgertot.engine.changes import changes_for, opens_for, with_guess_marks
+from ledgertot.engine.changes import changes_for, opens_for, with_arrivals, with_guess_marks
 from ledgertot.engine.decide_entries import EntryDecider
 from ledgertot.engine.decide_rows import RowDecider
 from ledgertot.engine.explain import backtracks, doubling_answers, notes, tree, warnings
@@ -54,7 +54,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
     # Beancount calls a pad that has nothing to fill an error.
     pads = [pad for pad, left in paddings if not left]
     edits = [change for decision in _oldest_first(job, decisions) for change in decision.changes]
-    edits += [edit for each in optional for edit in (*each.edits, *each.annotations)]
+    edits += [edit for each in optional for edit in (*with_arrivals(each.edits), *each.annotations)]
     edits = [*with_guess_marks(edits), *dict.fromkeys(c for o in opened for c in o.changes())]
     return Result(
         statements=tuple(given.statements),

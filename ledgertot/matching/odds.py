@@ -32,6 +32,7 @@ from ledgertot.matching.lags import ALIKE, LATER, SAME_DAY, Lags
 from ledgertot.matching.overlap import Overlap, days_around
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
+from ledgertot.matching.stated_days import bought_on
 from ledgertot.matching.typed import TypedEntries
 from ledgertot.matching.words import (
     cheque_number,
@@ -331,7 +332,9 @@ class MatchOdds:
             # The row is then another purchase, and one that was not typed.
             untyped = self._typed.untyped(row.date, lags)
             absent += share * self._absent(row, record, fit, lags) * untyped
-        if record.date < self._cover.first and self._is_cleared(row, record):
+        # A typed balance may count what is pending, so it does not outweigh the row's own word.
+        is_earlier = record.date < self._cover.first and bought_on(row) != record.date
+        if is_earlier and self._is_cleared(row, record):
             at_lag *= _CLEARED
         return at_lag, absent
 

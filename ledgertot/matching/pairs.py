@@ -184,11 +184,14 @@ def _chains(
     """
     order, seen = count(), set()
     queue: list[tuple[float, int, tuple[Match, ...]]] = []
+    # The likeliest chain is found first only if no link adds to its odds, and a last link can.
+    ends = (link for own in by_row.values() for link in own if link.record not in holders)
+    most = max((link.odds for link in ends), default=1.0)
 
     def offer(links: Iterable[Match], so_far: float, chain: tuple[Match, ...]) -> None:
         for link in (each for each in links if each.record not in seen):
             holder = holders.get(link.record)
-            gain = min(link.odds / holder.odds, 1.0) if holder else link.odds
+            gain = min(link.odds / holder.odds, 1.0) if holder else link.odds / most
             heappush(queue, (-so_far * gain, next(order), (*chain, link)))
 
     offer((link for own in starts for link in own), 1.0, ())
@@ -199,7 +202,7 @@ def _chains(
             if record in holders:
                 offer(by_row[holders[record].row.key], -odds, chain)
             else:
-                yield -odds, chain
+                yield -odds * most, chain
 
 
 def _is_like(one: Row, other: Row) -> bool:

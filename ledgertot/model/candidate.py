@@ -222,6 +222,9 @@ class Candidate:
                 old = edit.posting
                 yield BalanceChange(old.account, day, -old.number, old.currency)
                 yield from self._added(edit.postings, day)
+                if isinstance(edit, ChangeAccount) and edit.own_day:
+                    yield BalanceChange(edit.account, edit.own_day, -old.number, old.currency)
+                    yield BalanceChange(old.account, edit.own_day, old.number, old.currency)
             elif edit.date:
                 for old in edit.entry.postings:
                     yield BalanceChange(old.account, day, -old.number, old.currency)
@@ -357,6 +360,9 @@ class EntryCandidate(Candidate):
 
     def as_cause(self, *, alone: bool = True) -> Cause:
         """That the entry is misfiled. Unless `alone`, other entries have to move with it."""
+        if self.transit_account:
+            account = self.side.postings[0].account
+            return Cause(Why.ENTRY_UNDER_WAY, entry=self.entry, account=account, date=self.posted)
         if self.posted:
             return Cause(Why.ENTRY_POSTED_LATER, entry=self.side.entry, date=self.posted)
         kind = Why.MISFILED if alone else Why.MISFILED_WITH_OTHERS

@@ -155,10 +155,7 @@ class Why(Enum):
         "the transfer at {entry.where} may have been under way: {account} has no row for it. If "
         "so, book it through an in-transit account, or assert the balance of another day"
     )
-    ENTRY_UNDER_WAY = (
-        "the transfer at {entry.where} was under way: {account} has it on {date}. Book it through "
-        "an in-transit account, or assert the balance of another day"
-    )
+    ENTRY_UNDER_WAY = "the transfer at {entry.where} was under way: {account} has it on {date}"
     ENTRY_SIGNS = (
         "the entry at {entry.where} may have its signs flipped; the other way round the balance "
         "holds"

@@ -115,6 +115,10 @@ class ChangeAccount:
     entry: Entry
     posting: Posting
     account: str
+    own_day: dt.date | None = None
+    """With this, the money only passes through `account`. It goes on in a transaction of that
+    day, which takes over the metadata of the posting's row.
+    """
 
     @property
     def postings(self) -> tuple[NewPosting, ...]:

@@ -81,6 +81,12 @@ def row_metadata(row: Row) -> dict[str, str]:
     return {ID_KEY: row.id, TEXT_KEY: row.description, **said, **detail}
 
 
+def stored_row_metadata(posting: Posting) -> dict[str, str]:
+    """What `row_metadata` has left in a posting."""
+    keys = ID_KEY, TEXT_KEY, REFERENCE_KEY, POSTED_KEY, BATCH_KEY, PART_KEY, DETAIL_KEY, WALLET_KEY
+    return {key: str(value) for key, value in posting.meta.items() if key in keys}
+
+
 def detail_metadata(detail: Detail) -> dict[str, str]:
     """What a posting keeps of its detail. A doubtful one must stay free for another row."""
     wallet = {WALLET_KEY: f"{detail.wallet} {detail.paid_with}".strip()} if detail.wallet else {}

@@ -54,7 +54,7 @@ class RepairSession(Session):
         )
         can_edit = ledger.can_edit if ledger else lambda *_: True
         self._source = EntrySource(
-            index, suspects, self._rebookings, can_edit, fallbacks.placeholder, flagged=flagged
+            index, suspects, self._rebookings, can_edit, fallbacks, flagged=flagged
         )
         self.rows = self._source.rows
 

@@ -57,13 +57,38 @@ def test_purchases_with_one_date_are_named(desk):
     )
 
 
-def test_a_transfer_that_was_under_way_is_named(desk):
+UNDER_WAY = f"2026-02-01 balance {SAVINGS} 1224.00 USD\n"
+APART = [
+    [(CHECKING, "-100.00 USD"), ("Assets:InTransit", "100.00 USD")],
+    [("Assets:InTransit", "-100.00 USD"), (SAVINGS, "100.00 USD")],
+]
+
+
+def transferred(desk):
+    """The two files of a transfer that is one entry of 30 January, and arrived on 3 February."""
     sent = desk.statement("2026-01-30,TRANSFER TO SAVINGS,-100.00")
-    desk.write(sent, desk.statement("2026-02-03,TRANSFER FROM CHECKING,100.00", SAVINGS))
-    result = repair(desk, f"2026-02-01 balance {SAVINGS} 1224.00 USD\n").run()
-    assert result.patch.is_empty
-    (note,) = result.verdicts[0].notes
-    assert f"was under way: {SAVINGS} has it on 2026-02-03" in note
+    desk.write(sent, saved := desk.statement("2026-02-03,TRANSFER FROM CHECKING,100.00", SAVINGS))
+    return sent, saved
+
+
+@pytest.mark.parametrize("pins", [{}, {0: Pin(Label(Action.NEW, ("Assets:InTransit",)))}])
+def test_repair_makes_two_entries_of_a_transfer_that_was_under_way(desk, pins):
+    files = transferred(desk)
+    desk.path.write_text(desk.text.replace('FROM CHECKING"', 'FROM CHECKING" ; for the roof'))
+    session = repair(desk, UNDER_WAY)
+    (moved,) = session.run().rebooked
+    assert f"was under way: {SAVINGS} has it on 2026-02-03" in str(moved.rebooking.cause)
+    session.write(session.run(pins))
+    assert (desk.errors, desk.booked()) == ([], APART) and "; for the roof" in desk.text
+    assert desk.classify(*files).patch.is_empty
+
+
+def test_the_next_import_does_so_too(desk):
+    transferred(desk)
+    desk.path.write_text(desk.text + UNDER_WAY)
+    rows = "2026-02-03,TRANSFER FROM CHECKING,100.00\n2026-02-20,INTEREST PAID,2.00"
+    desk.write(desk.statement(rows, SAVINGS))
+    assert (desk.errors, desk.booked()[:2]) == ([], APART)
 
 
 def test_a_purchase_of_the_closing_day_posts_after_the_cards_balance(desk):

@@ -556,3 +556,31 @@ def test_the_transit_account_is_known_by_its_whole_name(desk, name, is_own):
     desk.ledger(f"2025-01-01 open Assets:{name}\n2026-02-01 balance {SAVINGS} 1224.00 USD\n")
     result = desk.classify(desk.statement("2026-01-30,TRANSFER TO SAVINGS,-100.00"))
     assert labels(result) == [f"Assets:{name}" if is_own else "Assets:InTransit"]
+
+
+def test_a_sure_transfer_is_flagged_if_the_other_statement_lacks_its_half(desk):
+    sent = desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00")
+    saved = desk.statement("2026-01-02,INTEREST PAID,2.00\n2026-01-30,INTEREST PAID,2.00", SAVINGS)
+    transfer = desk.classify(sent, saved).decisions[0]
+    assert transfer.review and "savings.csv has no other half" in transfer.reason
+
+
+def test_a_row_that_an_answer_takes_its_entry_from_is_asked_about(desk):
+    saved = (f"2026-01-{day},TRANSFER FROM CHECKING,100.00" for day in (10, 20, 23))
+    desk.write(desk.statement("\n".join(saved), SAVINGS))
+    sent = [f"2026-01-{day},TRANSFER TO SAVINGS,-100.00,Posted" for day in ("09", 19, 22)]
+    sent.append("2026-01-23,TRANSFER FROM SAVINGS,100.00,Pending")
+    session = desk.session(desk.statement("\n".join(sent), header="Date,Description,Amount,Status"))
+    second = session.run({2: Pin(Label(Action.DUPLICATE))}).decisions[1]
+    assert second.action is Action.DUPLICATE or second.review
+
+
+def test_a_standing_order_is_paired_when_it_comes_from_a_new_bank(desk):
+    usual = (f"2025-{n:02}-28" for n in range(1, 13))
+    text = "".join(
+        entry(day, "TRANSFER FROM J SMITH", "500.00", CHECKING, SAVINGS) for day in usual
+    )
+    desk.ledger(f"2025-01-01 open Assets:New\n{text}")
+    sent = desk.statement("2026-01-28,ALLY BANK TRANSFER,-500.00", "Assets:New")
+    saved = desk.statement("2026-01-28,TRANSFER FROM J SMITH,500.00", SAVINGS)
+    assert labels(desk.classify(sent, saved)) == [SAVINGS, "Assets:New"]

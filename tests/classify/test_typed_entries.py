@@ -539,3 +539,9 @@ def test_a_closing_balance_waits_for_one_entry_while_another_posts_on_its_day(de
     listed = "2026-01-02,OAK PROPERTY RENT,-1200.00,8800.00\n2026-01-30,TIM HORTONS,-2.19,8797.81"
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert statuses(result) == {CHECKING: "pending"}
+
+
+def test_a_typed_balance_may_count_a_purchase_that_was_still_pending(desk):
+    desk.ledger(typed(["2026-01-29"], "Tim Hortons") + f"2026-02-01 balance {CARD} -2.80 USD\n")
+    listed = rows(["2026-02-02"], "VISA DEBIT PURCHASE JAN29 TIM HORTONS,-2.80")
+    assert actions(desk.classify(desk.statement(listed, CARD))) == ["duplicate"]

@@ -1,7 +1,7 @@
 """Changes to entries that are in the ledger, word by word."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from beancount.core import data
@@ -20,6 +20,7 @@ from ledgertot.ledger.edit.rendering import (
 )
 from ledgertot.model import Entry, Pad, Posting
 from ledgertot.model.changes import Annotate, ChangeAccount, EditHeader, MetaValue, ReplacePosting
+from ledgertot.model.metadata import stored_row_metadata
 from ledgertot.support.errors import LedgerError
 from ledgertot.support.paths import shown
 
@@ -158,9 +159,11 @@ class SourceEntry:
         if any(move != moves[0] for move in moves):
             raise self._refusal(f"two changes rewrite its posting to {written.account}")
         meant, extra, extra_lines = written, [], []
+        gone: Collection[str] = ()
         if moves and isinstance(moves[0], ChangeAccount):
             text = self._with_account(text, written.account, moves[0].account)
             meant = written._replace(account=moves[0].account)
+            gone = stored_row_metadata(moves[0].posting) if moves[0].own_day else ()
         elif moves and isinstance(moves[0], ReplacePosting):
             if written.cost is not None or not moves[0].postings:
                 raise self._refusal(f"its posting to {written.account} cannot be replaced")
@@ -181,7 +184,8 @@ class SourceEntry:
             if key in had
         }
         notes = {key: value for key, value in notes.items() if key not in had}
-        meant = meant._replace(meta=written.meta | to_meta(notes | renewed))
+        kept = {key: value for key, value in written.meta.items() if key not in gone}
+        meant = meant._replace(meta=kept | to_meta(notes | renewed))
         newline = "\r\n" if self._lines[self._entry.line - 1].endswith(b"\r\n") else "\n"
         added = [*self._meta(notes, indent, below), *extra_lines]
         end = (below or [own])[-1].stop
@@ -194,6 +198,9 @@ class SourceEntry:
             if (key := line.partition(b":")[0].strip().decode()) in renewed:
                 (code,) = self._meta({key: renewed[key]}, indent, [span])
                 edits.append(Edit(span.start, span.stop, tuple(Lines(_with_code(line, code)))))
+            elif key in gone:
+                comment = _with_code(line, "")
+                edits.append(Edit(span.start, span.stop, (comment,) if comment.strip() else ()))
         return edits, [meant, *extra]
 
     def _statements_of(self, start: int) -> list[range]:
