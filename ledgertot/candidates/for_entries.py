@@ -121,10 +121,16 @@ class EntrySource:
                 )
                 found.append(replace(kept, error=error))
             if is_from_two_banks(suspect.entry):
-                found += _under_way(suspect, best * AS_POSTED, self._transit)
+                found += map(self._if_open, _under_way(suspect, best * AS_POSTED, self._transit))
             else:
                 found += _posted_later(suspect, best * AS_POSTED)
         return found
+
+    def _if_open(self, apart: EntryCandidate) -> EntryCandidate:
+        """A transfer that the in-transit account cannot take explains its gap all the same."""
+        account, row = self._index.snapshot.accounts.get(self._transit), apart.side.row
+        refusal = account and account.refusal(row.date, apart.side.postings[0].currency)
+        return _by_hand(apart, refusal) if refusal else apart
 
     def _answer(self, side: EntrySide, pin: Pin, proposed: Sequence[EntryCandidate]) -> Candidate:
         accounts, why = pin.label.accounts, Why.ANSWERED.value
@@ -177,8 +183,8 @@ def _under_way(suspect: Suspect, weight: float, transit: str) -> Iterator[EntryC
             yield replace(found, posted=day, transit_account=transit)
 
 
-def _by_hand(candidate: EntryCandidate) -> EntryCandidate:
-    cause = Cause(Why.BUT, cause=candidate.as_cause(), objection=_NOT_EDITABLE)
+def _by_hand(candidate: EntryCandidate, objection: str = _NOT_EDITABLE) -> EntryCandidate:
+    cause = Cause(Why.BUT, cause=candidate.as_cause(), objection=objection)
     kept = EntryCandidate.of(candidate.side, candidate.weight, candidate.prior, candidate.reason)
     return replace(kept, error=EntryError(cause, tuple(candidate.balance_changes())))
 

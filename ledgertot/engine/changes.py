@@ -66,7 +66,8 @@ def with_arrivals(edits: Sequence[EntryEdit]) -> Iterator[Change]:
                 NewPosting(old.account, old.amount, meta=stored_row_metadata(old)),
                 NewPosting(edit.account, Amount(-old.number, old.currency)),
             )
-            yield NewTransaction(edit.own_day, "*", entry.payee, entry.narration, postings)
+            marks = tuple(sorted(entry.tags)), tuple(sorted(entry.links))
+            yield NewTransaction(edit.own_day, "*", entry.payee, entry.narration, postings, *marks)
 
 
 def with_guess_marks(changes: Sequence[Change]) -> Iterator[Change]:

@@ -24,7 +24,8 @@ def as_paid(
 ) -> list[Statement]:
     """Each row under the account that paid for it, and each instalment as it is to be booked."""
     funded = list(Funding(statements, snapshot, config, funding, ask).statements())
-    return [as_lenders(each, snapshot.index) for each in with_instalments(funded, snapshot.index)]
+    billed = with_instalments(funded, snapshot.index)
+    return [as_lenders(each, billed, snapshot.index) for each in billed]
 
 
 def read_details(path: str, options: ReadOptions, config: Config, ask: Ask) -> Statement:

@@ -188,6 +188,11 @@ TRANSFER = _pattern(
 BETWEEN_PEOPLE = _pattern(
     r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
+# What people call an account for money that a landlord or a supplier holds as security.
+DEPOSITS = _words(
+    """deposit deposits bond kaution kautionen mietkaution caution fianza borg cauzione
+    보증금 敷金"""
+)
 # Words for money that was earned, and so is not from another of the user's accounts.
 EARNINGS = _words(
     """payroll salary wages payout interest dividend cashback reward rewards lohn gehalt salaire

@@ -13,13 +13,13 @@ from itertools import accumulate
 from ledgertot.matching.days import WAIT_DAYS
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.metadata import is_confirmed
+from ledgertot.payees.bank_noise import DEPOSITS
 from ledgertot.payees.names import alike_names, clean_name, name_of, same_merchant, says_transfer
 from ledgertot.payees.wording import REFUND_SOURCE
+from ledgertot.proposers.history.texts import account_words
 
 # Likelier than not, and yet a question: a landlord may also return a rent that was paid twice.
 _RETURNED = 0.7
-# An account for deposits sees a few moves. One with more entries is a bank's or a savings plan's.
-_MOST_ENTRIES = 10
 # A landlord keeps a part for repairs. Less than this share is as likely some other refund.
 _LEAST_SHARE = Decimal("0.25")
 
@@ -59,10 +59,10 @@ class Debtors:
 
     @cached_property
     def _deposits(self) -> list[TxnPosting]:
-        """The payments into assets that are seldom used, if nothing of them has come back."""
+        """The payments into an account for deposits, of which nothing has come back."""
         snapshot, found = self._snapshot, []
         for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.ASSET):
-            if snapshot.index.activity[name] <= _MOST_ENTRIES:
+            if DEPOSITS.intersection(account_words(name.rpartition(":")[2]).split()):
                 found += _unreturned(snapshot.index.postings(name))
         return [each for each in found if is_confirmed(each.entry) and not each.posting.at_cost]
 

@@ -50,6 +50,9 @@ class Invoices:
         settled = [p for p in best.like[0].postings if open_invoices(p.account) is not None]
         if best.needs_review or not settled or settled[0].account not in best.accounts:
             return False
+        # The client's name may be typed otherwise this time.
+        if any(b.posting.number == row.amount for b in open_invoices(settled[0].account) or ()):
+            return False
         owed = sum(each.posting.number for each in self._owed(row, best))
         return settled[0].currency == row.currency and owed < row.amount
 

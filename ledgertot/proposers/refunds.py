@@ -12,7 +12,7 @@ from ledgertot.model import Entry, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import is_placeholder
 from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
 from ledgertot.payees.wording import REFUND_SOURCE
-from ledgertot.proposers.refund_pairs import Movement, Pairing, pair_refunds
+from ledgertot.proposers.refund_pairs import Movement, Pairing, RefundMatch, pair_refunds
 
 # Most returns are made within two weeks, so a purchase of that age counts half of today's.
 _HALF_DAYS = 14
@@ -48,7 +48,8 @@ class Refunds:
             at: self._ranking(rows[at], so_far[at], pairing, booked)
             for at, pairing in self._paired[1].items()
             # A deposit that comes back is as large as the last rent, and undoes none.
-            if all(best.source != REFUND_SOURCE for best in so_far[at].suggestions[:1])
+            if pairing.match is RefundMatch.EXACT
+            or all(best.source != REFUND_SOURCE for best in so_far[at].suggestions[:1])
         }
 
     def _ranking(

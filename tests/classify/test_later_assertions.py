@@ -83,6 +83,12 @@ def test_repair_makes_two_entries_of_a_transfer_that_was_under_way(desk, pins):
     assert desk.classify(*files).patch.is_empty
 
 
+def test_it_is_named_if_the_account_for_transit_is_not_open(desk):
+    transferred(desk)
+    result = repair(desk, f"{UNDER_WAY}2026-03-01 open Assets:InTransit\n").run()
+    assert result.patch.is_empty and "was under way" in result.verdicts[0].notes[0]
+
+
 def test_the_next_import_does_so_too(desk):
     transferred(desk)
     desk.path.write_text(desk.text + UNDER_WAY)

@@ -42,12 +42,44 @@ def test_an_extra_repayment_and_a_fee_are_still_rows(desk):
     paid = desk.statement(f"{PAID}2026-01-20,TRANSFER TO LOAN,-2500.00")
     result = desk.write(paid, desk.statement(JANUARY + more, LOAN, header=HEADER))
     assert desk.totals()[LOAN] == Decimal("-92380.00") and not result.warnings
+    again = desk.classify(paid, desk.statement(JANUARY + more, LOAN, header=HEADER))
+    assert again.patch.is_empty
 
 
-def test_interest_of_another_week_gives_no_balance_that_the_ledger_cannot_have(desk):
-    rows = "2026-01-12,Repayment,1000.00,-94392.00\n2026-01-31,Interest charged,-480.00,-94872.00"
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "2026-01-12,Repayment,1000.00\n2026-01-31,Interest charged,-480.00",
+        "2026-01-12,Interest charged,-480.00\n2026-02-12,Interest charged,-482.00",
+        "2026-01-12,Interest charged,-480.00\n2026-01-12,Settlement,95872.00",
+        "2026-01-12,Interest,-480.00\n2026-01-12,Repayment,1000.00\n2026-01-26,Repayment,1000.00",
+    ],
+)
+def test_rows_that_are_no_instalment_with_its_interest_all_stay(desk, rows):
+    (read,) = desk.classify(desk.statement(rows, LOAN)).statements
+    assert len(read.rows) == len(rows.splitlines()) and not read.left_out
+
+
+def test_an_extra_repayment_does_not_take_the_interest(desk):
+    rows = (
+        "2026-01-12,Repayment,1000.00\n2026-01-15,Transfer in,5000.00\n2026-01-16,Interest,-480.00"
+    )
+    paid = desk.statement(f"{PAID}2026-01-15,TRANSFER TO LOAN,-5000.00")
+    desk.write(paid, desk.statement(rows, LOAN))
+    assert desk.totals()[LOAN] == Decimal("-89872.00")
+
+
+def test_the_paying_account_may_have_the_instalment_days_later(desk):
+    paid = desk.statement(PAID.replace("01-12", "01-15"))
+    assert statuses(desk.write(paid, desk.statement(JANUARY, LOAN, header=HEADER))) == {
+        LOAN: "holds"
+    }
+
+
+def test_interest_on_the_files_last_day_waits_for_its_payment(desk):
+    rows = JANUARY.replace("01-12,Int", "01-11,Int") + "2026-02-11,Interest,-478.00,-95350.00"
     result = desk.write(desk.statement(PAID), desk.statement(rows, LOAN, header=HEADER))
-    assert not result.verdicts and len(desk.booked()) == 2
+    assert statuses(result) == {LOAN: "holds"} and len(desk.booked()) == 2
 
 
 def test_a_loan_that_is_kept_by_its_own_rows_has_them_booked(desk):

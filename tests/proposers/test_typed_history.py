@@ -667,3 +667,12 @@ def test_a_strangers_round_sum_is_a_question_though_a_client_pays_as_much(tmp_pa
     listed = "2026-01-07,MARGARET LEBLANC,3000.00"
     row = after_payments(tmp_path, 'Northwind" "', "3000.00", "Income:Freelance", listed)
     assert row.review and "only its amount" in row.reason
+
+
+def test_a_purchase_for_an_asset_is_no_deposit(tmp_path):
+    desk = Desk(tmp_path)
+    text = "2025-01-01 open Assets:Equipment\n"
+    text += entry("2025-03-01", "Amazon", "-240.00", "Assets:Equipment")
+    desk.ledger(text + entry("2025-12-28", "Amazon", "-90.00", FOOD))
+    (row,) = desk.classify(desk.statement("2026-01-03,AMAZON REFUND,90.00")).decisions
+    assert str(row.label) == FOOD
