@@ -1,25 +1,18 @@
-"""OFX and QFX, versions 1 and 2.
-
-Version 1 leaves out end tags, and banks mix both versions and escape nothing, so no XML parser can
-read it. `_tags` scans the file as a flat stream of tags, `_read_records` gathers those into
-statements and transactions, and `_part` makes the rows. Nothing nests or expands, so the work stays
-in proportion to the file's size.
-"""
+"""OFX and QFX, versions 1 and 2: rows and balances from the records that `ofx_records` reads."""
 
 import datetime as dt
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from ledgertot.model import Amount, LeftOut, Pending, Row
-from ledgertot.statements import limits
 from ledgertot.statements.decoding import peek_ascii
+from ledgertot.statements.readers.ofx_records import OfxRecord, read_records
 from ledgertot.statements.readers.standards import (
     BadValueError,
     StandardDocument,
@@ -63,44 +56,6 @@ _PADDING = re.compile(r"^0+(?=[0-9]{18})")
 # As the standard writes nearly every amount; no other reading of it is possible.
 _USUAL = re.compile(r"-?[0-9]{1,15}\.[0-9]{2}")
 
-_STATEMENTS = frozenset({"STMTRS", "CCSTMTRS", "INVSTMTRS", "LOANSTMTRS"})
-_TRANSACTIONS = frozenset(
-    {"STMTTRN", "CCSTMTTRN", "LOANSTMTTRN", "STMTTRNP", *investing.ACTIVITIES}
-)
-_LISTED = frozenset({"INVPOS", "SECINFO"})
-_ACCOUNTS = frozenset({"BANKACCTFROM", "CCACCTFROM"})
-_RECORDS = _STATEMENTS | _TRANSACTIONS | _ACCOUNTS | _LISTED
-_BALANCES = frozenset({"LEDGERBAL", "AVAILBAL", "BALLIST", "INVBAL"})
-_ENDS_TRANSACTION = _BALANCES | {
-    f"/{name}"
-    for name in (
-        *_TRANSACTIONS,
-        *_LISTED,
-        "INVTRANLIST",
-        "BANKTRANLIST",
-        "BANKTRANLISTP",
-        "INVBANKTRAN",
-    )
-}
-# Most of a file's tags, which need none of the tests that the others go through.
-_USUAL_FIELDS = frozenset({"TRNTYPE", "DTPOSTED", "DTUSER", "FITID", "NAME", "MEMO"})
-
-# A tag, CDATA, a comment or a stray "<", and then the text up to the next of these.
-_MARKUP = re.compile(
-    r"(<(?:(/?)(?:\w{1,20}+:)?([A-Za-z][\w.]{0,40}+)(?:>|(?:\s+(?:xmlns|xsi:)[^<>]*|\s*)/?>)"
-    r"|!\[CDATA\[(.*?)(?:\]\]>|\Z)|!--.*?(?:-->|\Z))?)([^<]*)",
-    re.DOTALL,
-)
-# Only with their semicolon: in "B&Q" and "R&regards" the ampersand is text.
-_ENTITY = re.compile(r"&(?:(amp|lt|gt|quot|apos|nbsp)|#([0-9]{1,7})|#x([0-9a-f]{1,6}));", re.I)
-_NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'", "nbsp": " "}
-_FREE_TEXT = frozenset({"NAME", "MEMO", "EXTDNAME"})
-_AFTER_TEXT = re.compile(
-    r"NAME|MEMO|EXTDNAME|FITID|SIC|SRVRTID|PAYEE\w*|ADDR\d|CITY|CATEGORY|IMAGEDATA|INV401KSOURCE"
-    r"|(TRN|DT|CORRECT|LOAN)\w+|\w+(NUM|ACCTTO|BAL)|\w*(CURRENCY|STMTTRNP?)|\w+\.\w+"
-    r"|SECID|UNIQUEID|UNITS|TOTAL|SUBACCT\w+|REINV\w+|INVTRAN"
-)
-
 
 class _OfxMoment(NamedTuple):
     """A date with its time of day, as OFX writes them in one field."""
@@ -113,23 +68,6 @@ class _OfxMoment(NamedTuple):
     def has_time(self) -> bool:
         """Many banks write midnight where they mean only the day."""
         return self.time not in ("", _MIDNIGHT)
-
-
-class _OfxRecord(dict[str, str]):
-    """The fields of a statement or a transaction. One that is absent reads as empty."""
-
-    __slots__ = ("kind", "line", "lines", "listed", "transactions")
-
-    def __init__(self, kind: str, line: int) -> None:
-        self.kind, self.line = kind, line
-        self.lines: dict[str, int] = {}
-        """The line of each field, in a transaction."""
-        self.transactions: list[_OfxRecord] = []
-        self.listed: list[_OfxRecord] = []
-        """A statement's positions, or the envelope's securities."""
-
-    def __missing__(self, name: str) -> str:
-        return ""
 
 
 def sniff(data: bytes) -> bool:
@@ -149,7 +87,7 @@ def _parse(text: str, name: str) -> StandardDocument:
             where=name,
             hint="Download it again from the bank.",
         )
-    envelope, statements = _read_records(text, document)
+    envelope, statements = read_records(text, document)
     if not statements and envelope["ERROR"]:
         reason = printable(envelope["MESSAGE"] or f"code {envelope['CODE']}")
         raise StatementError(
@@ -163,7 +101,7 @@ def _parse(text: str, name: str) -> StandardDocument:
     return document
 
 
-def _part(statement: _OfxRecord, envelope: _OfxRecord, document: StandardDocument) -> StatementPart:
+def _part(statement: OfxRecord, envelope: OfxRecord, document: StandardDocument) -> StatementPart:
     part = StatementPart(statement.line, statement["ACCTID"] or statement["LOANACCTID"])
     part.currency = iso_code(statement["CURDEF"])
     texts = [statement["LEDGERBAL.BALAMT"], *(each["TRNAMT"] for each in statement.transactions)]
@@ -203,7 +141,7 @@ def _part(statement: _OfxRecord, envelope: _OfxRecord, document: StandardDocumen
 
 
 def _trade(
-    record: _OfxRecord,
+    record: OfxRecord,
     broker: investing.Investments,
     currency: str | None,
     document: StandardDocument,
@@ -220,7 +158,7 @@ def _trade(
         document.bad_rows.add(record.line, str(problem))
 
 
-def _why_left_out(record: _OfxRecord, corrected: set[str]) -> str:
+def _why_left_out(record: OfxRecord, corrected: set[str]) -> str:
     if record.kind == "STMTTRNP" or record["TRNTYPE"].upper() == "HOLD":
         return "pending"
     if record.kind in investing.JOURNALS:
@@ -237,7 +175,7 @@ def _why_left_out(record: _OfxRecord, corrected: set[str]) -> str:
 
 
 def _row(
-    record: _OfxRecord, currency: str | None, mark: str | None, document: StandardDocument
+    record: OfxRecord, currency: str | None, mark: str | None, document: StandardDocument
 ) -> Row | None:
     date_tag = "DTUSER" if "DTPOSTED" not in record and "DTUSER" in record else "DTPOSTED"
     if not (posted := _day(record[date_tag])):
@@ -280,24 +218,24 @@ def _row(
     )
 
 
-def _deletion(record: _OfxRecord, currency: str | None, mark: str | None, name: str) -> list[Row]:
+def _deletion(record: OfxRecord, currency: str | None, mark: str | None, name: str) -> list[Row]:
     """The row that withdraws another, if it can be read. It takes no index and raises no error."""
     row = _row(record, currency, mark, StandardDocument(name, "OFX"))
     return [replace(row, deletes=True)] if row else []
 
 
-def _last_resort(record: _OfxRecord) -> str:
+def _last_resort(record: OfxRecord) -> str:
     """A description for a transaction that has neither a name nor a memo."""
     return f"CHECK {record['CHECKNUM']}" if record["CHECKNUM"].strip("0") else record["TRNTYPE"]
 
 
-def _foreign(record: _OfxRecord, amount: Decimal, currency: str | None) -> Amount | None:
+def _foreign(record: OfxRecord, amount: Decimal, currency: str | None) -> Amount | None:
     """The amount before conversion, computed from the rate since OFX does not state it."""
     rate = _rate(record)
     return Amount(_rounded(amount / rate, currency), currency) if currency and rate else None
 
 
-def _rate(record: _OfxRecord) -> Decimal | None:
+def _rate(record: OfxRecord) -> Decimal | None:
     """What one unit of the row's other currency is in the statement's. Banks write 1 for none."""
     text = record["CURRATE"].replace(",", ".")
     if not re.fullmatch(r"[0-9]{0,6}\.[0-9]{1,20}|[0-9]{1,6}", text):
@@ -325,7 +263,7 @@ def _note_currencies(part: StatementPart) -> None:
             )
 
 
-def _check_signs(part: StatementPart, statement: _OfxRecord, document: StandardDocument) -> None:
+def _check_signs(part: StatementPart, statement: OfxRecord, document: StandardDocument) -> None:
     """Take the directions from TRNTYPE if the bank wrote no signs; otherwise the signs hold."""
     kinds = [row.columns.get("TRNTYPE", "").upper() for row in part.rows]
     debits = [row.amount for row, kind in zip(part.rows, kinds, strict=True) if kind in _OUTGOING]
@@ -347,7 +285,7 @@ def _check_signs(part: StatementPart, statement: _OfxRecord, document: StandardD
 
 
 def _close(
-    part: StatementPart, statement: _OfxRecord, mark: str | None, made: _OfxMoment | None
+    part: StatementPart, statement: OfxRecord, mark: str | None, made: _OfxMoment | None
 ) -> None:
     """Set the closing balance from LEDGERBAL, if it is the balance at the end of the rows.
 
@@ -461,97 +399,3 @@ def _amount(label: str, text: str, mark: str | None) -> Decimal:
     # Zeros beyond the cents are padding, and would become decimal places in the ledger.
     whole, _, decimals = f"{number:f}".partition(".")
     return Decimal(f"{whole}.{decimals[:2]}{decimals[2:].rstrip('0')}")
-
-
-def _read_records(source: str, document: StandardDocument) -> tuple[_OfxRecord, list[_OfxRecord]]:
-    """The fields outside any statement, and the statements."""
-    envelope = _OfxRecord("OFX", 1)
-    statements: list[_OfxRecord] = []
-    statement: _OfxRecord | None = None
-    transaction: _OfxRecord | None = None
-    is_open = was_closed = False
-    section = ""
-    records = 0
-    for name, text, line in _tags(source):
-        if name in _RECORDS:
-            limits.check_shape(document.name, records := records + 1, 1)
-        if transaction is not None and name in _USUAL_FIELDS:
-            if text and name not in transaction:
-                transaction[name], transaction.lines[name] = text, line
-        elif name in _TRANSACTIONS:
-            if statement is None:
-                statements.append(statement := _OfxRecord(name, line))
-            statement.transactions.append(transaction := _OfxRecord(name, line))
-        elif name in _LISTED:
-            owner = statement if name == "INVPOS" and statement is not None else envelope
-            owner.listed.append(transaction := _OfxRecord(name, line))
-        elif name in _ENDS_TRANSACTION:
-            transaction, section = None, name if name in _BALANCES else ""
-        elif name in _STATEMENTS:
-            statements.append(statement := _OfxRecord(name, line))
-            transaction, section = None, ""
-        elif name in ("OFX", "/OFX"):
-            if name == "OFX" and is_open:
-                break
-            is_open, was_closed = name == "OFX", name == "/OFX"
-            statement = transaction = None
-        elif name[0] == "/":
-            section = "" if name[1:] == section else section
-            if name[1:] in _STATEMENTS:
-                statement = transaction = None
-        elif name == "INVTRAN" and transaction is None:
-            document.bad_rows.add(line, "this INVTRAN is of no known kind")
-        elif transaction is not None and not (name == "TRNAMT" and name in transaction):
-            if (text or name == "ORIGCURRENCY") and name not in transaction:
-                transaction[name], transaction.lines[name] = text, line
-        elif statement is None:
-            if text:
-                envelope["ERROR" if name == "SEVERITY" and text.upper() == "ERROR" else name] = text
-        elif name == "TRNAMT":
-            document.bad_rows.add(line, "this TRNAMT has no STMTTRN of its own")
-        elif name in _ACCOUNTS and statement.transactions:
-            # Some banks put all accounts in one STMTRS.
-            currency = statement["CURDEF"]
-            statements.append(statement := _OfxRecord(name, line))
-            statement.update({"CURDEF": currency} if currency else {})
-            section = ""
-        elif text:
-            statement.setdefault(f"{section}.{name}" if section else name, text)
-    if not was_closed or statement is not None:
-        raise document.cut_short("it does not end with </OFX>")
-    return envelope, statements
-
-
-def _tags(source: str) -> Iterator[tuple[str, str, int]]:
-    """Each tag's name in capitals, its text and its line. An end tag's name starts with a slash."""
-    name, text, tag_line = "", "", 1
-    start = max(source.find("<"), 0)
-    line = 1 + source.count("\n", 0, start)
-    for found in _MARKUP.finditer(source, start):
-        markup, closes, word, verbatim, after = found.groups()
-        if "&" in after:
-            after = _ENTITY.sub(_character, after)
-        if word is None:
-            text += (markup if markup == "<" else verbatim or "") + after
-        elif line == tag_line and name in _FREE_TEXT and not closes and _is_prose(word):
-            text += markup + after
-        else:
-            if name:
-                yield name, " ".join(text.split()), tag_line
-            name, text, tag_line = closes + word.upper(), after, line
-        line += found[0].count("\n")
-    if name:
-        yield name, " ".join(text.split()), tag_line
-
-
-@lru_cache(maxsize=256)
-def _is_prose(word: str) -> bool:
-    """Whether a word in angle brackets, inside a name or a memo, is a part of that text."""
-    return not _AFTER_TEXT.fullmatch(word.upper())
-
-
-def _character(found: re.Match[str]) -> str:
-    if found[1]:
-        return _NAMED[found[1].lower()]
-    code = int(found[2]) if found[2] else int(found[3], 16)
-    return chr(code) if code <= sys.maxunicode and chr(code).isprintable() else " "
