@@ -11,8 +11,8 @@ from ledgertot.engine.explain import backtracks, doubling_answers, notes, tree, 
 from ledgertot.engine.job import Job
 from ledgertot.engine.openings import (
     after_openings,
-    openings,
-    stuck_pads,
+    late_pads,
+    new_openings,
     swallowed,
     without_opening,
 )
@@ -42,7 +42,8 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         contested=_keys(found, contested),
     )
     paddings = list(balances.paddings(selection.balance_changes))
-    opened = list(openings(job, selection, paddings))
+    late = list(late_pads(job, selection, paddings))
+    opened = [*new_openings(job, selection), *(each for pad in late for each in pad.openings())]
     verdicts = balances.results(selection, [c for each in opened for c in each.balance_changes()])
     verdicts = after_openings(verdicts, opened, selection)
     unexplained = [verdict for verdict in verdicts if verdict.status is Status.UNEXPLAINED]
@@ -73,7 +74,7 @@ def conclude(job: Job, found: Search, without_rules: Callable[[], Search]) -> Re
         tested=_is_tested(verdicts, {decision.row.account for decision in decisions}),
         note_causes=(
             *{str(note): note for each in opened for note in each.notes()}.values(),
-            *stuck_pads(job, selection, paddings),
+            *(note for pad in late for note in pad.notes()),
             *swallowed(job, selection),
             *(Cause(Why.STARTS_AT_NIL, account=name) for name in without_opening(job)),
             *notes(decisions, optional, pads),

@@ -21,9 +21,6 @@ from ledgertot.oracles.balances.periods import Origin
 
 _DAY = dt.timedelta(1)
 
-Paddings = Sequence[tuple[Pad, Sequence[Amount]]]
-"""The ledger's pads, each with what the result leaves it to fill."""
-
 
 class Opening(NamedTuple):
     """A pad for what an account held before its first row."""
@@ -61,17 +58,39 @@ class Opening(NamedTuple):
             yield Cause(Why.PAD_TAKES_UP, amount=Amount(self.offset, self.amount.currency))
 
 
-def openings(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Opening]:
+class LatePad(NamedTuple):
+    """A pad for an opening balance, which this run has older rows for.
+
+    It belongs before them, or their days would lack it. It stays if they open with another
+    amount, since something is then missing or wrong.
+    """
+
+    pad: Pad
+    day: dt.date
+    """The day before those rows."""
+    fills: Sequence[Amount]
+    lacking: set[Amount]
+    """What the rows' own opening balance lacks."""
+
+    def openings(self) -> Iterator[Opening]:
+        moved = NewPad(self.day, self.pad.account, self.pad.source)
+        if self.lacking <= set(self.fills):
+            yield from (Opening(moved, amount, moved=self.pad) for amount in self.fills)
+
+    def notes(self) -> Iterator[Cause]:
+        """If it stays. No assertion need fail for that, since it takes up the difference."""
+        padded = {each.currency: each.number for each in self.fills}
+        unmet = self.lacking - set(self.fills)
+        for number, currency in sorted((a.number, a.currency) for a in unmet):
+            off = Amount(abs(number - padded.get(currency, 0)), currency)
+            yield Cause(Why.PAD_STAYS, pad=self.pad, amount=off)
+
+
+def new_openings(job: Job, selection: Selection) -> Iterator[Opening]:
     """At most one for each account and currency, and none where nothing can be written."""
-    if job.ledger:
-        yield from _from_statements(job, selection)
-        yield from _moved_pads(job, selection, paddings)
-
-
-def _from_statements(job: Job, selection: Selection) -> Iterator[Opening]:
     periods, snapshot = job.oracles.balances.periods, job.oracles.given.snapshot
     firsts = [p for p in periods.all if p.origin is Origin.OPENING and not p.previous]
-    if not firsts:
+    if not (firsts and job.ledger):
         return
     gaps = periods.remaining(chain(*map(job.oracles.balances.changes_of, selection.chosen)))
     for period in firsts:
@@ -117,40 +136,20 @@ def _as_written(chosen: Candidate) -> Iterator[BalanceChange]:
         yield change._replace(date=chosen.rows[0].date) if is_whole else change
 
 
-def _moved_pads(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Opening]:
-    """An opening balance belongs before older statements, or their days would lack it.
-
-    It stays if those open with another amount, since something is then missing or wrong.
-    """
-    for pad, day, amounts, stated in _after_rows(job, selection, paddings):
-        if stated <= set(amounts):
-            moved = NewPad(day, pad.account, pad.source)
-            yield from (Opening(moved, amount, moved=pad) for amount in amounts)
-
-
-def stuck_pads(job: Job, selection: Selection, paddings: Paddings) -> Iterator[Cause]:
-    """Those that stay. No assertion need fail for that, since the pad takes up the difference."""
-    for pad, _, amounts, stated in _after_rows(job, selection, paddings) if job.ledger else ():
-        padded = {each.currency: each.number for each in amounts}
-        for number, currency in sorted((a.number, a.currency) for a in stated - set(amounts)):
-            off = Amount(abs(number - padded.get(currency, 0)), currency)
-            yield Cause(Why.PAD_STAYS, pad=pad, amount=off)
-
-
-def _after_rows(
-    job: Job, selection: Selection, paddings: Paddings
-) -> Iterator[tuple[Pad, dt.date, Sequence[Amount], set[Amount]]]:
-    """Each opening pad with older rows: the day before those, what it fills, and what they lack."""
+def late_pads(
+    job: Job, selection: Selection, paddings: Sequence[tuple[Pad, Sequence[Amount]]]
+) -> Iterator[LatePad]:
+    """`paddings` has the ledger's pads, each with what the result leaves it to fill."""
     snapshot, balances = job.oracles.given.snapshot, job.oracles.balances
     firsts: dict[str, dt.date] = {}
     for row, _ in selection.by_row:
         firsts[row.account] = min(row.date, firsts.get(row.account, row.date))
-    for pad, amounts in paddings:
+    for pad, amounts in paddings if job.ledger else ():
         first = firsts.get(pad.account, pad.date)
         if amounts and first < pad.date and _can_move(pad, first - _DAY, snapshot):
             gaps = balances.periods.remaining(chain(*map(balances.changes_of, selection.chosen)))
             own = (p for p in balances.periods.all if (p.account, p.date) == (pad.account, first))
-            yield pad, first - _DAY, amounts, {Amount(gaps[p], p.currency) for p in own}
+            yield LatePad(pad, first - _DAY, amounts, {Amount(gaps[p], p.currency) for p in own})
 
 
 def _can_move(pad: Pad, day: dt.date, snapshot: Snapshot) -> bool:

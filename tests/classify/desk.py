@@ -20,6 +20,13 @@ def entry(day, text, amount, other, account=CHECKING, flag="*"):
     return f'{day} {flag} "{text}"\n  {account}  {amount} USD\n  {other}\n\n'
 
 
+def imported(*fields, **named):
+    """An `entry` whose first posting has come from a statement."""
+    return entry(*fields, **named).replace(
+        " USD\n", ' USD\n    ledgertot-id: "1:0123456789abcdef"\n'
+    )
+
+
 def history():
     """A year after which checking holds 10,000.00, savings 1,224.00 and the card nothing."""
     text = entry("2025-01-01", "Opening", "10000.00", "Equity:Opening")

@@ -3,7 +3,7 @@
 import pytest
 
 from ledgertot.model.candidate import Action, Label, Pin
-from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, labels, reviews
+from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, imported, labels, reviews
 
 WITH_BALANCE = "Date,Description,Amount,Balance"
 OPENINGS = "Equity:Opening"
@@ -75,8 +75,8 @@ def test_an_answer_stands_where_no_opening_balance_can_have_the_other_half(desk,
 
 
 def test_a_confirmed_entry_against_the_opening_account_is_no_other_half(desk):
-    old_bank = entry("2026-01-14", "FROM OLD BANK", "100.00", OPENINGS, SAVINGS)
-    desk.ledger(old_bank.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n'))
+    old_bank = imported("2026-01-14", "FROM OLD BANK", "100.00", OPENINGS, SAVINGS)
+    desk.ledger(old_bank)
     desk.write(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))
     assert desk.totals()[SAVINGS] == 1424
 
@@ -150,8 +150,7 @@ def test_a_cards_older_download_ends_between_the_two_days_of_a_payment(desk):
 
 
 def test_an_owners_draw_is_no_transfer_with_an_account_that_is_new(desk):
-    draw = entry("2026-01-05", "OWNER DRAW", "-500.00", OPENINGS)
-    draw = draw.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n')
+    draw = imported("2026-01-05", "OWNER DRAW", "-500.00", OPENINGS)
     desk.ledger(f"2025-01-01 open Assets:Reserve\n{draw}")
     desk.write(desk.statement("2026-01-08,TRANSFER FROM CHECKING,500.00", "Assets:Reserve"))
     assert draw in desk.text

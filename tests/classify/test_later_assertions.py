@@ -7,7 +7,7 @@ import pytest
 from ledgertot.model.candidate import Action, Label, Pin
 from ledgertot.statements import ReadOptions
 from ledgertot.workflows.repair import prepare_repair
-from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, imported, reviews, statuses
 
 BOTH_DAYS = "Transaction Date,Post Date,Description,Amount"
 PURCHASES = """
@@ -149,8 +149,7 @@ def test_another_accounts_balance_waits_for_the_days_since_its_last_import(desk)
 
 
 def test_a_first_balance_of_an_account_that_was_only_fed_asks_for_a_pad(desk):
-    fed = entry("2026-01-04", "To savings", "-100.00", SAVINGS)
-    fed = fed.replace("USD", 'USD\n    ledgertot-id: "1:04"')
+    fed = imported("2026-01-04", "To savings", "-100.00", SAVINGS)
     desk.ledger(f"{fed}2026-01-08 balance {SAVINGS} 5310.44 USD\n", past=False)
     (verdict,) = desk.classify(desk.statement("2026-01-06,CORNER CAFE,-4.50")).verdicts
     assert f'add "2026-01-03 pad {SAVINGS} Equity:Opening"' in verdict.notes[0]
@@ -166,8 +165,7 @@ def test_a_balance_from_midday_moves_and_doubles_no_fare(desk):
 
 
 def test_a_loan_that_was_paid_out_is_not_told_to_pad_its_gap(desk):
-    payout = entry("2026-01-04", "Lender", "5000.00", "Liabilities:Loan")
-    payout = payout.replace("USD", 'USD\n    ledgertot-id: "1:04"')
+    payout = imported("2026-01-04", "Lender", "5000.00", "Liabilities:Loan")
     desk.ledger(f"{payout}2026-01-08 balance Liabilities:Loan -5021.37 USD\n", past=False)
     (verdict,) = desk.classify(desk.statement("2026-01-06,CORNER CAFE,-4.50")).verdicts
     assert verdict.notes and not any("pad" in note for note in verdict.notes)

@@ -15,6 +15,7 @@ from tests.classify.desk import (
     SAVINGS,
     actions,
     entry,
+    imported,
     labels,
     parts,
     reviews,
@@ -529,8 +530,7 @@ def test_more_than_a_deposit_can_have_earned_is_not_its_interest(desk, since):
 
 
 def test_a_loan_is_still_one_when_its_own_statement_has_charged_a_fee_at_the_start(desk):
-    fee = entry("2025-12-10", "FEE", "-80.00", "Expenses:Rent", LOAN)
-    fee = fee.replace("USD", 'USD\n    ledgertot-id: "1:abc"')
+    fee = imported("2025-12-10", "FEE", "-80.00", "Expenses:Rent", LOAN)
     lent = entry("2025-12-10", "Car", "8000.00", LOAN)
     desk.ledger(f"2025-01-01 open Expenses:Interest\n{lent}{fee}")
     desk.path.write_text(f"{desk.text}\n2026-02-01 balance {LOAN} -7770.40 USD\n")

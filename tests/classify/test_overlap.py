@@ -8,7 +8,7 @@ import pytest
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.support.errors import StatementError
 from ledgertot.workflows.check import check_files
-from tests.classify.desk import CHECKING, SAVINGS, actions, entry, reviews
+from tests.classify.desk import CHECKING, SAVINGS, actions, entry, imported, reviews
 
 FARE = "METRO FARE,-2.80"
 WITH_ID = "Date,Description,Amount,Transaction ID"
@@ -225,8 +225,7 @@ def test_a_download_that_opens_inside_another_does_not_part_an_entry_from_its_ro
 
 
 def test_a_guess_that_may_double_a_typed_transfer_is_not_confirmed_by_its_other_half(desk):
-    guess = entry("2026-01-09", "Transfer", "-500.00", SAVINGS, flag="!")
-    guess = guess.replace(" USD\n", ' USD\n    ledgertot-id: "1:480fe7c05f8bbd06"\n')
+    guess = imported("2026-01-09", "Transfer", "-500.00", SAVINGS, flag="!")
     desk.ledger(entry("2026-01-08", "Transfer", "-500.00", SAVINGS) + guess)
     desk.write(desk.statement("2026-01-09,TRANSFER FROM CHECKING,500.00", SAVINGS))
     assert '2026-01-09 ! "Transfer"' in desk.text

@@ -12,6 +12,7 @@ from tests.classify.desk import (
     Desk,
     actions,
     entry,
+    imported,
     labels,
     parts,
     reviews,
@@ -473,16 +474,14 @@ def test_a_round_sum_that_arrived_before_it_left_is_asked_about(desk):
 
 
 def test_a_transfer_that_a_balance_refuses_names_the_equal_expense(desk):
-    spent = entry("2026-01-16", "A MORGAN", "-100.00", "Expenses:Food")
-    spent = spent.replace("USD", 'USD\n    ledgertot-id: "1:16"')
+    spent = imported("2026-01-16", "A MORGAN", "-100.00", "Expenses:Food")
     desk.ledger(f"{spent}2026-01-17 balance {CHECKING} 9900.00 USD\n")
     result = desk.classify(desk.statement("2026-01-16,TRANSFER FROM CHECKING,100.00", SAVINGS))
     assert "which has 100.00 in Expenses:Food" in result.decisions[0].reason
 
 
 def test_an_answer_moves_a_card_payment_that_was_taken_to_be_from_the_usual_account(desk):
-    paid = entry("2026-01-16", "PAYMENT RECEIVED", "400.00", CHECKING, CARD)
-    paid = paid.replace("USD", 'USD\n    ledgertot-id: "1:ab"')
+    paid = imported("2026-01-16", "PAYMENT RECEIVED", "400.00", CHECKING, CARD)
     desk.ledger(entry("2025-12-14", "PAY OFF CARD", "-150.00", CARD, SAVINGS) + paid)
     session = desk.session(desk.statement("2026-01-14,PAY OFF CARD,-400.00", SAVINGS))
     assert reviews(session.run()) == [True]
@@ -530,9 +529,7 @@ def test_like_words_do_not_make_one_partners_transfer_surely_the_others(desk):
     sam, text = "Assets:Sam", "2025-01-01 open Assets:Sam\n"
     for number in range(6, 13):
         text += entry(f"2025-{number:02}-08", "S PATEL TOP UP", "200.00", sam)
-    text += entry("2026-01-14", "Alex top up", "-200.00", CHECKING, SAVINGS).replace(
-        "USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n'
-    )
+    text += imported("2026-01-14", "Alex top up", "-200.00", CHECKING, SAVINGS)
     desk.ledger(text)
     rows = "2026-01-04,GREEN GROCER,-60.00\n2026-01-13,S PATEL TOP UP,200.00"
     assert reviews(desk.classify(desk.statement(rows)))[1]
@@ -542,8 +539,8 @@ def test_an_answer_moves_a_transfer_that_was_taken_to_be_from_the_usual_account(
     other = "Assets:Other"
     days = (f"2025-{number:02}-09" for number in range(6, 13))
     text = "".join(entry(day, "ALLY TRANSFER", "-35.00", SAVINGS, other) for day in days)
-    usual = entry("2026-01-17", "Transfer", "100.00", CHECKING, SAVINGS)
-    text += usual.replace("USD\n", 'USD\n    ledgertot-id: "1:0123456789abcdef"\n')
+    usual = imported("2026-01-17", "Transfer", "100.00", CHECKING, SAVINGS)
+    text += usual
     desk.ledger(f"2025-01-01 open {other}\n{text}")
     session = desk.session(desk.statement("2026-01-15,ALLY TRANSFER,-100.00", other))
     assert SAVINGS in (each.other_account for each in session.run().decisions[0].alternatives)
