@@ -85,6 +85,8 @@ def _parts(
         if part:
             account = min(usual, key=lambda name: abs(usual[name] - part), default="")
             usual.pop(account, None)
-            account = account or (costs.account(concept, row) if concept else costs.placeholder)
+            account = account or (
+                costs.account(concept, row, loan) if concept else costs.placeholder
+            )
             parts[account] = parts.get(account, Decimal()) + part
     return {account: part for account, part in parts.items() if part}

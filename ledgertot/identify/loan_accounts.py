@@ -1,8 +1,8 @@
-"""A loan's own download, for a ledger that books each instalment as one split.
+"""A loan's own download, where its rows are parts of the paying account's entries.
 
-The bank lists the payment and its interest as two rows of the loan. The ledger has them as parts of
-the paying account's entry, so to book those rows too would count both twice. The file is therefore
-taken as a lender's statement is: it says how to split each payment, and what is owed.
+A servicer gives each payment's parts in columns, and a bank lists the payment and its interest as
+two rows. To book those beside the paying account's split would count them twice. The file is
+therefore taken as a lender's statement is: it says how to split each payment, and what is owed.
 """
 
 import datetime as dt
@@ -11,6 +11,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
+from ledgertot.identify import loan_columns
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import Instalment, Kind, LedgerIndex, LeftOut, Row, Statement
 from ledgertot.proposers.packs.scorer import concept_of
@@ -20,7 +21,7 @@ _NEAR, _NIL = dt.timedelta(TRANSIT_DAYS), Decimal()
 _LATEST = 12
 # A new rate changes an instalment by less than this share.
 _ALIKE = Decimal("0.25")
-_REASON = "a part of an instalment, which is booked from the account that pays it"
+_REASON = "it is booked from the bank account's row"
 
 
 class _Pair(NamedTuple):
@@ -34,9 +35,29 @@ class _Pair(NamedTuple):
 
 
 def as_lenders(statement: Statement, run: Sequence[Statement], index: LedgerIndex) -> Statement:
-    """Without its instalments' rows, if each of those has its interest beside it."""
-    totals = _instalment_totals(statement.account, index)
-    if not totals or statement.kind or not statement.is_banks:
+    """Without the rows that the paying account books, or else as it is."""
+    is_debt = index.snapshot.kind(statement.account) is Kind.LIABILITY
+    if statement.kind or not (is_debt and statement.is_banks):
+        return statement
+    by_parts = _by_columns if loan_columns.has_parts(statement) else _by_interest_rows
+    return by_parts(statement, run, index)
+
+
+def _by_columns(statement: Statement, run: Sequence[Statement], index: LedgerIndex) -> Statement:
+    paid = loan_columns.instalments(statement)
+    # The reader's doubts are about a balance that the rows' amounts do not add up to.
+    lenders = replace(_without(statement, statement.rows, paid), warnings=())
+    if (owed := loan_columns.owed(statement)) is None:
+        return lenders
+    end = max(statement.oldest_first[-1].date, _booked_by(paid[-1], statement, run, index))
+    return replace(lenders, stated_balance=(end, owed))
+
+
+def _by_interest_rows(
+    statement: Statement, run: Sequence[Statement], index: LedgerIndex
+) -> Statement:
+    """Only where the ledger splits its instalments, and each has its interest beside it."""
+    if not (totals := _instalment_totals(statement.account, index)):
         return statement
     rows = statement.oldest_first
     payments = [row for row in rows if any(abs(row.amount / t - 1) <= _ALIKE for t in totals)]
@@ -50,28 +71,35 @@ def as_lenders(statement: Statement, run: Sequence[Statement], index: LedgerInde
     parts |= {row.index for row in charges if not first <= row.date + lag <= last}
     if any(row.index not in parts for row in payments):
         return statement  # As with a month's interest and weekly payments, no split is stated.
-    left_out = (LeftOut(r.line, r.description, _REASON, r.page) for r in rows if r.index in parts)
-    lenders = replace(
-        statement,
-        kind="loan",
-        rows=tuple(row for row in statement.rows if row.index not in parts),
-        left_out=(*statement.left_out, *left_out),
-        instalments=tuple(pair.instalment for pair in pairs),
-        opening_balance=None,
-        closing_balance=None,
-    )
+    paid = [pair.instalment for pair in pairs]
+    lenders = _without(statement, [row for row in rows if row.index in parts], paid)
     if (closing := statement.closing_balance) is None or statement.closing_is_unproved:
         return lenders
-    start, end = pairs[0].payment.date - _NEAR, _booked_by(pairs[-1], run, index)
+    start = paid[0].date - _NEAR
+    end = max(pairs[-1].charge.date, _booked_by(paid[-1], statement, run, index))
     opening = closing - sum(row.amount for row in rows if row.date >= start)
     owed = closing - sum(row.amount for row in rows if row.date > end)
     return replace(lenders, opening_balance=opening, stated_balance=(end, owed))
 
 
+def _without(statement: Statement, parts: Sequence[Row], paid: Sequence[Instalment]) -> Statement:
+    gone = {row.index for row in parts}
+    left_out = (LeftOut(row.line, row.description, _REASON, row.page) for row in parts)
+    return replace(
+        statement,
+        kind="loan",
+        rows=tuple(row for row in statement.rows if row.index not in gone),
+        left_out=(*statement.left_out, *left_out),
+        # A payment of interest alone is no split.
+        instalments=tuple(each for each in paid if each.principal),
+        opening_balance=None,
+        closing_balance=None,
+    )
+
+
 def _instalment_totals(loan: str, index: LedgerIndex) -> set[Decimal]:
     """What was paid in the latest instalments that are split into principal and interest."""
-    kind = index.snapshot.kind
-    booked = index.postings(loan)[-_LATEST:] if kind(loan) is Kind.LIABILITY else []
+    booked, kind = index.postings(loan)[-_LATEST:], index.snapshot.kind
     costs = [each for each in booked if Kind.EXPENSE in (kind(p.account) for p in each.others)]
     splits = [each for each in costs if each.posting.number > 0 and each.is_split]
     # A loan has a fee a month at most, and a card has its purchases.
@@ -97,10 +125,12 @@ def _pairs(
     return found
 
 
-def _booked_by(pair: _Pair, run: Sequence[Statement], index: LedgerIndex) -> dt.date:
-    """The instalment's last day. Its entry has the paying account's, which may be later."""
-    payment = pair.payment
-    days = [row.date for each in run for row in each.rows if row.amount == -payment.amount]
-    days += (booked.entry.date for booked in index.postings(payment.account) if booked.is_split)
-    near = (day for day in days if abs(day - payment.date) <= _NEAR)
-    return max(payment.date, pair.charge.date, *near)
+def _booked_by(
+    paid: Instalment, loan: Statement, run: Sequence[Statement], index: LedgerIndex
+) -> dt.date:
+    """The day of the instalment's entry, which is the paying account's and may be later."""
+    days = [
+        r.date for each in run if each is not loan for r in each.rows if r.amount == -paid.total
+    ]
+    days += (booked.entry.date for booked in index.postings(loan.account) if booked.is_split)
+    return max([paid.date, *(day for day in days if abs(day - paid.date) <= _NEAR)])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from ledgertot.identify.activity import STRONG_WITNESSES, AccountActivity, period, sample
+from ledgertot.identify.loan_columns import has_parts
 from ledgertot.model import Kind, Row, Snapshot, Statement
 from ledgertot.payees.names import clean_name
 from ledgertot.statements import Doubt, Readings, vocabulary
@@ -63,6 +64,8 @@ def without_unsafe_default(
     """Drop the default sign, so that it is asked for, if it may turn a debt's rows round."""
 
     def may_be_turned(statement: Statement, sign: str) -> bool:
+        if has_parts(statement):
+            return False  # A loan's parts are taken without their signs.
         if _is_mostly_in_credit(statement, activity.snapshot):
             return not _is_credit_explained(statement, activity)
         return sign == "keep" and _may_be_charges(statement, activity)

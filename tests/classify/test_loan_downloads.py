@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.classify.desk import CHECKING, entry, parts, statuses
+from tests.classify.desk import CHECKING, SAVINGS, entry, parts, statuses
 
 LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
 HEADER = "Date,Description,Amount,Balance"
@@ -86,3 +86,27 @@ def test_a_loan_that_is_kept_by_its_own_rows_has_them_booked(desk):
     desk.ledger(entry("2025-12-31", "Opening", "-95392.00", "Equity:Opening", LOAN))
     desk.write(desk.statement(PAID), desk.statement(JANUARY, LOAN, header=HEADER))
     assert desk.totals()[LOAN] == Decimal("-94872.00") and len(desk.booked()) == 3
+
+
+WITH_PARTS = "Date,Description,Amount,Principal,Interest,Principal Balance"
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_a_servicers_columns_give_the_parts_and_the_balance(desk, sign):
+    rows = f"""
+        2026-01-11,Payment,{sign}1000.00,{sign}520.00,{sign}480.00,94872.00
+        2025-12-12,Payment,{sign}1000.00,{sign}512.00,{sign}488.00,95392.00
+    """
+    result = desk.write(desk.statement(PAID), desk.statement(rows, LOAN, header=WITH_PARTS))
+    assert parts(result.decisions[1]) == {LOAN: "520.00", INTEREST: "480.00"}
+    assert statuses(result) == {LOAN: "holds"} and not result.statements[1].warnings
+
+
+def test_a_payment_of_interest_alone_leaves_the_debt_as_it_is(desk):
+    rows = desk.statement("2026-01-26,Payment,118.77,0.00,118.77,95392.00", LOAN, header=WITH_PARTS)
+    assert statuses(desk.write(rows)) == {LOAN: "holds"} and not desk.booked()
+
+
+def test_an_investors_repayments_are_rows_though_they_have_parts(desk):
+    rows = desk.statement("2026-01-26,Note 7,18.77,15.00,3.77,900.00", SAVINGS, header=WITH_PARTS)
+    assert len(desk.classify(rows).decisions) == 1
