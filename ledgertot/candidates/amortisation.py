@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
-from ledgertot.matching.days import COVERED_DAYS
+from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
 from ledgertot.model import LedgerIndex, Row
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
@@ -83,7 +83,8 @@ class Amortisation:
         if len(spans) > 1 and min(*spans, days) > 0:
             periods = zip(debts, dates[1:], dates, strict=False)
             by_day = [self._debt_days(loan, *each) for each in periods]
-            models.append((self._debt_days(loan, owed, last, row.date), by_day, 365))
+            for until in dict.fromkeys([_due_day(dates, row.date), row.date]):
+                models.append((self._debt_days(loan, owed, last, until), by_day, 365))
         fits = []
         for base, bases, a_year in models:
             rate = _rate(paid, bases, a_year)
@@ -119,6 +120,13 @@ class Amortisation:
         extra = [*((b.entry.date, b.posting.number) for b in booked), *self._extra[loan]]
         before = (part * (day - since).days for day, part in extra if since < day < until)
         return sum(before, owed * (until - since).days)
+
+
+def _due_day(earlier: Sequence[dt.date], paid: dt.date) -> dt.date:
+    """Entries on one day of the month have the lender's dates, and the bank may post days later."""
+    late = paid.day - earlier[0].day
+    is_due = len({day.day for day in earlier}) == 1 and 0 < late <= POSTING_DAYS
+    return paid - dt.timedelta(late) if is_due else paid
 
 
 def _is_out_of_turn(days: Sequence[dt.date], period: float) -> bool:

@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.known import KnownRows
@@ -24,7 +25,7 @@ from ledgertot.matching.pairs import (
 from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, Record
 from ledgertot.matching.words import same_words
-from ledgertot.model import Ranking, Row, RowKey, Statement, TxnPosting
+from ledgertot.model import Amount, Ranking, Row, RowKey, Statement, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate
 from ledgertot.model.changes import ChangeAccount, EditHeader
 from ledgertot.model.metadata import ID_KEY, TEXT_KEY, stored_id
@@ -91,19 +92,20 @@ class Duplicates:
         found = {}
         for split in self._splits:
             row, accounts = split.rows[0], {each.account for each in split.postings}
-            for part in (each.amount for each in split.postings if each.account == first.account):
-                near = self._context.index.near(first.account, row.date, POSTING_DAYS)
+            lines = [each.amount for each in split.postings if each.account == first.account]
+            near = self._context.index.near(first.account, row.date, POSTING_DAYS) if lines else []
+            for part, places in _alone_and_together(lines):
                 # Only the larger row has the entry, or each would be taken for the other's repeat.
                 is_part = abs(part.number) < abs(row.amount)
                 if is_part and all(each.posting.amount != part for each in near):
                     # Two downloads may have one pay slip, and two slips may have one part.
-                    found[row.date, row.amount, part] = Record(
+                    found[row.date, row.amount, part, places] = Record(
                         row.date,
                         part.number,
                         part.currency,
                         row.description,
                         from_bank=False,
-                        claims=((row.key, first.key.statement),),
+                        claims=tuple((row.key, first.key.statement, at) for at in places),
                         accounts=(row.account, *sorted(accounts - {first.account})),
                         is_transfer=True,
                         from_other_bank=True,
@@ -228,6 +230,14 @@ class Duplicates:
                 edits=(ChangeAccount(entry, posting, self._context.transit),),
             )
         ]
+
+
+def _alone_and_together(lines: Sequence[Amount]) -> Iterator[tuple[Amount, range]]:
+    """Each with its places. A plan may list a deferral and its match as two rows, or as one."""
+    yield from ((line, range(at, at + 1)) for at, line in enumerate(lines))
+    if len(lines) > 1 and len({line.currency for line in lines}) == 1:
+        total = sum((line.number for line in lines), Decimal())
+        yield Amount(total, lines[0].currency), range(len(lines))
 
 
 def _when(match: Match, day: dt.date) -> str:

@@ -22,7 +22,8 @@ from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import name_of, names_lender, says_lending, search_text
 from ledgertot.proposers.lenders import is_to_lender
 
-# A payment to someone who has just lent money is a repayment more often than not.
+# A payment to someone who has just lent money is a repayment more often than not. So is a row
+# that is taken for a deposit's, and empties it.
 _TO_LENDER = 0.6
 # A payment of this many times the largest principal so far is no instalment.
 _PAYOFF = 2
@@ -87,14 +88,15 @@ class LoanRows(Generic[Key]):
     ) -> Iterator[tuple[Key, float, NearMiss]]:
         """The rows that probably empty an account, and bring more than it held."""
         deposit = period.account
-        if period.assertion.amount.number:
-            return
         for key, each in rows.items():
             taken = each.part_in([deposit])
-            if each.row.account != deposit and taken < 0:
+            # One that is rolled over is emptied all the same.
+            held = self._index.balance(deposit, period.currency, each.row.date)
+            is_emptied = not period.assertion.amount.number or held == -(gap + taken)
+            if each.row.account != deposit and taken < 0 and is_emptied:
                 found = self._costs.matured(each.row, deposit, gap + taken)
                 if found:
-                    yield key, each.chance(deposit), found
+                    yield key, max(each.chance(deposit), _TO_LENDER), found
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
         """Whether a lender could charge a payment's interest. More is a missing transaction."""
@@ -124,7 +126,7 @@ class LoanRows(Generic[Key]):
         """`counted` has all the accounts of the period's assertion."""
         owed = -period.assertion.amount.number
         as_principal = {key: each.row for key, each in rows.items() if each.is_all_in(loan)}
-        if _is_odd(gap) and not self._costs.usual_interest(loan, -gap):
+        if is_odd(gap) and not self._costs.usual_interest(loan, -gap):
             due = gap - sum(row.amount for row in as_principal.values())
             # Nothing else is offered, or one payment would take the interest of them all.
             if shared := list(self._together(loan, as_principal, due, owed + due)):
@@ -167,7 +169,7 @@ class LoanRows(Generic[Key]):
         if last and (is_months_only or abs(amount / last - 1) <= USUAL_INTEREST_RANGE):
             return bool(self._costs.usual_interest(loan, -gap))
         booked = self._index.postings(loan, period.since, period.date)
-        return _is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
+        return is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
 
     def _last_instalment(self, row: Row, loan: str) -> Decimal | None:
         """What the row's account last paid to the loan with interest."""
@@ -220,7 +222,7 @@ class LoanRows(Generic[Key]):
         return {word: row for row in ordered for word in search_text(name_of(row)).split()}
 
 
-def _is_odd(gap: Decimal) -> bool:
+def is_odd(gap: Decimal) -> bool:
     """Whether it looks worked out, as interest is. A fee or a further loan is a whole sum."""
     return bool(gap % (1 if decimal_places(gap) else _WHOLE_WITHOUT_CENTS))
 

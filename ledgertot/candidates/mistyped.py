@@ -168,11 +168,11 @@ class MistypedEntries:
         return (ReplacePosting(entry, own, postings),) if can_split else ()
 
     def _is_like(self, row: Row, record: Record) -> bool:
-        """Whether the row names the entry's merchant, or is likely in its account."""
+        """Whether the row names the entry's merchant, is likely in its account, or is its part."""
         assert record.booked
-        entry = record.booked.entry
         chance = sum(map(self._rankings[row.key].probability, record.accounts))
-        return self._may_name(row, entry, fits=chance > 1 / 2)
+        is_part = any(part.number == -row.amount for part in record.booked.others)
+        return self._may_name(row, record.booked.entry, fits=is_part or chance > 1 / 2)
 
     def _with_other_amounts(
         self, rows: list[Row], records: Sequence[Record], cover: CoveredDays
@@ -235,7 +235,7 @@ class MistypedEntries:
         if (
             not record.booked
             or len(record.claims) > 1
-            or (record.from_other_bank and not (record.from_bank or record.booked.posting.weight))
+            or _is_other_banks_word(record, record.booked)
             or (row.amount, row.currency) == (record.amount, record.currency)
             or (row.amount * record.amount <= 0 and (record.id or row.amount != -record.amount))
         ):
@@ -389,6 +389,12 @@ def with_other_halves(repeats: Sequence[Candidate]) -> list[Candidate]:
         else each
         for each in repeats
     ]
+
+
+def _is_other_banks_word(record: Record, booked: TxnPosting) -> bool:
+    """Whether its amount is a transfer's that was imported. A rate or a split is only estimated."""
+    is_estimate = booked.posting.weight or booked.is_split
+    return record.from_other_bank and not (record.from_bank or is_estimate)
 
 
 def _is_settled_anew(row: Row, record: Record) -> bool:

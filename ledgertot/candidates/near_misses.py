@@ -3,6 +3,7 @@
 import math
 from decimal import Decimal
 from functools import cache, cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
@@ -102,7 +103,9 @@ class NearMisses:
         held = self._index.postings(deposit, before=row.date)
         days = (row.date - held[0].entry.date).days if held else 0
         # Money that has come and gone is an advance or a savings account, and no fixed deposit.
-        is_fixed = all(each.posting.number > 0 for each in held)
+        # One that is rolled over comes back on the same day.
+        by_day = groupby(held, key=lambda each: each.entry.date)
+        is_fixed = all(sum(each.posting.number for each in own) >= 0 for _, own in by_day)
         if not (is_fixed and 0 < earned <= -gap * days * _MOST_EARNED):
             return None
         postings = (

@@ -8,15 +8,25 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from ledgertot.candidates.entry_errors import is_as_imported
-from ledgertot.candidates.loan_rows import LoanRows, OpenRow
+from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
-from ledgertot.candidates.splits import Splitter
+from ledgertot.candidates.splits import USUAL_INTEREST_RANGE, Splitter
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
-from ledgertot.model import PROBABILITY_FLOOR, Ranking, Snapshot, is_under
+from ledgertot.model import (
+    PROBABILITY_FLOOR,
+    Amount,
+    Kind,
+    Posting,
+    Ranking,
+    Snapshot,
+    TxnPosting,
+    is_under,
+)
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
-from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled
+from ledgertot.model.changes import NewPosting
+from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled, stored_id
 from ledgertot.oracles.balances import BalanceOracle
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.proposers.fallbacks import Fallbacks
@@ -91,7 +101,36 @@ class Rebookings:
         sides = dict.fromkeys([*suspect.sides, *([main] if self._is_reviewed(suspect) else [])])
         moved = (candidate for side in sides for candidate in self._moved(suspect, side))
         kept = EntryCandidate.of(main, 1.0, own, "as it is booked")
-        return [kept, *moved]
+        return [kept, *moved, *self._refitted(suspect)]
+
+    def _refitted(self, suspect: Suspect) -> Iterator[EntryCandidate]:
+        """A period's last imported instalment, with the interest that the loan's balance leaves."""
+        side, kind = suspect.main, self._snapshot.kind
+        costs = [posting for posting in side.postings if kind(posting.account) is Kind.EXPENSE]
+        if not (costs and side.can_be_split and any(map(stored_id, suspect.entry.postings))):
+            return
+        for period in (each for each in suspect.periods if self._index.is_loan(each.account)):
+            booked = self._index.postings(period.account, period.since, period.date)
+            last, gap = [each for each in booked if each.is_split][-1:], period.period_gap
+            if not (last and last[0].entry is suspect.entry and is_odd(gap)):
+                continue
+            principal, cost = last[0].posting, self._interest(period.account, costs)
+            if principal in side.postings and abs(gap) <= cost.number * USUAL_INTEREST_RANGE:
+                shifts = {principal.line: gap, cost.line: -gap}
+                parts = [
+                    NewPosting(p.account, Amount(p.number + shifts.get(p.line, 0), p.currency))
+                    for p in side.postings
+                ]
+                why = (
+                    f"interest of {cost.number - gap:,f}, going by the balance of {period.account}"
+                )
+                found = EntryCandidate.of(side, _MISFILED_ODDS, 1.0, why, side.split_into(parts))
+                yield replace(found, needs_review=True)
+
+    def _interest(self, loan: str, costs: Sequence[Posting]) -> Posting:
+        """Insurance and escrow stay the same from month to month."""
+        earlier = [p for each in self._index.postings(loan) for p in each.others]
+        return max(costs, key=lambda c: len({p.number for p in earlier if p.account == c.account}))
 
     def _is_reviewed(self, suspect: Suspect) -> bool:
         return suspect.entry.flag == "!" and not suspect.main.is_unbooked
@@ -295,7 +334,18 @@ class Rebookings:
         ]
         free = (name for name in names if not self._is_watched(side, name))
         first_free = list(islice(free, ACCOUNTS_ON_DEMAND))
-        return [*names[:ALTERNATIVES], *(first_free or [self._fallbacks.placeholder])]
+        nowhere = [] if self._is_opening(side) else [self._fallbacks.placeholder]
+        return [*names[:ALTERNATIVES], *(first_free or nowhere)]
+
+    def _is_opening(self, side: EntrySide) -> bool:
+        """Whether it is what an account began with, which was never income or an expense."""
+        booked = TxnPosting(side.entry, side.postings[0])
+        first = self._index.postings(booked.posting.account, before=side.entry.date)
+        return (
+            self._index.is_opening(booked)
+            and self._holds_money(booked.posting.account)
+            and not first
+        )
 
     def _is_watched(self, side: EntrySide, account: str) -> bool:
         """Whether an assertion would notice the side's posting in this account."""
@@ -309,6 +359,7 @@ class Rebookings:
             account is not None
             and account.is_open(side.entry.date)
             and name not in self._fallbacks
+            and not (self._is_opening(side) and not self._holds_money(name))
             and (len(side.postings) > 1 or name != side.postings[0].account)
             # Money that leaves an account for the same account is no transaction.
             and not any(p.account == name and p.number * number < 0 for p in side.entry.postings)

@@ -25,6 +25,8 @@ class Example:
     extras: tuple[NewPosting, ...]
     """Postings in other units that cancel out, such as a pay slip's holiday hours."""
     text: str
+    further: tuple[NewPosting, ...] = ()
+    """The lines after an account's first, such as a pension's match. They are in `parts` too."""
 
     @property
     def total(self) -> Decimal:
@@ -33,16 +35,17 @@ class Example:
 
 def example_of(entry: Entry, accounts: Sequence[str], currency: str) -> Example | None:
     parts: Parts = {}
-    extras = []
+    extras, further = [], []
     for posting in (p for p in entry.postings if p.account in accounts):
         value = Amount(posting.number, posting.currency)
         if posting.currency != currency and posting.weight:
             value = posting.weight
         if value.currency == currency:
+            further += [NewPosting(posting.account, value)] if posting.account in parts else []
             parts[posting.account] = parts.get(posting.account, Decimal()) + value.number
         else:
             extras.append(NewPosting(posting.account, value))
-    example = Example(entry.date, parts, tuple(extras), entry.text)
+    example = Example(entry.date, parts, tuple(extras), entry.text, tuple(further))
     units = {each.amount.currency for each in extras}
     loose = any(sum(x.amount.number for x in extras if x.amount.currency == u) for u in units)
     complete = {*parts, *(each.account for each in extras)} == set(accounts)

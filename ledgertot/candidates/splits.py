@@ -104,9 +104,11 @@ class Splitter:
         return split
 
     def _is_listed_again(self, row: Row) -> bool:
-        """A payment that two downloads have lowers the debt once."""
+        """A payment that two downloads have, or one and the ledger, lowers the debt once."""
         first = self._first_in.setdefault((row.account, row.date, row.amount), row.statement)
-        return first != row.statement
+        near = self._index.near(row.account, row.date, POSTING_DAYS)
+        is_booked = any(each.is_split and each.posting.number == row.amount for each in near)
+        return is_booked or first != row.statement
 
     def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:
         currency = currency_of(row)
@@ -362,7 +364,10 @@ def _with_remainder(parts: Parts, taker: str, total: Decimal) -> Parts:
 
 
 def _postings(parts: Parts, row: Row, example: Example) -> tuple[NewPosting, ...]:
-    postings = (
-        NewPosting(account, Amount(part, currency_of(row))) for account, part in parts.items()
-    )
-    return (*postings, *example.extras)
+    """A part that is as it was keeps its lines, since its own statement may have a row for each."""
+    further = [p for p in example.further if parts.get(p.account) == example.parts[p.account]]
+    first = dict(parts)
+    for line in further:
+        first[line.account] -= line.amount.number
+    postings = (NewPosting(a, Amount(part, currency_of(row))) for a, part in first.items())
+    return (*postings, *further, *example.extras)

@@ -45,6 +45,10 @@ class Why(Enum):
         'the bank has yet to post {entry.date} "{entry.text}" {posting.number:,f} '
         "{posting.currency}, so its balance is not added"
     )
+    PART_YET_TO_POST = (
+        "the bank has yet to post the {part.number:,f} {part.currency} of {row.where}, so its "
+        "balance is not added"
+    )
     OLDER_GAP = "the gap was there on {date} already"
     PARTLY_OLDER_GAP = "the rest of the gap was there on {date} already"
     GAP_AT_OPENING = (

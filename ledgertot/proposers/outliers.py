@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS
-from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
+from ledgertot.model import Entry, Kind, Posting, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.payees.bank_noise import PAYMENT_WORDS
@@ -102,9 +102,17 @@ class Outliers:
         entry = best.like[0]
         if len(best.accounts) == 1 or not (own := _sizes(row, [entry])):
             return ""
-        # Another bank's statement has had the entry, and this account's then only matched it.
-        imported = (p for p in entry.postings if stored_id(p) and p.account != row.account)
-        return next((p.account for p in imported if abs(p.number) > _NARROW * sum(own)), "")
+        # Another bank's statement has had the entry, or will have a typed slip's net.
+        banks = (p for p in entry.postings if stored_id(p) or self._is_net(p, row))
+        others = (p for p in banks if p.account != row.account)
+        return next((p.account for p in others if abs(p.number) > _NARROW * sum(own)), "")
+
+    def _is_net(self, posting: Posting, row: Row) -> bool:
+        """Whether it is money into a busier account, which is the one that pay is imported from."""
+        uses = self._snapshot.index.activity
+        is_in = posting.currency == row.currency and min(posting.number, row.amount) > 0
+        is_asset = self._snapshot.kind(posting.account) is Kind.ASSET
+        return is_in and is_asset and uses[posting.account] > uses[row.account]
 
     def _has_foreign_part(self, row: Row, best: Suggestion) -> bool:
         """Whether a split goes to an account of another currency, at a rate that is not known."""

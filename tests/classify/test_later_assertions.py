@@ -7,7 +7,7 @@ import pytest
 from ledgertot.model.candidate import Action, Label, Pin
 from ledgertot.statements import ReadOptions
 from ledgertot.workflows.repair import prepare_repair
-from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, imported, reviews, statuses
+from tests.classify.desk import CARD, CHECKING, SAVINGS, entry, imported, parts, reviews, statuses
 
 BOTH_DAYS = "Transaction Date,Post Date,Description,Amount"
 PURCHASES = """
@@ -196,3 +196,25 @@ def test_a_purchase_that_is_misfiled_as_a_transfer_is_not_under_way(desk):
     desk.path.write_text(head + SAVINGS + tail, encoding="utf-8")
     result = repair(desk, f"2026-02-01 balance {SAVINGS} 1224.00 USD\n").run()
     assert statuses(result) == {SAVINGS: "repaired"}
+
+
+def rolled_over(desk):
+    """A deposit of 10,000.00 that began the books, and has paid 210.00 of interest."""
+    text = "2025-01-01 open Assets:CD\n" + entry(
+        "2025-01-01", "Opening", "10000.00", "Equity:Opening", "Assets:CD"
+    )
+    text += entry("2026-01-13", "CD MATURITY", "10210.00", "Assets:CD", flag="!")
+    desk.ledger(text + entry("2026-01-13", "NEW CD", "-10000.00", "Assets:CD", flag="!"))
+
+
+def test_repair_takes_the_interest_out_of_a_deposit_that_is_rolled_over(desk):
+    rolled_over(desk)
+    (moved,) = repair(desk, "2026-02-01 balance Assets:CD 10000.00 USD\n").run().rebooked
+    assert parts(moved) == {"Assets:CD": "-10000.00", "Income:Interest": "-210.00"}
+
+
+def test_repair_never_makes_an_expense_of_an_opening_balance(desk):
+    text = entry("2025-01-01", "Opening", "10000.00", "Equity:Opening", "Assets:CD", flag="!")
+    desk.ledger(f"2025-01-01 open Assets:CD\n{text}")
+    moved = repair(desk, "2026-02-01 balance Assets:CD 0.00 USD\n").run().rebooked
+    assert not any(str(each.label).startswith(("Expenses", "Income")) for each in moved)

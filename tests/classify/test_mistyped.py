@@ -258,3 +258,11 @@ def test_a_payment_that_settles_at_another_amount_under_its_reference_is_asked_a
         desk.write(first)
     settled = desk.classify(*[first] * together, second).decisions[-1]
     assert settled.review and "with -41.00" in settled.reason
+
+
+def test_a_wire_and_its_fee_are_the_typed_entry_that_has_those_parts(desk):
+    parts = "  Expenses:Food 1600.00 USD\n  Expenses:Rent 25.00 USD\n"
+    desk.ledger(f'2026-01-13 * "Mom" "Wire"\n{parts}  {SAVINGS}\n')
+    rows = "2026-01-13,DOMESTIC WIRE JOAN SMITH,-1600.00\n2026-01-13,DOMESTIC WIRE FEE,-25.00"
+    answered(desk, desk.statement(rows, SAVINGS), 0)
+    assert len(desk.booked()) == 1 and desk.text.count("ledgertot-id") == 2

@@ -1,8 +1,11 @@
 import datetime as dt
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 
+from ledgertot import Action, Label, Pin
+from ledgertot.workflows.repair import prepare_repair
 from tests.classify.desk import CARD, CHECKING, entry, parts, reviews, statuses
 from tests.workflows.test_repair import causes, repaired
 
@@ -546,3 +549,70 @@ def test_a_slip_that_has_been_replaced_does_not_come_back_with_its_total(desk):
     old = [slip(nets[turn % 3], "Health") for turn in range(12)]
     desk.ledger(fortnightly_slips(*old, *(slip(nets[1 + turn % 2], "Care") for turn in range(8))))
     assert reviews(desk.classify(desk.statement("2026-02-06,PAYROLL,2299.69"))) == [True]
+
+
+def with_a_match(desk):
+    """Slips with two lines for one account, and the next one's row."""
+    lines = f"  {CHECKING} 2899.83 USD\n  {HSA} 75.00 USD\n  {HSA} 75.00 USD\n  Income:Freelance\n"
+    dates = (f"2025-{month:02}-{day}" for month in (9, 10, 11, 12) for day in ("05", "19"))
+    slips = "".join(f'{day} * "Acme Corp" ""\n{lines}' for day in dates)
+    desk.ledger(f"2025-01-01 open {HSA}\n{slips}")
+    return desk.statement("2026-01-05,ACME CORP PAYROLL,2899.83")
+
+
+@pytest.mark.parametrize("rows", [["Deferral,75.00", "Match,75.00"], ["Contribution,150.00"]])
+@pytest.mark.parametrize("is_together", [True, False])
+def test_a_slips_two_lines_for_one_plan_are_its_rows_or_its_one_row(desk, rows, is_together):
+    pay = with_a_match(desk)
+    plan = desk.statement("\n".join(f"2026-01-07,{row}" for row in rows), HSA)
+    for run in [(pay, plan)] if is_together else [(pay,), (plan,)]:
+        desk.write(*run)
+    (slip,) = desk.booked()
+    assert slip.count((HSA, "75.00 USD")) == 2
+
+
+def test_the_net_corrects_a_slip_that_was_guessed_from_a_small_part(desk):
+    _, put_aside = with_pay_slips(desk)
+    assert all(reviews(desk.write(put_aside)))
+    rows = "2026-01-05,ACME CORP PAYROLL,2879.49\n2026-01-10,CORNER CAFE,-4.50"
+    session = desk.session(desk.statement(rows))
+    assert "it may be the entry" in session.run().decisions[0].reason
+    session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
+    assert len(desk.booked()) == 3 and "2879.49" in desk.text
+
+
+def test_a_plans_balance_waits_for_the_part_of_the_last_pay_day(desk):
+    pay, _ = with_pay_slips(desk)
+    rows = "2026-01-07,Employee Contribution,75.00,675.00\n2026-01-20,INTEREST PAID,0.61,675.61"
+    plan = desk.statement(rows, HSA, header="Date,Description,Amount,Balance")
+    assert statuses(desk.write(pay, plan)) == {HSA: "pending"}
+
+
+def typed_on_due_days():
+    """Instalments that are typed on their due days, and what is owed after them."""
+    text = f"2025-01-01 open {INTEREST}\n" + split("2025-05-15", "Loan", "9000.00", {LOAN: -9000})
+    owed, days = Decimal(9000), [dt.date(2025, month, 15) for month in range(5, 13)]
+    for last, day in pairwise(days):
+        interest = round(owed * Decimal("0.06") * (day - last).days / 365, 2)
+        text += split(day, "LENDER PAYMENT", "-500.00", {LOAN: 500 - interest, INTEREST: interest})
+        owed -= 500 - interest
+    return text, owed
+
+
+def test_interest_runs_to_the_due_day_and_a_typed_instalment_counts_once(desk):
+    text, owed = typed_on_due_days()
+    desk.ledger(text)
+    rows = desk.statement("2025-12-16,LENDER PAYMENT,-500.00\n2026-01-16,LENDER PAYMENT,-500.00")
+    interest = parts(desk.classify(rows).decisions[1])[INTEREST]
+    assert interest == str(round(owed * Decimal("0.06") * 31 / 365, 2))
+
+
+@pytest.mark.parametrize(("gap", "is_mended"), [("2.05", True), ("2.00", False), ("20.05", False)])
+def test_repair_fits_an_imported_instalments_interest_to_a_later_balance(desk, gap, is_mended):
+    desk.ledger(loan()[0])
+    desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))
+    owed = desk.totals()[LOAN] - Decimal(gap)
+    desk.path.write_text(f"{desk.text}2026-02-01 balance {LOAN} {owed} USD\n")
+    result = prepare_repair(desk.path, desk.folder).run()
+    assert [each.review for each in result.rebooked] == [True] * is_mended
+    assert (statuses(result)[LOAN] == "repaired") == is_mended

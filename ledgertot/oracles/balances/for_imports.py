@@ -286,8 +286,12 @@ class ImportBalanceOracle(BalanceOracle):
         if awaited := self.awaited(period):
             return Status.PENDING, [awaited]
         ahead = list(self._unposted.left_by(selection, period))
-        if ahead and sum(each.posting.number for each in ahead) == -gaps[period]:
-            return Status.PENDING, [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
+        parts = list(self._unposted.parts_left_by(selection, period))
+        numbers = [*(each.posting.number for each in ahead), *(part.number for _, part in parts)]
+        if numbers and sum(numbers) == -gaps[period]:
+            causes = [Cause(Why.YET_TO_POST, entry=e, posting=p) for e, p in ahead]
+            causes += (Cause(Why.PART_YET_TO_POST, row=row, part=part) for row, part in parts)
+            return Status.PENDING, causes
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
         if missing := self._missing_days(period, own, selection):

@@ -8,7 +8,7 @@ from itertools import chain, combinations
 
 from ledgertot.matching.days import POSTING_DAYS, REFERENCE_DAYS
 from ledgertot.matching.words import cheque_number, cheque_of, says_cheque
-from ledgertot.model import LedgerIndex, Statement, TxnPosting
+from ledgertot.model import Amount, LedgerIndex, Row, Statement, TxnPosting
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.oracle import Selection
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
@@ -60,6 +60,22 @@ class UnpostedEntries:
             has_row = any(same_merchant(row, entry, loosely=True) for row in unequal)
             if booked.key not in posted and not has_row:
                 yield booked
+
+    def parts_left_by(
+        self, selection: Selection, period: AssertionPeriod
+    ) -> Iterator[tuple[Row, Amount]]:
+        """The same for the parts of the run's own splits, such as a pay slip's for a pension."""
+        if period.origin is not Origin.STATEMENT:
+            return
+        since = period.date - dt.timedelta(POSTING_DAYS)
+        last = [
+            (row, chosen) for row, chosen in selection.by_row if since <= row.date < period.date
+        ]
+        own = (chosen for row, chosen in last if row.account == period.account)
+        posted = {chosen.duplicate_of.key for chosen in own if chosen.duplicate_of}
+        for row, chosen in last:
+            if len(chosen.postings) > 1 and row.key not in posted:
+                yield from ((row, p.amount) for p in chosen.postings if p.account == period.account)
 
     def _cheques(self, period: AssertionPeriod, days: int) -> list[TxnPosting]:
         typed = self._typed(period, days)
