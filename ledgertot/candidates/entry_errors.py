@@ -13,7 +13,16 @@ from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import NEAR_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DAYS
 from ledgertot.matching.duplicate_entries import is_far_half
 from ledgertot.matching.words import same_name
-from ledgertot.model import Entry, LedgerIndex, Posting, Row, TxnPosting, are_swapped, is_under
+from ledgertot.model import (
+    Entry,
+    Kind,
+    LedgerIndex,
+    Posting,
+    Row,
+    TxnPosting,
+    are_swapped,
+    is_under,
+)
 from ledgertot.model.candidate import BalanceChange, EntryError
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import bank_text, row_ids, stored_id
@@ -97,12 +106,24 @@ def _yet_to_arrive(
     if days > TRANSIT_DAYS or posting.number < 0 or not is_far_half(booked):
         return
     text = kept_text(entry)
-    earlier = (each.entry for each in index.postings(posting.account, before=entry.date))
-    if says_transfer(text) or any(same_name(text, kept_text(e) or e.text) for e in earlier):
+    earlier = index.postings(posting.account, before=entry.date)
+    is_usual = any(same_name(text, kept_text(each.entry) or each.entry.text) for each in earlier)
+    if says_transfer(text) or (is_usual and not _is_claim(posting.account, earlier, index)):
         arrival = BalanceChange(posting.account, period.date, posting.number, posting.currency)
         moved = arrival._replace(date=entry.date, number=-posting.number), arrival
         cause = Cause(Why.ENTRY_YET_TO_ARRIVE, entry=entry, account=posting.account)
         yield EntryError(cause, moved), _UNDER_WAY_COST + _COST_PER_DAY * days
+
+
+def _is_claim(account: str, booked: list[TxnPosting], index: LedgerIndex) -> bool:
+    """Whether it is an asset that no bank keeps: it has no rows or income, and is paid back."""
+    kind = index.snapshot.kind
+    has_own = any(
+        stored_id(each.posting) or any(kind(p.account) is Kind.INCOME for p in each.others)
+        for each in booked
+    )
+    is_repaid = any(each.posting.number < 0 for each in booked)
+    return kind(account) is Kind.ASSET and is_repaid and not has_own
 
 
 def _twin(entry: Entry, posting: Posting, index: LedgerIndex) -> Entry | None:

@@ -50,8 +50,9 @@ _LEAST_CHANCE = 4e-4
 _UNHEARD_OF = 0.02
 # Guesses below this are wrong too often to be worth more than the placeholder.
 _WORTH_A_GUESS = 0.1
-# Ranking takes a millisecond a row, and every ranked entry is one that history cannot learn from.
-_MOST_RANKED = 400
+# Ranking takes a millisecond a row. Every ranked entry is one that history cannot learn from, so
+# they are at most this share of the ledger.
+_MOST_RANKED, _RANKED_SHARE = 400, 0.25
 
 
 class Rebookings:
@@ -146,14 +147,15 @@ class Rebookings:
             for side in suspect.sides
             if len(side.entry.postings) == 2 and self._holds_money(side.row.account)
         ]
-        if len(plain) > _MOST_RANKED:
+        most = min(_MOST_RANKED, int(_RANKED_SHARE * len(self._snapshot.entries)))
+        if len(plain) > most:
             plain.sort(
                 key=lambda side: (
                     abs(side.postings[0].number) not in sizes,
                     self._counted(side).get(side.postings[0].account, 0.0),
                 )
             )
-        return list(dict.fromkeys([*asked, *plain[:_MOST_RANKED]]))
+        return list(dict.fromkeys([*asked, *plain[:most]]))
 
     @cached_property
     def _rankings(self) -> Mapping[EntrySide, Ranking]:

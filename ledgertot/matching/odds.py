@@ -274,7 +274,8 @@ class MatchOdds:
         # A starter's unused "CreditCard" is proposed for its name, where the row says "Chase card".
         leaves = (name.rpartition(":")[2] for name in record.accounts)
         if not any(has_words_of(row.description, leaf) for leaf in leaves):
-            return 0.0
+            # Where nothing is known of a row, the other bank's half is the best that there is.
+            return _OTHER_SOURCE * max(1 - 2 * ranking.suggestions[0].probability, 0.0)
         return sum(
             each.probability
             for each in own

@@ -218,3 +218,13 @@ def test_repair_never_makes_an_expense_of_an_opening_balance(desk):
     desk.ledger(f"2025-01-01 open Assets:CD\n{text}")
     moved = repair(desk, "2026-02-01 balance Assets:CD 0.00 USD\n").run().rebooked
     assert not any(str(each.label).startswith(("Expenses", "Income")) for each in moved)
+
+
+def test_a_purchase_in_an_account_for_claims_is_not_called_under_way(desk):
+    work = "Assets:Work"
+    text = f"2025-01-01 open {work}\n" + entry("2025-11-03", "NS TRAIN", "-20.00", work)
+    text += entry("2025-11-20", "Claim paid", "20.00", work)
+    desk.ledger(text + imported("2026-01-28", "NS TRAIN", "-37.50", work))
+    desk.path.write_text(desk.text.replace('cdef"\n', 'cdef"\n    ledgertot-text: "NS TRAIN"\n'))
+    result = repair(desk, f"2026-02-01 balance {work} 0.00 USD\n").run()
+    assert "under way" not in " ".join(note for each in result.verdicts for note in each.notes)

@@ -581,3 +581,9 @@ def test_a_standing_order_is_paired_when_it_comes_from_a_new_bank(desk):
     sent = desk.statement("2026-01-28,ALLY BANK TRANSFER,-500.00", "Assets:New")
     saved = desk.statement("2026-01-28,TRANSFER FROM J SMITH,500.00", SAVINGS)
     assert labels(desk.classify(sent, saved)) == [SAVINGS, "Assets:New"]
+
+
+def test_a_row_in_unknown_words_is_the_half_that_the_other_import_has_guessed(desk):
+    desk.ledger(imported("2026-01-23", "Oranje", "500.00", SAVINGS, flag="!"))
+    rows = "2026-01-20,INTEREST PAID,2.00\n2026-01-23,ZORVANT 7731,-500.00"
+    assert desk.classify(desk.statement(rows, SAVINGS)).decisions[1].action is Action.DUPLICATE
