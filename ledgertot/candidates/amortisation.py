@@ -83,7 +83,7 @@ class Amortisation:
         if len(spans) > 1 and min(*spans, days) > 0:
             periods = zip(debts, dates[1:], dates, strict=False)
             by_day = [self._debt_days(loan, *each) for each in periods]
-            for until in dict.fromkeys([_due_day(dates, row.date), row.date]):
+            for until in dict.fromkeys([row.date, _due_day(dates, row.date)]):
                 models.append((self._debt_days(loan, owed, last, until), by_day, 365))
         fits = []
         for base, bases, a_year in models:
@@ -123,7 +123,7 @@ class Amortisation:
 
 
 def _due_day(earlier: Sequence[dt.date], paid: dt.date) -> dt.date:
-    """Entries on one day of the month have the lender's dates, and the bank may post days later."""
+    """Entries on one day of the month may have the lender's dates, which the bank posts later."""
     late = paid.day - earlier[0].day
     is_due = len({day.day for day in earlier}) == 1 and 0 < late <= POSTING_DAYS
     return paid - dt.timedelta(late) if is_due else paid

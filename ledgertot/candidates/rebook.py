@@ -22,6 +22,7 @@ from ledgertot.model import (
     Ranking,
     Snapshot,
     TxnPosting,
+    are_swapped,
     is_under,
 )
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
@@ -29,6 +30,7 @@ from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled, stored_id
 from ledgertot.oracles.balances import BalanceOracle
 from ledgertot.oracles.balances.prices import is_affordable
+from ledgertot.oracles.base import AccountPeriod
 from ledgertot.proposers.fallbacks import Fallbacks
 from ledgertot.proposers.precedents import Precedents
 from ledgertot.proposers.ranker import Ranker
@@ -113,7 +115,7 @@ class Rebookings:
         for period in (each for each in suspect.periods if self._index.is_loan(each.account)):
             booked = self._index.postings(period.account, period.since, period.date)
             last, gap = [each for each in booked if each.is_split][-1:], period.period_gap
-            if not (last and last[0].entry is suspect.entry and is_odd(gap)):
+            if not (last and last[0].entry is suspect.entry and self._may_be_interest(period)):
                 continue
             principal, cost = last[0].posting, self._interest(period.account, costs)
             if principal in side.postings and abs(gap) <= cost.number * USUAL_INTEREST_RANGE:
@@ -127,6 +129,13 @@ class Rebookings:
                 )
                 found = EntryCandidate.of(side, _MISFILED_ODDS, 1.0, why, side.split_into(parts))
                 yield replace(found, needs_review=True)
+
+    def _may_be_interest(self, period: AccountPeriod) -> bool:
+        """A free amount fits any gap, so it gives way to an entry of that size, or to a typo."""
+        gap, currency = period.period_gap, period.currency
+        booked = self._index.balance(period.account, currency, period.date)
+        sizes = (abs(p.number) for each in self._suspects for p in each.entry.postings)
+        return is_odd(gap) and abs(gap) not in sizes and not are_swapped(booked, booked + gap)
 
     def _interest(self, loan: str, costs: Sequence[Posting]) -> Posting:
         """Insurance and escrow stay the same from month to month."""

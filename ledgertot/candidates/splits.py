@@ -30,7 +30,7 @@ from ledgertot.matching.days import POSTING_DAYS
 from ledgertot.model import Amount, Entry, Kind, LedgerIndex, Row, Suggestion
 from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import ITEM_KEY, is_confirmed, is_open_guess
+from ledgertot.model.metadata import ITEM_KEY, is_confirmed, is_open_guess, stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.payees.wording import REFUND_SOURCE
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
@@ -104,10 +104,12 @@ class Splitter:
         return split
 
     def _is_listed_again(self, row: Row) -> bool:
-        """A payment that two downloads have, or one and the ledger, lowers the debt once."""
+        """A payment that two downloads have, or that is typed already, lowers the debt once."""
         first = self._first_in.setdefault((row.account, row.date, row.amount), row.statement)
         near = self._index.near(row.account, row.date, POSTING_DAYS)
-        is_booked = any(each.is_split and each.posting.number == row.amount for each in near)
+        typed = (each.posting for each in near if each.is_split and not stored_id(each.posting))
+        is_retry = any(amount == -row.amount for _, amount in self._latest)
+        is_booked = not is_retry and any(posting.number == row.amount for posting in typed)
         return is_booked or first != row.statement
 
     def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:

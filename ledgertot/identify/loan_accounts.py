@@ -6,9 +6,11 @@ therefore taken as a lender's statement is: it says how to split each payment, a
 """
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 from typing import NamedTuple
 
 from ledgertot.identify import loan_columns
@@ -39,17 +41,42 @@ def as_lenders(statement: Statement, run: Sequence[Statement], index: LedgerInde
     is_debt = index.snapshot.kind(statement.account) is Kind.LIABILITY
     if statement.kind or not (is_debt and statement.is_banks):
         return statement
-    by_parts = _by_columns if loan_columns.has_parts(statement) else _by_interest_rows
-    return by_parts(statement, run, index)
+    paid = loan_columns.payments(statement)
+    if any(row.amount < 0 for row in paid):
+        statement = statement.flipped()
+    if _is_kept_by_rows(statement.account, index):
+        return statement
+    return (_by_columns if paid else _by_interest_rows)(statement, run, index)
 
 
 def _by_columns(statement: Statement, run: Sequence[Statement], index: LedgerIndex) -> Statement:
-    paid = loan_columns.instalments(statement)
-    # The reader's doubts are about a balance that the rows' amounts do not add up to.
-    lenders = replace(_without(statement, statement.rows, paid), warnings=())
-    if (owed := loan_columns.owed(statement)) is None:
+    """A payment is left out only if some account has it, or is in the habit of paying it."""
+    stated, totals = loan_columns.payments(statement), _instalment_totals(statement.account, index)
+    of_day: defaultdict[dt.date, Decimal] = defaultdict(Decimal)
+    for each in stated.values():
+        of_day[each.date] += each.total
+
+    def is_paid_elsewhere(paid: Instalment) -> bool:
+        return not paid.principal or any(
+            _is_like(total, totals) or _paid_on(paid.date, total, statement, run, index)
+            for total in (paid.total, of_day[paid.date])
+        )
+
+    stated = {row: paid for row, paid in stated.items() if is_paid_elsewhere(paid)}
+    if not stated:
+        return statement
+    # The file does not say which account each of several loans has.
+    is_one_loan = len(_loans_beside(statement.account, index)) <= 1
+    lenders = _without(statement, list(stated), list(stated.values()) if is_one_loan else [])
+    # The reader's doubts are about a balance that whole payments do not add up to. The other rows
+    # may have no sign.
+    rest = tuple(replace(row, is_unproved=True) for row in lenders.rows)
+    lenders = replace(lenders, rows=rest, warnings=())
+    if (owed := loan_columns.owed(statement)) is None or not is_one_loan:
         return lenders
-    end = max(statement.oldest_first[-1].date, _booked_by(paid[-1], statement, run, index))
+    *_, last = stated.values()
+    days = _paid_on(last.date, last.total, statement, run, index)
+    end = max([*days, statement.oldest_first[-1].date])
     return replace(lenders, stated_balance=(end, owed))
 
 
@@ -60,8 +87,10 @@ def _by_interest_rows(
     if not (totals := _instalment_totals(statement.account, index)):
         return statement
     rows = statement.oldest_first
-    payments = [row for row in rows if any(abs(row.amount / t - 1) <= _ALIKE for t in totals)]
-    charges = [row for row in rows if _is_interest(row)]
+    payments = [row for row in rows if _is_like(row.amount, totals)]
+    charges = [
+        row for row in rows if row.amount < 0 and _says_interest(row.description, row.currency)
+    ]
     if not (pairs := _pairs(payments, charges, totals)):
         return statement
     # The other row of the first or the last instalment may be in another download.
@@ -76,7 +105,8 @@ def _by_interest_rows(
     if (closing := statement.closing_balance) is None or statement.closing_is_unproved:
         return lenders
     start = paid[0].date - _NEAR
-    end = max(pairs[-1].charge.date, _booked_by(paid[-1], statement, run, index))
+    days = _paid_on(paid[-1].date, paid[-1].total, statement, run, index)
+    end = max(*days, *(row.date for row in pairs[-1]))
     opening = closing - sum(row.amount for row in rows if row.date >= start)
     owed = closing - sum(row.amount for row in rows if row.date > end)
     return replace(lenders, opening_balance=opening, stated_balance=(end, owed))
@@ -107,8 +137,27 @@ def _instalment_totals(loan: str, index: LedgerIndex) -> set[Decimal]:
     return paid if len(costs) <= 2 * len(splits) + 1 else set()
 
 
-def _is_interest(row: Row) -> bool:
-    clue = concept_of(row.description, row.currency or "", False) if row.amount < 0 else None
+def _is_kept_by_rows(loan: str, index: LedgerIndex) -> bool:
+    """Whether it has had charges of interest and whole payments since its last split."""
+    latest = list(takewhile(lambda each: not each.is_split, reversed(index.postings(loan))))
+    charges = (each for each in latest[:_LATEST] if each.posting.number < 0)
+    is_charged = any(_says_interest(each.entry.text, each.posting.currency) for each in charges)
+    return is_charged and any(each.posting.number > 0 for each in latest)
+
+
+def _loans_beside(loan: str, index: LedgerIndex) -> set[str]:
+    """The loans of its last split, itself among them."""
+    splits = [each.entry for each in index.postings(loan) if each.is_split]
+    repaid = (p.account for entry in splits[-1:] for p in entry.postings if p.number > 0)
+    return set(filter(index.is_loan, repaid))
+
+
+def _is_like(amount: Decimal, totals: Collection[Decimal]) -> bool:
+    return any(abs(amount / total - 1) <= _ALIKE for total in totals)
+
+
+def _says_interest(text: str, currency: str | None) -> bool:
+    clue = concept_of(text, currency or "", False)
     return bool(clue and clue.concept.name == "interest-paid")
 
 
@@ -125,12 +174,11 @@ def _pairs(
     return found
 
 
-def _booked_by(
-    paid: Instalment, loan: Statement, run: Sequence[Statement], index: LedgerIndex
-) -> dt.date:
-    """The day of the instalment's entry, which is the paying account's and may be later."""
-    days = [
-        r.date for each in run if each is not loan for r in each.rows if r.amount == -paid.total
-    ]
-    days += (booked.entry.date for booked in index.postings(loan.account) if booked.is_split)
-    return max([paid.date, *(day for day in days if abs(day - paid.date) <= _NEAR)])
+def _paid_on(
+    day: dt.date, total: Decimal, loan: Statement, run: Sequence[Statement], index: LedgerIndex
+) -> list[dt.date]:
+    """The paying account's days for a payment, which are its entry's too."""
+    days = [r.date for s in run if s.account != loan.account for r in s.rows if r.amount == -total]
+    booked = index.near(loan.account, day, TRANSIT_DAYS)
+    days += (each.entry.date for each in booked if -total in (p.number for p in each.others))
+    return [each for each in days if abs(each - day) <= _NEAR]

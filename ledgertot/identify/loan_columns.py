@@ -5,48 +5,50 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.model import Instalment, Row, Statement
+from ledgertot.statements.pdf.labels import terms
 from ledgertot.statements.pdf.loan_figures import PARTS, role_of
 from ledgertot.statements.values.amounts import parse_amount
 
-_NIL = Decimal()
+_NIL, _BALANCE = Decimal(), "loan balance"
 
 
-def has_parts(statement: Statement) -> bool:
-    """Whether it has columns for both, and its payments are the sum of their parts."""
+def payments(statement: Statement) -> dict[Row, Instalment]:
+    """The rows that pay interest, oldest first. Nothing unless the file has such columns."""
     roles = {role_of(header) for row in statement.rows[:1] for header in row.columns}
-    return {"principal", "interest"} <= roles and bool(instalments(statement))
-
-
-def instalments(statement: Statement) -> list[Instalment]:
-    """The payments, oldest first. Payouts go the other way."""
-    stated = [(row, _figures(row, statement)) for row in statement.oldest_first]
-    paid = [(row, own) for row, own in stated if "interest" in own and _adds_up(row, own)]
-    ways = Counter(row.amount > 0 for row, own in paid if own["interest"])
-    return [
-        Instalment(row.date, *(own.get(part, _NIL) for part in PARTS))
-        for row, own in paid
-        if ways and (row.amount > 0) == ways.most_common(1)[0][0]
-    ]
+    found = {}
+    for row in statement.oldest_first if {"principal", "interest"} <= roles else ():
+        figures = _figures(row, statement)
+        paid = Instalment(row.date, *(figures.get(part, _NIL) for part in PARTS))
+        # The reader takes the principal for the amount where the running balance moves by that.
+        is_whole = abs(row.amount) in (paid.total, paid.principal)
+        if paid.interest and is_whole and figures.get("total", paid.total) == paid.total:
+            found[row] = paid
+    # A charge of interest, or a payment that is returned, goes the other way.
+    ways = Counter(row.amount < 0 for row, paid in found.items() if paid.principal)
+    is_negative = max(ways, key=ways.__getitem__, default=any(row.amount < 0 for row in found))
+    return {row: paid for row, paid in found.items() if (row.amount < 0) == is_negative}
 
 
 def owed(statement: Statement) -> Decimal | None:
     """The debt after the last row, if a column has it and moves by each row's principal."""
     stated = [_figures(row, statement) for row in statement.oldest_first]
-    if not all("loan balance" in own for own in stated):
+    if not all(_BALANCE in own for own in stated):
         return None
     is_proved = all(
-        abs(later["loan balance"] - earlier["loan balance"]) == later.get("principal", _NIL)
+        abs(later[_BALANCE] - earlier[_BALANCE]) == later.get("principal", _NIL)
         for earlier, later in pairwise(stated)
     )
-    return -stated[-1]["loan balance"] if is_proved else None
+    return -stated[-1][_BALANCE] if is_proved else None
 
 
 def _figures(row: Row, statement: Statement) -> dict[str, Decimal]:
     """By their roles, and without their signs, on which servicers do not agree."""
     mark = statement.layout.get("decimal", "point")
-    cells = ((role_of(header), parse_amount(cell)) for header, cell in row.columns.items())
+    cells = ((_role(header), parse_amount(cell)) for header, cell in row.columns.items())
     return {role: abs(raw.value(mark)) for role, raw in cells if role and raw and raw.fits(mark)}
 
 
-def _adds_up(row: Row, figures: dict[str, Decimal]) -> bool:
-    return sum(figures.get(part, _NIL) for part in PARTS) == abs(row.amount)
+def _role(header: str) -> str:
+    """An "Interest Balance" is not the debt."""
+    role = role_of(header)
+    return "" if role == _BALANCE and "interest" in terms("loans").within(header) else role

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from ledgertot.identify import loan_columns
 from ledgertot.identify.activity import STRONG_WITNESSES, AccountActivity, period, sample
-from ledgertot.identify.loan_columns import has_parts
 from ledgertot.model import Kind, Row, Snapshot, Statement
 from ledgertot.payees.names import clean_name
 from ledgertot.statements import Doubt, Readings, vocabulary
@@ -64,8 +64,6 @@ def without_unsafe_default(
     """Drop the default sign, so that it is asked for, if it may turn a debt's rows round."""
 
     def may_be_turned(statement: Statement, sign: str) -> bool:
-        if has_parts(statement):
-            return False  # A loan's parts are taken without their signs.
         if _is_mostly_in_credit(statement, activity.snapshot):
             return not _is_credit_explained(statement, activity)
         return sign == "keep" and _may_be_charges(statement, activity)
@@ -77,7 +75,14 @@ def without_unsafe_default(
         statements = bound(answers.index(doubt.default))
         return any(may_be_turned(each, doubt.default) for each in statements)
 
-    doubts = (Doubt(each.question) if is_unsafe(each) else each for each in readings.doubts)
+    def is_servicers(statement: Statement) -> bool:
+        is_debt = activity.snapshot.kind(statement.account) is Kind.LIABILITY
+        return is_debt and bool(loan_columns.payments(statement))
+
+    # A loan's payments show which way is which, however the file is read.
+    needless = SIGN if all(map(is_servicers, bound(0))) else None
+    asked = (each for each in readings.doubts if each.question.flag != needless)
+    doubts = (Doubt(each.question) if is_unsafe(each) else each for each in asked)
     return replace(readings, doubts=tuple(doubts))
 
 

@@ -96,6 +96,7 @@ def test_a_servicers_columns_give_the_parts_and_the_balance(desk, sign):
     rows = f"""
         2026-01-11,Payment,{sign}1000.00,{sign}520.00,{sign}480.00,94872.00
         2025-12-12,Payment,{sign}1000.00,{sign}512.00,{sign}488.00,95392.00
+        2025-11-12,Payment,{sign}1000.00,{sign}510.00,{sign}490.00,95904.00
     """
     result = desk.write(desk.statement(PAID), desk.statement(rows, LOAN, header=WITH_PARTS))
     assert parts(result.decisions[1]) == {LOAN: "520.00", INTEREST: "480.00"}
@@ -110,3 +111,21 @@ def test_a_payment_of_interest_alone_leaves_the_debt_as_it_is(desk):
 def test_an_investors_repayments_are_rows_though_they_have_parts(desk):
     rows = desk.statement("2026-01-26,Note 7,18.77,15.00,3.77,900.00", SAVINGS, header=WITH_PARTS)
     assert len(desk.classify(rows).decisions) == 1
+
+
+def test_what_no_account_pays_stays_a_row_of_a_servicers_file(desk):
+    rows = """
+        2026-01-12,Payment,1000.00,520.00,480.00
+        2026-01-15,Capitalized interest,-312.40,-312.40,0.00
+        2026-01-20,Employer payment,100.00,60.00,40.00
+    """
+    loan = desk.statement(rows, LOAN, header="Date,Description,Amount,Principal,Interest")
+    others = desk.classify(desk.statement(PAID), loan).decisions[2:]
+    assert [(d.row.date.day, d.review) for d in others] == [(15, True), (20, True)]
+
+
+def test_a_ledger_that_has_changed_to_the_loans_own_rows_keeps_to_them(desk):
+    text = entry("2025-12-28", "Interest charged", "-100.00", INTEREST, LOAN)
+    desk.path.write_text(desk.text + text + entry("2025-12-28", "Repayment", "-100.00", LOAN))
+    (read,) = desk.classify(desk.statement(JANUARY, LOAN, header=HEADER)).statements
+    assert len(read.rows) == 2

@@ -599,12 +599,12 @@ def typed_on_due_days():
     return text, owed
 
 
-def test_interest_runs_to_the_due_day_and_a_typed_instalment_counts_once(desk):
+def test_a_day_after_the_due_day_is_an_estimate_and_a_typed_instalment_counts_once(desk):
     text, owed = typed_on_due_days()
     desk.ledger(text)
     rows = desk.statement("2025-12-16,LENDER PAYMENT,-500.00\n2026-01-16,LENDER PAYMENT,-500.00")
-    interest = parts(desk.classify(rows).decisions[1])[INTEREST]
-    assert interest == str(round(owed * Decimal("0.06") * 31 / 365, 2))
+    paid = desk.classify(rows).decisions[1]
+    assert paid.review and parts(paid)[INTEREST] == str(round(owed * Decimal("0.06") * 32 / 365, 2))
 
 
 @pytest.mark.parametrize(("gap", "is_mended"), [("2.05", True), ("2.00", False), ("20.05", False)])
@@ -616,3 +616,12 @@ def test_repair_fits_an_imported_instalments_interest_to_a_later_balance(desk, g
     result = prepare_repair(desk.path, desk.folder).run()
     assert [each.review for each in result.rebooked] == [True] * is_mended
     assert (statuses(result)[LOAN] == "repaired") == is_mended
+
+
+def test_an_entry_of_the_gaps_size_comes_before_other_interest(desk):
+    desk.ledger(loan()[0] + entry("2026-01-09", "Extra principal", "-2.05", INTEREST, flag="!"))
+    desk.write(desk.statement("2026-01-05,LENDER PAYMENT,-500.00"))
+    owed = desk.totals()[LOAN] + Decimal("2.05")
+    desk.path.write_text(f"{desk.text}2026-02-01 balance {LOAN} {owed} USD\n")
+    (moved,) = prepare_repair(desk.path, desk.folder).run().rebooked
+    assert moved.entry.text == "Extra principal"
