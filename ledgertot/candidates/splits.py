@@ -366,8 +366,14 @@ def _with_remainder(parts: Parts, taker: str, total: Decimal) -> Parts:
 
 
 def _postings(parts: Parts, row: Row, example: Example) -> tuple[NewPosting, ...]:
-    """A part that is as it was keeps its lines, since its own statement may have a row for each."""
-    further = [p for p in example.further if parts.get(p.account) == example.parts[p.account]]
+    """A part keeps its lines, since its own statement may have a row for each."""
+    further = []
+    for line in (each for each in example.further if each.account in parts):
+        part, old = parts[line.account], example.parts[line.account]
+        # A pension's lines grow with the pay, and a round sum on top of a principal does not.
+        if old and (part == old or row.amount > 0):
+            number = _like(line.amount.number * part / old, part)
+            further.append(replace(line, amount=Amount(number, line.amount.currency)))
     first = dict(parts)
     for line in further:
         first[line.account] -= line.amount.number

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ledgertot.identify import loan_columns
@@ -87,7 +87,8 @@ def _by_interest_rows(
     if not (totals := _instalment_totals(statement.account, index)):
         return statement
     rows = statement.oldest_first
-    payments = [row for row in rows if _is_like(row.amount, totals)]
+    bounced = _bounced([row for row in rows if abs(row.amount) in totals])
+    payments = [r for r in rows if _is_like(r.amount, totals) and r.index not in bounced]
     charges = [
         row for row in rows if row.amount < 0 and _says_interest(row.description, row.currency)
     ]
@@ -95,7 +96,7 @@ def _by_interest_rows(
         return statement
     # The other row of the first or the last instalment may be in another download.
     lag, first, last = pairs[0].payment.date - pairs[0].charge.date, rows[0].date, rows[-1].date
-    parts = {row.index for pair in pairs for row in pair}
+    parts = bounced | {row.index for pair in pairs for row in pair}
     parts |= {row.index for row in payments if not first <= row.date - lag <= last}
     parts |= {row.index for row in charges if not first <= row.date + lag <= last}
     if any(row.index not in parts for row in payments):
@@ -159,6 +160,16 @@ def _is_like(amount: Decimal, totals: Collection[Decimal]) -> bool:
 def _says_interest(text: str, currency: str | None) -> bool:
     clue = concept_of(text, currency or "", False)
     return bool(clue and clue.concept.name == "interest-paid")
+
+
+def _bounced(rows: Sequence[Row]) -> set[int]:
+    """The indexes of payments that are returned within days, and of their returns."""
+    return {
+        row.index
+        for paid, back in pairwise(rows)
+        if paid.amount == -back.amount > 0 and back.date - paid.date <= _NEAR
+        for row in (paid, back)
+    }
 
 
 def _pairs(

@@ -17,6 +17,7 @@ from ledgertot.matching.words import (
     names_stranger,
     same_name,
     says_cheque,
+    surname,
 )
 from ledgertot.model import Entry, LedgerIndex, Row, TxnPosting
 from ledgertot.model.metadata import bank_text
@@ -104,6 +105,8 @@ class AccountHabits:
         if has_words_of(text, payee) or any(same_name(text, each) for each in usual):
             return False
         named = {self._booked[at].entry.payee for at in self._payees.find(text)}
+        words = set(search_text(text).split())
+        named |= {each for each in (payee, *others) if " " in each and surname(each) in words}
         return bool(named or usual or names_stranger(text, payee)) and payee not in named
 
     def is_other_transfer(self, row: Row, typed: TxnPosting) -> bool:

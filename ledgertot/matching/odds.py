@@ -13,10 +13,11 @@ from the bank is expected only where the statement overlaps that download (`over
 """
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from ledgertot.matching.days import (
@@ -29,7 +30,7 @@ from ledgertot.matching.days import (
 )
 from ledgertot.matching.habits import AccountHabits
 from ledgertot.matching.lags import ALIKE, LATER, SAME_DAY, Lags
-from ledgertot.matching.overlap import Overlap, days_around
+from ledgertot.matching.overlap import Overlap, days_around, within
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
 from ledgertot.matching.stated_days import bought_on
@@ -41,6 +42,7 @@ from ledgertot.matching.words import (
     same_name,
     same_style,
     same_words,
+    surname,
 )
 from ledgertot.model import Kind, LedgerIndex, Ranking, Row, Statement
 from ledgertot.model.candidate import CONFIDENT, currency_of
@@ -304,6 +306,10 @@ class MatchOdds:
         self, rows: Sequence[Row], records: Sequence[Record]
     ) -> Iterator[tuple[Row, Record]]:
         """The pairs that are worth comparing, of rows and records of one amount, both by date."""
+        by_surname = defaultdict(list)
+        for record in records:
+            if record.booked and not record.from_bank:
+                by_surname[surname(record.booked.entry.payee)].append(record)
         for at, row in enumerate(rows):
             is_cheque = cheque_pattern(row.description) is not None
             start, end = days_around(
@@ -313,7 +319,11 @@ class MatchOdds:
                 turn = at - days_around(rows, row.date, 0)[0]
                 place = min(days_around(records, row.date, 0)[0] + turn, end)
                 start, end = max(start, place - _NEIGHBOURS), min(end, place + _NEIGHBOURS)
-            yield from ((row, record) for record in records[start:end])
+            # Forty members may pay equal dues on one day, in any order.
+            words = search_text(row.description).split() if len(by_surname) > _NEIGHBOURS else ()
+            named = (within(by_surname.get(word, []), row.date, NEAR_DAYS) for word in words)
+            near = chain(records[start:end], *(each[:_NEIGHBOURS] for each in named))
+            yield from ((row, record) for record in dict.fromkeys(near))
 
     def _repeated(self, row: Row, record: Record) -> tuple[float, float]:
         """The chances that a record from the bank is a row of that day, and that it is no row."""

@@ -8,6 +8,7 @@ pair is a witness for itself.
 
 import datetime as dt
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -87,6 +88,10 @@ class CoveredDays:
     def margin(self, day: dt.date) -> int:
         """How many days lie between this one and the nearer end; negative outside."""
         return min(day - self.first, self.last - day).days
+
+
+# A column "Reference" may have the shop's or the payer's own words, such as "ALDI 77".
+_WORDS = re.compile(r"[^\W\d_]{3,}(?: (?:[^\s\d]+|\d{1,5}))*")
 
 
 class _Witness(NamedTuple):
@@ -378,7 +383,8 @@ def _trusted_references(rows: Sequence[Row], records: Sequence[Record]) -> set[s
     agree = Counter(amounts[r.reference] == r.amount for r in records if r.reference in amounts)
     if agree[False] > max(1, agree[True]):
         return set()
-    return {each for each in ours + theirs if each and max(ours[each], theirs[each]) == 1}
+    once = (each for each in ours + theirs if each and max(ours[each], theirs[each]) == 1)
+    return {each for each in once if not _WORDS.fullmatch(each)}
 
 
 def _date(dated: Row | Record) -> dt.date:

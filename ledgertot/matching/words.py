@@ -19,7 +19,8 @@ _NUMBERED = re.compile(r"\w*\d\w*")
 # Shorter numbers are dates, times and the last digits of a card, which may have been replaced.
 _REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
-_CHEQUE = re.compile(r"\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?0*(\d{2,})")
+# British banks give a cheque's six digits and nothing else.
+_CHEQUE = re.compile(r"(?:\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?|^(?=\d{6}$))0*(\d{2,})")
 
 
 def same_words(one: str, other: str) -> bool:
@@ -96,6 +97,11 @@ def says_cheque(text: str) -> bool:
 def has_words_of(text: str, name: str) -> bool:
     """Whether the text has each word of a name, however short: "TST* OX RESTAURANT" has "Ox"."""
     return bool(name) and set(search_text(name).split()) <= set(search_text(text).split())
+
+
+def surname(payee: str) -> str:
+    """Its last word, which a bank keeps where it shortens the others to initials."""
+    return search_text(payee).rpartition(" ")[2]
 
 
 def names_stranger(text: str, names: str) -> bool:

@@ -129,3 +129,11 @@ def test_a_ledger_that_has_changed_to_the_loans_own_rows_keeps_to_them(desk):
     desk.path.write_text(desk.text + text + entry("2025-12-28", "Repayment", "-100.00", LOAN))
     (read,) = desk.classify(desk.statement(JANUARY, LOAN, header=HEADER)).statements
     assert len(read.rows) == 2
+
+
+def test_a_payment_that_is_returned_and_made_again_is_left_to_the_paying_account(desk):
+    rows = (
+        JANUARY + "2026-01-14,Returned,-1000.00,-95872.00\n2026-01-16,Repayment,1000.00,-94872.00"
+    )
+    (read,) = desk.classify(desk.statement(rows, LOAN, header=HEADER)).statements
+    assert not read.rows and [each.date.day for each in read.instalments] == [16]

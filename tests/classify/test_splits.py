@@ -625,3 +625,9 @@ def test_an_entry_of_the_gaps_size_comes_before_other_interest(desk):
     desk.path.write_text(f"{desk.text}2026-02-01 balance {LOAN} {owed} USD\n")
     (moved,) = prepare_repair(desk.path, desk.folder).run().rebooked
     assert moved.entry.text == "Extra principal"
+
+
+def test_a_raise_keeps_a_plans_two_lines(desk):
+    with_a_match(desk)
+    (slip,) = desk.classify(desk.statement("2026-01-05,ACME CORP PAYROLL,3044.82")).decisions
+    assert [each.account for each in slip.postings].count(HSA) == 2

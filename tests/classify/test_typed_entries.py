@@ -1,8 +1,10 @@
 """Where typed entries end and a statement begins. The 5th of January 2026 is a Monday."""
 
 import datetime as dt
+import random
 from decimal import Decimal
 from itertools import pairwise
+from string import ascii_lowercase
 
 import pytest
 from typer.testing import CliRunner
@@ -545,3 +547,29 @@ def test_a_typed_balance_may_count_a_purchase_that_was_still_pending(desk):
     desk.ledger(typed(["2026-01-29"], "Tim Hortons") + f"2026-02-01 balance {CARD} -2.80 USD\n")
     listed = rows(["2026-02-02"], "VISA DEBIT PURCHASE JAN29 TIM HORTONS,-2.80")
     assert actions(desk.classify(desk.statement(listed, CARD))) == ["duplicate"]
+
+
+def test_a_cheque_whose_row_has_only_its_number_is_the_typed_one(desk):
+    desk.ledger(entry("2025-12-10", 'Dan Foster" "Cheque 000434', "-120.00", "Expenses:Rent"))
+    assert actions(desk.classify(desk.statement("2026-01-18,000434,-120.00"))) == ["duplicate"]
+
+
+def test_thirty_members_equal_dues_are_each_their_own_entry(desk):
+    rng = random.Random(1)
+    names = ["".join(rng.sample(ascii_lowercase, 8)).title() for _ in range(30)]
+    dues = (
+        entry("2026-01-05", f'Pat {name}" "Subs', "20.00", "Income:Freelance") for name in names
+    )
+    desk.ledger("".join(dues))
+    listed = "".join(f"2026-01-05,P {name.upper()} SUBS,20.00\n" for name in reversed(names))
+    for each in desk.classify(desk.statement(listed)).decisions:
+        assert each.candidate.entry.payee.upper()[4:] in each.row.description
+
+
+def test_a_shops_words_in_the_reference_column_are_no_id(desk):
+    header = "Date,Counter Party,Reference,Amount,Balance"
+    earlier = "2026-01-01,Tesco,TESCO 3021,-19.54,9980.46\n2026-01-29,Aldi,ALDI 77,-10.00,9970.46"
+    later = "2026-01-31,Aldi,ALDI 77,-10.00,9960.46\n2026-02-08,Tesco,TESCO 3021,-19.54,9940.92"
+    for name, listed in (("a.csv", earlier), ("b.csv", later)):
+        desk.write(desk.statement(listed, name=name, header=header))
+    assert len(desk.booked()) == 4
