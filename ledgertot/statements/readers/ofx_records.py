@@ -33,6 +33,8 @@ _ENDS_TRANSACTION = _BALANCES | {
         "INVBANKTRAN",
     )
 }
+# Most of a file's tags, which need none of the tests that the others go through.
+_USUAL_FIELDS = frozenset({"TRNTYPE", "DTPOSTED", "DTUSER", "FITID", "NAME", "MEMO"})
 
 # A tag, CDATA, a comment or a stray "<", and then the text up to the next of these.
 _MARKUP = re.compile(
@@ -73,7 +75,10 @@ def read_records(source: str, document: StandardDocument) -> tuple[OfxRecord, li
     found = _Records(document)
     is_open = was_closed = False
     for name, text, line in _tags(source):
-        if name not in ("OFX", "/OFX"):
+        if name in _USUAL_FIELDS and (transaction := found.transaction) is not None:
+            if text and name not in transaction:
+                transaction[name], transaction.lines[name] = text, line
+        elif name not in ("OFX", "/OFX"):
             found.add(name, text, line)
         elif name == "OFX" and is_open:
             break
