@@ -90,13 +90,13 @@ class LoanRows(Generic[Key]):
         deposit = period.account
         for key, each in rows.items():
             taken = each.part_in([deposit])
+            if each.row.account == deposit or taken >= 0:
+                continue
             # One that is rolled over is emptied all the same.
             held = self._index.balance(deposit, period.currency, each.row.date)
             is_emptied = not period.assertion.amount.number or held == -(gap + taken)
-            if each.row.account != deposit and taken < 0 and is_emptied:
-                found = self._costs.matured(each.row, deposit, gap + taken)
-                if found:
-                    yield key, max(each.chance(deposit), _TO_LENDER), found
+            if is_emptied and (found := self._costs.matured(each.row, deposit, gap + taken)):
+                yield key, max(each.chance(deposit), _TO_LENDER), found
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
         """Whether a lender could charge a payment's interest. More is a missing transaction."""

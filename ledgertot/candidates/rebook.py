@@ -350,12 +350,11 @@ class Rebookings:
 
     def _is_opening(self, side: EntrySide) -> bool:
         """Whether it is what an account began with, which was never income or an expense."""
-        booked = TxnPosting(side.entry, side.postings[0])
-        first = self._index.postings(booked.posting.account, before=side.entry.date)
+        booked, account = TxnPosting(side.entry, side.postings[0]), side.postings[0].account
         return (
-            self._index.is_opening(booked)
-            and self._holds_money(booked.posting.account)
-            and not first
+            self._holds_money(account)
+            and self._index.is_opening(booked)
+            and not self._index.postings(account, before=side.entry.date)
         )
 
     def _is_watched(self, side: EntrySide, account: str) -> bool:

@@ -108,8 +108,8 @@ class Splitter:
         first = self._first_in.setdefault((row.account, row.date, row.amount), row.statement)
         near = self._index.near(row.account, row.date, POSTING_DAYS)
         typed = (each.posting for each in near if each.is_split and not stored_id(each.posting))
-        is_retry = any(amount == -row.amount for _, amount in self._latest)
-        is_booked = not is_retry and any(posting.number == row.amount for posting in typed)
+        returns = (amount == -row.amount for _, amount in self._latest)
+        is_booked = any(posting.number == row.amount for posting in typed) and not any(returns)
         return is_booked or first != row.statement
 
     def _estimate(self, row: Row, suggestion: Suggestion) -> SplitEstimate | None:

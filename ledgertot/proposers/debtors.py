@@ -37,8 +37,8 @@ class Debtors:
     def _doubted(self, row: Row, ranking: Ranking) -> Ranking:
         """The first rent may be as large as the deposit, which is all that history has seen."""
         for best in (each for each in ranking.suggestions[:1] if len(each.like) == 1):
-            held = {(each.entry.key, each.posting.account) for each in self._deposits}
-            is_second = (best.like[0].key, *best.accounts) in held
+            paid = (each for each in self._deposits if each.entry.key == best.like[0].key)
+            is_second = any(best.accounts == (each.posting.account,) for each in paid)
             if is_second and not (best.needs_review or says_transfer(row.description)):
                 return ranking.doubted("that may have been a deposit")
         return ranking
