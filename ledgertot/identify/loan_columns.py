@@ -5,8 +5,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ledgertot.model import Instalment, Row, Statement
-from ledgertot.statements.pdf.labels import terms
-from ledgertot.statements.pdf.loan_figures import PARTS, role_of
+from ledgertot.statements.loan_terms import PARTS, loan_terms, role_of
 from ledgertot.statements.values.amounts import parse_amount
 
 _NIL, _BALANCE = Decimal(), "loan balance"
@@ -51,4 +50,4 @@ def _figures(row: Row, statement: Statement) -> dict[str, Decimal]:
 def _role(header: str) -> str:
     """An "Interest Balance" is not the debt."""
     role = role_of(header)
-    return "" if role == _BALANCE and "interest" in terms("loans").within(header) else role
+    return "" if role == _BALANCE and "interest" in loan_terms(header) else role

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from ledgertot.model import LeftOut, Row
 from ledgertot.statements import vocabulary
+from ledgertot.statements.loan_terms import loan_terms
 from ledgertot.statements.pdf import facts
 from ledgertot.statements.pdf.headers import tags
-from ledgertot.statements.pdf.labels import Figure, figures_in, terms
+from ledgertot.statements.pdf.labels import Figure, figures_in
 from ledgertot.statements.pdf.lines import TextLine
 from ledgertot.statements.pdf.tables import Table, TableRow, find_tables
 from ledgertot.statements.pdf.tokens import Line, in_columns, notation_of, tokenize
@@ -82,9 +83,7 @@ class Document:
         found = [
             figure
             for figure in found
-            if figure.line not in rows
-            or figure.label.is_exact
-            or terms("loans").within(figure.text)
+            if figure.line not in rows or figure.label.is_exact or loan_terms(figure.text)
         ]
         debits = [
             (table, label)

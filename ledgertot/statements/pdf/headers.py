@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ledgertot.statements import vocabulary
+from ledgertot.statements.loan_terms import loan_terms
 from ledgertot.statements.pdf.labels import terms
 from ledgertot.statements.pdf.tokens import Line, Token
 from ledgertot.statements.table.grid import DATE_TAGS, MONEY_TAGS, tags_of
@@ -23,7 +24,7 @@ NUMBER_TAGS = AMOUNT_TAGS | {"fee", "loan principal", "loan interest", "loan esc
 @lru_cache(maxsize=4096)
 def tags(label: str) -> frozenset[str]:
     """The label's meanings, as for any table. A lender's own have "loan " in front."""
-    found = tags_of(label) | {f"loan {each}" for each in terms("loans").within(label)}
+    found = tags_of(label) | {f"loan {each}" for each in loan_terms(label)}
     heading = terms("sections").within(label)
     if not found & NUMBER_TAGS and len(heading) == 1:
         found |= {"in": {"credit"}, "out": {"debit"}}.get(min(heading), set())

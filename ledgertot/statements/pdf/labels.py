@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledgertot.statements import vocabulary
+from ledgertot.statements.loan_terms import loan_terms
 from ledgertot.statements.pdf.tokens import Line, Money, Token, dates_in
 from ledgertot.statements.values import currencies
 from ledgertot.statements.values.dates import RawDate
@@ -122,7 +123,7 @@ def _under(lines: Sequence[Line], at: int) -> Iterator[Figure]:
     """The amounts under the labels of a line, as in a row of boxes or a list of accounts."""
     line = lines[at]
     for label, after in zip(line.tokens, [*line.tokens[1:], None], strict=True):
-        is_known = label_of(label.text).kind or terms("loans").within(label.text)
+        is_known = label_of(label.text).kind or loan_terms(label.text)
         if not label.is_text or (after and after.money) or not is_known:
             continue
         above, text = line, label.text

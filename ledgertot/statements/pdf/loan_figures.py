@@ -3,26 +3,25 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from ledgertot.statements.loan_terms import loan_terms, role_of
 from ledgertot.statements.pdf import facts
 from ledgertot.statements.pdf.document import Document
 from ledgertot.statements.pdf.headers import tags
-from ledgertot.statements.pdf.labels import LABEL_WORDS, Figure, terms
+from ledgertot.statements.pdf.labels import LABEL_WORDS, Figure
 from ledgertot.statements.pdf.tables import Table, TableRow
 from ledgertot.statements.table.grid import MONEY_TAGS
-
-PARTS = ("principal", "interest", "escrow", "fees")
 
 
 def balances(document: Document, of: str = "loan", *, earlier: bool = False) -> list[Figure]:
     """The figures that are the balance of the "loan" or of "escrow", now or `earlier`."""
     found = []
     for figure in dict.fromkeys([*document.figures, *_listed(document)]):
-        meanings = terms("loans").within(figure.text)
+        meanings = loan_terms(figure.text)
         is_label = len(figure.text.split()) <= LABEL_WORDS and not meanings & {"other", "original"}
         if f"{of} balance" in meanings and is_label and ("earlier" in meanings) == earlier:
             found.append(figure)
     # "Loan balance (principal and interest)" gives way to the principal alone.
-    return [each for each in found if "interest" not in terms("loans").within(each.text)] or found
+    return [each for each in found if "interest" not in loan_terms(each.text)] or found
 
 
 def _listed(document: Document) -> Iterator[Figure]:
@@ -36,7 +35,7 @@ def _listed(document: Document) -> Iterator[Figure]:
 def lists_loans(table: Table) -> bool:
     """Whether each line is a loan, as on a student's statement, and not a payment."""
     labels = table.header.texts if table.header else []
-    said = {meaning for label in labels for meaning in terms("loans").within(label)}
+    said = {meaning for label in labels for meaning in loan_terms(label)}
     has_payments = any(
         role_of(label) in ("principal", "escrow", "total")
         or (not role_of(label) and tags(label) & MONEY_TAGS)
@@ -49,14 +48,6 @@ def has_parts(table: Table) -> bool:
     """Whether the table has columns for a payment's principal and interest."""
     labels = table.header.labels if table.header else ()
     return {"principal", "interest"} <= {role_of(label.text) for label in labels}
-
-
-def role_of(label: str) -> str:
-    """What a column or a figure is: one of the parts, the "total", or a balance."""
-    meanings = terms("loans").within(label)
-    if "balance" in tags(label) or meanings & {"loan balance", "escrow balance"}:
-        return "escrow balance" if meanings & {"escrow", "escrow balance"} else "loan balance"
-    return next((role for role in (*PARTS, "total") if role in meanings), "")
 
 
 def by_role(entry: TableRow, table: Table) -> dict[str, Decimal]:

@@ -11,17 +11,16 @@ from decimal import Decimal
 from itertools import accumulate, count, groupby, pairwise, takewhile
 
 from ledgertot.model import Check, Instalment, Statement
+from ledgertot.statements.loan_terms import PARTS, loan_terms, role_of
 from ledgertot.statements.pdf import facts
 from ledgertot.statements.pdf.document import Document, left_out
-from ledgertot.statements.pdf.labels import Figure, terms
+from ledgertot.statements.pdf.labels import Figure
 from ledgertot.statements.pdf.loan_figures import (
-    PARTS,
     balances,
     by_loan,
     by_role,
     has_parts,
     lists_loans,
-    role_of,
     total_among,
 )
 from ledgertot.statements.pdf.refusals import refusal
@@ -165,7 +164,7 @@ class LoanReader:
         paid = [*self._parts.values(), *(own for _, own in self._unlisted)]
         moved = sum((own.get(part, _NIL) for own in paid), _NIL)
         opening = self._opening(of, closing, moved)
-        originals = (f for f in document.figures if "original" in terms("loans").within(f.text))
+        originals = (f for f in document.figures if "original" in loan_terms(f.text))
         is_new = of == "loan" and any(abs(each.money.number) == -closing for each in originals)
         return Statement(
             document.name,
@@ -202,7 +201,7 @@ class LoanReader:
 
     def _parts_of(self, entry: TableRow) -> _Parts:
         """Positive for what is paid to the lender, whichever sign the table gives that."""
-        printed, said = self._printed[entry], terms("loans").within(entry.text)
+        printed, said = self._printed[entry], loan_terms(entry.text)
         sign = -1 if sum(each.get("interest", 0) for each in self._printed.values()) < 0 else 1
         parts = {part: sign * printed[part] for part in PARTS if printed.get(part)}
         size = next((abs(n) for role, n in printed.items() if n and "balance" not in role), _NIL)
@@ -257,7 +256,7 @@ class LoanReader:
                 parts = {role_of(each.text): max(_sizes(each)) for each in below}
                 is_whole = "principal" in parts and sum(parts.values()) in _sizes(entry)
                 if is_whole and entry in self._days:
-                    sign = -1 if "returned" in terms("loans").within(entry.text) else 1
+                    sign = -1 if "returned" in loan_terms(entry.text) else 1
                     found[entry] = {part: sign * size for part, size in parts.items()}
         return found
 
@@ -267,7 +266,7 @@ class LoanReader:
             (line.source.number, token)
             for line in self._document.lines
             for token in line.tokens
-            if "paid" in terms("loans").within(token.text)
+            if "paid" in loan_terms(token.text)
         )
         for start, heading in headings:
             inside = [
@@ -289,7 +288,7 @@ class LoanReader:
                     return
             for figure in inside:
                 day = figure.date and figure.date.date(self._order)
-                is_paid = "paid" in terms("loans").within(figure.text)
+                is_paid = "paid" in loan_terms(figure.text)
                 is_whole = is_paid and abs(figure.money.number) == sum(found.values())
                 if is_whole and day and day.year != NO_YEAR and day <= self._day:
                     self._unlisted.append((day, found))
