@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
+from ledgertot.candidates.refits import refit, revised_parts
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
-from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
-from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, TxnPosting, is_under
+from ledgertot.model import Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
-from ledgertot.model.changes import ChangeAccount, NewPosting, ReplacePosting
+from ledgertot.model.changes import ChangeAccount, ReplacePosting
 from ledgertot.model.metadata import (
     MOST_GUESSES,
     as_row,
@@ -101,35 +101,10 @@ class Guesses:
         booked = self._index.postings(period.account, period.since, period.date)
         for each in reversed(booked if gap and kind(period.account) is Kind.LIABILITY else ()):
             entry, principal = each
-            costs = [p for p in each.others if kind(p.account) is Kind.EXPENSE and not p.weight]
-            interest = max(costs, key=lambda posting: posting.number, default=None)
-            if not (interest and is_open_guess(entry) and principal.currency == period.currency):
-                continue
-            # A gap that is larger than an estimate's usual error is a missing payment.
-            shifts = (principal, gap), (interest, -gap)
-            if all(
-                abs(gap) <= posting.number * USUAL_INTEREST_RANGE
-                and self._context.can_edit(entry, posting)
-                for posting, _ in shifts
-            ):
-                edits = tuple(
-                    ReplacePosting(
-                        entry, p, (NewPosting(p.account, Amount(p.number + by, p.currency)),)
-                    )
-                    for p, by in shifts
-                )
-                why = f"{principal.number + gap:,f} instead of {principal.number:,f}"
-                yield Candidate(
-                    (),
-                    Action.NEW,
-                    _MOST_ODDS,
-                    why,
-                    entry=entry,
-                    destination=principal.account,
-                    edits=edits,
-                    claims=(each.key,),
-                    estimated=True,
-                )
+            is_open = is_open_guess(entry) and principal.currency == period.currency
+            edits = refit(self._index, each, gap) if is_open else None
+            if edits and all(self._context.can_edit(entry, edit.posting) for edit in edits):
+                yield revised_parts(each, edits, _MOST_ODDS, gap, "which meets its balance")
                 return
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:

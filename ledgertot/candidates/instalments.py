@@ -1,17 +1,34 @@
-"""Splits a bank's row as the lender's statement says that it was applied."""
+"""Splits a bank's row, or its entry, as the lender's statement says that it was applied."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import groupby
 
+from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMisses
+from ledgertot.candidates.refits import revised_parts
 from ledgertot.matching.days import TRANSIT_DAYS
-from ledgertot.model import Instalment, Ranking, Row, RowKey, Statement, Suggestion
+from ledgertot.model import (
+    Amount,
+    Entry,
+    Instalment,
+    Ranking,
+    Row,
+    RowKey,
+    Statement,
+    Suggestion,
+    TxnPosting,
+)
+from ledgertot.model.candidate import Candidate, EntryEdit, EntrySide
+from ledgertot.model.changes import EditHeader, NewPosting
+from ledgertot.model.metadata import as_row, is_open_guess, stored_id
 
 # The lender names the amount and about the day, which another payment seldom shares.
 _SURE = 0.99
+_NEAR = dt.timedelta(TRANSIT_DAYS)
 
 
 def with_stated_parts(
@@ -21,21 +38,15 @@ def with_stated_parts(
     stated = dict(rankings)
     free = [row for each in statements if not each.kind for row in each.rows if row.key in rankings]
     for loan in statements:
-        escrows = (s.account for s in statements if s.kind == "escrow" and s.name == loan.name)
-        escrow = next(escrows, "")
-        amounts = {-row.amount for row in free}
+        escrow, amounts = _escrow_of(loan, statements), {-row.amount for row in free}
         for paid in _as_the_bank_has_them(loan.instalments, amounts):
-            near = [
-                row
-                for row in free
-                if (row.amount, row.currency) == (-paid.total, loan.currency or row.currency)
-                and abs(row.date - paid.date) <= dt.timedelta(TRANSIT_DAYS)
-            ]
+            near = [row for row in free if _is_payment(row, paid, loan)]
             if not near:
                 continue
             free.remove(row := min(near, key=lambda row: abs(row.date - paid.date)))
             ranking = rankings[row.key]
-            parts = _parts(paid, row, loan.account, escrow, ranking, costs)
+            like = (s.like[0] for s in ranking.suggestions if loan.account in s.accounts and s.like)
+            parts = _parts(paid, row, loan.account, escrow, next(like, None), costs)
             first = Suggestion(
                 tuple(parts),
                 _SURE,
@@ -54,6 +65,62 @@ def with_stated_parts(
     return stated
 
 
+def restated(
+    context: ImportContext, statements: Sequence[Statement], costs: NearMisses
+) -> Iterator[Candidate]:
+    """The lender's split for each instalment that an earlier import could only estimate."""
+    for loan in (each for each in statements if each.instalments):
+        days, escrow = [each.date for each in loan.instalments], _escrow_of(loan, statements)
+        free = [
+            (booked, as_row(booked.entry, bank))
+            for booked in context.index.postings(loan.account, min(days) - _NEAR, max(days) + _NEAR)
+            for bank in booked.others
+            if stored_id(bank) and not stored_id(booked.posting)
+        ]
+        for paid in _as_the_bank_has_them(loan.instalments, {-row.amount for _, row in free}):
+            near = [at for at, (_, row) in enumerate(free) if _is_payment(row, paid, loan)]
+            if len(near) != 1:
+                continue
+            booked, row = free.pop(near[0])
+            parts = _parts(paid, row, loan.account, escrow, booked.entry, costs)
+            if edits := _edits(context, booked, row, parts, costs.placeholder):
+                more, odds = paid.principal - booked.posting.number, _SURE / (1 - _SURE)
+                yield revised_parts(booked, edits, odds, more, f"as {loan.name} says")
+
+
+def _edits(
+    context: ImportContext,
+    principal: TxnPosting,
+    row: Row,
+    parts: Mapping[str, Decimal],
+    placeholder: str,
+) -> tuple[EntryEdit, ...]:
+    """There are none for an entry that the user has divided further than the lender does."""
+    entry, repaid = principal
+    side = EntrySide(entry, tuple(p for p in entry.postings if not stored_id(p)), row)
+    is_guess = is_open_guess(entry)
+    if (
+        placeholder in parts
+        or not (is_guess or parts.get(repaid.account) != repaid.number)
+        or not Counter(p.account for p in side.postings) <= Counter(parts.keys())
+        or sum(p.number for p in side.postings) != -row.amount
+        or not (side.can_be_split and all(context.can_edit(entry, p) for p in side.postings))
+    ):
+        return ()
+    postings = [NewPosting(name, Amount(part, repaid.currency)) for name, part in parts.items()]
+    settled = [EditHeader(entry, flag="*")] if is_guess else []
+    return *side.split_into(postings), *settled
+
+
+def _is_payment(row: Row, paid: Instalment, loan: Statement) -> bool:
+    is_same = (row.amount, row.currency) == (-paid.total, loan.currency or row.currency)
+    return is_same and abs(row.date - paid.date) <= _NEAR
+
+
+def _escrow_of(loan: Statement, statements: Sequence[Statement]) -> str:
+    return next((s.account for s in statements if s.kind == "escrow" and s.name == loan.name), "")
+
+
 def _as_the_bank_has_them(
     instalments: Sequence[Instalment], amounts: Collection[Decimal]
 ) -> Iterator[Instalment]:
@@ -66,11 +133,9 @@ def _as_the_bank_has_them(
 
 
 def _parts(
-    paid: Instalment, row: Row, loan: str, escrow: str, ranking: Ranking, costs: NearMisses
+    paid: Instalment, row: Row, loan: str, escrow: str, entry: Entry | None, costs: NearMisses
 ) -> dict[str, Decimal]:
-    """Each part goes where the last instalment had about that amount, or else by its name."""
-    earlier = (each.like[0] for each in ranking.suggestions if loan in each.accounts and each.like)
-    entry = next(earlier, None)
+    """Each part goes where an earlier `entry` has about that amount, or else by its name."""
     usual = {
         posting.account: posting.number
         for posting in (entry.postings if entry else ())

@@ -10,23 +10,21 @@ from itertools import islice
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
+from ledgertot.candidates.refits import refit
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
-from ledgertot.candidates.splits import USUAL_INTEREST_RANGE, Splitter
+from ledgertot.candidates.splits import Splitter
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import (
     PROBABILITY_FLOOR,
-    Amount,
-    Kind,
-    Posting,
     Ranking,
     Snapshot,
+    Suggestion,
     TxnPosting,
     are_swapped,
     is_under,
 )
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
-from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled, stored_id
 from ledgertot.oracles.balances import BalanceOracle
 from ledgertot.oracles.balances.prices import is_affordable
@@ -104,30 +102,33 @@ class Rebookings:
         sides = dict.fromkeys([*suspect.sides, *([main] if self._is_reviewed(suspect) else [])])
         moved = (candidate for side in sides for candidate in self._moved(suspect, side))
         kept = EntryCandidate.of(main, 1.0, own, "as it is booked")
-        return [kept, *moved, *self._refitted(suspect)]
+        return [kept, *moved, *self._refitted(suspect), *self._other_splits(suspect)]
+
+    def _other_splits(self, suspect: Suspect) -> Iterator[EntryCandidate]:
+        """A flagged entry as an instalment of another loan, whose balance is off."""
+        side, asked = suspect.main, {period.account for period in suspect.periods}
+        suggested = self._rankings[side].suggestions if self._is_reviewed(suspect) else ()
+        own = sum(each.probability for each in suggested if each.accounts == side.label.accounts)
+        for each in (each for each in suggested if len(each.accounts) > 1):
+            if loans := asked.intersection(each.accounts).difference(side.label.accounts):
+                weight = self._weight(side, min(loans), each.probability, own)
+                yield from (replace(c, needs_review=True) for c in self._split(side, each, weight))
 
     def _refitted(self, suspect: Suspect) -> Iterator[EntryCandidate]:
         """A period's last imported instalment, with the interest that the loan's balance leaves."""
-        side, kind = suspect.main, self._snapshot.kind
-        costs = [posting for posting in side.postings if kind(posting.account) is Kind.EXPENSE]
-        if not (costs and side.can_be_split and any(map(stored_id, suspect.entry.postings))):
+        side = suspect.main
+        if not (side.can_be_split and any(map(stored_id, suspect.entry.postings))):
             return
         for period in (each for each in suspect.periods if self._index.is_loan(each.account)):
             booked = self._index.postings(period.account, period.since, period.date)
-            last, gap = [each for each in booked if each.is_split][-1:], period.period_gap
-            if not (last and last[0].entry is suspect.entry and self._may_be_interest(period)):
+            last = next((each for each in reversed(booked) if each.is_split), None)
+            if not (last and last.entry is suspect.entry and self._may_be_interest(period)):
                 continue
-            principal, cost = last[0].posting, self._interest(period.account, costs)
-            if principal in side.postings and abs(gap) <= cost.number * USUAL_INTEREST_RANGE:
-                shifts = {principal.line: gap, cost.line: -gap}
-                parts = [
-                    NewPosting(p.account, Amount(p.number + shifts.get(p.line, 0), p.currency))
-                    for p in side.postings
-                ]
-                why = (
-                    f"interest of {cost.number - gap:,f}, going by the balance of {period.account}"
-                )
-                found = EntryCandidate.of(side, _MISFILED_ODDS, 1.0, why, side.split_into(parts))
+            edits = refit(self._index, last, period.period_gap)
+            if edits and all(edit.posting in side.postings for edit in edits):
+                interest = edits.interest.postings[0].amount.number
+                why = f"interest of {interest:,f}, going by the balance of {period.account}"
+                found = EntryCandidate.of(side, _MISFILED_ODDS, 1.0, why, tuple(edits))
                 yield replace(found, needs_review=True)
 
     def _may_be_interest(self, period: AccountPeriod) -> bool:
@@ -136,11 +137,6 @@ class Rebookings:
         booked = self._index.balance(period.account, currency, period.date)
         sizes = (abs(p.number) for each in self._suspects for p in each.entry.postings)
         return is_odd(gap) and abs(gap) not in sizes and not are_swapped(booked, booked + gap)
-
-    def _interest(self, loan: str, costs: Sequence[Posting]) -> Posting:
-        """Insurance and escrow stay the same from month to month."""
-        earlier = [p for each in self._index.postings(loan) for p in each.others]
-        return max(costs, key=lambda c: len({p.number for p in earlier if p.account == c.account}))
 
     def _is_reviewed(self, suspect: Suspect) -> bool:
         return suspect.entry.flag == "!" and not suspect.main.is_unbooked
@@ -290,14 +286,7 @@ class Rebookings:
                 )
                 yield replace(found, needs_review=suggestion.needs_review)
                 continue
-            split = self.splitter.split(side.row, suggestion, likeliest=rank == 0)
-            if split and side.can_be_split:
-                edits = side.split_into(split.postings)
-                yield replace(
-                    EntryCandidate.of(side, weight, weight, split.reason(suggestion), edits),
-                    amount_ranges=split.amount_ranges,
-                    needs_review=suggestion.needs_review or split.estimated,
-                )
+            yield from self._split(side, suggestion, weight, likeliest=rank == 0)
         suggested = {suggestion.accounts for suggestion in ranking.suggestions}
         for account in dict.fromkeys(self._asked_for(suspect, side, ranking.others)):
             if (account,) not in suggested:
@@ -307,6 +296,18 @@ class Rebookings:
                 )
         # Without a gap to close, a placeholder would rather stay than take a free amount.
         yield from self._nearly(side, lambda _, chance: min(chance, stay))
+
+    def _split(
+        self, side: EntrySide, suggestion: Suggestion, weight: float, *, likeliest: bool = False
+    ) -> Iterator[EntryCandidate]:
+        split = self.splitter.split(side.row, suggestion, likeliest=likeliest)
+        if split and side.can_be_split:
+            chance, why = max(suggestion.probability, PROBABILITY_FLOOR), split.reason(suggestion)
+            yield replace(
+                EntryCandidate.of(side, weight, chance, why, side.split_into(split.postings)),
+                amount_ranges=split.amount_ranges,
+                needs_review=suggestion.needs_review or split.estimated,
+            )
 
     def _other_half(self, side: EntrySide, ranking: Ranking) -> str:
         """Booking a transfer that the other account has already would move the money twice."""

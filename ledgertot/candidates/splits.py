@@ -289,40 +289,37 @@ class Splitter:
 
     def _drifting(self, parts: Parts, same: Sequence[Example]) -> tuple[AmountRange, ...]:
         """Let an assertion fix the principal of a loan that is repaid from a pay slip."""
-        order, varying = list(parts), [a for a in parts if variety(same, a) > 1]
+        varying = [a for a in parts if variety(same, a) > 1]
         loans = [account for account in varying if self._index.is_loan(account)]
         if len(varying) != 2 or len(loans) != 1:
             return ()
         varying.remove(loans[0])
         slack = _like(abs(parts[loans[0]]) * USUAL_INTEREST_RANGE, parts[loans[0]])
-        return (AmountRange(order.index(loans[0]), order.index(varying[0]), slack, slack, slack),)
+        return (AmountRange(loans[0], varying[0], slack, slack, slack),)
 
     def _amount_ranges(self, parts: Parts) -> tuple[AmountRange, ...]:
         """Let an assertion fix a guessed share that someone owes or that is put aside."""
-        order = list(parts)
         held = self._held(parts)
-        spent = [a for a in order if a not in held]
+        spent = [a for a in parts if a not in held]
         if len(held) != 1 or not spent:
             return ()
         balancing = max(spent, key=lambda account: abs(parts[account]))
         smaller = min(abs(parts[held[0]]), abs(parts[balancing]))
         slack = _like(smaller * _INTEREST_RANGE, parts[balancing])
-        return (AmountRange(order.index(held[0]), order.index(balancing), slack, slack, slack),)
+        return (AmountRange(held[0], balancing, slack, slack, slack),)
 
 
 def _interest_ranges(
     parts: Parts, accounts: _LoanAccounts, last: Example, *, is_tight: bool
 ) -> tuple[AmountRange, ...]:
     """Let an assertion trade interest for principal or escrow; cheaply, unless `is_tight`."""
-    order, interest = list(parts), parts[accounts.interest]
+    interest = parts[accounts.interest]
     # What used to go to a loan that is now paid off may go to any of the others.
     freed = sum(last.parts[account] for account in accounts.paid_off)
     slack = _like(interest * _INTEREST_RANGE + freed, interest)
     usual = 2 * ROUNDING_UNITS * unit(interest) if is_tight else interest * USUAL_INTEREST_RANGE
     return tuple(
-        AmountRange(
-            order.index(free), order.index(accounts.interest), min(slack, parts[free]), slack, usual
-        )
+        AmountRange(free, accounts.interest, min(slack, parts[free]), slack, usual)
         for free in filter(None, (accounts.loan, *accounts.other_loans, accounts.escrow))
     )
 

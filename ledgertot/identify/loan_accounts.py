@@ -14,9 +14,10 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ledgertot.identify import loan_columns
-from ledgertot.matching.days import TRANSIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, TRANSIT_DAYS
 from ledgertot.model import Instalment, Kind, LedgerIndex, LeftOut, Row, Statement
 from ledgertot.proposers.packs.scorer import concept_of
+from ledgertot.statements.loan_terms import role_of
 
 _NEAR, _NIL = dt.timedelta(TRANSIT_DAYS), Decimal()
 # Half a year of a loan's instalments, fees and extra repayments shows how it is kept.
@@ -92,7 +93,9 @@ def _by_interest_rows(
     charges = [
         row for row in rows if row.amount < 0 and _says_interest(row.description, row.currency)
     ]
-    if not (pairs := _pairs(payments, charges, totals)):
+    # A returned payment is collected again, well after its interest was charged.
+    reach = dt.timedelta(COVERED_DAYS) if bounced else _NEAR
+    if not (pairs := _pairs(payments, charges, totals, reach)):
         return statement
     # The other row of the first or the last instalment may be in another download.
     lag, first, last = pairs[0].payment.date - pairs[0].charge.date, rows[0].date, rows[-1].date
@@ -105,7 +108,7 @@ def _by_interest_rows(
     lenders = _without(statement, [row for row in rows if row.index in parts], paid)
     if (closing := statement.closing_balance) is None or statement.closing_is_unproved:
         return lenders
-    start = paid[0].date - _NEAR
+    start = min(row.date for row in pairs[0]) - _NEAR
     days = _paid_on(paid[-1].date, paid[-1].total, statement, run, index)
     end = max(*days, *(row.date for row in pairs[-1]))
     opening = closing - sum(row.amount for row in rows if row.date >= start)
@@ -159,7 +162,7 @@ def _is_like(amount: Decimal, totals: Collection[Decimal]) -> bool:
 
 def _says_interest(text: str, currency: str | None) -> bool:
     clue = concept_of(text, currency or "", False)
-    return bool(clue and clue.concept.name == "interest-paid")
+    return bool(clue and clue.concept.name == "interest-paid") or role_of(text) == "interest"
 
 
 def _bounced(rows: Sequence[Row]) -> set[int]:
@@ -173,12 +176,12 @@ def _bounced(rows: Sequence[Row]) -> set[int]:
 
 
 def _pairs(
-    payments: Sequence[Row], charges: Sequence[Row], usual: Collection[Decimal]
+    payments: Sequence[Row], charges: Sequence[Row], usual: Collection[Decimal], reach: dt.timedelta
 ) -> list[_Pair]:
     """Each charge of interest with a payment of those days that covers it."""
     free, found = list(payments), []
     for charge in charges:
-        near = (r for r in free if abs(r.date - charge.date) <= _NEAR and r.amount > -charge.amount)
+        near = (r for r in free if abs(r.date - charge.date) <= reach and r.amount > -charge.amount)
         if payment := max(near, key=lambda row: row.amount in usual, default=None):
             free.remove(payment)
             found.append(_Pair(payment, charge))

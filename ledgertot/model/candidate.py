@@ -51,11 +51,11 @@ class Pin:
 
 @dataclass(frozen=True, slots=True)
 class AmountRange:
-    """How far one estimated posting of a split may be from its estimate."""
+    """How far one account's part of a split may be from its estimate."""
 
-    posting: int
-    balancing_posting: int
-    """The posting that takes up the difference."""
+    account: str
+    balancing_account: str
+    """The account whose part takes up the difference."""
     less: Decimal
     more: Decimal
     usual: Decimal
@@ -201,18 +201,19 @@ class Candidate:
         )
 
     def _shifted(self, free: AmountRange, shift: Decimal) -> tuple[NewPosting, ...]:
-        shifts = {free.posting: shift, free.balancing_posting: -shift}
+        """An account with several lines has its first one changed."""
+        shifts = {free.account: shift, free.balancing_account: -shift}
         return tuple(
-            replace(each, amount=Amount(each.amount.number + shifts[at], each.amount.currency))
-            if at in shifts
+            replace(each, amount=Amount(each.amount.number + by, each.amount.currency))
+            if (by := shifts.pop(each.account, None)) is not None
             else each
-            for at, each in enumerate(self.postings)
+            for each in self.postings
         )
 
     def _added(self, postings: Sequence[NewPosting], day: dt.date) -> Iterator[BalanceChange]:
-        slacks = {free.posting: (free.less, free.more) for free in self.amount_ranges}
-        for at, posting in enumerate(postings):
-            amount, slack = posting.amount, slacks.get(at, ())
+        slacks = {free.account: (free.less, free.more) for free in self.amount_ranges}
+        for posting in postings:
+            amount, slack = posting.amount, slacks.pop(posting.account, ())
             yield BalanceChange(posting.account, day, amount.number, amount.currency, *slack)
 
     def _edited(self) -> Iterator[BalanceChange]:

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from ledgertot.workflows.repair import prepare_repair
 from tests.classify.desk import CHECKING, SAVINGS, entry, parts, statuses
 
 LOAN, INTEREST = "Liabilities:Loan", "Expenses:Interest"
@@ -137,3 +138,65 @@ def test_a_payment_that_is_returned_and_made_again_is_left_to_the_paying_account
     )
     (read,) = desk.classify(desk.statement(rows, LOAN, header=HEADER)).statements
     assert not read.rows and [each.date.day for each in read.instalments] == [16]
+
+
+NEW_RATE = "2026-01-12,Interest charged,-700.00,-96092.00\n2026-01-12,Repayment,1100.00,-94992.00\n"
+
+
+@pytest.mark.parametrize(
+    ("total", "rows"),
+    [("1100.00", NEW_RATE), ("1000.00", JANUARY)],
+    ids=["a flagged guess", "a sure estimate"],
+)
+def test_the_lenders_file_a_run_later_gives_the_same_books(desk, total, rows):
+    before = desk.text
+    paid = desk.statement(PAID.replace("1000.00", total))
+    lenders = desk.statement(rows, LOAN, header=HEADER)
+    desk.write(paid, lenders)
+    together = desk.booked()
+    desk.path.write_text(before, encoding="utf-8")
+    desk.write(paid)
+    assert desk.booked() != together
+    (note,) = desk.write(lenders).notes
+    assert "instead of" in note and note.endswith("loan.csv says.")
+    assert desk.booked() == together and " ! " not in desk.text and desk.errors == []
+    assert desk.classify(paid, lenders).patch.is_empty
+
+
+def test_an_instalment_that_the_user_typed_is_not_split_anew(desk):
+    typed = f'2026-01-12 * "Loan"\n  {CHECKING} -1100.00 USD\n  {INTEREST} 486.00 USD\n  {LOAN}\n'
+    desk.path.write_text(desk.text + typed, encoding="utf-8")
+    result = desk.classify(desk.statement(NEW_RATE, LOAN, header=HEADER))
+    assert statuses(result)[LOAN] != "holds" and result.patch.is_empty
+
+
+def test_a_payment_that_is_collected_again_after_a_week_is_one_instalment(desk):
+    again = "2026-01-14,Payment returned,-1000.00,-95872.00\n2026-01-22,Repayment,1000.00,-94872.00"
+    paid = "2026-01-14,RETURNED HOME LOAN REPAY,1000.00\n2026-01-22,HOME LOAN REPAY,-1000.00"
+    desk.write(desk.statement(PAID + paid))
+    result = desk.write(desk.statement(JANUARY + again, LOAN, header=HEADER))
+    assert not result.decisions and desk.totals()[LOAN] == Decimal("-94872.00")
+
+
+def test_a_row_may_call_itself_loan_interest(desk):
+    rows = JANUARY.replace("Interest charged", "Loan Interest")
+    result = desk.write(desk.statement(PAID), desk.statement(rows, LOAN, header=HEADER))
+    assert statuses(result) == {LOAN: "holds"} and len(desk.booked()) == 2
+
+
+def test_repair_moves_a_flagged_instalment_whole_to_the_loan_that_lacks_it(desk):
+    other, cost = "Liabilities:Flat", "Expenses:Flat"
+    text = f"2025-01-01 open {other}\n2025-01-01 open {cost}\n"
+    text += entry("2025-08-01", "Opening", "-60000.00", "Equity:Opening", other)
+    split = (
+        '{} {} "HOME LOAN REPAY"\n  Assets:Checking -1000.00 USD\n  {} {}.00 USD\n  {} {}.00 USD\n'
+    )
+    for month, interest in ((9, 300), (10, 297), (11, 293), (12, 289)):
+        text += split.format(f"2025-{month:02}-12", "*", cost, interest, other, 1000 - interest)
+    text += 2 * split.format("2026-01-12", "!", INTEREST, 486, LOAN, 514)
+    text += f"2026-02-01 balance {LOAN} -94878.00 USD\n2026-02-01 balance {other} -56465.00 USD\n"
+    desk.path.write_text(desk.text + text, encoding="utf-8")
+    repair = prepare_repair(None, desk.folder, [])
+    repair.write(repair.run())
+    assert desk.errors == [] and desk.text.count(" ! ") == 2
+    assert desk.totals()[cost] == 300 + 297 + 293 + 289 + 286

@@ -319,7 +319,7 @@ def test_an_estimate_is_revised_when_the_skipped_month_and_a_balance_come(desk):
     for _ in range(2):
         owed -= 500 - round(owed * Decimal("0.005"), 2)
     desk.path.write_text(f"{desk.text}\n2026-03-01 balance {LOAN} {-owed} USD\n", encoding="utf-8")
-    assert "were estimated" in desk.write(february).notes[0]
+    assert "which meets its balance" in desk.write(february).notes[0]
     assert desk.errors == []
 
 

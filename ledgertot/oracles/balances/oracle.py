@@ -239,9 +239,8 @@ class BalanceOracle(ABC):
             ranges = {
                 split: each
                 for split in free[period]
-                for now in [fitted.get(split, split)]
-                for each in now.amount_ranges
-                if is_under(now.postings[each.posting].account, period.account)
+                for each in fitted.get(split, split).amount_ranges
+                if is_under(each.account, period.account)
             }
             gaps = self.periods.remaining(changes)
             older = gaps[period.previous] if period.previous else Decimal()
