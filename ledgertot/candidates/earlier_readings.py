@@ -1,5 +1,6 @@
 """Rows that an earlier release read otherwise, and so stored under another id."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,8 @@ from ledgertot.model import LedgerIndex, Row, Statement
 from ledgertot.model.metadata import bank_text, row_id, stored_id
 from ledgertot.statements import vocabulary
 from ledgertot.statements.decoding import garbled_forms
+
+_NOTES = re.compile("code|reference", re.IGNORECASE)
 
 
 def with_stored_ids(index: LedgerIndex, statement: Statement) -> Statement:
@@ -50,8 +53,8 @@ def _earlier_forms(row: Row, texts: set[str]) -> Iterator[Row]:
             more = " ".join((had - words).elements())
             if vocabulary.cells("bare_direction").whole(more) or more in row.columns.values():
                 yield replace(row, description=text)
-        # A column named Code was no part of it.
-        elif (
-            code := row.columns.get("Code")
-        ) and row.description.split() == f"{text} {code}".split():
-            yield replace(row, description=text)
+        # A payer's code and reference were no part of it.
+        elif (lacking := words - Counter(text.split())) and words > Counter(text.split()):
+            cells = (cell for header, cell in row.columns.items() if _NOTES.search(header))
+            if lacking.keys() <= set(" ".join(cells).split()):
+                yield replace(row, description=text)

@@ -25,6 +25,14 @@ CASES = {
         b"Details,Particulars,Code,Amount,Date\n4835-1234 Df,,Bakery,-4.00,2026-01-15\n",
         [("2026-01-15", "-4.00 USD", "1:6a7680b29df5b4a7", "4835-1234 Df")],
     ),
+    "no payer's fields in the text": (
+        b"Date,Amount,Payee,Particulars,Code,Reference\n2026-01-16,-4.00,AMI,Policy,Flat,HOM55\n",
+        [("2026-01-16", "-4.00 USD", "1:5d3ecd17ff09f4b0", "AMI Policy")],
+    ),
+    "no reference in the text": (
+        b"Date,Counter Party,Reference,Amount\n2026-01-15,Ann Lee,Bond,-4.00\n",
+        [("2026-01-15", "-4.00 USD", "1:99ff8878b18884a4", "Ann Lee")],
+    ),
     "garbled text": (
         POLISH.encode("cp852"),
         [("2026-01-05", "-10.00 EUR", "1:6bdc17e6dbe2ab50", "˝abka �˘dŤ, op�ata za kartŠ")],

@@ -29,3 +29,21 @@ def test_small_print_is_no_part_of_the_last_row():
 def test_the_code_after_the_particulars_is_text():
     content = "Details,Particulars,Code,Amount,Date\n4835-1234 Df,,Bakery,-4,2025-03-03\n"
     assert texts(content) == ["4835-1234 Df Bakery"]
+
+
+def test_all_of_a_new_zealand_payers_fields_are_text_and_no_id():
+    header = "Date,Amount,Other Party,Reference,Particulars,Analysis Code\n"
+    (row,) = statement(f"{header}2025-03-03,-121.45,AMI,HOM5521964,Policy,Flat\n").rows
+    assert (row.description, row.bank_id) == ("AMI Policy Flat HOM5521964", "")
+
+
+def test_the_words_in_a_reference_column_are_text():
+    rows = ["Flat 2 rent", "Bond", "8841-02", "NONREF"]
+    content = "".join(f"2025-03-0{n},Ann Lee,{cell},-5\n" for n, cell in enumerate(rows, 1))
+    found = statement(f"Date,Counter Party,Reference,Amount\n{content}").rows
+    assert [(row.description, row.bank_id) for row in found] == [
+        ("Ann Lee Flat 2 rent", ""),
+        ("Ann Lee Bond", ""),
+        ("Ann Lee", "8841-02"),
+        ("Ann Lee", ""),
+    ]

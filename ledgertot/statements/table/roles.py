@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ledgertot.statements import vocabulary
 from ledgertot.statements.options import ReadOptions
@@ -36,6 +35,8 @@ class ColumnRoles:
     """For rows with neither payee nor description."""
     category: Column | None
     bank_id: Column | None
+    notes: Column | None
+    """The id's column, if banks also put a payer's words under its header."""
     statuses: list[Column]
     fee: Column | None
     account: Column | None
@@ -80,12 +81,11 @@ def find_roles(table: TransactionTable, options: ReadOptions) -> ColumnRoles:
         spare = [column for column in table.columns if _holds_words(column)]
     unnamed = [] if named or payees else [c for c in spare if c.tags <= {"product"}]
     detected = _continued(named, spare) or unnamed
-    # In New Zealand's "Particulars, Code, Reference", the code may be all that names the shop.
-    for before, column in pairwise(() if payees else table.columns):
-        if (before.header.lower(), column.header.lower()) == ("particulars", "code"):
-            detected = [*detected, column]
+    detected += (c for c in _payment_fields(table) if c not in (*detected, *payees))
     told = [c for c in detected if not (_only_directs(c) or _is_status(c))]
     descriptions = pick(table, options, "description_column", told if told or payees else detected)
+    bank_id = first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates)
+    is_chosen = options.id_column or options.description_column
     return ColumnRoles(
         dates=dates,
         time=next((c for c in table.tagged("time") if not c.holds_dates), None),
@@ -93,7 +93,8 @@ def find_roles(table: TransactionTable, options: ReadOptions) -> ColumnRoles:
         descriptions=descriptions,
         spare_texts=[column for column in spare if column not in descriptions],
         category=first("category_column", "category"),
-        bank_id=first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates),
+        bank_id=bank_id,
+        notes=bank_id if bank_id and not is_chosen and _is_headed(bank_id, "reference") else None,
         statuses=pick(
             table, options, "status_column", _status_columns(table, descriptions, payees)
         ),
@@ -139,6 +140,19 @@ def _continued(named: list[Column], spare: list[Column]) -> list[Column]:
         if not column.header and any(c.position == column.position - 1 for c in found):
             found.append(column)
     return found
+
+
+def _payment_fields(table: TransactionTable) -> list[Column]:
+    """New Zealand's "Particulars, Code, Reference", all three of which the payer fills in."""
+    fields = [
+        [column for column in table.columns if _is_headed(column, *headers)]
+        for headers in (("particulars",), ("code", "analysiscode"), ("reference",))
+    ]
+    return [column for own in fields for column in own] if all(fields[:2]) else []
+
+
+def _is_headed(column: Column, *headers: str) -> bool:
+    return vocabulary.letters(column.header) in headers
 
 
 def _payees(texts: list[Column]) -> list[Column]:

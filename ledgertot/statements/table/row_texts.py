@@ -8,6 +8,7 @@ from ledgertot.statements.table.grid import Column
 from ledgertot.statements.table.line_kinds import LineKinds
 from ledgertot.statements.table.roles import ColumnRoles
 from ledgertot.statements.values.amounts import BLANKS
+from ledgertot.statements.values.references import is_note
 
 
 class RowTexts:
@@ -23,6 +24,9 @@ class RowTexts:
         for n, i in enumerate(lines.rows if lines.more_text else ()):
             if i in lines.more_text:
                 self._memos[n] = _join([self._memos[n], *map(_tidy, lines.more_text[i])])
+        for n, note in enumerate(self._tidied(roles.notes) if roles.notes else ()):
+            if is_note(note):
+                self._memos[n] = _join([self._memos[n], note])
         self._parties = {column: self._tidied(column) for column in roles.payees}
 
     def clues(self, n: int) -> str:

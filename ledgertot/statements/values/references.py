@@ -18,11 +18,16 @@ def bank_reference(text: str) -> str:
 def column_references(cells: Sequence[str]) -> list[str]:
     """The references in a table's column, whose header alone does not prove that it has any.
 
-    A column that counts the rows starts anew in each download. And "Reference" also heads the
-    words that a payer types, such as "Rent", which are the same every month.
+    A column that counts the rows starts anew in each download.
     """
     numbers = [cell.lstrip("0") for cell in cells]
     counted = [str(position) for position in range(1, len(cells) + 1)]
     if counted in (numbers, numbers[::-1]):
         return [""] * len(cells)
-    return [bank_reference(cell) if any(map(str.isdigit, cell)) else "" for cell in cells]
+    return ["" if is_note(cell) else bank_reference(cell) for cell in cells]
+
+
+def is_note(cell: str) -> bool:
+    """Whether a reference is words that a payer types every month, as "Flat 2 rent" is."""
+    is_worded = not any(map(str.isdigit, cell)) or sum(map(str.isalpha, cell.split())) > 1
+    return is_worded and bool(bank_reference(cell))
