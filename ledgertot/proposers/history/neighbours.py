@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertot.payees.known import START, WHOLE
+from ledgertot.proposers.history import texts
 from ledgertot.proposers.history.arrays import Flags, Floats, Ints, maxima, run_starts, spans, sums
 from ledgertot.proposers.history.index import HistoryIndex, Queries
 from ledgertot.proposers.history.texts import TextMatches
@@ -26,6 +27,8 @@ SAME_PAYEE = 0.55
 _HABIT = 3
 # So many rows in the bank's very words would have shown most of the accounts that they go to.
 _USUAL_WORDS = 8
+# A number with one account on so many days is a contract's. With fewer, a shop's branch may be so.
+_CONTRACT = 3
 
 
 class Neighbours(NamedTuple):
@@ -61,8 +64,16 @@ def neighbours(history: HistoryIndex, queries: Queries) -> Neighbours:
     for account in sorted(set(queries.account.tolist()) & history.splits_with.keys()):
         circular |= (own == account) & np.isin(label, history.splits_with[account])
     near = Neighbours(*(column[keep[~circular]] for column in found))
-    is_kept = ~(_of_other_books(history, queries, near) | _worded_otherwise(history, queries, near))
+    checks = _of_other_books, _worded_otherwise, _of_other_contracts
+    is_kept = ~np.any([check(history, queries, near) for check in checks], axis=0)
     return Neighbours._make(column[is_kept] for column in near)
+
+
+def _is_payees(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+    """Whether a neighbour is with the row's own payee, and its money went the same way."""
+    agreeing = near.cosine * (history.incoming[near.example] == queries.incoming[near.row])
+    nearest = maxima(near.row, agreeing, queries.count)[near.row]
+    return np.asarray(agreeing >= np.maximum(_NEAR * nearest, SAME_PAYEE))
 
 
 def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
@@ -72,9 +83,7 @@ def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -
     """
     row, cards = near.row, len(history.names)
     card, label = history.account[near.example], history.label[near.example]
-    agreeing = near.cosine * (history.incoming[near.example] == queries.incoming[row])
-    nearest = maxima(row, agreeing, queries.count)[row]
-    is_payee = agreeing >= np.maximum(_NEAR * nearest, SAME_PAYEE)
+    is_payee = _is_payees(history, queries, near)
     is_own = card == queries.account[row]
     booking = row * len(history.labels) + label
     is_shared = np.isin(booking, booking[is_payee & is_own])
@@ -103,6 +112,31 @@ def _worded_otherwise(history: HistoryIndex, queries: Queries, near: Neighbours)
     is_apart = np.isin(booking, booking[is_payee & is_banks]) & ~np.isin(booking, booking[is_same])
     is_usual = sums(near.row, is_same, queries.count) >= _USUAL_WORDS
     return np.asarray(is_payee & is_apart & is_usual[near.row])
+
+
+def _of_other_contracts(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+    """The payee's entries in other accounts, where a number in the text tells its contracts apart.
+
+    The row's number must have gone to one account each time, and another number to another account.
+    """
+    row, is_payee = near.row, _is_payees(history, queries, near)
+    numbers = history.examples.numbers(near.example[is_payee])
+    at, place = np.nonzero(numbers)
+    at, number = np.flatnonzero(is_payee)[at], numbers[at, place]
+    booking = row * len(history.labels) + history.label[near.example]
+    contract = np.unique(row[at] * texts.NUMBER_RANGE + number, return_inverse=True)[1]
+    days = _distinct(contract, history.day[near.example[at]])
+    is_fixed = (days >= _CONTRACT) & (_distinct(contract, booking[at]) == 1)
+    is_rows = (queries.numbers[row[at]] == number[:, None]).any(axis=1)
+    is_own = np.isin(booking, booking[at[is_fixed & is_rows]])
+    is_other = np.isin(booking, booking[at[is_fixed & ~is_rows]]) & ~is_own
+    return np.asarray(is_other & np.isin(row, row[is_own]))
+
+
+def _distinct(group: Ints, values: Ints) -> Ints:
+    """For each value, how many different ones its group has."""
+    pairs = np.unique(group * (values.max(initial=0) + 1) + values, return_index=True)[1]
+    return np.bincount(group[pairs])[group]
 
 
 def _with_payees(

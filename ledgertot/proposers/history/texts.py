@@ -26,6 +26,7 @@ _SHORTLIST = 48
 # So many texts with a run show where such texts are booked.
 _HOLDERS = 40
 NUMBERS_KEPT = 3
+NUMBER_RANGE = 2**32
 
 
 @lru_cache(maxsize=8192)

@@ -43,6 +43,8 @@ class _Replay(NamedTuple):
     features: Floats
     """The score itself, a constant, and then the network's columns."""
     is_right: Floats
+    worth: Floats
+    """How much the cell's row counts."""
 
 
 def tuned(
@@ -92,6 +94,10 @@ def _replayed(
         )
     ]
     truths = np.array([history.label_of(labels[label]) for label in examples.label[start:end]])
+    # A payee's move to a new account is one decision, however many of the month's rows it takes.
+    moves = examples.text[start:end] * len(labels) + examples.label[start:end]
+    _, move, counts = np.unique(moves, return_inverse=True, return_counts=True)
+    worth = np.where(np.isin(truths, history.label), 1, 1 / counts[move]).astype(np.float32)
     for batch in describe(history, rows, packs=packs):
         cells, scores = batch.cells, network.scores(batch)
         row = np.array(batch.row_indexes)[cells.row]
@@ -99,12 +105,12 @@ def _replayed(
         kept = right | (scores > cells.row_maxima(scores)[cells.row] - _NEGLIGIBLE)
         own = scores[kept] / _SCORE_UNIT, np.ones(kept.sum())
         features = np.array([*own, *(batch.columns[n][kept] for n in network.columns)], np.float32)
-        yield _Replay(start + row[kept], scores[kept], features.T, right[kept])
+        yield _Replay(start + row[kept], scores[kept], features.T, right[kept], worth[row[kept]])
 
 
 def _fitted(replay: _Replay) -> Floats:
     """A logistic regression on top of the scores, by Newton's method."""
-    _, scores, features, right = replay
+    _, scores, features, right, worth = replay
     starts = run_starts(replay.row)
     sizes = np.diff(starts, append=len(scores))
 
@@ -113,7 +119,8 @@ def _fitted(replay: _Replay) -> Floats:
         changed = scores + features @ change
         odds = np.exp(np.minimum(changed, LARGEST_SCORE, dtype=np.float64))
         totals = 1 + np.add.reduceat(odds, starts)
-        loss = np.log(totals).sum() - right @ changed + _STIFFNESS / 2 * change @ change
+        loss = worth[starts] @ np.log(totals) - (worth * right) @ changed
+        loss += _STIFFNESS / 2 * change @ change
         return float(loss), (odds / np.repeat(totals, sizes)).astype(np.float32)
 
     change = np.zeros(features.shape[1], np.float32)
@@ -121,8 +128,9 @@ def _fitted(replay: _Replay) -> Floats:
     for _ in range(_STEPS):
         weighed = features * chances[:, None]
         means = np.add.reduceat(weighed, starts)
-        slope = (chances - right) @ features + _STIFFNESS * change
-        curvature = weighed.T @ features - means.T @ means + _STIFFNESS * np.eye(len(change))
+        slope = (worth * (chances - right)) @ features + _STIFFNESS * change
+        spread = (weighed.T * worth) @ features - (means.T * worth[starts]) @ means
+        curvature = spread + _STIFFNESS * np.eye(len(change))
         step = np.linalg.solve(curvature, slope).astype(np.float32)
         # A confident error makes a whole step overshoot.
         while (after := judged(change - step))[0] > loss:

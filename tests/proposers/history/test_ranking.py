@@ -271,3 +271,13 @@ def test_a_transfer_that_only_its_amount_and_day_speak_for_is_asked_about(text, 
     ranking = book.rank(text, amount, day=dt.date(2026, 1, 5))
     savings = next(each for each in ranking.suggestions if each.accounts == ("Assets:Savings",))
     assert savings.needs_review is asks
+
+
+def test_a_policys_number_tells_its_account_whatever_the_amount():
+    book = year()
+    for number, premium, flat in (("HOM5521870", -134, "A"), ("HOM5521964", -121, "B")):
+        text = f"AMI INSURANCE {number}"
+        book.monthly(8, text, premium, f"Expenses:{flat}", months=range(9, 13))
+    best = book.best("AMI INSURANCE HOM5521964", -134)
+    assert best.accounts == ("Expenses:B",)
+    assert book.best("AMI INSURANCE HOM7700123", -128).probability < 0.9

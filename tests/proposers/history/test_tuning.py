@@ -75,3 +75,12 @@ def test_a_bill_that_another_row_names_does_not_claim_an_equal_amount():
     alone, beside = (history.propose(rows)[0] for rows in ([gift], [gift, bill]))
     assert beside.probability("Expenses:Charity") < alone.probability("Expenses:Charity")
     assert [each.suggestions[0].needs_review for each in (alone, beside)] == [False, True]
+
+
+def test_one_payees_move_to_a_new_account_leaves_the_others_sure():
+    book = shopping(slips=0)
+    book.entries = book.entries[-400:]
+    for at, entry in enumerate(book.entries):
+        if entry.narration == "BEAN THERE" and entry.date >= dt.date(2025, 12, 1):
+            book.entries[at] = entry.renamed({"Expenses:Coffee": "Expenses:Treats"})
+    assert book.open("Expenses:Treats").best("PETROVIA", -40).probability > 0.97
