@@ -54,9 +54,12 @@ class Confidences:
         paid = encoding.cost(chosen)
         is_routine = not paid and chosen.is_plain and not self._found.solution.unmet
         for each in encoding.of_item[item]:
-            if each.awaits_arrival and each is not chosen:
-                continue  # That money may still be under way is no doubt about its account.
             other = each.label(row)
+            if each.awaits_arrival and each is not chosen:
+                # Money under way speaks for its account, although a balance may refuse that one.
+                other = Label(Action.NEW, (each.destination,))
+                if other.accounts == label.accounts:
+                    continue
             extra, shifted = encoding.cost(each) - paid, set[int]()
             if each is not chosen and not (is_routine and extra > _NEGLIGIBLE and each.is_plain):
                 items, effects = encoding.items[each], encoding.effects[each]

@@ -56,11 +56,8 @@ def infer_account(
             hint=f"Add a line such as `{_first_day(statement)} open Assets:Checking`.",
         )
     number = statement.account_number
-    possible = [
-        account
-        for account in money
-        if account.name not in taken and not identity.has_other_number(account, number, config)
-    ]
+    free = [account for account in money if account.name not in taken]
+    possible = [each for each in free if not identity.has_other_number(each, number, config)]
     # A file that counts what is owed was imported with its signs turned.
     either_way = [*readings, statement.flipped()]
     facts: tuple[tuple[str, Callable[[Account], bool]], ...] = (
@@ -89,9 +86,15 @@ def infer_account(
     if len(money) == 1 and possible:
         return money[0].name, "it is the ledger's only asset or liability"
 
-    ranked = _plausible(_ranked(readings, possible or money, activity), statement, activity)
+    # A card that is replaced has a new number and the rows of the old one, so it stays a rival.
+    numbered = [each for each in free if identity.has_other_number(each, number, config)]
+    ranked = _ranked(readings, [*possible, *numbered] if possible else money, activity)
+    if possible:
+        ranked = [p for p in ranked if p[0] in possible or p[1].familiar >= _FAMILIAR_SHARE]
+    ranked = list(_plausible(ranked, statement, activity))
     fitting = [(account, like) for account, like in ranked if _can_take(account, readings)]
-    if possible and fitting and _is_clear(*fitting[0], ranked, readings, activity):
+    is_possible = bool(fitting) and fitting[0][0] in possible
+    if is_possible and _is_clear(*fitting[0], ranked, readings, activity):
         return fitting[0][0].name, "the rows are like its history"
     offered = fitting or [pair for pair in ranked if pair[0].takes(statement.currency)] or ranked
     return ask(_question(readings, offered, activity)), ""

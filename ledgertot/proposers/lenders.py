@@ -1,5 +1,6 @@
 """Proposes that money which goes back to a lender repays the loan, and doubts a further payout."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -69,25 +70,37 @@ class Lenders:
         return None
 
     def _after_payoff(self, row: Row, ranking: Ranking) -> Ranking | None:
-        """An instalment follows its debt to the account that took it over, as when it is sold."""
-        index, best = self._snapshot.index, next(iter(ranking.suggestions), None)
-        if not (best and best.like and len(best.accounts) > 1):
+        """An instalment follows its debt to the account that took it over, as when it is sold.
+
+        A card may have been replaced, or be in use still, so its payment is only doubted.
+        """
+        best = next(iter(ranking.suggestions), None)
+        if not (best and best.like):
             return None
-        for old in filter(index.is_loan, best.accounts):
-            for payoff in index.postings(old, best.like[0].date, row.date)[-1:]:
-                takers = [
-                    p.account for p in payoff.others if p.number < 0 and index.is_loan(p.account)
-                ]
-                if takers and not index.balance(old, payoff.posting.currency, row.date):
-                    moved = replace(
-                        best,
-                        accounts=tuple(sorted({*best.accounts, takers[0]} - {old})),
-                        reason=f"{best.reason}; takes over from {old}",
-                        like=tuple(entry.renamed({old: takers[0]}) for entry in best.like),
-                        needs_review=True,
-                    )
-                    return ranking.promote(Ranking((moved,)), 1 - best.probability)
+        for old in best.accounts:
+            if not (taker := self._taker(old, best.like[0].date, row.date)):
+                continue
+            if len(best.accounts) == 1:
+                return ranking.doubted(f"its debt has gone to {taker}")
+            moved = replace(
+                best,
+                accounts=tuple(sorted({*best.accounts, taker} - {old})),
+                reason=f"{best.reason}; takes over from {old}",
+                like=tuple(entry.renamed({old: taker}) for entry in best.like),
+                needs_review=True,
+            )
+            return ranking.promote(Ranking((moved,)), 1 - best.probability)
         return None
+
+    def _taker(self, debt: str, since: dt.date, day: dt.date) -> str:
+        """The debt that has paid this one off, if that is the last that happened to it."""
+        index, kind = self._snapshot.index, self._snapshot.kind
+        for payoff in index.postings(debt, since, day)[-1:] if kind(debt) is Kind.LIABILITY else ():
+            for other in payoff.others:
+                is_debt = other.number < 0 and kind(other.account) is Kind.LIABILITY
+                if is_debt and not index.balance(debt, payoff.posting.currency, day):
+                    return other.account
+        return ""
 
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:
         if found := self._as_guessed(row, ranking) or self._after_payoff(row, ranking):

@@ -587,3 +587,31 @@ def test_a_row_in_unknown_words_is_the_half_that_the_other_import_has_guessed(de
     desk.ledger(imported("2026-01-23", "Oranje", "500.00", SAVINGS, flag="!"))
     rows = "2026-01-20,INTEREST PAID,2.00\n2026-01-23,ZORVANT 7731,-500.00"
     assert desk.classify(desk.statement(rows, SAVINGS)).decisions[1].action is Action.DUPLICATE
+
+
+def test_a_payment_that_a_balance_refuses_is_not_surely_another_cards(desk):
+    other = "Liabilities:Amex"
+    paid = [
+        ("11", "VISA", CARD),
+        ("12", "VISA", CARD),
+        ("11", "AMEX", other),
+        ("12", "AMEX", other),
+    ]
+    past = (entry(f"2025-{m}-28", f"{x} EPAYMENT ACH", f"-3{m}.00", card) for m, x, card in paid)
+    desk.ledger(f"2025-01-01 open {other}\n{''.join(past)}2026-01-29 balance {CARD} 623.00 USD")
+    (decision,) = desk.classify(desk.statement("2026-01-28,VISA EPAYMENT ACH,-311.00")).decisions
+    assert decision.review
+    assert {str(each.label) for each in decision.alternatives[:2]} == {CARD, other}
+
+
+def test_a_payment_to_a_card_that_has_been_replaced_follows_the_new_cards_statement(desk):
+    new, past = (
+        "Liabilities:NewCard",
+        entry("2025-12-28", "SHELL OIL", "-80.00", "Expenses:Fuel", CARD),
+    )
+    moved = entry("2026-01-01", "Card replaced", "80.00", new, CARD)
+    desk.ledger(f"2026-01-01 open {new}\n{past}{moved}")
+    (paid,) = desk.write(desk.statement("2026-01-19,CARD AUTOPAY,-80.00")).decisions
+    assert paid.review and f"its debt has gone to {new}" in str(paid.cause)
+    desk.write(desk.statement("2026-01-19,AUTOMATIC PAYMENT - THANK YOU,80.00", new))
+    assert not {CARD, new} & desk.totals().keys()

@@ -568,3 +568,10 @@ def test_a_card_that_was_just_opened_is_offered_before_idle_accounts():
 
 def test_the_question_gives_no_dates_that_can_be_read_in_two_ways():
     assert "2025-" not in question(household(), csv([("02/06/2025", "KIOSK", "-5.00")])).text
+
+
+def test_a_card_with_a_new_number_is_asked_about_for_rows_like_its_own():
+    text = household().replace(f"open {CARD} USD\n", f'open {CARD} USD\n  last4: "1001"\n')
+    rows = [(*row, "379912345672003") for row in shopping("2025-01", 37)]
+    file = csv([(number, *row) for *row, number in rows], "Account,Date,Description,Amount")
+    assert question(text, file).options[0][0] == CARD
