@@ -1,7 +1,7 @@
-"""Transfers that were under way when an account's books began.
+"""What an account's opening balance has already: older rows, and halves of transfers.
 
-One half is older than that account's first row, and so is in its opening balance. The other half
-then belongs with the opening balances too.
+Of a transfer that was under way when the books began, one half is older than that account's first
+row. The other half then belongs with the opening balances too.
 """
 
 import datetime as dt
@@ -14,10 +14,11 @@ from ledgertot.matching.days import POSTING_DAYS, TRANSIT_DAYS, USUAL_TRANSIT_DA
 from ledgertot.matching.duplicate_entries import is_far_half, is_only_fed, unlike_halves
 from ledgertot.matching.lags import other_half
 from ledgertot.model import Amount, Kind, LedgerIndex, Row, Statement
-from ledgertot.model.candidate import CONFIDENT, Candidate
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 
+_DAY = dt.timedelta(1)
 _NO_SPAN = dt.date.max, dt.date.min
 
 
@@ -28,7 +29,21 @@ class Beginnings:
         self._index = index
         self._statements = [each for each in statements if each.lists_all]
         self._span = cache(self._find_span)
+        self._opening_entry = cache(index.opening_entry)
         self.equity = index.snapshot.opening_account
+
+    def holding(self, row: Row) -> Candidate | None:
+        """The row as a part of its account's opening entry, if it is no later than that.
+
+        It is a fact unless the row may have posted after the bank struck that balance.
+        """
+        opening = self._opening_entry(row.account)
+        # An opening entry is dated on the last day of the old books, or on the first of the new.
+        if not opening or row.date > opening.date - _DAY * ((opening.date + _DAY).day != 1):
+            return None
+        posted = row.second_date or row.date + POSTING_DAYS * _DAY
+        why, is_sure = f"in the opening balance of {opening.date}", posted < opening.date
+        return Candidate((row,), Action.DUPLICATE, 1.0, why, entry=opening, is_fact=is_sure)
 
     def chance(self, account: str, day: dt.date, change: Amount) -> float:
         """That the opening balance has this change, which another bank dates on that day."""
@@ -95,7 +110,7 @@ class Beginnings:
         opened = [day for day in self._opened(account) if day <= first]
         # The diff adds the statement's own, or moves a later one before it.
         known = index.snapshot.accounts.get(account)
-        may_be_padded = not known or known.is_open(first - dt.timedelta(1))
+        may_be_padded = not known or known.is_open(first - _DAY)
         if not opened and may_be_padded and any(_opens_with_money(each, first) for each in own):
             opened = [first]
         is_opened = any((first - day).days < USUAL_TRANSIT_DAYS for day in opened)

@@ -11,7 +11,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.duplicates import Duplicates
 from ledgertot.candidates.events import with_counterparts, with_exchanges, with_numbered_accounts
 from ledgertot.candidates.guesses import Guess, Guesses
-from ledgertot.candidates.instalments import with_stated_parts
+from ledgertot.candidates.instalments import restated, with_stated_parts
 from ledgertot.candidates.known import KnownRows
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow
 from ledgertot.candidates.mistyped import with_other_halves
@@ -79,6 +79,7 @@ class RowSource:
         self._proposed = [
             *facts.values(),
             *revisions,
+            *restated(context, known.statements, self._near_misses),
             *(candidate for own in self._new.values() for candidate in own),
         ]
         self._transfers = Transfers(context, self.rows, rankings)
@@ -228,6 +229,9 @@ class RowSource:
             why = f"the statement of {found[0].label(row)} has no other half for it"
             if (best := max(map(_weight, kept))) < LEAST_USEFUL_GUESS:
                 kept.append(self._unbooked(row, best * LEAD, why))
+        if kept and (older := self._context.beginnings.holding(row)):
+            # Only a balance or the user can tell, and a lost row is the worse error.
+            kept.append(replace(older, weight=max(map(_weight, kept)) / LEAD))
         return kept
 
     def _surer(self, repeat: Candidate) -> Candidate:

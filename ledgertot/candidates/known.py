@@ -1,4 +1,4 @@
-"""Rows that need no search: an id, a reference, a correction or a `skip` rule settles them."""
+"""Rows that need no search: an id, a correction, a `skip` rule or an opening entry settles them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -60,6 +60,8 @@ class KnownRows:
                     facts[row.key] = replace(fact, reason=why, duplicate_of=record.row)
             elif rule := rulings[row.key].skip:
                 facts[row.key] = _fact((row,), Action.SKIPPED, reason=f"by {rule.label}")
+            elif (older := context.beginnings.holding(row)) and older.is_fact:
+                facts[row.key] = older
         return facts | corrections(context, self.statements, facts)
 
     def _recognised(self, statement: Statement, records: Sequence[Record]) -> dict[RowKey, Record]:

@@ -68,6 +68,13 @@ def warnings(
     if not found.solution.stats.complete:
         # Only the command that reads statements has flags for the search.
         yield Cause(Why.CUT_SHORT_BY_FLAGS if job.oracles.given.statements else Why.CUT_SHORT)
+    index = job.oracles.given.snapshot.index
+    for account in dict.fromkeys(each.account for each in job.oracles.given.statements):
+        opening = index.opening_entry(account)
+        held = (c for c in found.chosen if opening and c.is_fact and c.entry is opening)
+        if count := sum(each.rows[0].account == account for each in held):
+            rows = plural(count, "row")
+            yield Cause(Why.OLDER_THAN_BOOKS, account=account, entry=opening, rows=rows)
     for entry, posting in unmatched[:_MOST_NAMED]:
         where = f"{entry.file}:{entry.line}: " if entry.file else ""
         yield Cause(Why.NOT_IN_STATEMENT, where=where, entry=entry, posting=posting)

@@ -81,7 +81,10 @@ def repeats(snapshot: Snapshot) -> Iterator[Double]:
                 held.append(posting[:3])
         # A plugin that spreads one entry over several days copies its id too.
         if original is not entry and _place(original) != _place(entry):
-            yield Double(original, entry, "both have the same stored id", is_certain=True)
+            why = "both have the same stored id"
+            if original.date != entry.date:
+                why += "; if this is another transaction, delete its ledgertot- lines"
+            yield Double(original, entry, why, is_certain=True)
         elif held:
             near = latest.setdefault(held[0] if len(held) == 1 else frozenset(held), [])
             is_transfer = len(held) == len(entry.postings)

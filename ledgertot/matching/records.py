@@ -115,8 +115,17 @@ class LedgerRecords:
         found |= {each.key: each for row in rows for each in self.by_id.get(row.id, ())}
         for key, booked in found.items():
             if key not in self._records:
-                self._records[key] = list(self._of(booked))
+                typed = _without_marks(booked) if self._is_copy(booked) else booked
+                self._records[key] = [replace(r, booked=booked) for r in self._of(typed)]
         return [record for key in found for record in self._records[key]]
+
+    def _is_copy(self, booked: TxnPosting) -> bool:
+        """Whether the user has typed it by copying an imported entry of another day, id and all."""
+        alike = self.by_id.get(stored_id(booked.posting), ())
+        if len(alike) < 2:
+            return False
+        original = min(alike, key=lambda each: abs(bank_date(each) - each.entry.date))
+        return original.entry.date != booked.entry.date
 
     def _of(self, booked: TxnPosting) -> Iterator[Record]:
         entry, posting = booked
@@ -248,6 +257,12 @@ def _netted(records: Iterable[Record], rows: Sequence[Row]) -> Iterator[Record]:
             claims = tuple(claim for record in own for claim in record.claims)
             largest = max(own, key=lambda record: abs(record.amount))
             yield replace(largest, amount=total, claims=claims, is_shared=True)
+
+
+def _without_marks(booked: TxnPosting) -> TxnPosting:
+    entry, posting = booked
+    postings = tuple(p._replace(meta={}) for p in entry.postings)
+    return TxnPosting(entry._replace(postings=postings), postings[entry.postings.index(posting)])
 
 
 def _may_be_an_id(key: str) -> bool:

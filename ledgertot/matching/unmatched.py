@@ -22,11 +22,12 @@ def unmatched_postings(
             # Whatever was bought before the first row posted may be in the download before.
             posted = min(row.second_date or cover.first for row in statement.rows)
             since, before = max(cover.first, posted) + dt.timedelta(1), cover.last
+            opening = index.opening_entry(statement.account)
             for booked in index.postings(statement.account, since, before):
                 # A file that dates its rows by their purchase is cut by when they posted, so
                 # another download may rightly have rows of its first and last days.
                 is_at_edge = cover.margin(booked.entry.date) <= POSTING_DAYS
-                if is_at_edge and stored_id(booked.posting):
+                if (is_at_edge and stored_id(booked.posting)) or booked.entry is opening:
                     continue
                 if booked.posting.number and booked.key not in seen:
                     seen.add(booked.key)

@@ -210,10 +210,7 @@ class Why(Enum):
     PUT_IN_TRANSIT = (
         'The entry of {entry.date} "{entry.text}" now goes to {account}; it is {reason}.'
     )
-    ESTIMATE_REVISED = (
-        'The parts of the entry of {entry.date} "{entry.text}" were estimated. {account} now gets '
-        "{reason}, which meets its balance."
-    )
+    ESTIMATE_REVISED = 'In the entry of {entry.date} "{entry.text}", {account} gets {reason}.'
     GUESS_REVISED = (
         'The entry of {entry.date} "{entry.text}" was {reason}. It now goes to {account}, which '
         "meets a balance."
@@ -237,6 +234,10 @@ class Why(Enum):
     ANSWER_MAY_DOUBLE = (
         '{row.where} "{row.description}" gets an entry of its own. If it is the other half of the '
         "entry of {entry.date}, which has {half.number:,f} in {half.account}, keep only one."
+    )
+    OLDER_THAN_BOOKS = (
+        "The opening balance of {account} on {entry.date} already has {rows} of earlier days. To "
+        "book such rows, give that entry an earlier date and that day's balance."
     )
     CORRECTS_UNKNOWN = (
         '{row.where} "{row.description}" corrects the bank\'s row {row.corrects}, and no entry has '

@@ -175,6 +175,15 @@ class LedgerIndex:
     def is_opening(self, booked: TxnPosting) -> bool:
         return any(self.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
 
+    def opening_entry(self, account: str) -> Entry | None:
+        """The typed entry that gives the account all that it held when its books began."""
+        own = (each for each in self.postings(account) if not any(map(stored_id, each.others)))
+        first = next(own, None)
+        if not first or stored_id(first.posting):
+            return None
+        is_balance = any(each.account == self.snapshot.opening_account for each in first.others)
+        return first.entry if is_balance else None
+
     def has_beginning(self, account: str, before: dt.date) -> bool:
         """Whether it has an opening entry, or is a loan that began at nil with its payout."""
         names = self.snapshot.accounts_under(account)

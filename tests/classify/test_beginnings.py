@@ -162,3 +162,36 @@ def test_a_pad_after_a_typed_opening_stays_without_a_word(desk):
     desk.ledger(text + pad, past=False)
     result = desk.write(desk.statement("2026-01-02,GROCER,-50.00\n2026-01-20,GROCER,-60.00"))
     assert pad in desk.text and not any("The pad" in note for note in result.notes)
+
+
+ARCHIVED = entry("2025-12-31", "Opening balances", "500.00", "Equity:Opening")
+ACROSS_THE_YEARS = """
+    2025-12-12,GREEN GROCER,-60.00,510.00
+    2025-12-15,CORNER CAFE,-4.50,505.50
+    2025-12-30,SHELL OIL,-5.50,500.00
+    2026-01-05,GREEN GROCER,-61.00,439.00
+    2026-01-09,CORNER CAFE,-4.50,434.50
+"""
+
+
+def test_rows_before_an_opening_entry_are_in_it_already(desk):
+    desk.ledger(ARCHIVED, past=False)
+    rows = "\n".join(line.rpartition(",")[0] for line in ACROSS_THE_YEARS.splitlines())
+    result = desk.classify(desk.statement(rows))
+    assert [each.action.value for each in result.decisions] == ["duplicate"] * 2 + ["new"] * 3
+    (warning,) = result.warnings
+    assert "on 2025-12-31 already has 2 rows of earlier days" in warning
+    late = result.decisions[2]
+    assert late.review and "in the opening balance of 2025-12-31" in str(late.cause)
+
+
+def test_a_balance_shows_that_an_opening_entry_has_its_last_days_too(desk):
+    desk.ledger(ARCHIVED, past=False)
+    desk.write(desk.statement(ACROSS_THE_YEARS, header="Date,Description,Amount,Balance"))
+    assert str(desk.totals()[CHECKING]) == "434.50" and desk.errors == []
+
+
+def test_the_day_of_an_opening_entry_that_begins_a_month_is_new(desk):
+    desk.ledger(ARCHIVED.replace("2025-12-31", "2026-01-01"), past=False)
+    (decision,) = desk.classify(desk.statement("2026-01-01,SHELL OIL,-5.50")).decisions
+    assert "duplicate" not in [str(each.label) for each in decision.alternatives]

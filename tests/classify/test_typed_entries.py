@@ -573,3 +573,11 @@ def test_a_shops_words_in_the_reference_column_are_no_id(desk):
     for name, listed in (("a.csv", earlier), ("b.csv", later)):
         desk.write(desk.statement(listed, name=name, header=header))
     assert len(desk.booked()) == 4
+
+
+def test_an_entry_that_is_typed_by_copying_an_imported_one_is_matched(desk):
+    desk.write(january := desk.statement("2026-01-28,SPOTIFY USA,-11.99", CARD, "january.csv"))
+    copy = desk.text[desk.text.index("2026-01-28 ") :].replace("2026-01-28", "2026-02-27")
+    desk.path.write_text(f"{desk.text}\n{copy}", encoding="utf-8")
+    result = desk.write(january, desk.statement("2026-02-27,SPOTIFY USA,-11.99", CARD))
+    assert actions(result) == ["duplicate"] * 2 and desk.errors == []

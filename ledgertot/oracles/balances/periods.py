@@ -270,9 +270,18 @@ def _statement_balances(
         found.append(stated_balances(index, statement))
         if statement.closing_balance is not None:
             found.append(balances_of(index, statement, gaps(statement.account)))
+
+    def is_within_books(balance: Assertion) -> bool:
+        first = index.opening_entry(balance.account)
+        return not first or first.date <= balance.date
+
     for opening, closing in found:
-        if closing:
+        if closing and is_within_books(closing):
             yield closing, Origin.STATEMENT
         # Inside another download it marks no older gap, and would cut a typed entry off its row.
-        if opening and not any(other.spans(opening) for other in found):
+        if (
+            opening
+            and is_within_books(opening)
+            and not any(other.spans(opening) for other in found)
+        ):
             yield opening, Origin.OPENING
