@@ -67,18 +67,8 @@ def take_in(
         files.append(_File(readings, snapshot, read_with_sign))
     if len(accounts) == len(paths):
         accounts = [name for at, name in enumerate(accounts) if at not in orders]
-    paired = pairing.pair([file.statements for file in files], accounts)
     firsts = series_of([file.active for file in files])
-    series = list(dict.fromkeys(firsts))
-    if paired is None and len(accounts) == len(series):
-        each_file = [accounts[series.index(first)] for first in firsts]
-        paired = pairing.pair([file.active for file in files], each_file)
-    if paired is None:
-        count = sum(len(file.active) for file in files)
-        raise ConfigError(
-            f"--account is given {plural(len(accounts), 'time')} for {plural(count, 'statement')}",
-            hint=_advice(files, _guesses(files, config)),
-        )
+    paired = _paired(files, firsts, accounts, config)
     if len(accounts) == 1 < len(files):
         _check_one_account(files, find_account(accounts[0], snapshot, paths[0]), config)
     done: list[Statement] = []
@@ -87,17 +77,9 @@ def take_in(
         for file, named in zip(files, paired, strict=True):
             done += _take_file(file, named, config, done, ask)
     except AmbiguityError as error:
-        if error.question.flag != "--account" and len(series) > 1:
-            hint = (
-                f"{error.hint}\nThe flag holds for every file of a run, so import this one alone."
-            )
+        if hint := _hint_for_run(error, files, firsts, sum(map(len, paired)), config):
             raise AmbiguityError(error.question, hint) from None
-        if error.question.flag != "--account" or sum(map(len, paired)) == 1:
-            raise
-        # One flag alone would be taken for every statement.
-        if all(len(file.active) == 1 for file in files):
-            files = [files[first] for first in series]
-        raise AmbiguityError(error.question, _advice(files, _guesses(files, config))) from None
+        raise
     return [*done, *orders.values()]
 
 
@@ -129,6 +111,36 @@ class _File:
     def versions(self, position: int) -> list[Statement]:
         """One statement under every reading, likeliest first."""
         return [statements[position] for statements in self._alike]
+
+
+def _paired(
+    files: Sequence[_File], firsts: Sequence[int], accounts: Sequence[str], config: Config
+) -> list[dict[int, str]]:
+    """Each file's statements with their named accounts. `firsts` begin each file's series."""
+    paired = pairing.pair([file.statements for file in files], accounts)
+    series = list(dict.fromkeys(firsts))
+    if paired is None and len(accounts) == len(series):
+        each_file = [accounts[series.index(first)] for first in firsts]
+        paired = pairing.pair([file.active for file in files], each_file)
+    if paired is None:
+        count = sum(len(file.active) for file in files)
+        raise ConfigError(
+            f"--account is given {plural(len(accounts), 'time')} for {plural(count, 'statement')}",
+            hint=_advice(files, _guesses(files, config)),
+        )
+    return paired
+
+
+def _hint_for_run(
+    error: AmbiguityError, files: Sequence[_File], firsts: Sequence[int], count: int, config: Config
+) -> str:
+    """Other advice than a question's own, where its flag would reach all `count` statements."""
+    series = [files[first] for first in dict.fromkeys(firsts)]
+    if error.question.flag != "--account":
+        alone = "The flag holds for every file of a run, so import this one alone."
+        return f"{error.hint}\n{alone}" if len(series) > 1 else ""
+    named = series if all(len(file.active) == 1 for file in files) else files
+    return _advice(named, _guesses(named, config)) if count > 1 else ""
 
 
 def _guesses(files: Sequence[_File], config: Config) -> list[str | Question]:

@@ -88,18 +88,29 @@ def repeats(snapshot: Snapshot) -> Iterator[Double]:
         elif held:
             near = latest.setdefault(held[0] if len(held) == 1 else frozenset(held), [])
             is_transfer = len(held) == len(entry.postings)
-            for earlier in near[: -_MOST_COMPARED - 1 : -1]:
-                if (entry.date - earlier.date).days > (USUAL_TRANSIT_DAYS if is_transfer else 0):
-                    break
-                if why := _likeness(earlier, entry, is_transfer=is_transfer):
-                    yield Double(earlier, entry, why)
-                    break
+            if near and (double := _among(near, entry, is_transfer=is_transfer)):
+                yield double
             near.append(entry)
-            for own, far in permutations(entry.postings) if is_transfer and len(held) == 2 else ():
-                if is_far_half(TxnPosting(entry, far)) and (
-                    half := guessed_half(snapshot.index, as_row(entry, own), far.account)
-                ):
-                    yield Double(half.entry, entry, _FROM_BOTH)
+            if is_transfer and len(held) == 2:
+                yield from _from_both_banks(snapshot.index, entry)
+
+
+def _among(earlier: Sequence[Entry], entry: Entry, *, is_transfer: bool) -> Double | None:
+    """The latest of the `earlier` entries with its amounts that it may repeat."""
+    for each in earlier[: -_MOST_COMPARED - 1 : -1]:
+        if (entry.date - each.date).days > (USUAL_TRANSIT_DAYS if is_transfer else 0):
+            break
+        if why := _likeness(each, entry, is_transfer=is_transfer):
+            return Double(each, entry, why)
+    return None
+
+
+def _from_both_banks(index: LedgerIndex, transfer: Entry) -> Iterator[Double]:
+    for own, far in permutations(transfer.postings):
+        if is_far_half(TxnPosting(transfer, far)) and (
+            half := guessed_half(index, as_row(transfer, own), far.account)
+        ):
+            yield Double(half.entry, transfer, _FROM_BOTH)
 
 
 def is_far_half(booked: TxnPosting) -> bool:

@@ -116,7 +116,14 @@ class Conversation:
             yield from self._book(draft, _SKIP if key == keys.SKIP else _DUPLICATE)
         elif key == keys.SPLIT:
             yield from self._split(draft)
-        elif key == keys.PAYEE:
+        elif key == keys.ACCEPT_REST:
+            yield from self._report([], review.accept_the_rest())
+        else:
+            yield from self._act_short_of_answering(key, draft, head)
+
+    def _act_short_of_answering(self, key: str, draft: _Draft, head: Draw) -> Dialog[None]:
+        review, question = self._review, draft.question
+        if key == keys.PAYEE:
             now = question.decisions[0].payee if draft.payee is None else draft.payee
             payee = yield from ask_text(head, "Who is the other party?", "Payee: ", now)
             draft.payee = draft.payee if payee is None else payee
@@ -128,8 +135,6 @@ class Conversation:
             review.ask_apart(question)
         elif key in (keys.LATER, keys.FINISH):
             self._postpone([question] if key == keys.LATER else review.questions)
-        elif key == keys.ACCEPT_REST:
-            yield from self._report([], review.accept_the_rest())
         elif key == UNDO:
             self.undo()
         elif key == keys.HELP:

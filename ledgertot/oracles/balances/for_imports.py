@@ -32,7 +32,6 @@ from ledgertot.oracles.balances.oracle import (
     Gaps,
     Selection,
     Status,
-    is_about_principal,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
@@ -43,6 +42,11 @@ from ledgertot.oracles.balances.row_hints import (
     fitting_rows,
     is_into,
     row_afterwards,
+)
+from ledgertot.oracles.balances.split_parts import (
+    is_about_principal,
+    lacks_an_instalment,
+    other_interest,
 )
 from ledgertot.oracles.balances.unposted import UnpostedEntries
 from ledgertot.oracles.base import Objection, Target
@@ -239,7 +243,7 @@ class ImportBalanceOracle(BalanceOracle):
         estimated = self.gaps_left(first, stretched=False)
 
         def price(period: AssertionPeriod, gap: int) -> float:
-            if self._lacks_an_instalment(period, estimated.get(period, Decimal())):
+            if lacks_an_instalment(self.index, period, estimated.get(period, Decimal())):
                 return prices.LOWEST_PRICE
             is_elsewhere = self._pending.is_fed_elsewhere(period)
             return min(usual(period, gap), prices.AWAITED_PRICE if is_elsewhere else math.inf)
@@ -350,7 +354,7 @@ class ImportBalanceOracle(BalanceOracle):
         yield from row_afterwards(period, gap, selection)
         if self._lacks_minus(period):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
-        yield from self._interest(period, gap, selection)
+        yield from other_interest(self.index, period, gap, selection.by_row)
         yield from unopened(self.index, period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)

@@ -28,6 +28,9 @@ from ledgertot.oracles.balances.oracle import (
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, assertion_periods
+from ledgertot.oracles.balances.split_parts import (
+    other_interest,
+)
 from ledgertot.oracles.base import Objection, Refusal, Target
 from ledgertot.search import Window
 
@@ -280,7 +283,10 @@ class RepairBalanceOracle(BalanceOracle):
         causes = list(hints.values())[: max(_MOST_NAMED, len(found))]
         if not found:
             causes = [*late, *causes, *self._by_payee(period, gap, selection)]
-            causes += [*self._interest(period, gap, selection), *unopened(self.index, period)]
+            causes += [
+                *other_interest(self.index, period, gap, selection.by_row),
+                *unopened(self.index, period),
+            ]
             causes.append(self._guess(period, gaps))
         return Status.UNEXPLAINED, causes
 

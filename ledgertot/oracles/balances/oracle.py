@@ -13,22 +13,20 @@ from itertools import chain
 from ledgertot.model import (
     Amount,
     Assertion,
-    Kind,
     LedgerIndex,
     Pad,
     Row,
     TxnPosting,
     decimal_places,
-    is_under,
 )
-from ledgertot.model.candidate import AmountRange, BalanceChange, Candidate
-from ledgertot.model.causes import Cause, Why
-from ledgertot.model.rows import is_round
+from ledgertot.model.candidate import BalanceChange, Candidate
+from ledgertot.model.causes import Cause
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
 from ledgertot.oracles.balances.hints import older_gap
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin, Periods
+from ledgertot.oracles.balances.split_parts import fitted_splits
 from ledgertot.oracles.base import PRICE, Objection, Refusal, Span, Target
 from ledgertot.search import Constraint, Problem, Window
 
@@ -38,8 +36,6 @@ SAMPLE_ENTRIES = 500
 _HABITS = dt.timedelta(365)
 # A household's month, for which the floors of the proposers' probabilities are meant.
 _USUAL_ROWS = 100
-# In a month or two, an instalment's principal grows by no more than this share.
-_PRINCIPAL_DRIFT = Decimal("0.03")
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
@@ -230,40 +226,8 @@ class BalanceOracle(ABC):
             for period, (low, high) in shifts.items():
                 if low != high and period in self.judged:
                     free[period].append(candidate)
-        if not free:
-            return {}
-        fitted: dict[Candidate, Candidate] = {}
-        changes = [change for each in chosen for change in self._supposed_changes(each)]
-        # An account's own assertion knows more than its parent's.
-        for period in sorted(free, key=lambda p: (-p.account.count(":"), p.date)):
-            ranges = {
-                split: each
-                for split in free[period]
-                for each in fitted.get(split, split).amount_ranges
-                if is_under(each.account, period.account)
-            }
-            gaps = self.periods.remaining(changes)
-            older = gaps[period.previous] if period.previous else Decimal()
-            if self._lacks_an_instalment(period, gaps[period] - older):
-                continue  # Several estimates could take that up between them, and hide it.
-            rooms = list(ranges.values())
-            whole = [] if self._lacks_an_instalment(period, older) else _shares(gaps[period], rooms)
-            shares = whole or _shares(gaps[period] - older, rooms)
-            for split, share in zip(ranges, shares, strict=False):
-                now = fitted.get(split, split)
-                fitted[split] = now.fitted(ranges[split], share, period.account, period.date)
-                changes += (old._replace(number=-old.number) for old in now.balance_changes())
-                changes += fitted[split].balance_changes()
-        return fitted
-
-    def _lacks_an_instalment(self, period: AssertionPeriod, gap: Decimal) -> bool:
-        """Whether a loan or its balance lacks about the principal of its last instalment."""
-        if not gap or self.index.snapshot.kind(period.account) is not Kind.LIABILITY:
-            return False
-        return any(
-            last.is_split and is_about_principal(abs(gap), last.posting.number)
-            for last in self.index.postings(period.account, before=period.date)[-1:]
-        )
+        changes = (change for each in chosen for change in self._supposed_changes(each))
+        return fitted_splits(self.index, self.periods, free, changes) if free else {}
 
     def results(
         self, selection: Selection, opened: Iterable[BalanceChange] = ()
@@ -430,42 +394,12 @@ class BalanceOracle(ABC):
     ) -> tuple[Status, Sequence[Cause]]:
         """Whether a failing assertion is pending or unexplained, and why."""
 
-    def _interest(
-        self, period: AssertionPeriod, gap: Decimal, selection: Selection
-    ) -> Iterator[Cause]:
-        """That a loan's gap may be in the interest of the period's payments."""
-        loan = period.account
-        if is_round(gap) or not self.index.is_loan(loan):
-            return
-        booked = self.index.postings(loan, period.since, period.date)
-        paid = [(each.entry.date, each.posting.number, each.is_split) for each in booked]
-        paid += (
-            (row.date, posting.amount.number, len(chosen.postings) > 1)
-            for row, chosen in selection.by_row
-            if not chosen.entry and period.since <= row.date < period.date
-            for posting in chosen.postings
-            if posting.account == loan
-        )
-        paid = [(day, principal, is_split) for day, principal, is_split in paid if principal > 0]
-        if not abs(gap) < sum(each[1] for each in paid):
-            return
-        if any(is_split for *_, is_split in paid):
-            if not self._lacks_an_instalment(period, gap):
-                yield Cause(Why.OTHER_INTEREST, date=min(paid)[0])
-        elif gap < 0:
-            yield Cause(Why.MISSING_INTEREST, date=min(paid)[0])
-
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         return older_gap(self.index, period)
 
 
 def fails(period: AssertionPeriod, gaps: Gaps) -> bool:
     return abs(gaps[period]) > period.tolerance
-
-
-def is_about_principal(number: Decimal, principal: Decimal) -> bool:
-    """Whether it may be the principal of a neighbouring instalment."""
-    return abs(number - principal) <= principal * _PRINCIPAL_DRIFT
 
 
 def _only_inherits(period: AssertionPeriod, gaps: Gaps) -> bool:
@@ -481,17 +415,3 @@ def _only_inherits(period: AssertionPeriod, gaps: Gaps) -> bool:
 def _less(constraint: Constraint, cost: float) -> Constraint:
     windows = tuple(replace(w, cost=max(0.0, w.cost - cost)) for w in constraint.windows)
     return replace(constraint, windows=windows, price=constraint.price - cost)
-
-
-def _shares(gap: Decimal, ranges: Sequence[AmountRange]) -> list[Decimal]:
-    """Divide `gap` by each split's room to move; nothing if they have not enough."""
-    rooms = [each.more if gap > 0 else each.less for each in ranges]
-    room = sum(rooms, Decimal())
-    if not ranges or abs(gap) > room:
-        return []
-    shares = []
-    for own in rooms:
-        share = round(gap * own / room, decimal_places(own)) if own != room else gap
-        shares.append(share)
-        gap, room = gap - share, room - own
-    return shares

@@ -9,8 +9,9 @@ from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.causes import Cause, Why
-from ledgertot.oracles.balances.oracle import Selection, is_about_principal
+from ledgertot.oracles.balances.oracle import Selection
 from ledgertot.oracles.balances.periods import AssertionPeriod
+from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.payees.names import merchant_key
 
 # More than a handful of hints is a list that nobody reads.

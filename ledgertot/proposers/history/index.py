@@ -2,11 +2,12 @@
 
 import datetime as dt
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 
 import numpy as np
 
 from ledgertot.matching.days import TRANSIT_DAYS
-from ledgertot.model import Account, Entry, Kind, Row, Snapshot, metadata
+from ledgertot.model import Account, Entry, Kind, Posting, Row, Snapshot, metadata
 from ledgertot.payees.known import KnownPayees, is_typed_name
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
@@ -98,10 +99,7 @@ class Examples:
             written = entry.text
             for account, label, positions in sides:
                 posting = postings[positions[0]]
-                number = posting.number
-                for position in positions[1:]:
-                    if postings[position].currency == posting.currency:
-                        number += postings[position].number
+                number = _total(postings, positions) if positions[1:] else posting.number
                 if not number:
                     continue
                 wording = metadata.bank_text(entry, posting) or written
@@ -110,15 +108,11 @@ class Examples:
                     also = {self._text(words) for words in (written, entry.payee) if words}
                     for alias in sorted(also - {text}):
                         aliases += (len(amounts), alias)
-                if is_typed_name(name := entry.name):
-                    self.payees.setdefault(self._text(name), len(amounts))
-                    self.has_narrations |= not entry.payee
-                    if entry.payee and entry.narration.isalpha():
-                        # "Costco" "Gas" is the whole name of a row that says "COSTCO GAS".
-                        self.payees.setdefault(self._text(written), len(amounts))
+                if is_named := is_typed_name(entry.name):
+                    self._add_payee(entry, len(amounts))
                 if wording is not written:
                     self.bank_texts.setdefault(text, len(amounts))
-                typed.append(wording is written and is_typed_name(name))
+                typed.append(wording is written and is_named)
                 currency = currencies.setdefault(posting.currency, len(currencies))
                 facts += (entry.date.toordinal(), account, label, currency, text, len(self.texts))
                 amounts.append(float(number))
@@ -131,6 +125,13 @@ class Examples:
         self.typed = np.array(typed, bool)
         # An example is also found by the user's own words, and by its payee alone.
         self.alias_example, self.alias_text = np.array(aliases, np.int64).reshape(-1, 2).T
+
+    def _add_payee(self, entry: Entry, example: int) -> None:
+        self.payees.setdefault(self._text(entry.name), example)
+        self.has_narrations |= not entry.payee
+        if entry.payee and entry.narration.isalpha():
+            # "Costco" "Gas" is the whole name of a row that says "COSTCO GAS".
+            self.payees.setdefault(self._text(entry.text), example)
 
     def _is_opening(self, names: tuple[str, ...]) -> bool:
         """Whether the entry is an opening balance, which says nothing of where rows go."""
@@ -163,6 +164,12 @@ class Examples:
             number = self.texts.setdefault(search_text(shape), len(self.texts))
             self._shapes[shape] = number
         return number
+
+
+def _total(postings: Sequence[Posting], positions: Sequence[int]) -> Decimal:
+    """Of one account's postings, in the first one's currency."""
+    own = [postings[position] for position in positions]
+    return sum((each.number for each in own if each.currency == own[0].currency), Decimal())
 
 
 KINDS = tuple(Kind)
