@@ -1,6 +1,5 @@
 """Rows that an earlier release read otherwise, and so stored under another id."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,8 +11,6 @@ from ledgertot.model import LedgerIndex, Row, Statement
 from ledgertot.model.metadata import bank_text, row_id, stored_id
 from ledgertot.statements import vocabulary
 from ledgertot.statements.decoding import garbled_forms
-
-_NOTES = re.compile("code|reference", re.IGNORECASE)
 
 
 def with_stored_ids(index: LedgerIndex, statement: Statement) -> Statement:
@@ -44,6 +41,8 @@ def _earlier_forms(row: Row, texts: set[str]) -> Iterator[Row]:
     """`texts` are those that the ledger has for the row's amount."""
     if row.foreign:  # OFX rows that the bank had not converted were left so.
         yield replace(row, amount=row.foreign.number, currency=row.foreign.currency)
+    if row.without_notes:
+        yield replace(row, description=row.without_notes)
     if not all(map(str.isascii, texts)):
         yield from (replace(row, description=text) for text in garbled_forms(row.description))
     words = Counter(row.description.split())
@@ -52,9 +51,4 @@ def _earlier_forms(row: Row, texts: set[str]) -> Iterator[Row]:
         if len(text) > len(row.description) and words < (had := Counter(text.split())):
             more = " ".join((had - words).elements())
             if vocabulary.cells("bare_direction").whole(more) or more in row.columns.values():
-                yield replace(row, description=text)
-        # A payer's code and reference were no part of it.
-        elif (lacking := words - Counter(text.split())) and words > Counter(text.split()):
-            cells = (cell for header, cell in row.columns.items() if _NOTES.search(header))
-            if lacking.keys() <= set(" ".join(cells).split()):
                 yield replace(row, description=text)

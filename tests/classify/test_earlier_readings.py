@@ -59,3 +59,10 @@ def test_what_the_release_imported_is_recognised(desk, data, stored):
     assert actions(result) == ["duplicate"] * len(stored)
     assert not any(reviews(result))
     assert [decision.id for decision in result.decisions] == [each[2] for each in stored]
+
+
+def test_a_rule_for_the_text_without_its_reference_still_holds(desk):
+    rules = desk.rules('version = 1\n[[rule]]\nequals = "Holiday Space"\nskip = true\n')
+    header = "Date,Counter Party,Reference,Amount"
+    row = desk.statement("2026-01-15,Holiday Space,Summer trip,-50.00", header=header)
+    assert actions(desk.classify(row, rules=rules)) == ["skipped"]

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.statements.reading import statement
 
 
@@ -47,3 +49,10 @@ def test_the_words_in_a_reference_column_are_text():
         ("Ann Lee", "8841-02"),
         ("Ann Lee", ""),
     ]
+
+
+@pytest.mark.parametrize("header", ["Amount(in Rs)", "Amount in INR", "Amount (in $)"])
+def test_an_amount_in_a_currency_is_not_money_in(header):
+    rows = "2025-03-03,Zomato,487.00,\n2025-03-26,BBPS,1445.00,CR\n"
+    found = statement(f"Date,Details,{header},BillingAmountSign\n{rows}").rows
+    assert [row.amount for row in found] == [-487, 1445]

@@ -10,12 +10,12 @@ from itertools import combinations, groupby, islice, pairwise, product
 from ledgertot.statements import vocabulary
 from ledgertot.statements.bad_rows import excerpt
 from ledgertot.statements.readings import Choices
-from ledgertot.statements.table.grid import MONEY_TAGS, SAMPLE, Column, TransactionTable
+from ledgertot.statements.table.grid import MONEY_TAGS, SAMPLE, Column, TransactionTable, tags_of
 from ledgertot.statements.table.roles import ColumnRoles, pick
 from ledgertot.statements.table.running_balance import CONVINCING_STEPS, RunningBalance
 from ledgertot.statements.table.titles import read_title
 from ledgertot.statements.values.amounts import marks_shown, parse_amount
-from ledgertot.statements.values.currencies import code_of
+from ledgertot.statements.values.currencies import code_of, split_off
 from ledgertot.statements.values.dates import may_mean_date
 from ledgertot.support.errors import StatementError
 
@@ -145,6 +145,7 @@ class AmountSourceFinder:
 
     def _by_header(self, currency: str | None) -> list[tuple[object, AmountSource]]:
         debits, credits = self._sided("debit"), self._sided("credit")
+        credits = [column for column in credits if debits or not _is_amount_in_currency(column)]
         payments = [column for column in self._named() if "payment" in column.tags]
         if debits or credits:
             debits, credits = debits or payments, credits or payments
@@ -327,3 +328,10 @@ class AmountSourceFinder:
 
 def _looks_like_money(column: Column) -> bool:
     return any(not cell.strip("'").isdecimal() for cell in column.sample if parse_amount(cell))
+
+
+def _is_amount_in_currency(column: Column) -> bool:
+    """Whether "in" may only lead to a currency, as in "Amount in USD"."""
+    rest = split_off(column.header)[0]
+    *name, last = vocabulary.words(rest) or [""]
+    return rest != column.header and last == "in" and "amount" in tags_of(" ".join(name))

@@ -369,7 +369,7 @@ class _TableBody:
         balances: Sequence[Decimal | None],
     ) -> tuple[Row, ...]:
         amounts = [_ZERO if a is None else a or abs(a) for a in money.amounts]  # No "-0.00".
-        descriptions, payees, memos = self.texts.of_rows(amounts)
+        descriptions, payees, memos, without_notes = self.texts.of_rows(amounts)
         foreign = {
             n: Amount(each.number.copy_sign(amounts[n]), each.currency)
             for n, each in self.foreign.items()
@@ -393,6 +393,7 @@ class _TableBody:
             foreign=map(foreign.get, count()),
             fee=[fee if fee > 0 else None for fee in money.fees] or repeat(None),
             columns=self._by_header,
+            without_notes=without_notes,
         )
         if money.skipped:
             kept = (row for row in rows if row.index not in money.skipped)

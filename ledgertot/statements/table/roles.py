@@ -35,8 +35,10 @@ class ColumnRoles:
     """For rows with neither payee nor description."""
     category: Column | None
     bank_id: Column | None
-    notes: Column | None
-    """The id's column, if banks also put a payer's words under its header."""
+    notes: list[Column]
+    """A payer's code and reference."""
+    notes_are_words: bool
+    """Otherwise a cell may be words or an id, and the column may be `bank_id` too."""
     statuses: list[Column]
     fee: Column | None
     account: Column | None
@@ -81,11 +83,12 @@ def find_roles(table: TransactionTable, options: ReadOptions) -> ColumnRoles:
         spare = [column for column in table.columns if _holds_words(column)]
     unnamed = [] if named or payees else [c for c in spare if c.tags <= {"product"}]
     detected = _continued(named, spare) or unnamed
-    detected += (c for c in _payment_fields(table) if c not in (*detected, *payees))
     told = [c for c in detected if not (_only_directs(c) or _is_status(c))]
     descriptions = pick(table, options, "description_column", told if told or payees else detected)
-    bank_id = first("id_column", "id", lambda c: c not in descriptions and not c.holds_dates)
-    is_chosen = options.id_column or options.description_column
+    notes = [] if options.description_column else _notes(table, [*descriptions, *payees])
+    are_words = any("id" not in column.tags for column in notes)
+    texts = [*descriptions, *(notes if are_words else ())]
+    bank_id = first("id_column", "id", lambda c: c not in texts and not c.holds_dates)
     return ColumnRoles(
         dates=dates,
         time=next((c for c in table.tagged("time") if not c.holds_dates), None),
@@ -94,7 +97,8 @@ def find_roles(table: TransactionTable, options: ReadOptions) -> ColumnRoles:
         spare_texts=[column for column in spare if column not in descriptions],
         category=first("category_column", "category"),
         bank_id=bank_id,
-        notes=bank_id if bank_id and not is_chosen and _is_headed(bank_id, "reference") else None,
+        notes=[column for column in notes if not (options.id_column and column is bank_id)],
+        notes_are_words=are_words,
         statuses=pick(
             table, options, "status_column", _status_columns(table, descriptions, payees)
         ),
@@ -142,17 +146,12 @@ def _continued(named: list[Column], spare: list[Column]) -> list[Column]:
     return found
 
 
-def _payment_fields(table: TransactionTable) -> list[Column]:
-    """New Zealand's "Particulars, Code, Reference", all three of which the payer fills in."""
-    fields = [
-        [column for column in table.columns if _is_headed(column, *headers)]
-        for headers in (("particulars",), ("code", "analysiscode"), ("reference",))
-    ]
-    return [column for own in fields for column in own] if all(fields[:2]) else []
-
-
-def _is_headed(column: Column, *headers: str) -> bool:
-    return vocabulary.letters(column.header) in headers
+def _notes(table: TransactionTable, taken: list[Column]) -> list[Column]:
+    """A Reference column. In New Zealand a payer fills in "Particulars, Code, Reference"."""
+    headers = [vocabulary.letters(column.header) for column in table.columns]
+    wanted = ("code", "analysiscode", "reference") if "particulars" in headers else ("reference",)
+    found = (table.columns[headers.index(each)] for each in wanted if each in headers)
+    return [column for column in found if column not in taken and not column.holds_dates]
 
 
 def _payees(texts: list[Column]) -> list[Column]:

@@ -24,9 +24,11 @@ class RowTexts:
         for n, i in enumerate(lines.rows if lines.more_text else ()):
             if i in lines.more_text:
                 self._memos[n] = _join([self._memos[n], *map(_tidy, lines.more_text[i])])
-        for n, note in enumerate(self._tidied(roles.notes) if roles.notes else ()):
-            if is_note(note):
-                self._memos[n] = _join([self._memos[n], note])
+        self._bare_memos = list(self._memos)
+        for column in roles.notes:
+            for n, note in enumerate(self._tidied(column)):
+                if roles.notes_are_words or is_note(note):
+                    self._memos[n] = _join([self._memos[n], note])
         self._parties = {column: self._tidied(column) for column in roles.payees}
 
     def clues(self, n: int) -> str:
@@ -35,15 +37,23 @@ class RowTexts:
         return _join([*types, *(cells[n] for cells in self._parties.values()), self._memos[n]])
 
     def of_rows(self, amounts: Sequence[Decimal]) -> tuple[Sequence[str], ...]:
-        """The descriptions, the payees and the memos."""
+        """The descriptions, the payees, the memos, and the descriptions that notes have changed."""
         payees = self._payees(amounts)
+        descriptions, memos = self._described(payees, self._memos)
+        if not self._roles.notes:
+            return descriptions, payees, memos, [""] * len(payees)
+        pairs = zip(self._described(payees, self._bare_memos)[0], descriptions, strict=True)
+        return descriptions, payees, memos, [bare if bare != whole else "" for bare, whole in pairs]
+
+    def _described(self, payees: Sequence[str], said: Sequence[str]) -> tuple[Sequence[str], ...]:
+        """The descriptions and the memos."""
         if not self._parties:
-            return [memo or self._spare(n) for n, memo in enumerate(self._memos)], payees, payees
-        pairs = enumerate(zip(payees, self._memos, strict=True))
+            return [memo or self._spare(n) for n, memo in enumerate(said)], payees
+        pairs = enumerate(zip(payees, said, strict=True))
         memos = [
             memo if memo != payee else "" if payee else self._spare(n) for n, (payee, memo) in pairs
         ]
-        return [f"{p} {m}".strip() for p, m in zip(payees, memos, strict=True)], payees, memos
+        return [f"{p} {m}".strip() for p, m in zip(payees, memos, strict=True)], memos
 
     def _spare(self, n: int) -> str:
         return _join(_tidy(column.cells[self._rows[n]]) for column in self._roles.spare_texts)
