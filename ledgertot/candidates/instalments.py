@@ -10,6 +10,7 @@ from itertools import groupby
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMisses
 from ledgertot.candidates.refits import revised_parts
+from ledgertot.candidates.source import LEAD
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import (
     Amount,
@@ -38,12 +39,8 @@ def with_stated_parts(
     stated = dict(rankings)
     free = [row for each in statements if not each.kind for row in each.rows if row.key in rankings]
     for loan in statements:
-        escrow, amounts = _escrow_of(loan, statements), {-row.amount for row in free}
-        for paid in _as_the_bank_has_them(loan.instalments, amounts):
-            near = [row for row in free if _is_payment(row, paid, loan)]
-            if not near:
-                continue
-            free.remove(row := min(near, key=lambda row: abs(row.date - paid.date)))
+        escrow = _escrow_of(loan, statements)
+        for paid, row, is_alone in _with_rows(loan, free):
             ranking = rankings[row.key]
             like = (s.like[0] for s in ranking.suggestions if loan.account in s.accounts and s.like)
             parts = _parts(paid, row, loan.account, escrow, next(like, None), costs)
@@ -53,7 +50,7 @@ def with_stated_parts(
                 f"split as {loan.name} says",
                 "history",
                 amounts=tuple(parts.values()),
-                needs_review=len(near) > 1 or costs.placeholder in parts,
+                needs_review=not is_alone or costs.placeholder in parts,
             )
             rest = (
                 replace(each, probability=each.probability * (1 - _SURE))
@@ -71,21 +68,39 @@ def restated(
     """The lender's split for each instalment that an earlier import could only estimate."""
     for loan in (each for each in statements if each.instalments):
         days, escrow = [each.date for each in loan.instalments], _escrow_of(loan, statements)
-        free = [
-            (booked, as_row(booked.entry, bank))
+        rows = [
+            (as_row(booked.entry, bank), booked)
             for booked in context.index.postings(loan.account, min(days) - _NEAR, max(days) + _NEAR)
             for bank in booked.others
             if stored_id(bank) and not stored_id(booked.posting)
         ]
-        for paid in _as_the_bank_has_them(loan.instalments, {-row.amount for _, row in free}):
-            near = [at for at, (_, row) in enumerate(free) if _is_payment(row, paid, loan)]
-            if len(near) != 1:
-                continue
-            booked, row = free.pop(near[0])
+        principals = {row.key: booked for row, booked in rows}
+        for paid, row, _ in _with_rows(loan, [row for row, _ in rows]):
+            booked = principals[row.key]
             parts = _parts(paid, row, loan.account, escrow, booked.entry, costs)
             if edits := _edits(context, booked, row, parts, costs.placeholder):
-                more, odds = paid.principal - booked.posting.number, _SURE / (1 - _SURE)
-                yield revised_parts(booked, edits, odds, more, f"as {loan.name} says")
+                # The user may have corrected a confirmed entry with another, so that one
+                # changes only for a balance.
+                weight = LEAD if is_open_guess(booked.entry) else 1 / LEAD
+                more = paid.principal - booked.posting.number
+                yield revised_parts(booked, edits, weight, more, f"as {loan.name} says")
+
+
+def _with_rows(loan: Statement, free: list[Row]) -> Iterator[tuple[Instalment, Row, bool]]:
+    """Each instalment with the nearest row of its amount, and whether no other row is near.
+
+    It takes those rows out of `free`.
+    """
+    for paid in _as_the_bank_has_them(loan.instalments, {-row.amount for row in free}):
+        near = [
+            row
+            for row in free
+            if (row.amount, row.currency) == (-paid.total, loan.currency or row.currency)
+            and abs(row.date - paid.date) <= _NEAR
+        ]
+        if near:
+            free.remove(row := min(near, key=lambda row: abs(row.date - paid.date)))
+            yield paid, row, len(near) == 1
 
 
 def _edits(
@@ -110,11 +125,6 @@ def _edits(
     postings = [NewPosting(name, Amount(part, repaid.currency)) for name, part in parts.items()]
     settled = [EditHeader(entry, flag="*")] if is_guess else []
     return *side.split_into(postings), *settled
-
-
-def _is_payment(row: Row, paid: Instalment, loan: Statement) -> bool:
-    is_same = (row.amount, row.currency) == (-paid.total, loan.currency or row.currency)
-    return is_same and abs(row.date - paid.date) <= _NEAR
 
 
 def _escrow_of(loan: Statement, statements: Sequence[Statement]) -> str:
@@ -142,15 +152,23 @@ def _parts(
         if posting.number > 0 and posting.account not in (loan, escrow)
     }
     parts = {loan: paid.principal, **({escrow: paid.escrow} if escrow else {})}
-    for concept, part in (
-        ("interest-paid", paid.interest),
-        ("", Decimal() if escrow else paid.escrow),
-        ("bank-fees", paid.fees),
+    named = {
+        "interest-paid": paid.interest,
+        "": 0 if escrow else paid.escrow,
+        "bank-fees": paid.fees,
+    }
+    found: dict[str, str] = {}
+    # The closest first, so that an escrow which has not changed keeps its account.
+    for _, concept, account in sorted(
+        (abs(usual[name] - part), concept, name)
+        for concept, part in named.items()
+        for name in (usual if part else ())
     ):
+        if account not in found.values():
+            found.setdefault(concept, account)
+    for concept, part in named.items():
         if part:
-            account = min(usual, key=lambda name: abs(usual[name] - part), default="")
-            usual.pop(account, None)
-            account = account or (
+            account = found.get(concept) or (
                 costs.account(concept, row, loan) if concept else costs.placeholder
             )
             parts[account] = parts.get(account, Decimal()) + part

@@ -86,7 +86,7 @@ class LoanRows(Generic[Key]):
     def _matured(
         self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
     ) -> Iterator[tuple[Key, float, NearMiss]]:
-        """The rows that probably empty an account, and bring more than it held."""
+        """The rows that probably bring a deposit back, and more than it was."""
         deposit = period.account
         for key, each in rows.items():
             taken = each.part_in([deposit])
@@ -95,7 +95,7 @@ class LoanRows(Generic[Key]):
             # One that is rolled over is emptied all the same.
             held = self._index.balance(deposit, period.currency, each.row.date)
             is_emptied = not period.assertion.amount.number or held == -(gap + taken)
-            if is_emptied and (found := self._costs.matured(each.row, deposit, gap + taken)):
+            if found := self._costs.matured(each.row, deposit, gap + taken, is_emptied=is_emptied):
                 yield key, max(each.chance(deposit), _TO_LENDER), found
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:

@@ -1,13 +1,15 @@
 """A row that misses a loan's gap by a cost: a payout less a fee, or a payment with interest."""
 
+import datetime as dt
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache, cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
-from ledgertot.model import Amount, Kind, LedgerIndex, Row, decimal_places
+from ledgertot.model import Amount, Kind, LedgerIndex, Row, TxnPosting, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_confirmed
@@ -95,18 +97,17 @@ class NearMisses:
         what = "paid out less a fee" if is_payout else "a payment with interest"
         return NearMiss(postings, share, f"{what} of {cost:,f}")
 
-    def matured(self, row: Row, deposit: str, gap: Decimal) -> NearMiss | None:
-        """A deposit that comes back with interest. `gap` is what it has to give back."""
+    def matured(self, row: Row, deposit: str, gap: Decimal, *, is_emptied: bool) -> NearMiss | None:
+        """A deposit that comes back with interest. `gap` is what it has to give back.
+
+        That is one of the account's deposits, or all of them if it `is_emptied`.
+        """
         currency = currency_of(row)
         gap = self._index.quantize(gap, currency)
         earned = self._index.quantize(row.amount, currency) + gap
-        held = self._index.postings(deposit, before=row.date)
-        days = (row.date - held[0].entry.date).days if held else 0
-        # Money that has come and gone is an advance or a savings account, and no fixed deposit.
-        # One that is rolled over comes back on the same day.
-        by_day = groupby(held, key=lambda each: each.entry.date)
-        is_fixed = all(sum(each.posting.number for each in own) >= 0 for _, own in by_day)
-        if not (is_fixed and 0 < earned <= -gap * days * _MOST_EARNED):
+        held = _deposits_left(self._index.postings(deposit, before=row.date))
+        since = next((day for day, number in held if is_emptied or number == -gap), row.date)
+        if not 0 < earned <= -gap * (row.date - since).days * _MOST_EARNED:
             return None
         postings = (
             NewPosting(deposit, Amount(gap, currency)),
@@ -146,3 +147,17 @@ class NearMisses:
         fits.sort(key=merit)
         usable = (f.account for f in fits if not f.account.refusal(row.date, currency_of(row)))
         return next((account.name for account in usable), self.placeholder)
+
+
+def _deposits_left(booked: Sequence[TxnPosting]) -> list[tuple[dt.date, Decimal]]:
+    """Oldest first. There are none where money comes and goes freely, as in a savings account."""
+    left: list[tuple[dt.date, Decimal]] = []
+    # One that is rolled over comes back on the same day.
+    for day, own in groupby(booked, key=lambda each: each.entry.date):
+        if (moved := sum((each.posting.number for each in own), Decimal())) >= 0:
+            left.append((day, moved))
+        elif whole := next((each for each in left if each[1] == -moved), None):
+            left.remove(whole)
+        else:
+            return []
+    return left

@@ -200,3 +200,22 @@ def test_repair_moves_a_flagged_instalment_whole_to_the_loan_that_lacks_it(desk)
     repair.write(repair.run())
     assert desk.errors == [] and desk.text.count(" ! ") == 2
     assert desk.totals()[cost] == 300 + 297 + 293 + 289 + 286
+
+
+def test_a_confirmed_instalment_that_another_entry_corrects_stays(desk):
+    desk.write(desk.statement(PAID))
+    corrected = entry("2026-01-12", "Interest was lower", "4.52", INTEREST, LOAN)
+    desk.path.write_text(f"{desk.text.replace(' ! ', ' * ')}\n{corrected}", encoding="utf-8")
+    result = desk.write(desk.statement(JANUARY, LOAN, header=HEADER))
+    assert statuses(result) == {LOAN: "holds"} and not result.notes
+
+
+def test_a_lenders_parts_keep_an_unchanged_escrow_in_its_account(desk):
+    bank = '    ledgertot-id: "1:0123456789abcdef"\n'
+    text = f'2025-01-01 open Assets:Escrow\n2026-01-12 * "Loan"\n  {CHECKING} -1500.00 USD\n{bank}'
+    text += f"  {INTEREST} 486.00 USD\n  Assets:Escrow 500.00 USD\n  {LOAN} 514.00 USD\n"
+    desk.path.write_text(desk.text + text, encoding="utf-8")
+    header = "Date,Description,Amount,Principal,Interest,Escrow,Principal Balance"
+    row = "2026-01-12,Payment,1500.00,504.00,496.00,500.00,94888.00"
+    desk.write(desk.statement(row, LOAN, header=header))
+    assert desk.totals()["Assets:Escrow"] == 500 and desk.totals()[LOAN] == -94888

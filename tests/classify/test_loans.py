@@ -546,3 +546,13 @@ def test_a_payment_that_two_downloads_probably_share_lowers_the_debt_once(desk):
     later = desk.statement("".join(rows[1:]), name="later.csv")
     result = desk.classify(desk.statement("".join(rows[:2])), later)
     assert parts(result.decisions[-1]) == parts(whole.decisions[-1])
+
+
+def test_one_of_several_fixed_deposits_matures_with_interest(desk):
+    fixed = "Assets:Fixed"
+    made = ("2025-01-10", "-1000.00"), ("2025-02-10", "-500.00"), ("2025-06-10", "-2000.00")
+    text = "".join(entry(day, "FIXED DEPOSIT", amount, fixed) for day, amount in made)
+    text += entry("2025-08-10", "FIXED DEPOSIT", "500.00", fixed)
+    desk.ledger(f"2025-01-01 open {fixed}\n{text}2026-02-01 balance {fixed} 2000.00 USD")
+    (decision,) = desk.write(desk.statement("2026-01-10,FIXED DEPOSIT,1067.65")).decisions
+    assert parts(decision) == {fixed: "-1000.00", "Income:Interest": "-67.65"}

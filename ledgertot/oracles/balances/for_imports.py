@@ -85,10 +85,15 @@ class ImportBalanceOracle(BalanceOracle):
         first_rows = {r.account: r.date for r in sorted(rows, key=lambda r: r.date, reverse=True)}
         self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
         judged = []
-        if rows:
+        # A lender's statement may have no row, and still correct an entry.
+        days = [
+            *first_rows.values(),
+            *(each.stated_balance[0] for each in statements if each.stated_balance),
+        ]
+        if days:
             # No candidate edits an entry that is farther than this from the rows.
             reach = dt.timedelta(FAR_DAYS)
-            first, last = self._start - reach, max(self._last_rows.values()) + reach
+            first, last = min(days) - reach, max([*days, *self._last_rows.values()]) + reach
             judged = [p for p in periods if p.date > first and p.since <= last and not p.pad]
         if len(judged) > MOST_ASSERTIONS:
             raise ConfigError(
