@@ -17,7 +17,7 @@ _SAME_STYLE = 0.88
 _SHORTEST_NAME, _COMPARED = 4, 120
 _NUMBERED = re.compile(r"\w*\d\w*")
 # Shorter numbers are dates, times and the last digits of a card, which may have been replaced.
-_REFERENCE = re.compile(r"\d{9,}")
+REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
 # British banks give a cheque's six digits and nothing else.
 _CHEQUE = re.compile(r"(?:\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?|^(?=\d{6}$))0*(\d{2,})")
@@ -39,9 +39,9 @@ def same_name(one: str, other: str) -> bool:
 
 def differ_in_reference(one: str, other: str) -> bool:
     """Whether they are the same words with another long number, such as a transfer's own."""
-    if one == other or _REFERENCE.sub("#", one) != _REFERENCE.sub("#", other):
+    if one == other or REFERENCE.sub("#", one) != REFERENCE.sub("#", other):
         return False
-    pairs = zip(_REFERENCE.findall(one), _REFERENCE.findall(other), strict=False)
+    pairs = zip(REFERENCE.findall(one), REFERENCE.findall(other), strict=False)
     # A number that is within the other was cut short, or the other is padded.
     return any(ours not in theirs and theirs not in ours for ours, theirs in pairs)
 

@@ -19,7 +19,10 @@ LABELLED_PARTY = (
     _pattern(r"/name/([^/]+?)(?:\ via\ stichting[^/]*)?(?:/|$)"),
     _pattern(r"\b(?:schuldeiser|zahlungsempf(?:ä|ae)nger)\ ?:\s*(.+)"),
     _pattern(r"\bbankier\ (?:begunstigde|opdrachtgever):\ \w+\ (.+)"),
-    _pattern(r"^(?:upi|imps|neft\ [cd]r-\w+)[/-](?:\w\w\w?/)?(?:\d+[/-])?([a-z][^/-]+)"),
+    _pattern(
+        r"""^(?:(?:to|by)\ transfer-|rev-)? (?:upi|imps|neft\ [cd]r-\w+)[/-]
+        (?:\w\w\w?/)? (?:\d+[/-])? ([a-z][^/-]+)"""
+    ),
     _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
@@ -54,6 +57,7 @@ MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # "Apple" are in them.
 CHANNEL = _pattern(
     r"""\b(?: (?:anz\ )?(?:internet|online|mobile|telephone)\ banking
+            | (?:to|by)\ transfer-(?=upi/)
             | electronic\ funds\ transfer(?=\ (?:pay|preauth|deposit|credit|debit))
             | internet(?=\ (?:transfer|bill\ pay)) | (?:apple|google|samsung)\ pay\b
             | card\ xx\d{4}(?:$|\ value\ date.*) | visa\ purchase\ -\ receipt\ .*
@@ -159,6 +163,7 @@ PREFIX = _pattern(
 # to the name.
 _REFUND_WORDS = r"""
     \b(?: refund(?:ed|s)? | rfnd | return(?:ed|s)? | revers(?:al|ed|e) | rvsl | rebate | chargeback
+        | rev(?=-) | upiret
         | (?:dispute|provisional|temporary|fraud)\ (?:credit|adj(?:ustment)?)
         | credit\ (?:voucher|note) | unpaid | waived | cancell?(?:ed|ation)
         | \w*erstattung | retoure | storno | stornierung
@@ -186,7 +191,7 @@ TRANSFER = _pattern(
 )
 # Services by which people pay each other.
 BETWEEN_PEOPLE = _pattern(
-    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
+    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid|upi\b|imps\b)"
 )
 # What people call an account for money that a landlord or a supplier holds as security.
 DEPOSITS = _words(

@@ -78,7 +78,7 @@ class Lenders:
         if not (best and best.like):
             return None
         for old in best.accounts:
-            if not (taker := self._taker(old, best.like[0].date, row.date)):
+            if (taker := self._taker(old, best.like[0].date, row.date)) in ("", row.account):
                 continue
             if len(best.accounts) == 1:
                 return ranking.doubted(f"its debt has gone to {taker}")
@@ -93,13 +93,15 @@ class Lenders:
         return None
 
     def _taker(self, debt: str, since: dt.date, day: dt.date) -> str:
-        """The debt that has paid this one off, if that is the last that happened to it."""
+        """The loan or the new card that has paid this debt off, if nothing has happened since."""
         index, kind = self._snapshot.index, self._snapshot.kind
         for payoff in index.postings(debt, since, day)[-1:] if kind(debt) is Kind.LIABILITY else ():
-            for other in payoff.others:
-                is_debt = other.number < 0 and kind(other.account) is Kind.LIABILITY
-                if is_debt and not index.balance(debt, payoff.posting.currency, day):
-                    return other.account
+            debts = (p for p in payoff.others if p.number < 0 and kind(p.account) is Kind.LIABILITY)
+            for taker in (posting.account for posting in debts):
+                is_new = index.postings(taker)[0].entry is payoff.entry
+                is_taken = is_new or (index.is_loan(debt) and index.is_loan(taker))
+                if is_taken and not index.balance(debt, payoff.posting.currency, day):
+                    return taker
         return ""
 
     def _raised(self, row: Row, ranking: Ranking) -> Ranking:

@@ -28,6 +28,7 @@ from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
 from ledgertot.proposers.sidelines import Sidelines
 from ledgertot.proposers.slips import Slips
+from ledgertot.proposers.twins import Twins
 from ledgertot.proposers.years import Years
 from ledgertot.rules import RuleSet
 from ledgertot.support.progress import SILENT, Progress
@@ -56,6 +57,7 @@ REFINERS: list[Callable[[Snapshot], Proposer]] = [
     Outliers,
     Debtors,
     Invoices,
+    lambda _: Twins(),
 ]
 
 

@@ -17,6 +17,7 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from ledgertot.matching.words import REFERENCE
 from ledgertot.model import Entry, Kind, Row, Snapshot
 from ledgertot.model.metadata import bank_text, is_confirmed
 from ledgertot.model.rows import significant_digits
@@ -62,6 +63,8 @@ _PLAIN_REFUND = 0.9
 class RefundMatch(Enum):
     """What a row has in common with a purchase."""
 
+    REFERENCE = auto()
+    """The amount, and a long number that no other such purchase has."""
     EXACT = auto()
     """The merchant, and an amount with cents."""
     ROUND = auto()
@@ -88,6 +91,7 @@ class Sign(Enum):
 # The chance of a refund before the ledger's own habits are known; other pairs are no refund. They
 # are estimates: the public books have too few refunds for a fit. docs/accuracy.md has the results.
 _USUAL_CHANCE = {
+    RefundMatch.REFERENCE: {Sign.WORD: 0.99, Sign.CARD: 0.99},
     RefundMatch.EXACT: {Sign.WORD: 0.99, Sign.CARD: 0.99, Sign.NONE: 0.95},
     RefundMatch.ROUND: {Sign.WORD: 0.99, Sign.CARD: 0.97, Sign.NONE: 0.7},
     RefundMatch.PART: {Sign.WORD: 0.95, Sign.CARD: 0.93, Sign.NONE: 0.6},
@@ -130,6 +134,10 @@ class Movement:
     @cached_property
     def purposes(self) -> set[str]:
         return {word for text in self.texts for word in search_text(text).split()} & PURPOSES
+
+    @cached_property
+    def references(self) -> set[str]:
+        return {number for text in self.texts for number in REFERENCE.findall(text)}
 
     @cached_property
     def merchants(self) -> dict[str, str]:
@@ -294,6 +302,8 @@ class _Purchases:
         is_round = size == size.to_integral_value()
         equal = self._open(refund, sign, [(refund.currency, -refund.amount)], _WHOLE_DAYS)
         equal = [each for each in equal if each.left_for(refund) == size]
+        referred = _without_repeats([each for each in equal if each.references & refund.references])
+        yield RefundMatch.REFERENCE, referred if len(referred) == 1 else []
         yield RefundMatch.ROUND if is_round else RefundMatch.EXACT, _of_merchant(refund, equal)
 
         starts = {start for name in refund.merchants.values() for start in _word_starts(name)[:1]}

@@ -631,3 +631,32 @@ def test_a_raise_keeps_a_plans_two_lines(desk):
     with_a_match(desk)
     (slip,) = desk.classify(desk.statement("2026-01-05,ACME CORP PAYROLL,3044.82")).decisions
     assert [each.account for each in slip.postings].count(HSA) == 2
+
+
+def test_two_equal_plans_with_one_collector_get_a_row_each(desk):
+    funds = "Assets:Bonds", "Assets:Shares"
+    said = '-50.00 USD\n    ledgertot-text: "ACH CLEARING CORP"'
+    paid = (entry(f"2025-{m}-05", "Plan", "-50.00", fund) for m in (10, 11, 12) for fund in funds)
+    opens = "".join(f"2025-01-01 open {fund}\n" for fund in funds)
+    desk.ledger(opens + "".join(paid).replace("-50.00 USD", said))
+    result = desk.classify(desk.statement("2026-01-05,ACH CLEARING CORP,-50.00\n" * 2))
+    assert sorted(str(each.label) for each in result.decisions) == list(funds)
+    assert not any(each.review for each in result.decisions)
+
+
+def test_a_tax_that_is_paid_by_card_has_not_moved_to_the_card(desk):
+    tax = "Liabilities:Tax"
+    wages = '2025-{}-25 * "NANNY"\n  Assets:Checking -800.00 USD\n  Expenses:Rent 900.00 USD\n'
+    text = "".join(f"{wages.format(m)}  {tax} -100.00 USD\n" for m in (10, 11, 12))
+    desk.ledger(f"2025-01-01 open {tax}\n{text}" + entry("2026-01-10", "IRS", "-300.00", tax, CARD))
+    (decision,) = desk.classify(desk.statement("2026-01-25,NANNY,-800.00")).decisions
+    assert tax in decision.label.accounts
+
+
+def test_a_reversal_goes_back_to_the_payment_that_has_its_number(desk):
+    rows = """
+        2026-01-08,UPI-GREEN GROCER-510704210777,-20.00
+        2026-01-08,UPI-CORNER CAFE-510704210999,-20.00
+        2026-01-09,UPIRET-20260108-510704210777,20.00
+    """
+    assert str(desk.classify(desk.statement(rows)).decisions[2].label) == "Expenses:Food"
