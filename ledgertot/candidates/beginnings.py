@@ -29,7 +29,6 @@ class Beginnings:
         self._index = index
         self._statements = [each for each in statements if each.lists_all]
         self._span = cache(self._find_span)
-        self._opening_entry = cache(index.opening_entry)
         self.equity = index.snapshot.opening_account
 
     def holding(self, row: Row) -> Candidate | None:
@@ -37,7 +36,7 @@ class Beginnings:
 
         It is a fact unless the row may have posted after the bank struck that balance.
         """
-        opening = self._opening_entry(row.account)
+        opening = self._index.opening_entry(row.account, row.currency)
         # An opening entry is dated on the last day of the old books, or on the first of the new.
         if not opening or row.date > opening.date - _DAY * ((opening.date + _DAY).day != 1):
             return None

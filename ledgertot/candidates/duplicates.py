@@ -126,6 +126,7 @@ class Duplicates:
             return []
         odds = MatchOdds(self._context.index, statement, records, self._can_edit)
         pairs: list[Match] = []
+        last = max(row.date for row in statement.rows)
         for key, equal in odds.overlap.rows_of.items():
             left = [row for row in equal if row.key in self._rankings]
             theirs = [record for record in odds.overlap.records_of.get(key, ()) if record in free]
@@ -137,7 +138,11 @@ class Duplicates:
                 torn = {m.row.key for m in matches if m.odds > 1 and m.record not in held}
                 for match in (*paired, *doubts(matches, paired)):
                     row = given[match.row.key]
-                    yield from self._candidates(match._replace(row=row), has_other=row.key in torn)
+                    yield from self._candidates(
+                        match._replace(row=row),
+                        has_other=row.key in torn,
+                        may_recur=len(theirs) > 1 and (last - row.date).days <= POSTING_DAYS,
+                    )
         return pairs
 
     def _can_edit(self, record: Record) -> bool:
@@ -171,8 +176,10 @@ class Duplicates:
             records = [record for record in records if record not in taken]
         return list(weighed.values()), pairs
 
-    def _candidates(self, match: Match, *, has_other: bool) -> Iterator[Candidate]:
-        """`has_other` says that the row may as well be a record that no row has."""
+    def _candidates(self, match: Match, *, has_other: bool, may_recur: bool) -> Iterator[Candidate]:
+        """`has_other` says that the row may as well be a record that no row has, and `may_recur`
+        that the next download may begin with an equal row.
+        """
         row, record, weight, *_ = match
         if weight < 1:
             # New is likelier, even if no one account is: a lost row is the worst error.
@@ -187,14 +194,16 @@ class Duplicates:
         assert record.booked
         entry, posting = record.booked
         editable = self._can_edit(record)
-        # An entry with the row's day and words needs no id to be recognised again.
+        # An entry with the row's day and words needs no id to be recognised again, but without one
+        # it would be taken for the next such row too.
         evident = entry.date == row.date and same_words(row.description, record.text)
+        is_marked = record.from_bank and bool({ID_KEY, TEXT_KEY} & posting.meta.keys())
         plain = replace(
             repeat,
             reason=f'booked {_when(match, entry.date)} as "{entry.text}"',
             entry=entry,
             matched_posting=posting if editable else None,
-            stores_id=not evident and not {ID_KEY, TEXT_KEY} & posting.meta.keys(),
+            stores_id=(may_recur or not evident) and not is_marked,
         )
         # The row confirms what was only a guess when the other half was imported, unless the
         # match is in doubt, or that guess may have doubled the other record.

@@ -22,13 +22,14 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.duplicate_entries import is_far_half
+from ledgertot.matching.words import names_stranger
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
-from ledgertot.payees.names import same_merchant
+from ledgertot.payees.names import name_of, same_merchant
 from ledgertot.statements.payment_words import name_one_wallet
 
 # How much likelier opposite amounts on one day are for a transfer than for unrelated rows.
@@ -42,6 +43,8 @@ _CONVERSION_ODDS = 1e6
 _ARRIVES_FIRST = 0.1
 # A balance transfer or a cheque can take three weeks. Over a week, each day is this much rarer.
 _SLOW = 0.01
+# Two payments between people that name different people are this seldom one, as between spouses.
+_WITH_OTHERS = 0.01
 # Above this, a row is likelier in an account than anywhere else.
 _LIKELY = 0.5
 # Rates drift between transfers, and banks add a margin.
@@ -183,6 +186,8 @@ class Transfers:
             halves = self._meeting(amount, sent.foreign, sent.account, sent.date, COVERED_DAYS)
             for received, odds in halves:
                 sides = self._sides(sent, received)
+                if with_others := _are_with_others(sent, received):
+                    odds *= _WITH_OTHERS
                 if _is_slow(sent, received):
                     if received.date < sent.date or received.currency != sent.currency:
                         continue
@@ -194,7 +199,9 @@ class Transfers:
                 pair = Candidate(
                     (sent, received), Action.TRANSFER, weight, why, transit_account=via
                 )
-                pairs.append(replace(pair, suggestion=self._habit(sent, received.account)))
+                is_odd = with_others and min(sides) < CONFIDENT
+                habit = self._habit(sent, received.account)
+                pairs.append(replace(pair, suggestion=habit, estimated=is_odd))
             yield from sorted(pairs, key=lambda pair: -pair.weight)[:_NEAREST]
 
     def _least_chance(self, row: Row) -> float:
@@ -393,6 +400,10 @@ def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
     """Whether it repeats an entry between the pair's accounts, or an earlier statement's row."""
     entry = duplicate.entry
     return not entry or {row.account for row in pair.rows} <= {p.account for p in entry.postings}
+
+
+def _are_with_others(*rows: Row) -> bool:
+    return all(names_stranger(a.description, name_of(b)) for a, b in permutations(rows))
 
 
 def _is_slow(sent: Row, received: Row) -> bool:

@@ -142,7 +142,8 @@ def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
         # Yet the row gets no entry to flag, and must not vanish without a trace.
         yield Annotate(chosen.entry, posting, {DOUBT_KEY: doubt_mark(row, posting)})
     elif chosen.stores_id:
-        yield Annotate(chosen.entry, posting, row_metadata(row))
+        # An entry that was typed by copying an imported one has that one's metadata.
+        yield Annotate(chosen.entry, posting, row_metadata(row), overwrites=True)
 
 
 def _transfer(job: Job, half: Decision, out: Decision, into: Decision) -> Iterator[Change]:

@@ -1,13 +1,13 @@
 """What the user is told of a search: backtracks, notes, warnings, and the tree of `--explain`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Backtrack, Decision, TraceNode
-from ledgertot.model import Pad, Row, TxnPosting
+from ledgertot.model import LedgerIndex, Pad, Row, TxnPosting
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import doubt_disproved_by
@@ -68,18 +68,25 @@ def warnings(
     if not found.solution.stats.complete:
         # Only the command that reads statements has flags for the search.
         yield Cause(Why.CUT_SHORT_BY_FLAGS if job.oracles.given.statements else Why.CUT_SHORT)
-    index = job.oracles.given.snapshot.index
-    for account in dict.fromkeys(each.account for each in job.oracles.given.statements):
-        opening = index.opening_entry(account)
-        held = (c for c in found.chosen if opening and c.is_fact and c.entry is opening)
-        if count := sum(each.rows[0].account == account for each in held):
-            rows = plural(count, "row")
-            yield Cause(Why.OLDER_THAN_BOOKS, account=account, entry=opening, rows=rows)
+    yield from _older_than_books(job.oracles.given.snapshot.index, found.chosen)
     for entry, posting in unmatched[:_MOST_NAMED]:
         where = f"{entry.file}:{entry.line}: " if entry.file else ""
         yield Cause(Why.NOT_IN_STATEMENT, where=where, entry=entry, posting=posting)
     if more := len(unmatched[_MOST_NAMED:]):
         yield Cause(Why.MORE_NOT_IN_STATEMENTS, more=plural(more, "more entry", "more entries"))
+
+
+def _older_than_books(index: LedgerIndex, chosen: Iterable[Candidate]) -> Iterator[Cause]:
+    held = Counter(
+        (row.account, row.currency)
+        for each in chosen
+        if each.is_fact and each.entry and not each.claims
+        for row in each.rows
+        if each.entry is index.opening_entry(row.account, row.currency)
+    )
+    for (account, currency), count in held.items():
+        entry = index.opening_entry(account, currency)
+        yield Cause(Why.OLDER_THAN_BOOKS, account=account, entry=entry, rows=plural(count, "row"))
 
 
 def doubling_answers(decisions: Sequence[Decision]) -> Iterator[Cause]:

@@ -86,16 +86,18 @@ def infer_account(
     if len(money) == 1 and possible:
         return money[0].name, "it is the ledger's only asset or liability"
 
-    # A card that is replaced has a new number and the rows of the old one, so it stays a rival.
-    numbered = [each for each in free if identity.has_other_number(each, number, config)]
-    ranked = _ranked(readings, [*possible, *numbered] if possible else money, activity)
+    # A card that is replaced has a new number and the rows of the old one, so it stays in the
+    # running if it knows those.
+    ranked = _ranked(readings, free if possible else money, activity)
     if possible:
         ranked = [p for p in ranked if p[0] in possible or p[1].familiar >= _FAMILIAR_SHARE]
     ranked = list(_plausible(ranked, statement, activity))
     fitting = [(account, like) for account, like in ranked if _can_take(account, readings)]
-    is_possible = bool(fitting) and fitting[0][0] in possible
-    if is_possible and _is_clear(*fitting[0], ranked, readings, activity):
-        return fitting[0][0].name, "the rows are like its history"
+    rivals = [pair for pair in ranked if pair[0] in possible]
+    for account, like in [pair for pair in fitting if pair[0] in possible][:1]:
+        is_outdone = fitting[0][1].score - like.score >= _CLEAR_MARGIN
+        if not is_outdone and _is_clear(account, like, rivals, readings, activity):
+            return account.name, "the rows are like its history"
     offered = fitting or [pair for pair in ranked if pair[0].takes(statement.currency)] or ranked
     return ask(_question(readings, offered, activity)), ""
 

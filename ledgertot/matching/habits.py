@@ -110,10 +110,14 @@ class AccountHabits:
         return bool(named or usual or names_stranger(text, payee)) and payee not in named
 
     def is_other_transfer(self, row: Row, typed: TxnPosting) -> bool:
-        """Whether the row goes to a stranger, and this transfer has never gone that way."""
+        """Whether the row goes to a stranger: this payee has another name at the bank, or this
+        transfer has never gone that way.
+        """
         account = _main_account(typed)
         if not names_stranger(row.description, f"{typed.entry.text} {account.replace(':', ' ')}"):
             return False
+        if typed.entry.payee and (own := self._texts_of[typed.entry.payee] - {""}):
+            return not any(same_name(row.description, each) for each in own)
         usual = {bank_text(*each) for each in self._booked if _main_account(each) == account} - {""}
         return bool(usual) and not any(map(BETWEEN_PEOPLE.search, usual))
 

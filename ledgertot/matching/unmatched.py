@@ -22,7 +22,7 @@ def unmatched_postings(
             # Whatever was bought before the first row posted may be in the download before.
             posted = min(row.second_date or cover.first for row in statement.rows)
             since, before = max(cover.first, posted) + dt.timedelta(1), cover.last
-            opening = index.opening_entry(statement.account)
+            opening = index.opening_entry(statement.account, statement.rows[0].currency)
             for booked in index.postings(statement.account, since, before):
                 # A file that dates its rows by their purchase is cut by when they posted, so
                 # another download may rightly have rows of its first and last days.

@@ -70,7 +70,7 @@ class Snapshot:
     def opening_account(self) -> str:
         """The ledger's own account for opening balances, or else Beancount's usual name for one."""
         equity = [name for name, account in self.accounts.items() if account.kind is Kind.EQUITY]
-        named = [name for name in equity if "open" in name.casefold()] or equity
+        named = list(filter(_is_for_openings, equity)) or equity
         return named[0] if len(named) == 1 else f"{self.roots[Kind.EQUITY]}:Opening-Balances"
 
     def accounts_under(self, parent: str) -> list[str]:
@@ -89,6 +89,7 @@ class LedgerIndex:
         self.snapshot = snapshot
         self._totals: dict[tuple[str, str], tuple[list[dt.date], list[Decimal]]] = {}
         self.is_loan = cache(self._find_loan)
+        self.opening_entry = cache(self._find_opening_entry)
         self.open_invoices = cache(self._find_open_invoices)
 
     @cached_property
@@ -175,14 +176,23 @@ class LedgerIndex:
     def is_opening(self, booked: TxnPosting) -> bool:
         return any(self.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
 
-    def opening_entry(self, account: str) -> Entry | None:
-        """The typed entry that gives the account all that it held when its books began."""
-        own = (each for each in self.postings(account) if not any(map(stored_id, each.others)))
-        first = next(own, None)
+    def _find_opening_entry(self, account: str, currency: str | None) -> Entry | None:
+        """The typed entry that gives the account all that it held when its books began.
+
+        An owner's contribution is none, nor is a correction after a pad or a balance.
+        """
+        snapshot, own = (
+            self.snapshot,
+            (b for b in self.postings(account) if b[1].currency == currency),
+        )
+        first = next((each for each in own if not any(map(stored_id, each.others))), None)
         if not first or stored_id(first.posting):
             return None
-        is_balance = any(each.account == self.snapshot.opening_account for each in first.others)
-        return first.entry if is_balance else None
+        equity = [p.account for p in first.others if snapshot.kind(p.account) is Kind.EQUITY]
+        stated = [each.account for each in snapshot.pads if each.date <= first.entry.date]
+        stated += (each.account for each in snapshot.assertions if each.date <= first.entry.date)
+        is_begun = any(is_under(account, name) for name in stated)
+        return first.entry if any(map(_is_for_openings, equity)) and not is_begun else None
 
     def has_beginning(self, account: str, before: dt.date) -> bool:
         """Whether it has an opening entry, or is a loan that began at nil with its payout."""
@@ -261,3 +271,7 @@ class LedgerIndex:
     def quantize(self, number: Decimal, currency: str) -> Decimal:
         """The same number, with the decimal places that it is to be written with."""
         return round(number, self.places(number, currency)) + 0
+
+
+def _is_for_openings(equity: str) -> bool:
+    return "open" in equity.casefold()

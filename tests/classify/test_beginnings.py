@@ -195,3 +195,18 @@ def test_the_day_of_an_opening_entry_that_begins_a_month_is_new(desk):
     desk.ledger(ARCHIVED.replace("2025-12-31", "2026-01-01"), past=False)
     (decision,) = desk.classify(desk.statement("2026-01-01,SHELL OIL,-5.50")).decisions
     assert "duplicate" not in [str(each.label) for each in decision.alternatives]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"2025-12-01 pad {CHECKING} {OPENINGS}\n2025-12-02 balance {CHECKING} 9.00 USD\n{ARCHIVED}",
+        "2025-01-01 open Equity:Owner\n" + ARCHIVED.replace(OPENINGS, "Equity:Owner"),
+        ARCHIVED.replace("USD", "GBP"),
+    ],
+    ids=["a correction", "a contribution", "another currency"],
+)
+def test_rows_before_another_entry_against_equity_are_new(desk, text):
+    desk.ledger(text, past=False)
+    row = desk.statement("2025-12-12,GROCER,-60.00,USD", header="Date,Text,Amount,Currency")
+    assert desk.classify(row).decisions[0].action is Action.NEW

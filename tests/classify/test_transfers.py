@@ -615,3 +615,9 @@ def test_a_payment_to_a_card_that_has_been_replaced_follows_the_new_cards_statem
     assert paid.review and f"its debt has gone to {new}" in str(paid.cause)
     desk.write(desk.statement("2026-01-19,AUTOMATIC PAYMENT - THANK YOU,80.00", new))
     assert not {CARD, new} & desk.totals().keys()
+
+
+def test_payments_with_two_other_people_are_no_sure_transfer(desk):
+    paid = desk.statement("2026-01-16,ZELLE TO NEHA GUPTA,-100.00")
+    received = desk.statement("2026-01-16,ZELLE FROM VIKRAM SHAH,100.00", SAVINGS)
+    assert all(each.review for each in desk.classify(paid, received).decisions)

@@ -581,3 +581,25 @@ def test_an_entry_that_is_typed_by_copying_an_imported_one_is_matched(desk):
     desk.path.write_text(f"{desk.text}\n{copy}", encoding="utf-8")
     result = desk.write(january, desk.statement("2026-02-27,SPOTIFY USA,-11.99", CARD))
     assert actions(result) == ["duplicate"] * 2 and desk.errors == []
+
+
+def test_a_typed_entry_in_the_banks_words_is_not_taken_for_the_next_downloads_row_too(desk):
+    days = "2026-01-28", "2026-02-27"
+    desk.ledger("".join(entry(day, "METRO PARKING", "-12.00", "Expenses:Fuel") for day in days))
+    february = """
+        2026-02-03,GREEN GROCER,-3.00
+        2026-02-27,METRO PARKING,-12.00
+        2026-03-01,GREEN GROCER,-4.00
+    """
+    assert not desk.write(desk.statement(february)).decisions[1].review
+    march = desk.statement("2026-03-02,METRO PARKING,-12.00\n2026-03-20,GREEN GROCER,-5.00")
+    assert actions(desk.classify(march)) == ["new", "new"]
+
+
+def test_a_loan_to_one_friend_is_not_surely_a_payment_to_another(desk):
+    friend, said = "Assets:Rahul", '\n    ledgertot-text: "ZELLE TO RAHUL SHARMA"'
+    lent = '{} * "Rahul" "loan"\n  Assets:Checking -100.00 USD{}\n  Assets:Rahul\n'
+    past = "".join(lent.format(f"2025-{month}-10", said) for month in (10, 11, 12))
+    desk.ledger(f"2025-01-01 open {friend}\n{past}{lent.format('2026-01-15', '')}")
+    result = desk.classify(desk.statement("2026-01-15,ZELLE TO NEHA GUPTA,-100.00"))
+    assert (actions(result), reviews(result)) == (["new"], [True])

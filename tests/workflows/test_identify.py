@@ -570,8 +570,10 @@ def test_the_question_gives_no_dates_that_can_be_read_in_two_ways():
     assert "2025-" not in question(household(), csv([("02/06/2025", "KIOSK", "-5.00")])).text
 
 
-def test_a_card_with_a_new_number_is_asked_about_for_rows_like_its_own():
-    text = household().replace(f"open {CARD} USD\n", f'open {CARD} USD\n  last4: "1001"\n')
-    rows = [(*row, "379912345672003") for row in shopping("2025-01", 37)]
-    file = csv([(number, *row) for *row, number in rows], "Account,Date,Description,Amount")
-    assert question(text, file).options[0][0] == CARD
+def test_a_card_with_a_new_number_is_asked_about_for_rows_that_only_it_has():
+    text = OPENS.replace(f"open {CARD} USD\n", f'open {CARD} USD\n  last4: "1001"\n')
+    for month in (f"2024-{n:02}" for n in range(7, 13)):
+        text += "".join(booked(*row, CHECKING) for row in salary_and_rent(month))
+        text += "".join(booked(*row, CARD) for row in shopping(month, 37))
+    rows = [("379912345672003", *row) for row in shopping("2025-01", 37)]
+    assert question(text, csv(rows, "Account,Date,Description,Amount")).options[0][0] == CARD

@@ -272,7 +272,7 @@ def _statement_balances(
             found.append(balances_of(index, statement, gaps(statement.account)))
 
     def is_within_books(balance: Assertion) -> bool:
-        first = index.opening_entry(balance.account)
+        first = index.opening_entry(balance.account, balance.amount.currency)
         return not first or first.date <= balance.date
 
     for opening, closing in found:
