@@ -56,3 +56,13 @@ def test_an_amount_in_a_currency_is_not_money_in(header):
     rows = "2025-03-03,Zomato,487.00,\n2025-03-26,BBPS,1445.00,CR\n"
     found = statement(f"Date,Details,{header},BillingAmountSign\n{rows}").rows
     assert [row.amount for row in found] == [-487, 1445]
+
+
+def test_a_french_wallets_rows_have_their_last_day_and_a_reverted_one_is_left_out():
+    found = statement(
+        "Type,Date de début,Date de fin,Description,Montant,État,Solde\n"
+        "Carte,2026-01-02 12:00:00,2026-01-03 10:00:00,Uber Eats,-20.00,TERMINÉ,189.59\n"
+        "Carte,2026-01-03 12:00:00,,Uber Eats,-18.00,RENVOYÉ,\n"
+        "Carte,2026-01-14 12:00:00,2026-01-15 12:00:10,SNCF,-30.00,TERMINÉ,159.59\n"
+    )
+    assert [row.date.day for row in found.rows] == [3, 15] and len(found.left_out) == 1
