@@ -145,31 +145,21 @@ def _as_the_bank_has_them(
 def _parts(
     paid: Instalment, row: Row, loan: str, escrow: str, entry: Entry | None, costs: NearMisses
 ) -> dict[str, Decimal]:
-    """Each part goes where an earlier `entry` has about that amount, or else by its name."""
+    """Each part goes to an account of the earlier `entry`, by its name or else by its amount."""
     usual = {
         posting.account: posting.number
         for posting in (entry.postings if entry else ())
         if posting.number > 0 and posting.account not in (loan, escrow)
     }
     parts = {loan: paid.principal, **({escrow: paid.escrow} if escrow else {})}
-    named = {
-        "interest-paid": paid.interest,
-        "": 0 if escrow else paid.escrow,
-        "bank-fees": paid.fees,
-    }
-    found: dict[str, str] = {}
-    # The closest first, so that an escrow which has not changed keeps its account.
-    for _, concept, account in sorted(
-        (abs(usual[name] - part), concept, name)
-        for concept, part in named.items()
-        for name in (usual if part else ())
+    for concept, part in (
+        ("interest-paid", paid.interest),
+        ("", Decimal() if escrow else paid.escrow),
+        ("bank-fees", paid.fees),
     ):
-        if account not in found.values():
-            found.setdefault(concept, account)
-    for concept, part in named.items():
         if part:
-            account = found.get(concept) or (
-                costs.account(concept, row, loan) if concept else costs.placeholder
-            )
+            named = costs.account(concept, row, loan) if concept else costs.placeholder
+            account = min(usual, key=lambda n: (n != named, abs(usual[n] - part)), default=named)
+            usual.pop(account, None)
             parts[account] = parts.get(account, Decimal()) + part
     return {account: part for account, part in parts.items() if part}

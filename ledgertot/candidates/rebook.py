@@ -105,9 +105,10 @@ class Rebookings:
         return [kept, *moved, *self._refitted(suspect), *self._other_splits(suspect)]
 
     def _other_splits(self, suspect: Suspect) -> Iterator[EntryCandidate]:
-        """A flagged entry as an instalment of another loan, whose balance is off."""
+        """A flagged instalment as that of another loan, whose balance is off."""
         side, asked = suspect.main, {period.account for period in suspect.periods}
-        suggested = self._rankings[side].suggestions if self._is_reviewed(suspect) else ()
+        is_guess = self._is_reviewed(suspect) and any(map(self._index.is_loan, side.label.accounts))
+        suggested = self._rankings[side].suggestions if is_guess else ()
         own = sum(each.probability for each in suggested if each.accounts == side.label.accounts)
         for each in (each for each in suggested if len(each.accounts) > 1):
             if loans := asked.intersection(each.accounts).difference(side.label.accounts):

@@ -22,13 +22,14 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.duplicate_entries import is_far_half
-from ledgertot.matching.words import names_stranger
+from ledgertot.matching.words import REFERENCE, names_stranger
 from ledgertot.model import Amount, Kind, Ranking, Row, RowKey, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import ChangeAccount, EditHeader, NewPosting
 from ledgertot.model.metadata import is_placeholder, is_unsettled, stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
+from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.payees.names import name_of, same_merchant
 from ledgertot.statements.payment_words import name_one_wallet
 
@@ -402,8 +403,12 @@ def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
     return not entry or {row.account for row in pair.rows} <= {p.account for p in entry.postings}
 
 
-def _are_with_others(*rows: Row) -> bool:
-    return all(names_stranger(a.description, name_of(b)) for a, b in permutations(rows))
+def _are_with_others(one: Row, other: Row) -> bool:
+    """Whether each names somebody else, and they share no reference."""
+    if set(REFERENCE.findall(one.description)) & set(REFERENCE.findall(other.description)):
+        return False
+    pairs = permutations((one, other))
+    return all(names_stranger(a.description, name_of(b), TO_ANYONE) for a, b in pairs)
 
 
 def _is_slow(sent: Row, received: Row) -> bool:

@@ -38,6 +38,7 @@ from ledgertot.model.metadata import (
     is_placeholder,
     marked_posting,
     row_metadata,
+    stored_id,
     stored_row_metadata,
 )
 
@@ -143,7 +144,8 @@ def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
         yield Annotate(chosen.entry, posting, {DOUBT_KEY: doubt_mark(row, posting)})
     elif chosen.stores_id:
         # An entry that was typed by copying an imported one has that one's metadata.
-        yield Annotate(chosen.entry, posting, row_metadata(row), overwrites=True)
+        stale = dict.fromkeys(stored_row_metadata(posting) if stored_id(posting) else (), "")
+        yield Annotate(chosen.entry, posting, stale | row_metadata(row), overwrites=True)
 
 
 def _transfer(job: Job, half: Decision, out: Decision, into: Decision) -> Iterator[Change]:

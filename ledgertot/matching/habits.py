@@ -22,7 +22,7 @@ from ledgertot.matching.words import (
 from ledgertot.model import Entry, LedgerIndex, Row, TxnPosting
 from ledgertot.model.metadata import bank_text
 from ledgertot.model.rows import is_round
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, TO_ANYONE
 from ledgertot.payees.known import KnownPayees
 from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text
 from ledgertot.statements.payment_words import text_means
@@ -113,11 +113,15 @@ class AccountHabits:
         """Whether the row goes to a stranger: this payee has another name at the bank, or this
         transfer has never gone that way.
         """
-        account = _main_account(typed)
-        if not names_stranger(row.description, f"{typed.entry.text} {account.replace(':', ' ')}"):
+        account, text = _main_account(typed), row.description
+        names = f"{typed.entry.text} {account.replace(':', ' ')}"
+        own = self._texts_of[typed.entry.payee] if typed.entry.payee else ()
+        # A wallet's text may have only its own name.
+        named = [t for t in own if TO_ANYONE.search(t) and not text_means("names", clean_name(t))]
+        if named and names_stranger(text, names, TO_ANYONE):
+            return not any(same_name(text, each) for each in own)
+        if not names_stranger(text, names):
             return False
-        if typed.entry.payee and (own := self._texts_of[typed.entry.payee] - {""}):
-            return not any(same_name(row.description, each) for each in own)
         usual = {bank_text(*each) for each in self._booked if _main_account(each) == account} - {""}
         return bool(usual) and not any(map(BETWEEN_PEOPLE.search, usual))
 

@@ -104,11 +104,11 @@ def surname(payee: str) -> str:
     return search_text(payee).rpartition(" ")[2]
 
 
-def names_stranger(text: str, names: str) -> bool:
+def names_stranger(text: str, names: str, way: re.Pattern[str] = BETWEEN_PEOPLE) -> bool:
     """Whether a payment between people names somebody, and with no word that begins as a name."""
     words = search_text(text).split()
     is_named = any(word.startswith(tuple(search_text(names).split())) for word in words)
-    return bool(BETWEEN_PEOPLE.search(text)) and names_merchant(clean_name(text)) and not is_named
+    return bool(way.search(text)) and names_merchant(clean_name(text)) and not is_named
 
 
 # With difflib, because so few texts are compared that loading rapidfuzz would cost more.

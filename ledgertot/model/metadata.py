@@ -100,7 +100,7 @@ def stored_wallet(posting: Posting) -> tuple[str, str] | None:
 
 
 def stored_part(posting: Posting) -> Part | None:
-    if PART_KEY not in posting.meta:
+    if not posting.meta.get(PART_KEY):
         return None
     number, _, out_of = str(posting.meta[PART_KEY]).partition("/")
     return Part(int(number) if number.isdecimal() else 0, int(out_of) if out_of.isdecimal() else 0)

@@ -181,10 +181,8 @@ class LedgerIndex:
 
         An owner's contribution is none, nor is a correction after a pad or a balance.
         """
-        snapshot, own = (
-            self.snapshot,
-            (b for b in self.postings(account) if b[1].currency == currency),
-        )
+        snapshot = self.snapshot
+        own = (each for each in self.postings(account) if each.posting.currency == currency)
         first = next((each for each in own if not any(map(stored_id, each.others))), None)
         if not first or stored_id(first.posting):
             return None

@@ -23,6 +23,7 @@ LABELLED_PARTY = (
         r"""^(?:(?:to|by)\ transfer-|rev-)? (?:upi|imps|neft\ [cd]r-\w+)[/-]
         (?:\w\w\w?/)? (?:\d+[/-])? ([a-z][^/-]+)"""
     ),
+    _pattern(r"^vir.*?\ /(?:ben|de|frm)\ ([^/]+)"),
     _pattern(r"\bnaam:\s*(.+?)\s*(?:omschrijving:|iban:|machtiging|kenmerk:|$)"),
     _pattern(r"\b(?:auftraggeber|empf(?:ä|ae)nger):\s*(.+?)\s*(?:buchungstext|kto/iban|iban|$)"),
     _pattern(r"\b(?:presso|c/o\ esercente)\ (.+)"),
@@ -126,8 +127,8 @@ _BANK_PREFIXES = {
     "French": r"""
         (?:paiement|achat|facture)(?:\ par)?\ (?:cb|carte|psc)(?:\ du)?
       | cb | carte(?=\ x?\d) | (?:prlv|pr[ée]l[èe]vement)(?:\ sepa)?(?:\ de)?
-      | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent))*
-        (?:\ (?:de|vers))?""",
+      | vir(?:ement)?(?:\ (?:sepa|inst|instantan[ée]|re[çc]u|[ée]mis|permanent|web))*
+        (?:\ en\ votre\ faveur)?(?:\ (?:de|vers|[aà](?=\ [a-z]{3})))?""",
     "Dutch": r"""
         (?:bea|gea)(?:,\ betaalpas)? | betaalautomaat | nr:\w+
       | sepa\ (?:incasso|overboeking|ideal) | incasso""",
@@ -191,8 +192,10 @@ TRANSFER = _pattern(
 )
 # Services by which people pay each other.
 BETWEEN_PEOPLE = _pattern(
-    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid|upi\b|imps\b)"
+    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
+# India's pay shops too, so they only show that a row names its other party.
+TO_ANYONE = _pattern(rf"{BETWEEN_PEOPLE.pattern}|\b(?:upi|imps)\b")
 # What people call an account for money that a landlord or a supplier holds as security.
 DEPOSITS = _words(
     """deposit deposits bond kaution kautionen mietkaution caution fianza borg cauzione

@@ -134,6 +134,9 @@ class Wording:
                 or _is_for_another_month(row, narration, alike[0].payee)
             ):
                 narration = ""
+            if alike and alike[0].date == earlier[0].date:
+                # One collector's rows of a day may each be for another payee.
+                earlier = sorted(earlier, key=lambda entry: entry is not alike[0])
             words = self._words(row, raw, earlier, narration)
             if is_over:
                 # The event's tag goes with it, and one that all of the payee's entries have stays.

@@ -302,7 +302,9 @@ class _Purchases:
         is_round = size == size.to_integral_value()
         equal = self._open(refund, sign, [(refund.currency, -refund.amount)], _WHOLE_DAYS)
         equal = [each for each in equal if each.left_for(refund) == size]
-        referred = _without_repeats([each for each in equal if each.references & refund.references])
+        # A failed payment comes back within days. Later, a shared number may be a telephone's.
+        near = filter(refund.is_near, equal)
+        referred = _without_repeats([each for each in near if each.references & refund.references])
         yield RefundMatch.REFERENCE, referred if len(referred) == 1 else []
         yield RefundMatch.ROUND if is_round else RefundMatch.EXACT, _of_merchant(refund, equal)
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS, TO_ANYONE
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
@@ -30,8 +30,9 @@ from ledgertot.proposers.packs.scorer import concept_of, is_chain, pack_reason
 
 # Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
 _LENDING = re.compile(
-    r"\b(?:bank|loan|mortgage|financ(?:e|ial)|card(?!\W*(?:x|\d|ending|no\b))|visa$|mastercard$)\b",
-    re.IGNORECASE,
+    r"""\b(?: bank | banque | banc[ao] | loan | mortgage | financ(?:e|ial)
+            | card(?!\W*(?:x|\d|ending|no\b)) | visa$ | mastercard$ )\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 # A shop's cash machine is named before it.
@@ -75,7 +76,7 @@ class Sidelines:
     def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""
         kinds = {self._snapshot.kind(name) for name in best.accounts}
-        way = BETWEEN_PEOPLE.search(row.description)
+        way = (TO_ANYONE if Kind.ASSET in kinds else BETWEEN_PEOPLE).search(row.description)
         if kinds != {Kind.EXPENSE} and not way:
             return ranking
         name = search_text(name_of(row)).split()

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from ledgertot.matching.days import POSTING_DAYS, WAIT_DAYS
+from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS, WAIT_DAYS
 from ledgertot.model import Ranking, Row, Suggestion
 from ledgertot.payees.names import kept_text, search_text
 
@@ -33,12 +33,13 @@ class Twins:
 
 
 def _due(row: Row, ranking: Ranking) -> list[Suggestion]:
-    """Those that last had the row's amount on one day, up to a month before."""
+    """The monthly ones that last had the row's amount on one day."""
     due = [
         each
         for each in ranking.suggestions
         for last in each.like[:1]
         if POSTING_DAYS < (row.date - last.date).days <= WAIT_DAYS
+        and all((last.date - before.date).days > COVERED_DAYS for before in each.like[1:2])
         and any((p.account, p.number) == (row.account, row.amount) for p in last.postings)
     ]
     return [each for each in due if each.like[0].date == due[0].like[0].date]
@@ -48,7 +49,8 @@ def _dealt(ranking: Ranking, own: Suggestion, due: Sequence[Suggestion]) -> Rank
     """Whichever row gets which account, the books are the same."""
     # One time may be chance. And history learns from the first import which number in the bank's
     # text is which account's.
-    is_habit = all(len(each.like) > 1 and kept_text(each.like[0]) for each in due)
+    before = {each.like[1].date if each.like[1:] else None for each in due}
+    is_habit = len(before) == 1 and all(before) and all(kept_text(each.like[0]) for each in due)
     first = replace(
         own,
         probability=sum(each.probability for each in due),

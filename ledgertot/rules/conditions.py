@@ -190,12 +190,18 @@ class TextTest:
     like: tuple[str, ...] = ()
     similarity: int = DEFAULT_SIMILARITY
 
-    def passes(self, text: str, folded: str) -> bool:
+    def passes(self, text: str, folded: str, shorter: str = "") -> bool:
+        """A `shorter` form of the text may pass in its place, unless the whole is excluded."""
+        if self.excludes and any(part in folded for part in self.excludes):
+            return False
+        return self._finds(text, folded) or bool(
+            shorter and self._finds(shorter, comparable(shorter))
+        )
+
+    def _finds(self, text: str, folded: str) -> bool:
         if self.contains and not any(part in folded for part in self.contains):
             return False
         if self.equals and folded not in self.equals:
-            return False
-        if self.excludes and any(part in folded for part in self.excludes):
             return False
         if self.matches and not any(pattern.found_in(text) for pattern in self.matches):
             return False
@@ -242,7 +248,7 @@ class Conditions:
             cell = _cell(row, header)
             if cell is None or not test.passes(cell, comparable(cell)):
                 return False
-        return self.text is None or self.text.passes(row.description, folded)
+        return self.text is None or self.text.passes(row.description, folded, row.without_notes)
 
 
 ALWAYS = Conditions()

@@ -4,7 +4,7 @@ import calendar
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import ROUND_DOWN, Decimal
 
 from ledgertot.model import Row, is_under
@@ -190,18 +190,13 @@ class RuleIndex:
         """The rules that match the row, in the order of the files."""
         if not self._rules:
             return []
-        positions = self._matching(row)
-        if row.without_notes:
-            positions |= self._matching(replace(row, description=row.without_notes))
-        return [self._rules[position] for position in sorted(positions)]
-
-    def _matching(self, row: Row) -> set[int]:
         folded = comparable(row.description)
         positions = set(self._unfiled)
         if "ı" in row.description or "İ" in row.description:
             # Patterns take these for an i, and folding does not.
             positions.update(self._patterns)
         if self._by_key:
-            for key in self._by_key.keys() & _keys(folded):
+            for key in self._by_key.keys() & _keys(f"{folded}{comparable(row.without_notes)}"):
                 positions.update(self._by_key[key])
-        return {at for at in positions if self._rules[at].conditions.hold_for(row, folded)}
+        rules = (self._rules[position] for position in sorted(positions))
+        return [rule for rule in rules if rule.conditions.hold_for(row, folded)]

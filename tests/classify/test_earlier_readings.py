@@ -61,8 +61,11 @@ def test_what_the_release_imported_is_recognised(desk, data, stored):
     assert [decision.id for decision in result.decisions] == [each[2] for each in stored]
 
 
-def test_a_rule_for_the_text_without_its_reference_still_holds(desk):
-    rules = desk.rules('version = 1\n[[rule]]\nequals = "Holiday Space"\nskip = true\n')
+@pytest.mark.parametrize(("note", "action"), [("Summer trip", "skipped"), ("Hotel booking", "new")])
+def test_a_rule_for_the_text_without_its_reference_holds_unless_that_is_excluded(
+    desk, note, action
+):
+    rule = 'version = 1\n[[rule]]\nequals = "Holiday Space"\nexcludes = "hotel"\nskip = true\n'
     header = "Date,Counter Party,Reference,Amount"
-    row = desk.statement("2026-01-15,Holiday Space,Summer trip,-50.00", header=header)
-    assert actions(desk.classify(row, rules=rules)) == ["skipped"]
+    row = desk.statement(f"2026-01-15,Holiday Space,{note},-50.00", header=header)
+    assert actions(desk.classify(row, rules=desk.rules(rule))) == [action]

@@ -576,11 +576,14 @@ def test_a_shops_words_in_the_reference_column_are_no_id(desk):
 
 
 def test_an_entry_that_is_typed_by_copying_an_imported_one_is_matched(desk):
-    desk.write(january := desk.statement("2026-01-28,SPOTIFY USA,-11.99", CARD, "january.csv"))
+    header = "Date,Description,Amount,Transaction ID"
+    january = desk.statement("2026-01-28,SPOTIFY USA,-11.99,7001", CARD, "january.csv", header)
+    desk.write(january)
     copy = desk.text[desk.text.index("2026-01-28 ") :].replace("2026-01-28", "2026-02-27")
     desk.path.write_text(f"{desk.text}\n{copy}", encoding="utf-8")
     result = desk.write(january, desk.statement("2026-02-27,SPOTIFY USA,-11.99", CARD))
     assert actions(result) == ["duplicate"] * 2 and desk.errors == []
+    assert desk.text.count('ledgertot-ref: "7001"') == 1
 
 
 def test_a_typed_entry_in_the_banks_words_is_not_taken_for_the_next_downloads_row_too(desk):

@@ -86,14 +86,12 @@ class ImportBalanceOracle(BalanceOracle):
         self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
         judged = []
         # A lender's statement may have no row, and still correct an entry.
-        days = [
-            *first_rows.values(),
-            *(each.stated_balance[0] for each in statements if each.stated_balance),
-        ]
+        days = [each.stated_balance[0] for each in statements if each.stated_balance]
+        days += (*first_rows.values(), *self._last_rows.values())
         if days:
             # No candidate edits an entry that is farther than this from the rows.
             reach = dt.timedelta(FAR_DAYS)
-            first, last = min(days) - reach, max([*days, *self._last_rows.values()]) + reach
+            first, last = min(days) - reach, max(days) + reach
             judged = [p for p in periods if p.date > first and p.since <= last and not p.pad]
         if len(judged) > MOST_ASSERTIONS:
             raise ConfigError(

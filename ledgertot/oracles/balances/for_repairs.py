@@ -28,9 +28,7 @@ from ledgertot.oracles.balances.oracle import (
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, assertion_periods
-from ledgertot.oracles.balances.split_parts import (
-    other_interest,
-)
+from ledgertot.oracles.balances.split_parts import other_interest
 from ledgertot.oracles.base import Objection, Refusal, Target
 from ledgertot.search import Window
 

@@ -130,7 +130,10 @@ def _of_other_contracts(history: HistoryIndex, queries: Queries, near: Neighbour
     is_rows = (queries.numbers[row[at]] == number[:, None]).any(axis=1)
     is_own = np.isin(booking, booking[at[is_fixed & is_rows]])
     is_other = np.isin(booking, booking[at[is_fixed & ~is_rows]]) & ~is_own
-    return np.asarray(is_other & np.isin(row, row[is_own]))
+    # An account that began only when the row's had ended is a change of habit.
+    day = history.day[near.example]
+    is_beside = day <= maxima(row, day * 1.0 * is_own, queries.count)[row]
+    return np.isin(booking, booking[is_other & is_beside])
 
 
 def _distinct(group: Ints, values: Ints) -> Ints:

@@ -145,8 +145,9 @@ class AmountSourceFinder:
 
     def _by_header(self, currency: str | None) -> list[tuple[object, AmountSource]]:
         debits, credits = self._sided("debit"), self._sided("credit")
-        credits = [column for column in credits if debits or not _is_amount_in_currency(column)]
         payments = [column for column in self._named() if "payment" in column.tags]
+        if not (debits or payments):
+            credits = [column for column in credits if not _is_amount_in_currency(column)]
         if debits or credits:
             debits, credits = debits or payments, credits or payments
         singles = [c for c in self._named() if c not in debits and c not in credits]

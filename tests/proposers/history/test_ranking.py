@@ -281,3 +281,9 @@ def test_a_policys_number_tells_its_account_whatever_the_amount():
     best = book.best("AMI INSURANCE HOM5521964", -134)
     assert best.accounts == ("Expenses:B",)
     assert book.best("AMI INSURANCE HOM7700123", -128).probability < 0.9
+
+
+def test_an_old_number_in_the_text_does_not_bring_back_an_old_habit():
+    book = year().monthly(8, "ADOBE 4085366000", -55, "Expenses:Hobby", months=range(1, 6))
+    book.monthly(8, "ADOBE 8008336687", -55, "Expenses:Business", months=range(6, 13))
+    assert book.best("ADOBE 4085366000", -55).accounts == ("Expenses:Business",)
