@@ -12,7 +12,6 @@ from ledgertot.candidates.earlier_readings import with_stored_ids
 from ledgertot.matching.odds import MatchOdds
 from ledgertot.matching.posting_days import by_posting_days
 from ledgertot.matching.records import EarlierRecords, LedgerRecords, Record
-from ledgertot.matching.stated_days import with_purchase_days
 from ledgertot.model import LedgerIndex, Row, RowKey, Statement
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.metadata import is_in_doubt, row_id, row_ids
@@ -31,7 +30,7 @@ class KnownRows:
     def __init__(self, index: LedgerIndex, statements: Sequence[Statement]) -> None:
         self._index = index
         keyed = [_with_keys(statement, number) for number, statement in enumerate(statements)]
-        keyed = [with_purchase_days(with_stored_ids(index, statement)) for statement in keyed]
+        keyed = [with_stored_ids(index, statement) for statement in keyed]
         self.ledger = LedgerRecords(index, (row for each in keyed for row in each.rows))
         self.repeats: dict[RowKey, Record] = {}
         """The record of each row that is surely a repeat."""

@@ -28,6 +28,8 @@ from ledgertot.model.rows import decimal_places
 
 # A lender charges its fee within so many days of paying out.
 _FEE_DAYS = 3
+# An import may book rows of so many days before an opening entry, since they may have posted later.
+_POSTED_AFTER_OPENING = 14
 # For a currency that neither the ledger nor the amount says more about.
 _USUAL_PLACES = 2
 # Once may be a gift that was passed on.
@@ -182,9 +184,13 @@ class LedgerIndex:
         An owner's contribution is none, nor is a correction after a pad or a balance.
         """
         snapshot = self.snapshot
-        own = (each for each in self.postings(account) if each.posting.currency == currency)
-        first = next((each for each in own if not any(map(stored_id, each.others))), None)
-        if not first or stored_id(first.posting):
+        own = [
+            each
+            for each in self.postings(account)
+            if each.posting.currency == currency and not any(map(stored_id, each.others))
+        ]
+        first = next((each for each in own if not stored_id(each.posting)), None)
+        if not first or (first.entry.date - own[0].entry.date).days > _POSTED_AFTER_OPENING:
             return None
         equity = [p.account for p in first.others if snapshot.kind(p.account) is Kind.EQUITY]
         stated = [each.account for each in snapshot.pads if each.date <= first.entry.date]

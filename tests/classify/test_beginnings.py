@@ -183,6 +183,8 @@ def test_rows_before_an_opening_entry_are_in_it_already(desk):
     assert "on 2025-12-31 already has 2 rows of earlier days" in warning
     late = result.decisions[2]
     assert late.review and "in the opening balance of 2025-12-31" in str(late.cause)
+    desk.write(desk.statement(rows))
+    assert desk.classify(desk.statement(rows)).patch.is_empty
 
 
 def test_a_balance_shows_that_an_opening_entry_has_its_last_days_too(desk):

@@ -83,25 +83,3 @@ def test_a_purchase_that_posted_before_the_download_is_not_missed_in_it(desk):
     )
     listed = desk.statement(rows, CARD, header="Transaction Date,Post Date,Description,Amount")
     assert not desk.classify(listed).warnings
-
-
-DEFERRED = """
-    2026-01-30,FACTURE CARTE DU 201225 GREEN GROCER CARTE 4974,-106.77
-    2026-01-30,FACTURE CARTE DU 020126 SHELL OIL CARTE 4974,-52.15
-    2026-01-30,FACTURE CARTE DU 170126 CORNER CAFE CARTE 4974,-4.50
-"""
-
-
-def test_a_deferred_cards_rows_have_the_days_in_their_texts(desk):
-    desk.ledger(entry("2025-12-20", "Green Grocer", "-106.77", "Expenses:Food", CARD))
-    result = desk.write(bill := desk.statement(DEFERRED, CARD))
-    assert actions(result) == ["duplicate", "new", "new"]
-    assert "\n2026-01-02 " in desk.text and 'ledgertot-posted: "2026-01-30"' in desk.text
-    assert desk.classify(bill).patch.is_empty
-
-
-def test_a_deferred_cards_rows_that_were_booked_on_its_debit_day_are_known(desk):
-    for at, row in enumerate(DEFERRED.strip().splitlines()):
-        desk.write(desk.statement(row, CARD, f"{at}.csv"))
-    assert desk.text.count("\n2026-01-30 ") == 3
-    assert desk.classify(desk.statement(DEFERRED, CARD)).patch.is_empty
