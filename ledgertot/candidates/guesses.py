@@ -9,6 +9,7 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.refits import refit, revised_parts
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
+from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
 from ledgertot.model import Kind, Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
@@ -102,7 +103,8 @@ class Guesses:
         for each in reversed(booked if gap and kind(period.account) is Kind.LIABILITY else ()):
             entry, principal = each
             is_open = is_open_guess(entry) and principal.currency == period.currency
-            edits = refit(self._index, each, gap) if is_open else None
+            is_small = abs(gap) <= principal.number * USUAL_INTEREST_RANGE
+            edits = refit(self._index, each, gap) if is_open and is_small else None
             if edits and all(self._context.can_edit(entry, edit.posting) for edit in edits):
                 yield revised_parts(each, edits, _MOST_ODDS, gap, "which meets its balance")
                 return
