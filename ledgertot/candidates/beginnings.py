@@ -37,8 +37,11 @@ class Beginnings:
         It is a fact unless the row may have posted after the bank struck that balance.
         """
         opening = self._index.opening_entry(row.account, row.currency)
+        if not opening or row.date > opening.date:
+            return None
         # An opening entry is dated on the last day of the old books, or on the first of the new.
-        if not opening or row.date > opening.date - _DAY * ((opening.date + _DAY).day != 1):
+        ends_a_month = (opening.date + _DAY).day == 1
+        if row.date == opening.date and not ends_a_month:
             return None
         posted = row.second_date or row.date + POSTING_DAYS * _DAY
         why, is_sure = f"in the opening balance of {opening.date}", posted < opening.date

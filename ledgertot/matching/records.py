@@ -115,8 +115,8 @@ class LedgerRecords:
         found |= {each.key: each for row in rows for each in self.by_id.get(row.id, ())}
         for key, booked in found.items():
             if key not in self._records:
-                typed = _without_marks(booked) if self._is_copy(booked) else booked
-                self._records[key] = [replace(r, booked=booked) for r in self._of(typed)]
+                records = self._of_copy(booked) if self._is_copy(booked) else self._of(booked)
+                self._records[key] = list(records)
         return [record for key in found for record in self._records[key]]
 
     def _is_copy(self, booked: TxnPosting) -> bool:
@@ -126,6 +126,9 @@ class LedgerRecords:
             return False
         original = min(alike, key=lambda each: abs(bank_date(each) - each.entry.date))
         return original.entry.date != booked.entry.date
+
+    def _of_copy(self, booked: TxnPosting) -> Iterator[Record]:
+        return (replace(record, booked=booked) for record in self._of(_without_marks(booked)))
 
     def _of(self, booked: TxnPosting) -> Iterator[Record]:
         entry, posting = booked

@@ -106,9 +106,11 @@ def surname(payee: str) -> str:
 
 def names_stranger(text: str, names: str, way: re.Pattern[str] = BETWEEN_PEOPLE) -> bool:
     """Whether a payment between people names somebody, and with no word that begins as a name."""
+    if not way.search(text):
+        return False
     words = search_text(text).split()
     is_named = any(word.startswith(tuple(search_text(names).split())) for word in words)
-    return bool(way.search(text)) and names_merchant(clean_name(text)) and not is_named
+    return names_merchant(clean_name(text)) and not is_named
 
 
 # With difflib, because so few texts are compared that loading rapidfuzz would cost more.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, takewhile
 from typing import Any
 
 from ledgertot.model.entries import (
@@ -184,13 +184,16 @@ class LedgerIndex:
         An owner's contribution is none, nor is a correction after a pad or a balance.
         """
         snapshot = self.snapshot
-        own = [
+        own = (
             each
             for each in self.postings(account)
             if each.posting.currency == currency and not any(map(stored_id, each.others))
-        ]
-        first = next((each for each in own if not stored_id(each.posting)), None)
-        if not first or (first.entry.date - own[0].entry.date).days > _POSTED_AFTER_OPENING:
+        )
+        if not (oldest := next(own, None)):
+            return None
+        last = oldest.entry.date + dt.timedelta(_POSTED_AFTER_OPENING)
+        early = takewhile(lambda each: each.entry.date <= last, chain([oldest], own))
+        if not (first := next((each for each in early if not stored_id(each.posting)), None)):
             return None
         equity = [p.account for p in first.others if snapshot.kind(p.account) is Kind.EQUITY]
         stated = [each.account for each in snapshot.pads if each.date <= first.entry.date]

@@ -64,8 +64,12 @@ def neighbours(history: HistoryIndex, queries: Queries) -> Neighbours:
     for account in sorted(set(queries.account.tolist()) & history.splits_with.keys()):
         circular |= (own == account) & np.isin(label, history.splits_with[account])
     near = Neighbours(*(column[keep[~circular]] for column in found))
-    checks = _of_other_books, _worded_otherwise, _of_other_contracts
-    is_kept = ~np.any([check(history, queries, near) for check in checks], axis=0)
+    is_payee = _is_payees(history, queries, near)
+    is_kept = ~(
+        _of_other_books(history, queries, near, is_payee)
+        | _of_other_contracts(history, queries, near, is_payee)
+        | _worded_otherwise(history, queries, near)
+    )
     return Neighbours._make(column[is_kept] for column in near)
 
 
@@ -76,14 +80,15 @@ def _is_payees(history: HistoryIndex, queries: Queries, near: Neighbours) -> Fla
     return np.asarray(agreeing >= np.maximum(_NEAR * nearest, SAME_PAYEE))
 
 
-def _of_other_books(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+def _of_other_books(
+    history: HistoryIndex, queries: Queries, near: Neighbours, is_payee: Flags
+) -> Flags:
     """The neighbours on a card that books the row's payee in ways that its own card never has.
 
     So it is with a firm's card beside a private one.
     """
     row, cards = near.row, len(history.names)
     card, label = history.account[near.example], history.label[near.example]
-    is_payee = _is_payees(history, queries, near)
     is_own = card == queries.account[row]
     booking = row * len(history.labels) + label
     is_shared = np.isin(booking, booking[is_payee & is_own])
@@ -114,12 +119,14 @@ def _worded_otherwise(history: HistoryIndex, queries: Queries, near: Neighbours)
     return np.asarray(is_payee & is_apart & is_usual[near.row])
 
 
-def _of_other_contracts(history: HistoryIndex, queries: Queries, near: Neighbours) -> Flags:
+def _of_other_contracts(
+    history: HistoryIndex, queries: Queries, near: Neighbours, is_payee: Flags
+) -> Flags:
     """The payee's entries in other accounts, where a number in the text tells its contracts apart.
 
     The row's number must have gone to one account each time, and another number to another account.
     """
-    row, is_payee = near.row, _is_payees(history, queries, near)
+    row = near.row
     numbers = history.examples.numbers(near.example[is_payee])
     at, place = np.nonzero(numbers)
     at, number = np.flatnonzero(is_payee)[at], numbers[at, place]
