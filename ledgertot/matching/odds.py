@@ -29,7 +29,7 @@ from ledgertot.matching.days import (
     WAIT_DAYS,
 )
 from ledgertot.matching.habits import AccountHabits
-from ledgertot.matching.lags import ALIKE, LATER, SAME_DAY, Lags
+from ledgertot.matching.lags import ALIKE, EARLIER, LATER, SAME_DAY, Lags
 from ledgertot.matching.overlap import Overlap, days_around, within
 from ledgertot.matching.pairs import MOST_ODDS
 from ledgertot.matching.records import Record
@@ -330,7 +330,10 @@ class MatchOdds:
         day, cover = record.date, self._cover
         at_lag = covered = 0.0
         for lags, share in self.overlap.datings(row, record).items():
-            at_lag += share * lags.chance(day, row.date)
+            # A straggler posted late whichever purchase it is, so a long lag is no sign against
+            # a record that has a day of posting within the statement.
+            given = self.overlap.listed(row.date) if lags is EARLIER and day in cover else 1.0
+            at_lag += share * lags.chance(day, row.date) / given
             covered += share * (lags.until(day, cover.last) - lags.before(day, cover.first))
         repeats = self.overlap.repeats(record)
         return repeats * at_lag, 1 - repeats * covered

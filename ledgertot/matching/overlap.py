@@ -192,8 +192,11 @@ class Overlap:
         """
         if day >= self._repeats_until:
             return 1.0
-        in_statement = max(1 - LATER.before(day, self.cover.first), _ALWAYS_UNLISTED)
-        return max(1 - LATER.until(day, self._repeats_until), _ALWAYS_UNLISTED) / in_statement
+        return max(1 - LATER.until(day, self._repeats_until), _ALWAYS_UNLISTED) / self.listed(day)
+
+    def listed(self, day: dt.date) -> float:
+        """The share of that day's purchases that posted late enough to be in the statement."""
+        return max(1 - LATER.before(day, self.cover.first), _ALWAYS_UNLISTED)
 
     def datings(self, row: Row, record: Record) -> Mapping[Lags, float]:
         """How the statement may date the record if it is this row, and how probably."""

@@ -287,3 +287,14 @@ def test_a_later_download_does_not_show_how_an_earlier_one_was_dated(desk):
     between = f"2026-01-12,{FARE}\n2026-01-13,TUNES,-11.99\n{fares(13, 13)}\n{fares(19, 30)}"
     tunes = desk.classify(desk.statement(f"{between}\n{shopping}")).decisions[1]
     assert "duplicate" in tunes.reason or tunes.action.value == "duplicate"
+
+
+def test_a_straggler_may_be_the_entry_that_has_its_day_of_posting(desk):
+    """January's file has the days of posting, and February's those of purchase."""
+    weekdays = (day for day in range(5, 27) if dt.date(2026, 1, day).weekday() < 5)
+    january = "\n".join(f"2026-01-{day:02},GREEN GROCER,-{day}.17" for day in weekdays)
+    desk.write(desk.statement(f"{january}\n2026-01-26,SHELL OIL,-25.93"))
+    days = (dt.date(2026, 1, 24) + dt.timedelta(days) for days in range(30))
+    february = "\n".join(f"{day},GREEN GROCER,-{day.day}.4{day.month}" for day in days)
+    result = desk.classify(desk.statement(f"2026-01-16,SHELL OIL,-25.93\n{february}"))
+    assert "duplicate" in result.decisions[0].reason or actions(result)[0] == "duplicate"

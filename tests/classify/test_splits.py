@@ -323,6 +323,24 @@ def test_an_estimate_is_revised_when_the_skipped_month_and_a_balance_come(desk):
     assert desk.errors == []
 
 
+@pytest.mark.parametrize(("more", "status"), [(5, "repaired"), (30, "unexplained")])
+def test_a_small_guessed_principal_is_revised_only_by_a_share_of_itself(desk, more, status):
+    """The interest is so large that it could absorb either gap."""
+    owed, text = Decimal(90000), f"2025-01-01 open {INTEREST}\n"
+    text += split("2025-06-01", "Loan", owed, {LOAN: -owed})
+    for month in range(7, 13):
+        interest = round(owed * Decimal("0.005"), 2)
+        legs = {LOAN: 500 - interest, INTEREST: interest}
+        text += split(f"2025-{month:02}-05", "LENDER PAYMENT", "-500.00", legs)
+        owed -= 500 - interest
+    desk.ledger(text)
+    march = desk.statement("2026-03-05,LENDER PAYMENT,-500.00")
+    owed -= Decimal(parts(desk.write(march).decisions[0])[LOAN]) + more
+    desk.path.write_text(f"{desk.text}\n2026-03-09 balance {LOAN} {-owed} USD\n", encoding="utf-8")
+    later = desk.statement("2026-03-08,CORNER CAFE,-4.50", name="later.csv")
+    assert statuses(desk.classify(later)) == {LOAN: status}
+
+
 HSA = "Assets:HSA"
 
 
