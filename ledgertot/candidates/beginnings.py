@@ -83,7 +83,7 @@ class Beginnings:
 
     def is_older_half(self, row: Row, day: dt.date) -> bool:
         """Whether the row is older than its account's books, which began shortly before the day."""
-        lags = ((day - opened).days for opened in self._opened(row.account))
+        lags = ((day - opened).days for opened in self._opening_days(row.account))
         is_near = any(0 <= lag <= TRANSIT_DAYS for lag in lags)
         return is_near and is_only_fed(self._index, row.account, row.date)
 
@@ -91,11 +91,11 @@ class Beginnings:
     def reason(account: str) -> str:
         return f"a transfer with {account}, whose opening balance has the other half"
 
-    def _opened(self, account: str) -> list[dt.date]:
+    def _opening_days(self, account: str) -> list[dt.date]:
         """The days of its pads, and of its first entry if that is an opening balance."""
         index = self._index
         own = (each for each in index.postings(account) if not is_far_half(each))
-        typed = (each.entry.date for each in islice(own, 1) if index.is_opening(each))
+        typed = (each.entry.date for each in islice(own, 1) if index.is_against_equity(each))
         return [*typed, *(pad.date for pad in index.snapshot.pads if pad.account == account)]
 
     def _find_span(self, account: str) -> tuple[dt.date, dt.date]:
@@ -107,9 +107,9 @@ class Beginnings:
         days += (row.date for each in own for row in each.rows)
         first = min(days, default=dt.date.max)
         before = [b for b in booked if b.entry.date <= first and not is_far_half(b)]
-        if not days or not all(index.is_opening(b) or b.entry.date == first for b in before):
+        if not days or not all(index.is_against_equity(b) or b.entry.date == first for b in before):
             return _NO_SPAN
-        opened = [day for day in self._opened(account) if day <= first]
+        opened = [day for day in self._opening_days(account) if day <= first]
         # The diff adds the statement's own, or moves a later one before it.
         known = index.snapshot.accounts.get(account)
         may_be_padded = not known or known.is_open(first - _DAY)

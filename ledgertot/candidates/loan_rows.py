@@ -107,7 +107,7 @@ class LoanRows(Generic[Key]):
         before = [
             booked
             for booked in self._index.postings(found.loan, before=row.date)[-1:]
-            if not self._index.is_opening(booked)
+            if not self._index.is_against_equity(booked)
         ]
         days = max((row.date - before[-1].entry.date).days, _MONTH) if before else _YEAR
         debt = -row.amount * found.rows - period.assertion.amount.number

@@ -347,15 +347,15 @@ class Rebookings:
         ]
         free = (name for name in names if not self._is_watched(side, name))
         first_free = list(islice(free, ACCOUNTS_ON_DEMAND))
-        nowhere = [] if self._is_opening(side) else [self._fallbacks.placeholder]
+        nowhere = [] if self._began_account(side) else [self._fallbacks.placeholder]
         return [*names[:ALTERNATIVES], *(first_free or nowhere)]
 
-    def _is_opening(self, side: EntrySide) -> bool:
+    def _began_account(self, side: EntrySide) -> bool:
         """Whether it is what an account began with, which was never income or an expense."""
         booked, account = TxnPosting(side.entry, side.postings[0]), side.postings[0].account
         return (
             self._holds_money(account)
-            and self._index.is_opening(booked)
+            and self._index.is_against_equity(booked)
             and not self._index.postings(account, before=side.entry.date)
         )
 
@@ -371,7 +371,7 @@ class Rebookings:
             account is not None
             and account.is_open(side.entry.date)
             and name not in self._fallbacks
-            and not (self._is_opening(side) and not self._holds_money(name))
+            and not (self._began_account(side) and not self._holds_money(name))
             and (len(side.postings) > 1 or name != side.postings[0].account)
             # Money that leaves an account for the same account is no transaction.
             and not any(p.account == name and p.number * number < 0 for p in side.entry.postings)

@@ -175,7 +175,7 @@ class LedgerIndex:
         is_receivable = settled >= max(_FEWEST_INVOICES, others)
         return list(chain(*waiting.values())) if is_receivable else None
 
-    def is_opening(self, booked: TxnPosting) -> bool:
+    def is_against_equity(self, booked: TxnPosting) -> bool:
         return any(self.snapshot.kind(other.account) is Kind.EQUITY for other in booked.others)
 
     def _find_opening_entry(self, account: str, currency: str | None) -> Entry | None:
@@ -206,7 +206,7 @@ class LedgerIndex:
         names = self.snapshot.accounts_under(account)
         is_lent = any(each.posting.number < 0 for each in self.postings(account, before=before))
         return (is_lent and self.is_loan(account)) or any(
-            self.is_opening(booked) for name in names for booked in self.postings(name)
+            self.is_against_equity(booked) for name in names for booked in self.postings(name)
         )
 
     def is_reconciled(self, account: str, currency: str, after: dt.date, by: dt.date) -> bool:

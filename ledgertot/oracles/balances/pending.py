@@ -150,7 +150,7 @@ class PendingStatements:
             other.account
             for booked in past
             for other in booked.others
-            if snapshot.holds_money(other.account) and not self._index.is_opening(booked)
+            if snapshot.holds_money(other.account) and not self._index.is_against_equity(booked)
         }
         if feeders:
             return feeders
