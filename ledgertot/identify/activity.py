@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ledgertot.model import Row, Snapshot, Statement
 from ledgertot.model.metadata import bank_text, stored_id
 from ledgertot.model.rows import significant_digits
-from ledgertot.payees.names import plain_words
+from ledgertot.payees.names import plain_words, strip_accents
 from ledgertot.statements.vocabulary import is_unspaced
 
 # Two or three years of a household: enough to know its habits, and a bound on the work.
@@ -34,7 +34,7 @@ STRONG_WITNESSES = 3
 
 def _opening_words(text: str) -> str:
     """The first words of a text, which is where its merchant is named."""
-    return " ".join(plain_words(text).split()[:_MERCHANT_WORDS])
+    return " ".join(plain_words(strip_accents(text)).split()[:_MERCHANT_WORDS])
 
 
 def _runs(words: Sequence[str]) -> Iterator[str]:

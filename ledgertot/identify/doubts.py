@@ -90,12 +90,16 @@ def _evidence(
 def _habits(choices: _Choices, activity: AccountActivity) -> Iterator[LedgerAnswer | None]:
     merchants = {answer: usual_signs(each, activity) for answer, each in choices.items()}
     usual = {answer: merchants[answer] + repaid(choices[answer], activity) for answer in choices}
-    if any(merchants.values()):
-        yield _vote(usual, "that way the signs agree with the account's history")
-    else:
-        yield _vote(usual, "that way its repayments lessen the debt")
-        reason = "the account is a card, whose rows are mostly charges"
-        yield _only(choices, lambda each: is_like_card(each, activity), reason)
+    is_known = any(merchants.values())
+    why = (
+        "the signs agree with the account's history"
+        if is_known
+        else "its repayments lessen the debt"
+    )
+    yield _vote(usual, f"that way {why}")
+    reason = "the account is a card, whose rows are mostly charges"
+    yield _only(choices, lambda each: is_like_card(each, activity), reason)
+    if not is_known:
         regular = {answer: usual_amounts(each, activity) for answer, each in choices.items()}
         found = _vote(regular, "that way the amounts go as they always have in the account")
         yield found and found._replace(strong=False)

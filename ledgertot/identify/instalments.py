@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from ledgertot.matching.days import NEAR_DAYS, WAIT_DAYS
-from ledgertot.matching.words import same_name, same_style
-from ledgertot.model import LedgerIndex, LeftOut, Row, Statement
+from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS, WAIT_DAYS
+from ledgertot.matching.words import has_words_of, same_name, same_style
+from ledgertot.model import LedgerIndex, LeftOut, Row, Statement, TxnPosting
 from ledgertot.model.details import Part
 from ledgertot.model.metadata import bank_text, row_id, stored_id, stored_part
 from ledgertot.statements import vocabulary
@@ -129,13 +129,7 @@ class _Plans:
     def _billed_on(self, row: Row, part: Part, plain: Sequence[dt.date]) -> dt.date:
         """A later instalment is dated in its bill's month, which no old assertion has closed."""
         printed, due = row.date, _months_later(row.date, part.number - 1)
-        before = self._index.postings(row.account, printed - _BILL - _NEAR, printed - _NEAR)
-        if any(
-            stored_part(posting) == Part(part.number - 1, part.out_of)
-            and same_name(row.description, bank_text(entry, posting))
-            for entry, posting in before
-        ):
-            # The plan began before this date, so it is not the purchase's.
+        if self._has_own_dates(row, part):
             return printed
         if not plain:
             # The purchase's date has the start of the plan; a bill's date has not.
@@ -153,6 +147,35 @@ class _Plans:
             else printed
         )
 
+    def _has_own_dates(self, row: Row, part: Part) -> bool:
+        """Whether the ledger shows that the row's date is not the purchase's.
+
+        It does if the plan began before that day, or if this very instalment is booked near it.
+        """
+        for booked, number in self._of_plan(row, part, row.date - _BILL - _NEAR, row.date + _NEAR):
+            # A person may date the purchase a few days before the bank does.
+            slack = 0 if stored_id(booked.posting) else POSTING_DAYS
+            lead = (row.date - booked.entry.date).days
+            if (number == part.number - 1 and lead > slack) or (
+                number == part.number and lead <= NEAR_DAYS
+            ):
+                return True
+        return False
+
+    def _of_plan(
+        self, row: Row, part: Part, since: dt.date, before: dt.date
+    ) -> Iterator[tuple[TxnPosting, int]]:
+        """The plan's instalments that the ledger has, imported or typed, with their numbers."""
+        for booked in self._index.postings(row.account, since, before):
+            entry, posting = booked
+            is_typed = not stored_id(posting) and abs(posting.number - row.amount) <= _slack(
+                row, part
+            )
+            other = part_in(entry.text) if is_typed else stored_part(posting)
+            is_alike = other and other.number and other.out_of == part.out_of
+            if other and is_alike and _names(row, bank_text(entry, posting) or entry.name):
+                yield booked, other.number
+
     def _as_released(self, row: Row, part: Part, statement: Statement) -> list[Row]:
         """The row as it stands, if a release that knew no instalments has booked it so."""
         near = self._index.postings(row.account, row.date - _BILL, row.date + _BILL)
@@ -169,19 +192,22 @@ class _Plans:
 
     def _purchase(self, row: Row, part: Part, price: Decimal, due: Decimal) -> dt.date | None:
         """The day of the purchase, if its whole price is booked."""
-        # Each instalment is rounded, and the first or the last makes up for that.
-        slack = 0 if price else part.out_of * Decimal(1).scaleb(int(due.as_tuple().exponent))
-        whole = price or due * part.out_of
-        for day in dict.fromkeys([row.date, _months_later(row.date, 1 - part.number)]):
+        slack, whole = (0, price) if price else (_slack(row, part), due * part.out_of)
+        first_bill = _months_later(row.date, 1 - part.number)
+        spans = {day: day + _NEAR for day in (row.date, first_bill)}
+        if not price and not any(self._of_plan(row, part, first_bill - _NEAR, row.date)):
+            # A bill that dates an instalment by its own first day had the purchase on any day.
+            spans[first_bill] = min(first_bill + _BILL, row.date + _NEAR)
+        for day, end in spans.items():
             known = [
                 (entry.date, posting.number, bank_text(entry, posting) or entry.payee or entry.text)
-                for entry, posting in self._index.postings(row.account, day - _NEAR, day + _NEAR)
+                for entry, posting in self._index.postings(row.account, day - _NEAR, end)
                 if not (stored := stored_part(posting)) or not stored.number
-            ] + [each for each in self._whole_in_run(row) if abs(each[0] - day) <= _NEAR]
+            ] + [each for each in self._whole_in_run(row) if day - _NEAR <= each[0] <= end]
             for date, number, text in known:
                 # An amount that is only worked out needs its merchant's name too.
                 is_amount = whole and abs(number + whole) <= slack
-                if is_amount and (price or same_name(row.description, text)):
+                if is_amount and (price or _names(row, text)):
                     return date
         return None
 
@@ -218,6 +244,16 @@ class _Plans:
         before = part._replace(number=part.number - 1)
         earlier = self._index.postings(account, day - _BILL - _NEAR, day)
         return any(p.number == number and part_in(entry.text) == before for entry, p in earlier)
+
+
+def _slack(row: Row, part: Part) -> Decimal:
+    """Each instalment is rounded, and the first or the last makes up for that."""
+    return part.out_of * Decimal(1).scaleb(int(row.amount.as_tuple().exponent))
+
+
+def _names(row: Row, name: str) -> bool:
+    """A person types "Renner" for what the bill calls "Lojas Renner - Parcela 2/4"."""
+    return same_name(row.description, name) or has_words_of(row.description, name)
 
 
 def _amounts(row: Row, statement: Statement) -> tuple[Decimal, Decimal, Decimal]:

@@ -146,11 +146,11 @@ def _may_be_charges(statement: Statement, activity: AccountActivity) -> bool:
     repayments = _repayments(statement, activity)
     if rows and all(row.amount < 0 and row in repayments for row in rows):
         return True
+    # Repayments that were booked from the bank's side are no history of the card's own.
+    is_known = sum(each.amount < 0 for each in activity.of(statement.account)) >= _CARD_MERCHANTS
     return (
-        unexplained >= _SEVERAL_ROWS
+        unexplained >= (STRONG_WITNESSES if is_known else _SEVERAL_ROWS)
         and positive >= _CARD_CHARGES * len(rows)
-        # Repayments that were booked from the bank's side are no history of the card's own.
-        and sum(each.amount < 0 for each in activity.of(statement.account)) < _CARD_MERCHANTS
         and not usual_signs([statement], activity)
         and not repaid([statement], activity)
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ledgertot.model import Entry
 from ledgertot.payees.bank_noise import BETWEEN_PEOPLE
 from ledgertot.payees.names import clean_name, merchant_key, names_merchant, search_text, squash
-from ledgertot.statements.payment_words import name_one_wallet, text_means
+from ledgertot.statements.payment_words import CHEQUE_WORDS, name_one_wallet, text_means
 from ledgertot.support.text import fold
 
 # Two formats of one row share most of a name; two rows of one bank differ in numbers only.
@@ -20,7 +20,7 @@ _NUMBERED = re.compile(r"\w*\d\w*")
 REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
 # British banks give a cheque's six digits and nothing else.
-_CHEQUE = re.compile(r"(?:\b(?:che(?:ck|que)|ch[kq]|scheck)\W*(?:no\W*)?|^(?=\d{6}$))0*(\d{2,})")
+_CHEQUE = re.compile(rf"(?:{CHEQUE_WORDS}|^(?=\d{{6}}$))0*(\d{{2,}})")
 
 
 def same_words(one: str, other: str) -> bool:

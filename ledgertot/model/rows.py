@@ -119,8 +119,8 @@ class Row:
     second_date: dt.date | None = None
     """If the file has two dates: the day of posting, beside that of the purchase in `date`."""
     without_notes: str = field(default="", compare=False)
-    """The description without a payer's code and reference, if it has them. Version 1 of rules
-    and of ids was written for that text."""
+    """The description without a payer's code and reference or a cheque's number, if other columns
+    gave it those. Version 1 of rules and of ids was written for that text."""
 
     @property
     def explained(self) -> "Row":

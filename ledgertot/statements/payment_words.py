@@ -1,8 +1,9 @@
-"""What the words of wallets, order histories and instalments mean: ``words/payments.toml``."""
+"""What the words of wallets, orders, instalments and cheques mean: ``words/payments.toml``."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, lru_cache
 
 from ledgertot.model import Row
@@ -17,6 +18,9 @@ _TWO_NUMBERS = re.compile(
 _ORDINAL = re.compile(r"(\d\d?)\s*(?:回目|회차|\.\s*taksit)", re.IGNORECASE)
 _COUNT = re.compile(r"(\d\d?)\s*(?:回(?!目)|개월)")
 _LAST_DIGITS = re.compile(r"(\d{4})\D*$")
+# What a bank writes before a cheque's number. A credit union's cheques are share drafts.
+CHEQUE_WORDS = r"\b(?:che(?:ck|que)|ch[kq]|scheck|share draft)\W*(?:(?:no|paid|withdrawal)\W*)?"
+_ENDS_IN_CHEQUE = re.compile(rf"{CHEQUE_WORDS}$", re.IGNORECASE)
 _KIND_TAGS = ("type", "category", "description", "status")
 
 
@@ -100,6 +104,16 @@ def cells_of(row: Row, topic: str, meaning: str) -> list[str]:
     """The row's filled cells whose headers have this meaning."""
     cells = row.columns.items()
     return [cell for header, cell in cells if cell and meaning in header_means(topic, header)]
+
+
+def with_cheque_number(row: Row) -> Row:
+    """A row that says only "Check" gets the number that it has in a column of its own."""
+    if row.amount < 0 and _ENDS_IN_CHEQUE.search(row.description):
+        for cell in cells_of(row, "cheque", "number"):
+            if cell.isdecimal() and int(cell):
+                before = row.without_notes or row.description
+                return replace(row, description=f"{row.description} {cell}", without_notes=before)
+    return row
 
 
 @lru_cache(maxsize=4096)

@@ -606,3 +606,32 @@ def test_a_loan_to_one_friend_is_not_surely_a_payment_to_another(desk):
     desk.ledger(f"2025-01-01 open {friend}\n{past}{lent.format('2026-01-15', '')}")
     result = desk.classify(desk.statement("2026-01-15,ZELLE TO NEHA GUPTA,-100.00"))
     assert (actions(result), reviews(result)) == (["new"], [True])
+
+
+@pytest.mark.parametrize("text", ["Check", "CHECK PAID", "Share Draft"])
+@pytest.mark.parametrize(("number", "action"), [(2164, "duplicate"), (2165, "new")])
+def test_a_cheques_number_may_have_a_column_of_its_own(desk, text, number, action):
+    day = "2026-01-06" if action == "new" else "2026-02-09"
+    desk.ledger(entry("2026-01-05", "Birthday, check 2164", "-100.00", "Expenses:Food"))
+    rows = desk.statement(f"{day},{number},{text},-100.00", header="Date,Check,Description,Amount")
+    assert actions(desk.classify(rows)) == [action]
+
+
+def test_a_cheque_that_was_imported_without_its_number_is_known_by_its_id(desk):
+    desk.write(desk.statement("2026-01-06,Check,-100.00"))
+    rows = desk.statement("2026-01-06,2165,Check,-100.00", header="Date,Check,Description,Amount")
+    assert desk.classify(rows).decisions[0].confidence == 1
+
+
+def test_a_cards_charges_are_not_taken_for_refunds_where_few_payees_are_known(desk):
+    desk.ledger(entry("2025-12-05", 'Aldo" "', "-31.00", "Expenses:Food", CARD))
+    names = "Aldo", "Bruna", "SHELL OIL", "Zorvant", "Quilby"
+    rows = "\n".join(f"2026-01-1{n},{name},2{n}.40" for n, name in enumerate(names))
+    assert all(each.row.amount < 0 for each in desk.classify(desk.statement(rows, CARD)).decisions)
+
+
+def test_payees_show_a_files_sign_whatever_their_accents(desk):
+    typed = {"Pão de Açúcar": "PAO DE ACUCAR", "Farmácia": "FARMACIA", "Metrô": "METRO"}
+    desk.ledger("".join(entry("2025-12-05", f'{n}" "', "-31.00", "Expenses:Food") for n in typed))
+    rows = "\n".join(f"2026-01-1{n},{name},2{n}.40" for n, name in enumerate(typed.values()))
+    assert all(each.row.amount < 0 for each in desk.classify(desk.statement(rows)).decisions)

@@ -178,3 +178,32 @@ def test_unclosed_tags_are_scanned_once(unclosed):
 def test_a_line_of_too_many_cells_is_refused_before_it_is_split():
     with pytest.raises(StatementError, match="10,000,000 cells"):
         statement(ROWS + "," * 10**7)
+
+
+DAILY = """data;lançamento;valor;saldo
+31/08/2026;SALDO ANTERIOR;;1.000,00
+14/09/2026;TARIFA;-39,90;
+14/09/2026;SALDO DO DIA;;960,10
+15/09/2026;SALARIO;500,00;
+15/09/2026;ALUGUEL;-200,00;
+15/09/2026;SDO CTA/APL AUTOMATICAS;;1.260,10
+"""
+
+
+def test_the_last_days_balance_closes_a_statement():
+    found = statement(DAILY)
+    assert (found.checks, str(found.closing_balance)) == ((Check.BALANCES,), "1260.10")
+    assert "rows may be missing" in statement(DAILY.replace("-200,00", "-20,00")).warnings[0]
+
+
+def test_a_days_balance_says_nothing_of_later_rows():
+    found = statement(f"{DAILY}16/09/2026;FARMACIA;-12,00;\n")
+    assert (found.checks, found.closing_balance, found.warnings) == ((), None, ())
+
+
+def test_a_footer_with_the_closing_balance_is_no_cause_for_a_warning():
+    text = (
+        "Date,Note,Amount,Fee,Beginning Balance,Ending Balance\n,,,,5.00,\n"
+        "2026-03-01,Kiosk,-2.00,0.00,,\n,,,0.00,,3.00\n"
+    )
+    assert (statement(text).checks, statement(text).warnings) == ((Check.BALANCES,), ())

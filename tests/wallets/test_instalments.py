@@ -3,7 +3,7 @@
 import pytest
 
 from tests.classify.desk import CARD, CHECKING, actions, entry, parts
-from tests.wallets.conftest import GADGETS, past, typed
+from tests.wallets.conftest import GADGETS, SHOPPING, past, typed
 
 PARTS = "Date,Description,Parcela,Amount"
 PRICED = "이용일,이용가맹점,이용금액,할부/회차,결제원금,수수료"
@@ -132,3 +132,27 @@ def test_an_instalment_that_two_downloads_of_a_run_have_is_booked_once(desk):
     ]
     desk.write(*files)
     assert desk.text.count('ledgertot-instalment: "2/6"') == 1
+
+
+SECOND = "2026-02-03,Lojas Azul - Parcela 2/4,-99.97"
+FUEL = "2026-02-20,SHELL OIL,-13.50\n2026-03-02,SHELL OIL,-25.10"
+
+
+@pytest.mark.parametrize("bought", ["01-08", "01-22"])
+def test_an_instalment_keeps_its_bills_date_after_a_typed_first_one(desk, bought):
+    desk.ledger(past() + typed(f"2026-{bought}", "Azul", "Parcela 1/4", "-99.97", SHOPPING))
+    result = desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD))
+    assert (str(result.decisions[0].row.date), actions(result)[0]) == ("2026-02-03", "new")
+
+
+def test_a_typed_instalment_is_booked_already(desk):
+    desk.ledger(past() + typed("2026-02-03", "Azul", "Parcela 2/4", "-99.97", SHOPPING))
+    assert actions(desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD)))[0] == "duplicate"
+
+
+@pytest.mark.parametrize(("has_first", "rows"), [(False, 2), (True, 3)])
+def test_a_typed_whole_price_is_found_from_the_date_of_a_later_bill(desk, has_first, rows):
+    """Beside the plan's first instalment, that price is another purchase."""
+    first = typed("2026-01-08", "Azul", "Parcela 1/4", "-99.97", SHOPPING) * has_first
+    desk.ledger(past() + first + typed("2026-01-22", "Azul", "coat", "-399.88", SHOPPING))
+    assert len(desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD)).decisions) == rows

@@ -13,7 +13,13 @@ from ledgertot.statements.table.running_balance import BalanceFit
 from ledgertot.statements.values.amounts import parse_amount
 
 _WHOLE_NUMBER = re.compile(r"(?<![\d./-])\d{1,3}(?:,?\d{3}){0,2}(?![\d.,/-])")
-_SUMMED_REASONS = ("a total", "a note", "an opening balance", "a closing balance")
+_SUMMED_REASONS = (
+    "a total",
+    "a note",
+    "an opening balance",
+    "a closing balance",
+    "a day's balance",
+)
 
 
 def with_running_balance(statement: Statement, fit: BalanceFit) -> Statement:

@@ -114,7 +114,8 @@ class _TableBody:
         if reversals := self.lines.reversals:
             pairs = zip(self.rows, values[0], strict=True)
             values[0] = [-abs(value) if value and i in reversals else value for i, value in pairs]
-        raw_balances = self._balance_columns() | self.title.balances | self.lines.balances
+        raw_balances = self._last_days_balance(order, days) | self._balance_columns()
+        raw_balances |= self.title.balances | self.lines.balances
         stated = {kind: each.value(mark) for kind, each in raw_balances.items() if each.fits(mark)}
         cells = MoneyCells(
             *(self.table, self.rows, self.source, values, first, fees, running, self.texts.clues),
@@ -167,6 +168,12 @@ class _TableBody:
         """Rows like "Dec 28" do not show how the title writes its dates in numbers."""
         is_shown = any(not each.order for each in self.lines.raw_dates[:SAMPLE])
         return self.title.order(order if is_shown else "")
+
+    def _last_days_balance(self, order: str, days: Sequence[dt.date]) -> dict[str, RawAmount]:
+        """The closing balance, if the newest row's day has a line with its balance."""
+        last, daily = max(days, default=None), self.lines.daily_balances
+        found = [daily[day] for day in daily if last and day.date(order) == last]
+        return {"closing": found[0]} if found else {}
 
     def _balance_columns(self) -> dict[str, RawAmount]:
         """The opening and closing balances in columns: on every row, or on a line of their own."""

@@ -25,6 +25,7 @@ from ledgertot.support.text import plural
 _REASONS = {
     "opening": "an opening balance",
     "closing": "a closing balance",
+    "daily": "a day's balance",
     "interim": "a total",
     "total": "a total",
 }
@@ -49,6 +50,7 @@ class LineKinds:
     more_text: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     balances: dict[str, RawAmount] = field(default_factory=dict)
     """By "opening" and "closing"."""
+    daily_balances: dict[RawDate, RawAmount] = field(default_factory=dict)
     totals: list[GridLine] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -229,8 +231,8 @@ class LineClassifier:
             self._continued = i
         elif label:
             self._summary(i, label)
-        elif kinds_stated := [kind for kind, c in self._stating.items() if c.amounts[i]]:
-            self._leave_out(i, _REASONS[kinds_stated[0]])
+        elif stated := self._stated_balance(i):
+            self._leave_out(i, _REASONS[stated])
         elif may_be_date and not self._is_blank[i]:
             self._fault(i, date, f"{excerpt(date.cells[i])} is not a date")
         else:
@@ -253,7 +255,8 @@ class LineClassifier:
             self._summary(i, label)
         # A total without a label, below the table.
         elif is_footer and (self._is_sum(i, len(kinds.rows)) or not self._has_text(i)):
-            self._leave_out(i, "a total", warn=not self._is_sum(i, len(kinds.rows)))
+            is_known = self._is_sum(i, len(kinds.rows)) or self._stated_balance(i)
+            self._leave_out(i, "a total", warn=not is_known)
         # A transaction in a file that writes each day's date only once.
         elif cell in BLANKS and self._source.balance and kinds.rows:
             kinds.undated.append(len(kinds.rows))
@@ -268,6 +271,10 @@ class LineClassifier:
         self._kinds.rows.append(i)
         self._kinds.raw_dates.append(raw_date)
         self._continued, self._in_summary = i, False
+
+    def _stated_balance(self, i: int) -> str:
+        """Which balance the line has in a column of its own, "opening" or "closing", if any."""
+        return next((kind for kind, column in self._stating.items() if column.amounts[i]), "")
 
     def _has_text(self, i: int) -> bool:
         return any(cells[i] for cells in self._labelled)
@@ -302,6 +309,8 @@ class LineClassifier:
         amount = next(filter(None, map(parse_amount, cells)), None)
         if amount and kind in ("opening", "closing"):
             self._kinds.balances.setdefault(kind, amount)
+        elif amount and kind == "daily" and (day := self._roles.dates[0].raw_dates[i]):
+            self._kinds.daily_balances[day] = amount
         self._leave_out(i, _REASONS[kind], warn=warn)
         self._in_summary = True
 
