@@ -187,11 +187,17 @@ def _funded(rows: Sequence[Row]) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
         if halves:
             other = next(half for half in halves if half is not payment)
             payment = _opposite(other, [row for row in near if row.key not in exchanges])
-        if payment and payment.payee and not _kinds(payment) & {"top_up", "withdrawal"}:
+        if payment and payment.payee and _is_passed_on(payment):
             paid = replace(payment, amount=-funding.amount, currency=funding.currency)
             own = (payment, funding, *halves)
             taken |= {row.key for row in own}
             yield as_detail(paid, wallet=funding.account), own
+
+
+def _is_passed_on(payment: Row) -> bool:
+    """Money that has come in stays in the wallet until it is fetched, unless it is a refund."""
+    kinds = _kinds(payment)
+    return not kinds & {"top_up", "withdrawal"} and (payment.amount < 0 or "refund" in kinds)
 
 
 def _opposite(row: Row, near: Sequence[Row]) -> Row | None:

@@ -29,7 +29,7 @@ from ledgertot.model import (
     TxnPosting,
 )
 from ledgertot.model import metadata as meta
-from ledgertot.model.candidate import Action, Candidate, EntryEdit, EntrySide
+from ledgertot.model.candidate import Action, Candidate, EntryEdit, EntrySide, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import Annotate, EditHeader
 from ledgertot.model.details import Detail, Item
@@ -225,14 +225,16 @@ class Explanations:
             for entry, posting in index.postings(row.account, day - _NEAR, day + _COVERED + _NEAR)
             if meta.stored_id(posting)
         ] + [other.date for each in own for other in each.rows]
-        if any(day - _NEAR <= d <= day for d in banked) and any(
-            day + _NEAR < d <= day + _COVERED + _NEAR for d in banked
-        ):
+        has_its_day = any(day - _NEAR <= d <= day for d in banked)
+        if has_its_day and any(day + _NEAR < d <= day + _COVERED + _NEAR for d in banked):
             why = Cause(Why.BANK_LACKS_PAYMENT, row=row)
             self.warnings.append(why)
             reason = f"left to the statement of {row.account}"
             self.facts[row.key] = _fact((row,), Action.SKIPPED, reason=reason)
             return row
+        if not (has_its_day or any(self._opens_as_booked(each) for each in own)):
+            # It may be in a download before the bank's rows begin.
+            own, banked = [], []
         is_listed = any(abs(d - day) <= _NEAR for d in banked)
         closed = [
             each.date
@@ -240,6 +242,11 @@ class Explanations:
             if each.account == row.account and (is_listed or abs(index.gap(each)) <= each.tolerance)
         ] + [last_proved_day(each) for each in own if each.closing_balance is not None]
         return replace(row, date=max((d for d in closed if day < d <= day + _NEAR), default=day))
+
+    def _opens_as_booked(self, statement: Statement) -> bool:
+        first = statement.oldest_first[0]
+        held = self._index.balance(first.account, currency_of(first), first.date)
+        return statement.opening_balance == held
 
     def revisions(
         self, context: ImportContext, rank: Rank, wording: Wording, threshold: float

@@ -84,7 +84,10 @@ class Guesses:
         self, guess: Guess, chance: float, edit: ChangeAccount | ReplacePosting
     ) -> Candidate:
         entry, posting = guess.booked
-        odds = chance / guess.ranking.probability(posting.account)
+        # Money was put in transit on its way to the row's likeliest account.
+        best = guess.ranking.suggestions[0].probability
+        is_waiting = posting.account == self._context.transit
+        odds = chance / (best if is_waiting else guess.ranking.probability(posting.account))
         return Candidate(
             (),
             Action.NEW,
@@ -115,7 +118,7 @@ class Guesses:
         entries = self._index.snapshot.entries if failing else ()
         for (entry, guess), bank in latest_guesses(entries):
             if (
-                not (stored_id(guess) or guess.weight or guess.account == self._context.transit)
+                not (stored_id(guess) or guess.weight)
                 and any(
                     p.since <= entry.date < p.date and p.currency == guess.currency for p in failing
                 )

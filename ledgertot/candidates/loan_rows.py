@@ -169,7 +169,13 @@ class LoanRows(Generic[Key]):
         if last and (is_months_only or abs(amount / last - 1) <= USUAL_INTEREST_RANGE):
             return bool(self._costs.usual_interest(loan, -gap))
         booked = self._index.postings(loan, period.since, period.date)
-        return is_odd(gap) and sum(b.posting.number > 0 for b in booked) <= 1
+        # The first interest on a round loan is often round too.
+        is_first = not each.is_sure and self._is_just_paid_out(loan, each.row.date)
+        return (is_odd(gap) or is_first) and sum(b.posting.number > 0 for b in booked) <= 1
+
+    def _is_just_paid_out(self, loan: str, day: dt.date) -> bool:
+        earlier = self._index.postings(loan, before=day)
+        return len(earlier) == 1 and not self._index.is_against_equity(earlier[0])
 
     def _last_instalment(self, row: Row, loan: str) -> Decimal | None:
         """What the row's account last paid to the loan with interest."""
@@ -210,8 +216,10 @@ class LoanRows(Generic[Key]):
                 and names_lender(row.description, each.description)
             ):
                 yield each.amount, each.date
+        # The account's own bank does not name itself when it collects a first instalment.
+        may_be_first = says_lending(row.description) and self._is_just_paid_out(loan, row.date)
         for entry, posting in self._index.postings(loan, before=row.date)[:1]:
-            if posting.number < 0 and is_to_lender(row, entry, loan):
+            if posting.number < 0 and (may_be_first or is_to_lender(row, entry, loan)):
                 yield Decimal(), entry.date
 
     @cached_property

@@ -31,7 +31,7 @@ from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.payees.names import name_of, same_merchant
-from ledgertot.statements.payment_words import name_one_wallet
+from ledgertot.statements.payment_words import name_one_wallet, text_means
 
 # How much likelier opposite amounts on one day are for a transfer than for unrelated rows.
 _SAME_AMOUNT_ODDS = 3000.0
@@ -404,11 +404,18 @@ def _may_be_half_of(duplicate: Candidate, pair: Candidate) -> bool:
 
 
 def _are_with_others(one: Row, other: Row) -> bool:
-    """Whether each names somebody else, and they share no reference."""
+    """Whether each names somebody else, and they share no reference.
+
+    Beside a wallet's row one name is enough, since the bank would name the wallet.
+    """
     if set(REFERENCE.findall(one.description)) & set(REFERENCE.findall(other.description)):
         return False
-    pairs = permutations((one, other))
-    return all(names_stranger(a.description, name_of(b), TO_ANYONE) for a, b in pairs)
+    pairs = list(permutations((one, other)))
+    return all(names_stranger(a.description, name_of(b), TO_ANYONE) for a, b in pairs) or any(
+        text_means("names", b.account)
+        and names_stranger(a.description, b.account.replace(":", " "))
+        for a, b in pairs
+    )
 
 
 def _is_slow(sent: Row, received: Row) -> bool:

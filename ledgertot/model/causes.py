@@ -40,6 +40,7 @@ class Why(Enum):
     AFTER_ROWS = "the rows end before {date}, the day of the assertion before it"
     LONG_AFTER_ENTRIES = "it is dated more than {days} days after the last entry"
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
+    STATEMENT_BELONGS_WITH = "the statement of {account} may have it: import it in the same run"
     OLDER_CHEQUES = "it would hold without {cheques}, which the bank may have yet to cash"
     YET_TO_POST = (
         'the bank has yet to post {entry.date} "{entry.text}" {posting.number:,f} '
@@ -117,6 +118,7 @@ class Why(Enum):
     )
     STATEMENT_LACKS_MORE = "the statement lacks {count} more entries"
     STATEMENT_ENDS = "the statement ends on {date}, so later rows may be missing"
+    FEEDER_ENDS = "the statement of {account} ends on {date}, so a later row may have it"
     START_OF_DAY = "an assertion applies at the start of its day: date it one day later"
     ROW_AFTERWARDS = (
         '{row.where} "{row.description}" has this amount on {row.date}; if the money was on its '

@@ -56,6 +56,14 @@ class Ranking:
         best = replace(best, reason=f"{best.reason}; but {why}", needs_review=True)
         return replace(self, suggestions=(best, *others))
 
+    def at_most(self, probability: float) -> "Ranking":
+        """With the best suggestion no likelier than this. The others share what it loses."""
+        best = self.suggestions[0]
+        if best.probability <= probability:
+            return self
+        scale = (1 - probability) / max(1 - best.probability, PROBABILITY_FLOOR)
+        return self.promote(Ranking((replace(best, probability=probability),)), scale)
+
     def promote(self, raised: "Ranking", scale: float) -> "Ranking":
         """Give some bookings a new probability, and multiply all the others by `scale`.
 

@@ -75,7 +75,7 @@ PAYING_WORDS = _words(
     logitel faveur paiement bancontact betaling overschrijving europese domiciliering twint
     kauf/dienstleistung kauf/online-shopping auftrag senden karten telefon-nr compra transaccion
     debito pix enviada enviado recebida recebido pagamento addebito sdd incasso fattura carico
-    carta"""
+    carta transf qrs"""
 )
 # These are part of such a phrase, and do not make one: a "payment to" a shop is for its card.
 LINKING_WORDS = _words(
@@ -194,8 +194,8 @@ TRANSFER = _pattern(
 BETWEEN_PEOPLE = _pattern(
     r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
 )
-# India's pay shops too, so they only show that a row names its other party.
-TO_ANYONE = _pattern(rf"{BETWEEN_PEOPLE.pattern}|\b(?:upi|imps)\b")
+# India's and Brazil's pay shops too, so they only show that a row names its other party.
+TO_ANYONE = _pattern(rf"{BETWEEN_PEOPLE.pattern}|\b(?:upi|imps|pix)\b")
 # What people call an account for money that a landlord or a supplier holds as security.
 DEPOSITS = _words(
     """deposit deposits bond kaution kautionen mietkaution caution fianza borg cauzione
@@ -216,11 +216,14 @@ PAYMENT_WORDS = _words(
 # Banks name an account by its last four digits.
 ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # What a lender has in its name, or calls what it collects.
-INSTALMENT = _pattern(r"\b(?:fin|financ\w+|loans?|ln|lending|credit|kredit|darlehen|pr[eê]t)\b")
+INSTALMENT = _pattern(
+    r"""\b(?: fin | financ\w+ | loans? | ln | lending | credit | kredit | darlehen | pr[eê]t
+            | lening | pr[eé]stamo | prestito | empr[eé]stimo | credi[aá]rio )\b"""
+)
 # What a lender calls its payout.
 LENDING = _words(
     """loan loans disb disbursement disbursal proceeds advance drawdown funding payout from
-    darlehen kredit auszahlung pret deblocage lening prestamo prestito erogazione"""
+    darlehen kredit auszahlung pret deblocage lening prestamo prestito erogazione emprestimo"""
 )
 
 # The name ends where one of these begins.

@@ -25,6 +25,8 @@ _STEADY = 6
 _IN_A_ROW = 4
 # A purchase of this many times the largest of late is another kind of thing.
 _FAR_LARGER = 10
+# In the public books, such a row goes where history says about every other time.
+_IF_FAR_LARGER = 0.5
 # Where three credits or more differ by less than this factor, as pay does, one that is smaller by
 # the second is something else, such as a reimbursement.
 _FEWEST, _NARROW, _FAR_SMALLER = 3, 2, 3
@@ -36,7 +38,7 @@ _Paid = dict[tuple[int, Decimal], list[dt.date]]
 
 
 class Outliers:
-    """A proposer that changes no probability."""
+    """A proposer that changes no first choice."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -52,7 +54,10 @@ class Outliers:
     def _checked(self, row: Row, ranking: Ranking, paid: _Paid) -> Ranking:
         best = next(iter(ranking.suggestions), None)
         why = best and best.like and not best.needs_review and self._oddity(row, best, paid)
-        return ranking.doubted(why) if why else ranking
+        if not (best and why):
+            return ranking
+        is_other_thing = _is_far_larger(row, best.like) and len(best.like) >= _FEWEST
+        return (ranking.at_most(_IF_FAR_LARGER) if is_other_thing else ranking).doubted(why)
 
     def _oddity(self, row: Row, best: Suggestion, paid: _Paid) -> str:
         if row.amount < 0 and _CASH_BACK.search(row.description):

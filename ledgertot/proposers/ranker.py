@@ -21,6 +21,7 @@ from ledgertot.proposers.items import by_items
 from ledgertot.proposers.lenders import Lenders
 from ledgertot.proposers.llm import ModelProposer, ModelSettings, OracleFeedback
 from ledgertot.proposers.llm.blend import SOURCE as MODEL
+from ledgertot.proposers.namesakes import Namesakes
 from ledgertot.proposers.outliers import Outliers
 from ledgertot.proposers.own_accounts import OwnAccounts
 from ledgertot.proposers.refunds import Refunds
@@ -58,6 +59,7 @@ REFINERS: list[Callable[[Snapshot], Proposer]] = [
     Debtors,
     Invoices,
     lambda _: Twins(),
+    lambda _: Namesakes(),
 ]
 
 

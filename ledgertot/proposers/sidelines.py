@@ -37,6 +37,8 @@ _LENDING = re.compile(
 
 # A shop's cash machine is named before it.
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
+# A person whom no transfer has named before is no likelier to be the user than somebody else.
+_AS_OWN_TRANSFER = 0.5
 
 
 class Sidelines:
@@ -88,7 +90,9 @@ class Sidelines:
             return ranking.doubted(f"those were with {known}")
         if way and Kind.ASSET in kinds:
             # Only its amount is like the user's own transfers.
-            return ranking.doubted(f"it says {way[0].lower()}") if new == words else ranking
+            if new != words:
+                return ranking
+            return ranking.at_most(_AS_OWN_TRANSFER).doubted(f"it says {way[0].lower()}")
         if way and is_chain(best.like[0].text, row.currency):
             return ranking.doubted(f"it says {way[0].lower()}")
         # One family's members share a surname.

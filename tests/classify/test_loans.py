@@ -556,3 +556,34 @@ def test_one_of_several_fixed_deposits_matures_with_interest(desk):
     desk.ledger(f"2025-01-01 open {fixed}\n{text}2026-02-01 balance {fixed} 2000.00 USD")
     (decision,) = desk.write(desk.statement("2026-01-10,FIXED DEPOSIT,1067.65")).decisions
     assert parts(decision) == {fixed: "-1000.00", "Income:Interest": "-67.65"}
+
+
+@pytest.mark.parametrize("text", ["LOAN INSTALMENT 01/12", "CREDIARIO AUTOM 01/12"])
+def test_a_first_instalment_may_name_no_lender_and_have_round_interest(desk, text):
+    desk.ledger(COSTS + entry("2025-12-16", "Oak Bank", "8000.00", LOAN))
+    paid = desk.statement(f"{FOOD}\n2026-01-16,{text},-779.90")
+    result = desk.classify(paid, balances=[f"2026-02-01 {LOAN} -7420.10 USD"])
+    assert parts(result.decisions[1]) == {LOAN: "579.90", "Expenses:Interest": "200.00"}
+    assert reviews(result) == [False, True]
+
+
+def test_a_cheque_far_larger_than_all_before_is_within_an_assertions_reach(desk):
+    gifts = (
+        entry(f"2025-12-{n:02}", f"Check 21{n:02}", "-50.00", "Expenses:Food") for n in (1, 8, 15)
+    )
+    lent = entry("2025-04-06", "Emily", "-1000.00", "Assets:Emily")
+    desk.ledger(f"2025-01-01 open Assets:Emily\n{lent}{''.join(gifts)}")
+    rows = desk.statement("2026-01-09,Check 2169,-2500.00\n2026-01-30,CORNER CAFE,-4.50")
+    assert desk.classify(rows).decisions[0].confidence <= 0.5
+    result = desk.classify(rows, balances=["2026-02-01 Assets:Emily 3500.00 USD"])
+    assert labels(result)[0] == "Assets:Emily"
+
+
+def test_a_loans_balance_still_waits_for_a_download_that_was_skipped_before_the_last(desk):
+    desk.ledger(entry("2025-12-01", "Car", "9000.00", LOAN))
+    for day in "01-02", "03-20":
+        desk.write(desk.statement(f"2026-{day},CORNER CAFE,-4.50"))
+    desk.path.write_text(f"{desk.text}\n2026-04-01 balance {LOAN} -8123.45 USD\n")
+    result = desk.classify(desk.statement("2026-03-24,CORNER CAFE,-4.50\n2026-03-31,ZORBIX,-9.00"))
+    assert statuses(result) == {LOAN: "pending"}
+    assert "between 2026-01-02 and 2026-03-20" in result.verdicts[0].notes[0]

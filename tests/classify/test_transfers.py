@@ -621,3 +621,39 @@ def test_payments_with_two_other_people_are_no_sure_transfer(desk):
     paid = desk.statement("2026-01-16,ZELLE TO NEHA GUPTA,-100.00")
     received = desk.statement("2026-01-16,ZELLE FROM VIKRAM SHAH,100.00", SAVINGS)
     assert all(each.review for each in desk.classify(paid, received).decisions)
+
+
+def test_a_second_half_is_in_its_statements_opening_balance_by_its_own_day(desk):
+    """The ledger is 25.00 short, so no assertion stands between the two halves."""
+    desk.ledger("2025-01-01 open Assets:InTransit\n")
+    credited = imported("2026-01-29", "THANK YOU", "702.25", "Assets:InTransit", CARD, flag="!")
+    desk.path.write_text(desk.text + credited)
+    rows = "2026-02-02,CARD AUTOPAY,-702.25,9322.75\n2026-02-20,CORNER CAFE,-4.50,9318.25"
+    result = desk.classify(desk.statement(rows, header="Date,Description,Amount,Balance"))
+    assert (actions(result)[0], reviews(result)[0]) == ("transfer", False)
+
+
+def shared_rent(desk):
+    """Two flatmates' shares of the rent are owed for a few days each month."""
+    text = "2025-01-01 open Assets:Flatmate\n"
+    for month in range(7, 13):
+        text += entry(f"2025-{month:02}-01", "ELM FLATS", "-1150.00", "Assets:Flatmate")
+        text += entry(f"2025-{month:02}-02", "PRIYA SHAH", "550.00", "Assets:Flatmate")
+        text += entry(f"2025-{month:02}-03", "JORDAN KIM", "600.00", "Assets:Flatmate", SAVINGS)
+    desk.ledger(f"{text}2026-01-06 balance Assets:Flatmate 0.00 USD\n")
+    paid = desk.statement("2026-01-01,ELM FLATS,-1150.00\n2026-01-02,PRIYA SHAH,550.00")
+    return paid, desk.statement("2026-01-03,JORDAN KIM,600.00", SAVINGS)
+
+
+def test_a_guess_in_transit_goes_on_when_a_balance_asks_for_it(desk):
+    paid, repaid = shared_rent(desk)
+    assert labels(desk.write(repaid)) == ["Assets:InTransit"]
+    desk.write(paid)
+    assert desk.errors == [] and "Assets:InTransit" not in desk.totals()
+
+
+def test_a_balance_that_needs_two_statements_names_the_other(desk):
+    _, repaid = shared_rent(desk)
+    desk.path.write_text(desk.text.replace("01-06 balance", "01-20 balance"))
+    notes = desk.classify(repaid).verdicts[0].notes
+    assert f"the statement of {CHECKING} may have it: import it in the same run" in notes

@@ -676,3 +676,15 @@ def test_a_purchase_for_an_asset_is_no_deposit(tmp_path):
     desk.ledger(text + entry("2025-12-28", "Amazon", "-90.00", FOOD))
     (row,) = desk.classify(desk.statement("2026-01-03,AMAZON REFUND,90.00")).decisions
     assert str(row.label) == FOOD
+
+
+def test_a_row_of_a_new_amount_follows_a_sure_row_of_its_name(tmp_path):
+    desk = Desk(tmp_path)
+    months = (f"2025-{month:02}-15" for month in range(1, 13))
+    paid = "".join(entry(day, 'Fidelity" "', "912.34", "Income:Pension") for day in months)
+    desk.ledger(f"2025-01-01 open Income:Pension\n{paid}")
+    rows = "2026-01-15,FID BKG SVC MONEYLINE,912.34\n2026-01-23,FID BKG SVC MONEYLINE,4517.80"
+    usual, larger = desk.classify(desk.statement(rows)).decisions
+    assert str(usual.label) == str(larger.label) == "Income:Pension"
+    assert (usual.review, larger.review) == (False, True)
+    assert larger.reason.startswith("like the row of 2026-01-15")

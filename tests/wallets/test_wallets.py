@@ -266,3 +266,29 @@ def test_an_entry_that_names_another_payee_than_the_wallet_gets_a_warning(desk):
 def test_a_file_that_has_its_wallets_name_needs_no_account(desk):
     file = desk.statement(CLEANER, WALLET, "VenmoStatement_January.csv", HEADER)
     assert prepare(Request([file], desk.folder)).statements[0].account == WALLET
+
+
+RECEIVED = "702,2026-01-15T10:00:00,Payment,Complete,rent,Ana Ruiz,Me,+ $300.00,,Venmo balance"
+CASHED_OUT = f"703,2026-01-15T19:00:00,Standard Transfer,Issued,,,,- $300.00,,{BANK}"
+
+
+def test_money_that_is_cashed_out_on_its_day_has_been_in_the_wallet(desk):
+    bank = desk.statement("2026-01-16,VENMO CASHOUT,300.00")
+    result = desk.classify(wallet(desk, f"{RECEIVED}\n{CASHED_OUT}"), bank)
+    assert actions(result) == ["new", "transfer", "transfer"]
+
+
+def test_a_persons_payment_is_not_the_other_half_of_a_cash_out(desk):
+    shares = (f"2025-{month:02}-15" for month in range(7, 13))
+    text = "ZELLE FROM PRIYA SHAH"
+    desk.ledger(past() + "".join(entry(day, text, "300.00", "Assets:Savings") for day in shares))
+    result = desk.classify(wallet(desk, CASHED_OUT), desk.statement(f"2026-01-15,{text},300.00"))
+    assert actions(result) == ["new", "new"]
+
+
+def test_a_payment_from_before_the_banks_download_keeps_its_day(desk):
+    rows = "2026-01-22,CORNER CAFE,-4.50,9875.50\n2026-01-24,CORNER CAFE,-4.50,9871.00"
+    desk.ledger(past() + entry("2025-12-30", "Refund", "720.00", "Equity:Opening"))
+    desk.write(wallet(desk), desk.statement(rows, header="Date,Description,Amount,Balance"))
+    assert '2026-01-17 * "Maria Santos"' in desk.text
+    assert actions(desk.classify(desk.statement(DEBIT))) == ["duplicate"]

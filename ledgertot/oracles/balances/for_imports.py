@@ -138,14 +138,16 @@ class ImportBalanceOracle(BalanceOracle):
     def changes_of(self, candidate: Candidate) -> Iterable[BalanceChange]:
         changes, entry = list(candidate.balance_changes()), candidate.entry
         earlier = entry or candidate.duplicate_of
-        if changes or candidate.action is not Action.DUPLICATE or not earlier:
+        is_repeat = candidate.action is Action.DUPLICATE and not changes
+        is_second_half = candidate.action is Action.TRANSFER and candidate.matched_posting
+        if not (earlier and (is_repeat or is_second_half)):
             return changes
         row, day = candidate.rows[0], earlier.date
         # An opening balance counts what was imported on its day, until a row repeats that.
         if entry and any(p.account == row.account and stored_id(p) for p in entry.postings):
             day -= dt.timedelta(1)
         booked = BalanceChange(row.account, day, row.amount, currency_of(row))
-        return self.periods.across_openings(booked, row.date)
+        return [*changes, *self.periods.across_openings(booked, row.date)]
 
     def may_be_under_way(self, account: str, row: Row) -> bool:
         """Whether an assertion on the account may not have seen the row's money yet."""
@@ -161,8 +163,8 @@ class ImportBalanceOracle(BalanceOracle):
 
     def may_have_left_before(self, account: str, row: Row) -> bool:
         """Whether the row's money may have left the account in a download that is missing."""
-        last, first = self._pending.hole(account)
-        return row.amount > 0 and last < first and (row.date - first).days < USUAL_TRANSIT_DAYS
+        first = self._pending.start_after_hole(account)
+        return bool(first and row.amount > 0 and (row.date - first).days < USUAL_TRANSIT_DAYS)
 
     def closed_soon_after(self, row: Row, gaps: Gaps) -> dt.date | None:
         """The day of a balance of the row's account that the bank may have struck without it.
@@ -347,7 +349,7 @@ class ImportBalanceOracle(BalanceOracle):
         """The likely causes of the period's own gap. They are for a person; none is acted on."""
         if period.origin is not Origin.STATEMENT:
             yield from posted_after(self.index, period, gap)
-        yield from fitting_rows(period, gap, selection)
+        yield from (fitting := fitting_rows(period, gap, selection))
         own = [s for s in self._statements if is_under(s.account, period.account) and s.rows]
         for statement in own:
             yield from against_statement(self.index, period, statement, selection)
@@ -359,6 +361,8 @@ class ImportBalanceOracle(BalanceOracle):
             yield Cause(Why.DEBT_WITHOUT_MINUS)
         yield from other_interest(self.index, period, gap, selection.by_row)
         yield from unopened(self.index, period)
+        yield from self._pending.feeders_behind(period)
+        yield from () if fitting else self._pending.feeders_ending_early(period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
 

@@ -22,7 +22,6 @@ _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
 _MONTH = dt.timedelta(30)
-_NO_HOLE = dt.date.max, dt.date.min
 
 
 class PendingStatements:
@@ -40,7 +39,7 @@ class PendingStatements:
         self._last_rows = last_rows
         self._first_rows = first_rows
         self._start = min(first_rows.values(), default=dt.date.max)
-        self.hole = cache(self._find_hole)
+        self._holes = cache(self._find_holes)
         self._listed = listed
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
@@ -80,11 +79,12 @@ class PendingStatements:
 
     def feeder(self, period: AssertionPeriod) -> Cause | None:
         """That a statement is yet to come of an account that pays into or out of this one."""
-        feeders = self._feeders(period)
+        feeders = self._awaited_feeders(period)
         for account in sorted(feeders):
-            last, first = self.hole(account)
-            if last < period.date and period.since < first:
-                return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=first)
+            for last, first in self._holes(account):
+                is_filled = self._index.is_reconciled(account, period.currency, first, self._start)
+                if last < period.date and period.since < first and not is_filled:
+                    return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=first)
         day_before, currency = period.date - dt.timedelta(1), period.currency
         # An account's own assertion that holds shows that its statement is in.
         unproved = [
@@ -104,7 +104,7 @@ class PendingStatements:
         """
         booked = self._index.postings(period.account, period.since, period.date)
         arrivals = [*arrivals, *(each.entry.date for each in booked)]
-        for account in sorted(self._feeders(period).intersection(self._first_rows)):
+        for account in sorted(self._awaited_feeders(period).intersection(self._first_rows)):
             first = self._first_rows[account]
             before = max(self._own_days(account, first), default=first), first
             for last, until in (before, (self._last_rows[account], period.date)):
@@ -123,15 +123,20 @@ class PendingStatements:
     def _own_days(self, account: str, before: dt.date) -> list[dt.date]:
         return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
 
-    def _find_hole(self, account: str) -> tuple[dt.date, dt.date]:
-        """The days between an account's entries and this run's rows, if a download fits there."""
+    def start_after_hole(self, account: str) -> dt.date | None:
+        """The day of its first row in this run, if a download is missing just before that."""
+        first = self._first_rows.get(account)
+        return first if any(end == first for _, end in self._holes(account)) else None
+
+    def _find_holes(self, account: str) -> list[tuple[dt.date, dt.date]]:
+        """The pauses that a download fits in: before this run's rows, or between two imports."""
         if (first := self._first_rows.get(account)) is None:
-            return _NO_HOLE
+            return []
         dates = self._own_days(account, first)
-        usual = max(_usual_pause(dates), _LEAST_SILENCE)
-        if dates and (first - dates[-1]).days > max(COVERED_DAYS, 2 * usual):
-            return dates[-1], first
-        return _NO_HOLE
+        longest = max(COVERED_DAYS, 2 * max(_usual_pause(dates), _LEAST_SILENCE))
+        imported = {e.date for e, posting in self._recent(account, first) if stored_id(posting)}
+        pauses = [(a, b) for a, b in pairwise([*dates, first]) if b == first or {a, b} <= imported]
+        return [(last, end) for last, end in pauses if (end - last).days > longest]
 
     def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
         """Whether such a statement is awaited, and this run lacks those accounts or those days."""
@@ -139,8 +144,24 @@ class PendingStatements:
         is_here = not self._feeders(period).isdisjoint(self._last_rows)
         return cause is not None and (cause.kind is Why.DOWNLOAD_MISSING or not is_here)
 
+    def feeders_behind(self, period: AssertionPeriod) -> Iterator[Cause]:
+        """The statements that may have the gap of an assertion which held before the run."""
+        for account in sorted(self._feeders(period)):
+            if self._is_behind(account, period.since, period.date):
+                yield Cause(Why.STATEMENT_BELONGS_WITH, account=account)
+
+    def feeders_ending_early(self, period: AssertionPeriod) -> Iterator[Cause]:
+        """The days between a feeder's last row and the assertion, which may have the gap."""
+        for account in sorted(self._feeders(period).intersection(self._last_rows)):
+            if (period.date - (last := self._last_rows[account])).days > NEAR_DAYS:
+                yield Cause(Why.FEEDER_ENDS, account=account, date=last)
+
+    def _awaited_feeders(self, period: AssertionPeriod) -> set[str]:
+        """An assertion that holds waits for nothing: no import may leave it failing unasked."""
+        return self._feeders(period) if period.failed_before else set()
+
     def _find_feeders(self, period: AssertionPeriod) -> set[str]:
-        if not period.failed_before or any(is_under(a, period.account) for a in self._last_rows):
+        if any(is_under(a, period.account) for a in self._last_rows):
             return set()
         snapshot = self._index.snapshot
         past = [

@@ -9,6 +9,7 @@ from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import LedgerIndex, Row, Statement, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.causes import Cause, Why
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.oracle import Selection
 from ledgertot.oracles.balances.periods import AssertionPeriod
 from ledgertot.oracles.balances.split_parts import is_about_principal
@@ -42,7 +43,10 @@ def against_statement(
     unmatched = [
         booked
         for booked in index.postings(statement.account, since, period.date)
-        if booked.posting.currency == period.currency and booked.key not in selection.claimed
+        if booked.posting.currency == period.currency
+        and booked.key not in selection.claimed
+        # A later download has had it.
+        and not (stored_id(booked.posting) and booked.entry.date > ordered[-1].date)
     ]
     skipped = [
         row
