@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
@@ -26,8 +26,13 @@ _WHOLE_NUMBER = 8
 _LAST_DIGITS = re.compile(r"\d{4,}$")
 
 
-def events(statement: Statement, index: LedgerIndex) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
-    """Each payment that another statement may have as one row, with its rows in this one."""
+def events(
+    statement: Statement, index: LedgerIndex, stored: Container[str]
+) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
+    """Each payment that another statement may have as one row, with its rows in this one.
+
+    Rows that the ledger has as one payment stay one. `stored` has the ids of those payments.
+    """
     rows = statement.rows
     if statement.wallet:
         yield from ((row.detail, (row,)) for row in rows if row.detail)
@@ -37,7 +42,8 @@ def events(statement: Statement, index: LedgerIndex) -> Iterator[tuple[Detail, t
         # Where the ledger has the funding as a transfer, the payment is booked from the wallet.
         reach = dt.timedelta(TRANSIT_DAYS)
         near = index.postings(statement.account, detail.date - reach, detail.date + reach)
-        if not any(posting.number == -detail.amount for _, posting in near):
+        is_funded = any(posting.number == -detail.amount for _, posting in near)
+        if not is_funded and (_is_passed_on(own[0]) or detail.id in stored):
             yield detail, own
 
 
@@ -187,7 +193,7 @@ def _funded(rows: Sequence[Row]) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
         if halves:
             other = next(half for half in halves if half is not payment)
             payment = _opposite(other, [row for row in near if row.key not in exchanges])
-        if payment and payment.payee and _is_passed_on(payment):
+        if payment and payment.payee and not _kinds(payment) & {"top_up", "withdrawal"}:
             paid = replace(payment, amount=-funding.amount, currency=funding.currency)
             own = (payment, funding, *halves)
             taken |= {row.key for row in own}
@@ -196,8 +202,7 @@ def _funded(rows: Sequence[Row]) -> Iterator[tuple[Detail, tuple[Row, ...]]]:
 
 def _is_passed_on(payment: Row) -> bool:
     """Money that has come in stays in the wallet until it is fetched, unless it is a refund."""
-    kinds = _kinds(payment)
-    return not kinds & {"top_up", "withdrawal"} and (payment.amount < 0 or "refund" in kinds)
+    return payment.amount < 0 or "refund" in _kinds(payment)
 
 
 def _opposite(row: Row, near: Sequence[Row]) -> Row | None:

@@ -68,21 +68,26 @@ class Explanations:
         self.warnings: list[Cause] = []
         self._entries: list[tuple[TxnPosting, Detail]] = []
         self._explained: dict[RowKey, Detail] = {}
-        self._stored: dict[str, TxnPosting] = {}
+        stored = [
+            (str(posting.meta[meta.DETAIL_KEY]), TxnPosting(entry, posting))
+            for entry in index.snapshot.entries
+            for posting in entry.postings
+            if meta.DETAIL_KEY in posting.meta
+        ]
+        self._stored = dict(stored)
         self._banks = [each for each in known.statements if each.is_banks]
         self._repeats = known.repeats
         self._members = {
             detail: rows
             for statement in known.statements
-            for detail, rows in events(statement, index)
+            for detail, rows in events(statement, index, self._stored)
             if not any(row.key in known.repeats for row in rows)
         }
         details = [*self._members, *(detail for file in files for detail in file.details)]
         if self._banks or details:
-            self._join(details, fits)
+            self._join(details, list(self._waiting(stored)), fits)
 
-    def _join(self, details: Sequence[Detail], fits: CardFits) -> None:
-        waiting = list(self._read_ledger())
+    def _join(self, details: Sequence[Detail], waiting: Sequence[Detail], fits: CardFits) -> None:
         fresh = self._fresh(details)
         members = {row.key for rows in self._members.values() for row in rows}
         rows = [
@@ -134,26 +139,22 @@ class Explanations:
             replace(each, rows=tuple(map(self._joined, each.rows))) for each in self.statements
         ]
 
-    def _read_ledger(self) -> Iterator[Detail]:
-        """Note the stored details. Yields the wallets' payments that wait for the bank's row."""
-        for entry in self._index.snapshot.entries:
-            for posting in entry.postings:
-                if meta.DETAIL_KEY not in posting.meta:
-                    continue
-                id_ = str(posting.meta[meta.DETAIL_KEY])
-                self._stored[id_] = booked = TxnPosting(entry, posting)
-                if (said := meta.stored_wallet(posting)) and self._waits(booked):
-                    yield Detail(
-                        *(entry.file, entry.line, entry.date, posting.number, posting.currency),
-                        (Item(entry.narration, posting.number),),
-                        claims=(booked.key,),
-                        id=id_,
-                        payee=entry.payee,
-                        source=said[0].partition(":")[2],
-                        paid_with=said[1],
-                        account=posting.account,
-                        wallet=said[0],
-                    )
+    def _waiting(self, stored: Iterable[tuple[str, TxnPosting]]) -> Iterator[Detail]:
+        """The wallets' payments in the ledger that wait for the bank's row."""
+        for id_, booked in stored:
+            entry, posting = booked
+            if (said := meta.stored_wallet(posting)) and self._waits(booked):
+                yield Detail(
+                    *(entry.file, entry.line, entry.date, posting.number, posting.currency),
+                    (Item(entry.narration, posting.number),),
+                    claims=(booked.key,),
+                    id=id_,
+                    payee=entry.payee,
+                    source=said[0].partition(":")[2],
+                    paid_with=said[1],
+                    account=posting.account,
+                    wallet=said[0],
+                )
 
     def _waits(self, booked: TxnPosting) -> bool:
         """Whether a wallet's payment is known to lack its bank's row.

@@ -19,7 +19,13 @@ from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import AccountPeriod
-from ledgertot.payees.names import name_of, names_lender, says_lending, search_text
+from ledgertot.payees.names import (
+    name_of,
+    names_lender,
+    says_lending,
+    says_only_lending,
+    search_text,
+)
 from ledgertot.proposers.lenders import is_to_lender
 
 # A payment to someone who has just lent money is a repayment more often than not. So is a row
@@ -217,7 +223,7 @@ class LoanRows(Generic[Key]):
             ):
                 yield each.amount, each.date
         # The account's own bank does not name itself when it collects a first instalment.
-        may_be_first = says_lending(row.description) and self._is_just_paid_out(loan, row.date)
+        may_be_first = says_only_lending(row.description) and self._is_just_paid_out(loan, row.date)
         for entry, posting in self._index.postings(loan, before=row.date)[:1]:
             if posting.number < 0 and (may_be_first or is_to_lender(row, entry, loan)):
                 yield Decimal(), entry.date

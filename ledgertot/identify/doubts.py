@@ -98,7 +98,9 @@ def _habits(choices: _Choices, activity: AccountActivity) -> Iterator[LedgerAnsw
     )
     yield _vote(usual, f"that way {why}")
     reason = "the account is a card, whose rows are mostly charges"
-    yield _only(choices, lambda each: is_like_card(each, activity), reason)
+    as_card = _only(choices, lambda each: is_like_card(each, activity), reason)
+    if as_card and merchants[as_card.answer] == max(merchants.values()):
+        yield as_card
     if not is_known:
         regular = {answer: usual_amounts(each, activity) for answer, each in choices.items()}
         found = _vote(regular, "that way the amounts go as they always have in the account")

@@ -102,7 +102,7 @@ class _Plans:
                 continue
             price, due, fee = _amounts(row, statement)
             bought = self._purchase(row, part, price, due)
-            dated = replace(row, date=self._billed_on(row, part, plain), part=part)
+            dated = replace(row, date=self._billed_on(row, part, due, plain), part=part)
             own = [replace(dated, amount=-due, fee=None)]
             is_whole = price == due or (
                 price and part.number == 1 and self._books_whole(row.account)
@@ -126,10 +126,12 @@ class _Plans:
         # The bill's balance counts other amounts than the ledger is to have.
         return replace(statement, opening_balance=None, closing_balance=None)
 
-    def _billed_on(self, row: Row, part: Part, plain: Sequence[dt.date]) -> dt.date:
+    def _billed_on(
+        self, row: Row, part: Part, amount: Decimal, plain: Sequence[dt.date]
+    ) -> dt.date:
         """A later instalment is dated in its bill's month, which no old assertion has closed."""
         printed, due = row.date, _months_later(row.date, part.number - 1)
-        if self._has_own_dates(row, part):
+        if self._has_own_dates(row, part, amount):
             return printed
         if not plain:
             # The purchase's date has the start of the plan; a bill's date has not.
@@ -147,33 +149,38 @@ class _Plans:
             else printed
         )
 
-    def _has_own_dates(self, row: Row, part: Part) -> bool:
+    def _has_own_dates(self, row: Row, part: Part, due: Decimal) -> bool:
         """Whether the ledger shows that the row's date is not the purchase's.
 
         It does if the plan began before that day, or if this very instalment is booked near it.
         """
-        for booked, number in self._of_plan(row, part, row.date - _BILL - _NEAR, row.date + _NEAR):
+        found = False
+        for booked, number in self._of_plan(row, part, due, row.date - _BILL - _NEAR):
             # A person may date the purchase a few days before the bank does.
             slack = 0 if stored_id(booked.posting) else POSTING_DAYS
             lead = (row.date - booked.entry.date).days
-            if (number == part.number - 1 and lead > slack) or (
+            if number == 1 and 0 <= lead <= slack:
+                # The plan began on this very day, so the others are like plans at the same shop.
+                return False
+            found |= (number == part.number - 1 and lead > slack) or (
                 number == part.number and lead <= NEAR_DAYS
-            ):
-                return True
-        return False
+            )
+        return found
 
     def _of_plan(
-        self, row: Row, part: Part, since: dt.date, before: dt.date
+        self, row: Row, part: Part, due: Decimal, since: dt.date
     ) -> Iterator[tuple[TxnPosting, int]]:
-        """The plan's instalments that the ledger has, imported or typed, with their numbers."""
-        for booked in self._index.postings(row.account, since, before):
+        """The plan's booked instalments up to the row's days, with their numbers."""
+        for booked in self._index.postings(row.account, since, row.date + _NEAR):
             entry, posting = booked
-            is_typed = not stored_id(posting) and abs(posting.number - row.amount) <= _slack(
-                row, part
-            )
-            other = part_in(entry.text) if is_typed else stored_part(posting)
-            is_alike = other and other.number and other.out_of == part.out_of
-            if other and is_alike and _names(row, bank_text(entry, posting) or entry.name):
+            other = stored_part(posting) if stored_id(posting) else part_in(entry.text)
+            if (
+                other
+                and other.number
+                and other.out_of == part.out_of
+                and abs(posting.number + due) <= _slack(row, part)
+                and _names(row, bank_text(entry, posting) or entry.name)
+            ):
                 yield booked, other.number
 
     def _as_released(self, row: Row, part: Part, statement: Statement) -> list[Row]:
@@ -195,7 +202,7 @@ class _Plans:
         slack, whole = (0, price) if price else (_slack(row, part), due * part.out_of)
         first_bill = _months_later(row.date, 1 - part.number)
         spans = {day: day + _NEAR for day in (row.date, first_bill)}
-        if not price and not any(self._of_plan(row, part, first_bill - _NEAR, row.date)):
+        if not price and not any(self._of_plan(row, part, due, first_bill - _NEAR)):
             # A bill that dates an instalment by its own first day had the purchase on any day.
             spans[first_bill] = min(first_bill + _BILL, row.date + _NEAR)
         for day, end in spans.items():

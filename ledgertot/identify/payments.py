@@ -10,7 +10,7 @@ from ledgertot.identify.wallets import Funding
 from ledgertot.model import Snapshot, Statement
 from ledgertot.model.details import Detail
 from ledgertot.statements import ReadOptions, load_bytes, read_bytes, settle
-from ledgertot.statements.payment_words import cells_of, with_cheque_number
+from ledgertot.statements.payment_words import cells_of, with_cheque_numbers
 from ledgertot.statements.row_details import as_detail, batch_detail, batches
 from ledgertot.support.errors import Ask, StatementError
 
@@ -23,7 +23,7 @@ def as_paid(
     ask: Ask,
 ) -> list[Statement]:
     """Each row under the account that paid for it, and each instalment as it is to be booked."""
-    numbered = [replace(each, rows=(*map(with_cheque_number, each.rows),)) for each in statements]
+    numbered = [replace(each, rows=with_cheque_numbers(each.rows)) for each in statements]
     funded = list(Funding(numbered, snapshot, config, funding, ask).statements())
     billed = with_instalments(funded, snapshot.index)
     return [as_lenders(each, billed, snapshot.index) for each in billed]

@@ -1,6 +1,7 @@
 """Whether two texts are about one transaction."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ _NUMBERED = re.compile(r"\w*\d\w*")
 # Shorter numbers are dates, times and the last digits of a card, which may have been replaced.
 REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
-# British banks give a cheque's six digits and nothing else.
-_CHEQUE = re.compile(rf"(?:{CHEQUE_WORDS}|^(?=\d{{6}}$))0*(\d{{2,}})")
+# The day may come before the number. British banks give a cheque's six digits and nothing else.
+_CHEQUE = re.compile(rf"(?:{CHEQUE_WORDS}(?:\d\d?/[\d/]+\W+)?|^(?=\d{{6}}$))0*(\d{{2,}})(?!\d|/\d)")
 
 
 def same_words(one: str, other: str) -> bool:
@@ -76,9 +77,9 @@ def cheque_pattern(text: str) -> re.Pattern[str] | None:
 
 
 def cheque_number(*texts: str) -> str:
-    """The first that the texts give, or an empty string."""
-    found = (_CHEQUE.search(fold(text)) for text in texts)
-    return next((each[1] for each in found if each), "")
+    """The first that the texts give, or an empty string. A longer one beside it is the bank's."""
+    found: Iterator[list[str]] = (_CHEQUE.findall(fold(text)) for text in texts)
+    return next((min(numbers, key=len) for numbers in found if numbers), "")
 
 
 def cheque_of(entry: Entry) -> str:

@@ -220,6 +220,11 @@ INSTALMENT = _pattern(
     r"""\b(?: fin | financ\w+ | loans? | ln | lending | credit | kredit | darlehen | pr[eê]t
             | lening | pr[eé]stamo | prestito | empr[eé]stimo | credi[aá]rio )\b"""
 )
+# What a bank adds to that when it collects for a loan of its own.
+COLLECTING = _words(
+    """ach auto autom automatic autopay consumer cuota debit debito direct echeance installment
+    instalment monthly parcela payment personal pmt pymt rata rate repayment termijn"""
+)
 # What a lender calls its payout.
 LENDING = _words(
     """loan loans disb disbursement disbursal proceeds advance drawdown funding payout from

@@ -157,6 +157,12 @@ def says_lending(text: str) -> bool:
     return bool(noise.INSTALMENT.search(text[:_LONGEST_TEXT]))
 
 
+def says_only_lending(text: str) -> bool:
+    """Whether it says so and names no lender, as "LOAN INSTALMENT" does."""
+    others = search_text(noise.INSTALMENT.sub("", clean_name(text))).split()
+    return says_lending(text) and {w for w in others if w.isalpha()} <= noise.COLLECTING
+
+
 def says_transfer(text: str) -> bool:
     """Whether the text has a word that banks use for moves between a customer's own accounts."""
     return bool(noise.TRANSFER.search(without_channel(text[:_LONGEST_TEXT])))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -106,14 +106,34 @@ def cells_of(row: Row, topic: str, meaning: str) -> list[str]:
     return [cell for header, cell in cells if cell and meaning in header_means(topic, header)]
 
 
-def with_cheque_number(row: Row) -> Row:
+def with_cheque_numbers(rows: Sequence[Row]) -> tuple[Row, ...]:
     """A row that says only "Check" gets the number that it has in a column of its own."""
-    if row.amount < 0 and _ENDS_IN_CHEQUE.search(row.description):
-        for cell in cells_of(row, "cheque", "number"):
-            if cell.isdecimal() and int(cell):
+    cheques = {
+        row.index for row in rows if row.amount < 0 and _ENDS_IN_CHEQUE.search(row.description)
+    }
+    if not cheques:
+        return tuple(rows)
+    # A column that has a number for every other row too only counts the rows.
+    others = [_numbers(row).keys() for row in rows if row.index not in cheques]
+    counters = set(others[0]).intersection(*others) if others else set()
+
+    def numbered(row: Row) -> Row:
+        for header, number in _numbers(row).items():
+            if header not in counters:
                 before = row.without_notes or row.description
-                return replace(row, description=f"{row.description} {cell}", without_notes=before)
-    return row
+                return replace(row, description=f"{row.description} {number}", without_notes=before)
+        return row
+
+    return tuple(numbered(row) if row.index in cheques else row for row in rows)
+
+
+def _numbers(row: Row) -> dict[str, str]:
+    """The row's cells that may be a cheque's number, by their headers."""
+    return {
+        header: cell
+        for header, cell in row.columns.items()
+        if cell.isdecimal() and cell.strip("0") and "number" in header_means("cheque", header)
+    }
 
 
 @lru_cache(maxsize=4096)

@@ -587,3 +587,11 @@ def test_a_loans_balance_still_waits_for_a_download_that_was_skipped_before_the_
     result = desk.classify(desk.statement("2026-03-24,CORNER CAFE,-4.50\n2026-03-31,ZORBIX,-9.00"))
     assert statuses(result) == {LOAN: "pending"}
     assert "between 2026-01-02 and 2026-03-20" in result.verdicts[0].notes[0]
+
+
+@pytest.mark.parametrize("text", ["CITI CREDIT CARD PAYMENT", "ZORBIX FINANCE"])
+def test_another_lenders_payment_is_no_first_instalment(desk, text):
+    desk.ledger(COSTS + entry("2025-12-16", "Oak Bank", "8000.00", LOAN))
+    paid = desk.statement(f"{FOOD}\n2026-01-16,{text},-779.90")
+    result = desk.classify(paid, balances=[f"2026-02-01 {LOAN} -7420.10 USD"])
+    assert LOAN not in parts(result.decisions[1])

@@ -635,3 +635,26 @@ def test_payees_show_a_files_sign_whatever_their_accents(desk):
     desk.ledger("".join(entry("2025-12-05", f'{n}" "', "-31.00", "Expenses:Food") for n in typed))
     rows = "\n".join(f"2026-01-1{n},{name},2{n}.40" for n, name in enumerate(typed.values()))
     assert all(each.row.amount < 0 for each in desk.classify(desk.statement(rows)).decisions)
+
+
+@pytest.mark.parametrize(
+    "text", ["CHECK PAID 01/14 #1041", "CHECK 01/14/26 1041", "Share Draft 000123456789 Check 1041"]
+)
+def test_a_day_or_a_trace_number_is_not_the_cheques_number(desk, text):
+    desk.ledger(entry("2026-01-05", "Birthday, check 1041", "-100.00", "Expenses:Food"))
+    result = desk.classify(desk.statement(f"2026-01-14,{text},-100.00"))
+    assert (actions(result), reviews(result)) == (["duplicate"], [False])
+
+
+def test_a_column_that_counts_the_rows_has_no_cheques_number(desk):
+    desk.ledger(entry("2026-01-05", "Birthday, check 1041", "-100.00", "Expenses:Food"))
+    rows = "17,2026-01-06,Check,-100.00\n18,2026-01-07,CORNER CAFE,-4.50"
+    file = desk.statement(rows, header="Serial Number,Date,Description,Amount")
+    assert actions(desk.classify(file)) == ["duplicate", "new"]
+
+
+def test_refunds_of_strangers_do_not_turn_round_a_known_charge(desk):
+    names = "Aldo", "Bruna", "Zorvant", "Quilby", "Wexler"
+    rows = "".join(f"2026-01-1{n},{name},2{n}.40\n" for n, name in enumerate(names))
+    file = desk.statement(f"{rows}2026-01-18,SHELL OIL,-40.00", CARD)
+    assert desk.classify(file).decisions[-1].row.amount < 0

@@ -156,3 +156,18 @@ def test_a_typed_whole_price_is_found_from_the_date_of_a_later_bill(desk, has_fi
     first = typed("2026-01-08", "Azul", "Parcela 1/4", "-99.97", SHOPPING) * has_first
     desk.ledger(past() + first + typed("2026-01-22", "Azul", "coat", "-399.88", SHOPPING))
     assert len(desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD)).decisions) == rows
+
+
+def test_a_whole_price_is_another_purchase_than_a_plan_that_began_on_the_rows_day(desk):
+    first = typed("2026-02-03", "Azul", "Parcela 1/4", "-99.97", SHOPPING)
+    desk.ledger(past() + first + typed("2026-01-22", "Azul", "coat", "-399.88", SHOPPING))
+    assert len(desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD)).decisions) == 3
+
+
+@pytest.mark.parametrize("other", ["-45.50", "-99.97"])
+def test_two_plans_at_one_shop_are_each_dated_in_their_bills_month(desk, other):
+    plans = f"2026-01-10,Azul Parcela #/4,{other}\n2026-01-12,Azul Parcela #/4,-99.97"
+    desk.write(desk.statement(f"{plans.replace('#', '1')}\n2026-01-20,SHELL OIL,-9.50", CARD))
+    fuel = "2026-02-03,SHELL OIL,-13.50\n2026-02-25,SHELL OIL,-25.10"
+    result = desk.classify(desk.statement(f"{plans.replace('#', '2')}\n{fuel}", CARD))
+    assert [str(each.row.date) for each in result.decisions[:2]] == ["2026-02-10", "2026-02-12"]

@@ -292,3 +292,12 @@ def test_a_payment_from_before_the_banks_download_keeps_its_day(desk):
     desk.write(wallet(desk), desk.statement(rows, header="Date,Description,Amount,Balance"))
     assert '2026-01-17 * "Maria Santos"' in desk.text
     assert actions(desk.classify(desk.statement(DEBIT))) == ["duplicate"]
+
+
+def test_a_sale_and_its_withdrawal_that_are_booked_as_one_stay_one(desk):
+    sale = entry("2026-01-15", "Ana Ruiz", "300.00", "Income:Freelance")
+    desk.ledger(
+        past() + sale.replace("USD\n", 'USD\n    ledgertot-detail: "2026-01-15 300.00 702"\n')
+    )
+    result = desk.classify(wallet(desk, f"{RECEIVED}\n{CASHED_OUT}"))
+    assert actions(result) == ["duplicate", "duplicate"]
