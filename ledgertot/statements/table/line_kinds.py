@@ -86,12 +86,30 @@ class LineClassifier:
         self._unread: list[int] = []
 
     def classify(self) -> LineKinds:
-        """Go through the lines once, in file order."""
-        table, dates, result = self._table, self._roles.dates, self._kinds
-        raw_dates = list(dates[0].raw_dates)
-        for i, cell in enumerate(dates[0].cells):
+        """Each line's kind, and then what only the lines together can show."""
+        table, result = self._table, self._kinds
+        cancelled = self._classify_lines(self._raw_dates())
+        self._drop_dated_total()
+        self._classify_cancelled(cancelled)
+        self._account_for_the_rest()
+        refunds, warnings = _unsigned_refunds(table, self._roles, self._source, result.rows)
+        result.reversals |= refunds
+        result.warnings += warnings + _unknown_statuses(table, self._source, result.rows)
+        result.left_out.sort(key=lambda line: line.line)
+        return result
+
+    def _raw_dates(self) -> list[RawDate | None]:
+        """Each line's date, from another column of dates if the first is blank."""
+        first, *others = self._roles.dates
+        raw_dates = list(first.raw_dates)
+        for i, cell in enumerate(first.cells):
             if cell in BLANKS:
-                raw_dates[i] = next(filter(None, (other.raw_dates[i] for other in dates[1:])), None)
+                raw_dates[i] = next(filter(None, (other.raw_dates[i] for other in others)), None)
+        return raw_dates
+
+    def _classify_lines(self, raw_dates: list[RawDate | None]) -> list[tuple[int, RawDate]]:
+        """Go through the lines in file order. The cancelled ones are returned, to judge later."""
+        table = self._table
         last = max((i for i, raw_date in enumerate(raw_dates) if raw_date), default=-1)
         width = len(table.header.cells) if table.header else len(table.columns)
         cancelled = []
@@ -123,14 +141,7 @@ class LineClassifier:
                 self._classify_undated_amount(i, is_footer=i > last)
             else:
                 self._classify_text_only(i, is_footer=i > last)
-        self._drop_dated_total()
-        self._classify_cancelled(cancelled)
-        self._account_for_the_rest()
-        refunds, warnings = _unsigned_refunds(table, self._roles, self._source, result.rows)
-        result.reversals |= refunds
-        result.warnings += warnings + _unknown_statuses(table, self._source, result.rows)
-        result.left_out.sort(key=lambda line: line.line)
-        return result
+        return cancelled
 
     def _account_for_the_rest(self) -> None:
         """Report the damaged rows, and the lines that look like rows and were not read as any."""
