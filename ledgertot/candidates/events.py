@@ -43,8 +43,17 @@ def events(
         reach = dt.timedelta(TRANSIT_DAYS)
         near = index.postings(statement.account, detail.date - reach, detail.date + reach)
         is_funded = any(posting.number == -detail.amount for _, posting in near)
-        if not is_funded and (_is_passed_on(own[0]) or detail.id in stored):
+        if not is_funded and (
+            _is_passed_on(own[0]) or detail.id in stored or _is_banked(detail, index)
+        ):
             yield detail, own
+
+
+def _is_banked(detail: Detail, index: LedgerIndex) -> bool:
+    """Whether a bank's account has the sum already, booked as if there were no wallet."""
+    banks = (name for name in index.activity if index.snapshot.holds_money(name))
+    near = (index.near(name, detail.date, TRANSIT_DAYS) for name in banks if name != detail.wallet)
+    return any(posting.number == detail.amount for booked in near for _, posting in booked)
 
 
 def conversions(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:

@@ -233,7 +233,7 @@ class Explanations:
             reason = f"left to the statement of {row.account}"
             self.facts[row.key] = _fact((row,), Action.SKIPPED, reason=reason)
             return row
-        if not (has_its_day or any(self._opens_as_booked(each) for each in own)):
+        if all(day < d for d in banked) and not any(map(self._opens_as_booked, own)):
             # It may be in a download before the bank's rows begin.
             own, banked = [], []
         is_listed = any(abs(d - day) <= _NEAR for d in banked)

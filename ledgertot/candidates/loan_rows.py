@@ -18,6 +18,7 @@ from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_pla
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances import AssertionPeriod
+from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import (
     name_of,
@@ -26,6 +27,7 @@ from ledgertot.payees.names import (
     says_only_lending,
     search_text,
 )
+from ledgertot.payees.wording import is_months_apart
 from ledgertot.proposers.lenders import is_to_lender
 
 # A payment to someone who has just lent money is a repayment more often than not. So is a row
@@ -143,7 +145,10 @@ class LoanRows(Generic[Key]):
         to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
-            likely = [left] if self._has_other_interest(each, period, loan, gap) else []
+            is_loans = self._has_other_interest(each, period, loan, gap) or self._is_due(
+                each, loan, gap
+            )
+            likely = [left] if is_loans else []
             if each.is_sure and key in as_principal and not likely:
                 continue
             # A payment to a lender is the loan's if its payout is, which may yet have to move.
@@ -178,6 +183,18 @@ class LoanRows(Generic[Key]):
         # The first interest on a round loan is often round too.
         is_first = not each.is_sure and self._is_just_paid_out(loan, each.row.date)
         return (is_odd(gap) or is_first) and sum(b.posting.number > 0 for b in booked) <= 1
+
+    def _is_due(self, each: OpenRow, loan: str, gap: Decimal) -> bool:
+        """Whether a guess has the day, the principal and the interest of the loan's instalments."""
+        row = each.row
+        for last in [] if each.is_sure else self._index.postings(loan, before=row.date)[-1:]:
+            if (
+                any(part.account == row.account and part.number < 0 for part in last.others)
+                and is_months_apart(last.entry.date, row.date)
+                and is_about_principal(gap, last.posting.number)
+            ):
+                return bool(self._costs.usual_interest(loan, -row.amount - gap))
+        return False
 
     def _is_just_paid_out(self, loan: str, day: dt.date) -> bool:
         earlier = self._index.postings(loan, before=day)

@@ -87,7 +87,8 @@ class NearMisses:
         elif not is_expected:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
-            share *= float(unit / most)
+            is_whole_fee = is_payout and cost % 1 == 0
+            share *= float((1 if is_whole_fee else unit) / most)
         usual = "" if is_payout else self.usual_interest(loan, cost)
         account = usual or self.account("bank-fees" if is_payout else "interest-paid", row, loan)
         postings = (

@@ -281,6 +281,9 @@ class Splitter:
             nearest = min(examples, key=lambda example: abs(abs(example.total) - abs(total)))
             parts = {a: part * total / nearest.total for a, part in nearest.parts.items()}
             note, estimated = f"parts estimated from {nearest.date}", True
+        if row.fee and total < 0 and len(fee) == 1 and fee != [largest]:
+            # A sale's other parts, such as its tax, are worked out, but its fee is known.
+            parts = {**parts, fee[0]: row.fee}
         parts = _with_remainder(parts, largest, total)
         ranges = self._amount_ranges(parts) if estimated else ()
         if same and estimated and not ranges:

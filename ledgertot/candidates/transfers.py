@@ -31,7 +31,7 @@ from ledgertot.model.rows import is_round
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.payees.names import name_of, same_merchant
-from ledgertot.statements.payment_words import name_one_wallet, text_means
+from ledgertot.statements.payment_words import is_transfer, name_one_wallet, text_means
 
 # How much likelier opposite amounts on one day are for a transfer than for unrelated rows.
 _SAME_AMOUNT_ODDS = 3000.0
@@ -412,7 +412,8 @@ def _are_with_others(one: Row, other: Row) -> bool:
         return False
     pairs = list(permutations((one, other)))
     return all(names_stranger(a.description, name_of(b), TO_ANYONE) for a, b in pairs) or any(
-        text_means("names", b.account)
+        is_transfer(b)
+        and text_means("names", b.account)
         and names_stranger(a.description, b.account.replace(":", " "))
         for a, b in pairs
     )

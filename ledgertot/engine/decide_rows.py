@@ -14,7 +14,7 @@ from ledgertot.model import Amount, Row, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import is_in_doubt
+from ledgertot.model.metadata import is_in_doubt, is_placeholder
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.base import Target
 from ledgertot.support.text import plural
@@ -95,6 +95,10 @@ class RowDecider:
             or moved_in_doubt
             or chosen.awaits_arrival
             or chosen.estimated
+            # A balance may confirm a split's amounts, though one of them has no account yet.
+            or (
+                len(chosen.postings) > 1 and any(is_placeholder(p.account) for p in chosen.postings)
+            )
             or chosen.posted not in (None, row.second_date)
             or bool(chosen.suggestion and chosen.suggestion.needs_review)
             or cause.kind in (Why.LOOKS_MISTYPED, Why.MAY_BE_HALF)

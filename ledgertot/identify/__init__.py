@@ -26,7 +26,8 @@ from ledgertot.identify.signs import (
     with_either_sign,
     without_unsafe_default,
 )
-from ledgertot.model import Account, Snapshot, Statement
+from ledgertot.matching.days import TRANSIT_DAYS
+from ledgertot.model import Account, Row, Snapshot, Statement
 from ledgertot.statements import Readings, ReadOptions, limits, load_bytes, read_bytes, settle
 from ledgertot.support.errors import AmbiguityError, Ask, ConfigError, Question, cannot_ask
 from ledgertot.support.text import plural
@@ -275,7 +276,8 @@ def _mismatch(
     holders = [name for name in sorted(activity.postings) if holds_rows(name, versions, activity)]
     if account.name in holders:
         return ""
-    if holders:
+    # With its signs turned, a file of transfers from another account is like that one's rows.
+    if holders and not all(_is_booked(row, account, activity) for row in versions[0].rows):
         return (
             f"These rows were imported into {holders[0]} already, and would be booked again in "
             f"{account.name}. Is the account right?"
@@ -288,3 +290,8 @@ def _mismatch(
         f"The rows are like the history of {likelier}, and unlike that of {account.name}. "
         "Is the account right?"
     )
+
+
+def _is_booked(row: Row, account: Account, activity: AccountActivity) -> bool:
+    near = activity.snapshot.index.near(account.name, row.date, TRANSIT_DAYS)
+    return any(posting.number == row.amount for _, posting in near)

@@ -23,6 +23,11 @@ from ledgertot.statements.values.amounts import parse_amount
 # A bill covers a month, so an instalment that is dated earlier than this has its purchase's date.
 _BILL = dt.timedelta(WAIT_DAYS)
 _NEAR = dt.timedelta(NEAR_DAYS)
+# A plan's instalments differ by less than this share, even where the first has all the odd cents.
+_ONE_PLAN = Decimal("0.05")
+
+_Purchase = tuple[dt.date, Decimal, str]
+"""Its day, its amount and its merchant's text."""
 
 
 def with_instalments(statements: Sequence[Statement], index: LedgerIndex) -> list[Statement]:
@@ -155,7 +160,7 @@ class _Plans:
         It does if the plan began before that day, or if this very instalment is booked near it.
         """
         found = False
-        for booked, number in self._of_plan(row, part, due, row.date - _BILL - _NEAR):
+        for booked, number in self._of_plan(row, part, due):
             # A person may date the purchase a few days before the bank does.
             slack = 0 if stored_id(booked.posting) else POSTING_DAYS
             lead = (row.date - booked.entry.date).days
@@ -167,18 +172,16 @@ class _Plans:
             )
         return found
 
-    def _of_plan(
-        self, row: Row, part: Part, due: Decimal, since: dt.date
-    ) -> Iterator[tuple[TxnPosting, int]]:
-        """The plan's booked instalments up to the row's days, with their numbers."""
-        for booked in self._index.postings(row.account, since, row.date + _NEAR):
+    def _of_plan(self, row: Row, part: Part, due: Decimal) -> Iterator[tuple[TxnPosting, int]]:
+        """The plan's booked instalments since the bill before the row's, with their numbers."""
+        for booked in self._index.postings(row.account, row.date - _BILL - _NEAR, row.date + _NEAR):
             entry, posting = booked
             other = stored_part(posting) if stored_id(posting) else part_in(entry.text)
             if (
                 other
                 and other.number
                 and other.out_of == part.out_of
-                and abs(posting.number + due) <= _slack(row, part)
+                and abs(posting.number + due) <= due * _ONE_PLAN
                 and _names(row, bank_text(entry, posting) or entry.name)
             ):
                 yield booked, other.number
@@ -199,26 +202,43 @@ class _Plans:
 
     def _purchase(self, row: Row, part: Part, price: Decimal, due: Decimal) -> dt.date | None:
         """The day of the purchase, if its whole price is booked."""
-        slack, whole = (0, price) if price else (_slack(row, part), due * part.out_of)
+        # Each instalment is rounded, and the first or the last makes up for that.
+        slack = 0 if price else part.out_of * Decimal(1).scaleb(int(due.as_tuple().exponent))
+        whole = price or due * part.out_of
         first_bill = _months_later(row.date, 1 - part.number)
-        spans = {day: day + _NEAR for day in (row.date, first_bill)}
-        if not price and not any(self._of_plan(row, part, due, first_bill - _NEAR)):
-            # A bill that dates an instalment by its own first day had the purchase on any day.
-            spans[first_bill] = min(first_bill + _BILL, row.date + _NEAR)
-        for day, end in spans.items():
-            known = [
-                (entry.date, posting.number, bank_text(entry, posting) or entry.payee or entry.text)
-                for entry, posting in self._index.postings(row.account, day - _NEAR, end)
-                if not (stored := stored_part(posting)) or not stored.number
-            ] + [each for each in self._whole_in_run(row) if day - _NEAR <= each[0] <= end]
-            for date, number, text in known:
-                # An amount that is only worked out needs its merchant's name too.
-                is_amount = whole and abs(number + whole) <= slack
-                if is_amount and (price or _names(row, text)):
-                    return date
+        known = [*self._whole_near(row, row.date), *self._whole_near(row, first_bill)]
+        for date, number, text in known if price else [*known, *self._typed(row, due, first_bill)]:
+            # An amount that is only worked out needs its merchant's name too.
+            if whole and abs(number + whole) <= slack and (price or _names(row, text)):
+                return date
         return None
 
-    def _whole_in_run(self, row: Row) -> Iterator[tuple[dt.date, Decimal, str]]:
+    def _whole_near(self, row: Row, day: dt.date) -> Iterator[_Purchase]:
+        for entry, posting in self._index.postings(row.account, day - _NEAR, day + _NEAR):
+            if not (stored := stored_part(posting)) or not stored.number:
+                yield entry.date, posting.number, bank_text(entry, posting) or entry.name
+        yield from (each for each in self._whole_in_run(row) if abs(each[0] - day) <= _NEAR)
+
+    def _typed(self, row: Row, due: Decimal, first_bill: dt.date) -> list[_Purchase]:
+        """The typed purchases of the first bill's month, unless the plan is booked part by part.
+
+        A bill that dates an instalment by its own first day had the purchase on any day. It had no
+        row with the whole price, so an imported one is another purchase.
+        """
+        booked = self._index.postings(row.account, first_bill - _NEAR, row.date + _NEAR)
+        if any(
+            abs(posting.number + due) <= due * _ONE_PLAN
+            and _names(row, bank_text(entry, posting) or entry.name)
+            for entry, posting in booked
+        ):
+            return []
+        return [
+            (entry.date, posting.number, entry.name)
+            for entry, posting in booked
+            if entry.date < first_bill + _BILL and not stored_id(posting)
+        ]
+
+    def _whole_in_run(self, row: Row) -> Iterator[_Purchase]:
         for statement, parts in self._bills:
             for other in (r for r in statement.rows if statement.account == row.account):
                 if (part := parts.get(other.index)) is None:
@@ -251,11 +271,6 @@ class _Plans:
         before = part._replace(number=part.number - 1)
         earlier = self._index.postings(account, day - _BILL - _NEAR, day)
         return any(p.number == number and part_in(entry.text) == before for entry, p in earlier)
-
-
-def _slack(row: Row, part: Part) -> Decimal:
-    """Each instalment is rounded, and the first or the last makes up for that."""
-    return part.out_of * Decimal(1).scaleb(int(row.amount.as_tuple().exponent))
 
 
 def _names(row: Row, name: str) -> bool:

@@ -75,8 +75,20 @@ class Funding:
         for statement in self._statements:
             if cells := self._cells(statement):
                 yield from self._split(statement, cells)
+            elif text_means("names", statement.account):
+                rows = (part for row in statement.rows for part in self._withdrawn(row))
+                yield replace(statement, rows=tuple(rows))
             else:
                 yield statement
+
+    def _withdrawn(self, row: Row) -> list[Row]:
+        """A withdrawal and its fee, unless the ledger has the two as one sum."""
+        if not (row.fee and row.amount < 0 and is_transfer(row)):
+            return [row]
+        near = self._snapshot.index.near(row.account, row.date, NEAR_DAYS)
+        booked = {posting.number for _, posting in near}
+        is_booked = row.amount in booked and row.amount + row.fee not in booked
+        return [row] if is_booked else _with_fee_apart(replace(row, balance=None))
 
     def _cells(self, statement: Statement) -> list[str]:
         """What each row was paid with. Empty unless the statement is a wallet's."""

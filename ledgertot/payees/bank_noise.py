@@ -105,7 +105,7 @@ _BANK_PREFIXES = {
       | (?:pos|dbt|debit|visa|mastercard|check|chk|contactless)(?:\ (?:debit|card|crd|dda))*
         \ (?:purchase|purch|pur|payment|debit|withdrawal|refund|credit|return|card|crd)
         (?:\ (?:to|at|from))?
-      | eftpos(?:\ wdl)? | dankort-nota | kortköp | varekjøp | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
+      | eftpos(?:\ wdl)? | vd[pc](?=-) | d/d | posc?\d\d[a-z]{3}
       | \w{5}(?=\ tfr-) | bpay | direct\ credit | fast\ transfer\ (?:from|to)
       | pay(?=\ \d{4}) | payment(?=\ -\ \d) | (?:debit\ )?(?:twint|ebill): | de: | debit(?=\ )
       | point\ of\ sale(?:\ (?:withdrawal|debit|purchase))? | pos | checkcard | purchase(?:\ at)?
@@ -139,6 +139,10 @@ _BANK_PREFIXES = {
     "Italian": r"""
         pagamento(?:\ (?:pos|carta|tramite|con))* | addebito(?:\ (?:sdd|diretto|sepa))*
       | bonifico(?:\ sepa)?\ (?:a\ favore\ di|da|a)""",
+    "Nordic": r"""
+        dankort-nota | kortköp | varekjøp | autogiro | avtalegiro | betalingsservice
+      | betalning\ [bp]g(?:\ [\d-]+)?
+      | swish(?:\ (?:(?:in)?betalning|skickad|mottagen|till|från))?""",
     "phone wallets": r"aplpay | gglpay",
     "Korean, Japanese and Chinese": r"""
         체크카드 | 신용카드 | 체크승인 | 카드승인 | 체크 | 승인 | 일시불 | 자동이체 | 타행이체 | cms
@@ -192,7 +196,7 @@ TRANSFER = _pattern(
 )
 # Services by which people pay each other.
 BETWEEN_PEOPLE = _pattern(
-    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid)"
+    r"\b(?:zelle|venmo|cash\ ?app|faster\ payment|bizum|e-?transfer|osko|payid|swish)"
 )
 # India's and Brazil's pay shops too, so they only show that a row names its other party.
 TO_ANYONE = _pattern(rf"{BETWEEN_PEOPLE.pattern}|\b(?:upi|imps|pix)\b")
@@ -213,6 +217,8 @@ PAYMENT_WORDS = _words(
     """ach card charge check cheque credit dd debit deposit deposited direct fee item order payment
     pmt purchase sepa standing transaction transfer lastschrift prlv prelevement incasso recibo"""
 )
+# Some services for payments between people name the other party by a phone number alone.
+PHONE = re.compile(r"\+\d{8,15}\b")
 # Banks name an account by its last four digits.
 ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # What a lender has in its name, or calls what it collects.

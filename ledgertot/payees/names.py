@@ -138,6 +138,8 @@ def clean_name(text: str) -> str:
     name = noise.DOMAIN.sub(r"\1", _without_branch(name)).strip(_EDGES)
     name = (noise.LEGAL_FORM.sub("", name) or name).strip(_EDGES)
     if not any(map(str.isalpha, name)):
+        if phone := noise.PHONE.search(whole):
+            return phone[0]
         # Nothing but wording and numbers, as in "CHECK 1042": the wording is the best name.
         words = [word for word in whole.split() if not any(map(str.isdigit, word))]
         name = " ".join(words).strip(_EDGES) or whole

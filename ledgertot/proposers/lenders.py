@@ -9,8 +9,9 @@ from itertools import accumulate
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import kept_text, names_lender, same_merchant, says_lending
+from ledgertot.payees.names import kept_text, names_lender, same_merchant, says_lending, search_text
 from ledgertot.proposers.history.texts import account_words
+from ledgertot.proposers.sidelines import new_words
 
 # Likelier than not, and yet a question: a lender may also be a friend who gets a gift.
 _REPAYS = 0.7
@@ -18,6 +19,10 @@ _REPAYS = 0.7
 _MOST_PAYOUTS = 5
 # A month's interest is within this factor of an earlier one's, and a repayment is far more.
 _ALIKE = 2
+# Card processors and employers lend under their own names, with one of these words.
+_ADVANCES = frozenset(["advance", "capital", "financing", "lending", "loan"])
+# Such a credit is no likelier to be their usual income than a loan.
+_AS_INCOME = 0.5
 
 
 class Lenders:
@@ -128,11 +133,21 @@ class Lenders:
     def _doubted(self, row: Row, ranking: Ranking) -> Ranking:
         """Whoever is being repaid seldom lends again, and may as well be sending a gift."""
         best = next(iter(ranking.suggestions), None)
+        if best and (word := self._new_lending_word(row, best)):
+            return ranking.at_most(_AS_INCOME).doubted(f"it says {word}")
         for loan in (posting.account for _, posting in self._payouts):
             is_best = best and best.accounts == (loan,)
             if is_best and self._is_being_repaid(loan):
                 return ranking.doubted("that loan is being repaid")
         return ranking
+
+    def _new_lending_word(self, row: Row, best: Suggestion) -> str:
+        """The "capital" by which a payer's largest credit so far differs from its income."""
+        said = [word for word in search_text(row.description).split() if word in _ADVANCES]
+        if not (said and best.like and Kind.INCOME in map(self._snapshot.kind, best.accounts)):
+            return ""
+        largest = max(posting.number for entry in best.like for posting in entry.postings)
+        return next(iter(new_words(said, best.like)), "") if row.amount > largest else ""
 
     def _is_being_repaid(self, loan: str) -> bool:
         """Whether the newest entry is a repayment, or the last repayment left a debt."""

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS, TO_ANYONE
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS, PHONE, TO_ANYONE
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
@@ -56,6 +56,9 @@ class Sidelines:
             return ranking
         if word := self._other_purpose(row, best):
             return ranking.doubted(f"it says {word}")
+        if PHONE.fullmatch(name := name_of(row)):
+            is_known = any(name in f"{entry.text} {kept_text(entry)}" for entry in best.like)
+            return ranking if is_known else ranking.doubted("none of those has its number")
         return self._by_new_words(row, ranking, best)
 
     def _other_purpose(self, row: Row, best: Suggestion) -> str:

@@ -595,3 +595,60 @@ def test_another_lenders_payment_is_no_first_instalment(desk, text):
     paid = desk.statement(f"{FOOD}\n2026-01-16,{text},-779.90")
     result = desk.classify(paid, balances=[f"2026-02-01 {LOAN} -7420.10 USD"])
     assert LOAN not in parts(result.decisions[1])
+
+
+def linear_mortgage(desk, balance):
+    text = COSTS + entry("2025-01-01", "Opening", "-240000.00", "Equity:Opening", LOAN)
+    for month in range(7, 13):
+        paid = entry(
+            f"2025-{month:02}-28", 'Oak Mortgage" "', f"-{972 - month}.00", "Expenses:Interest"
+        )
+        text += paid.replace("  Expenses", f"  {LOAN}  400.00 USD\n  Expenses")
+    desk.ledger(
+        f"{text}2026-01-01 balance {LOAN} -237600.00 USD\n{balance} balance {LOAN} -237200.00 USD"
+    )
+
+
+@pytest.mark.parametrize(("day", "is_instalment"), [(27, True), (14, False)])
+def test_an_unknown_row_with_a_loans_day_and_parts_is_its_instalment(desk, day, is_instalment):
+    linear_mortgage(desk, "2026-02-01")
+    rows = f"2026-01-{day},ZORBIX 3997,-959.00\n2026-02-02,CORNER CAFE,-4.50"
+    decision = desk.classify(desk.statement(f"{FOOD}\n{rows}")).decisions[1]
+    assert (parts(decision).get(LOAN) == "400.00", decision.review) == (is_instalment, True)
+
+
+def test_an_instalment_may_come_after_a_download_that_ends_at_midday(desk):
+    linear_mortgage(desk, "2026-01-31")
+    result = desk.classify(desk.statement(f"{FOOD}\n2026-01-30,CORNER CAFE,-4.50"))
+    assert result.verdicts[-1].status.value == "pending"
+
+
+def test_a_pause_within_an_earlier_download_excuses_no_gap(desk):
+    desk.ledger(entry("2025-12-01", "Car", "9000.00", LOAN), past=False)
+    days = [*(f"2025-12-{day:02}" for day in range(2, 32)), "2026-01-26", "2026-01-29"]
+    desk.write(desk.statement("\n".join(f"{day},CORNER CAFE,-4.50" for day in days)))
+    desk.path.write_text(f"{desk.text}\n2026-02-09 balance {LOAN} -8123.45 USD\n")
+    result = desk.classify(desk.statement("2026-02-02,CORNER CAFE,-4.50\n2026-02-10,ZORBIX,-9.00"))
+    assert statuses(result) == {LOAN: "unexplained"}
+
+
+def test_a_clients_capital_is_found_as_a_loan_less_a_fee(desk):
+    desk.ledger(COSTS + OWED)
+    rows = desk.statement("2026-01-10,ACH CREDIT ACME STUDIO CAPITAL,4750.00")
+    assert parts(desk.classify(rows).decisions[0])[LOAN] == "-5000.00"
+    desk.ledger(COSTS)
+    assert desk.classify(rows).decisions[0].confidence <= 0.5
+
+
+def test_a_fee_may_come_on_top_of_a_round_payout(desk):
+    desk.ledger(COSTS + OWED.replace("5000", "5450"))
+    (decision,) = desk.classify(desk.statement(PAYOUT)).decisions
+    assert (parts(decision)[LOAN], decision.review) == ("-5450.00", True)
+
+
+def test_an_instalment_whose_interest_has_no_account_stays_flagged(desk):
+    desk.ledger(entry("2025-12-16", "Zephyr Lending", "8000.00", LOAN))
+    for month, owed in (1, "7423.33"), (2, "6843.06"):
+        paid = desk.statement(f"2026-0{month}-16,ZEPHYR LENDING,-626.67")
+        result = desk.write(paid, balances=[f"2026-0{month + 1}-01 {LOAN} -{owed} USD"])
+        assert "Expenses:Uncategorized" in parts(result.decisions[0]) and reviews(result) == [True]

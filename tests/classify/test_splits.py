@@ -678,3 +678,24 @@ def test_a_reversal_goes_back_to_the_payment_that_has_its_number(desk):
         2026-01-09,UPIRET-20260108-510704210777,20.00
     """
     assert str(desk.classify(desk.statement(rows)).decisions[2].label) == "Expenses:Food"
+
+
+def test_one_balance_confirms_no_guess_beside_a_part_that_it_leaves_in_doubt(desk):
+    text = f"2025-01-01 open {INTEREST}\n2025-01-01 open Expenses:Fees\n"
+    text += split(
+        "2025-08-12", "FUNDLINE FUNDING", "11640.00", {LOAN: -12000, "Expenses:Fees": 360}
+    )
+    owed = Decimal(12000)
+    for month in range(9, 13):
+        interest = round(owed * Decimal("0.0125"), 2)
+        text += split(
+            f"2025-{month:02}-14",
+            "ACH DEBIT 77",
+            "-1083.10",
+            {LOAN: Decimal("1083.10") - interest, INTEREST: interest},
+        )
+        owed -= Decimal("1083.10") - interest
+    desk.ledger(text)
+    rows = desk.statement("2026-01-14,ACH DEBIT 77,-1083.10\n2026-01-22,FUNDLINE FUNDING,4850.00")
+    result = desk.classify(rows, balances=[f"2026-02-01 {LOAN} -12166.40 USD"])
+    assert [(each.review, len(each.postings)) for each in result.decisions] == [(True, 2)] * 2

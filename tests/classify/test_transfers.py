@@ -657,3 +657,10 @@ def test_a_balance_that_needs_two_statements_names_the_other(desk):
     desk.path.write_text(desk.text.replace("01-06 balance", "01-20 balance"))
     notes = desk.classify(repaid).verdicts[0].notes
     assert f"the statement of {CHECKING} may have it: import it in the same run" in notes
+
+
+def test_a_file_of_transfers_is_not_taken_for_the_other_accounts(desk):
+    desk.write(desk.statement("2026-01-16,TRANSFER TO SAVINGS,-100.00"))
+    rows, header = "16.01.2026,TRANSFER TO SAVINGS,100.00,1324.00", "Datum,Text,Belopp,Saldo"
+    result = desk.classify(desk.statement(rows, SAVINGS, header=header))
+    assert (actions(result), result.statements[0].warnings) == (["duplicate"], ())

@@ -688,3 +688,12 @@ def test_a_row_of_a_new_amount_follows_a_sure_row_of_its_name(tmp_path):
     assert str(usual.label) == str(larger.label) == "Income:Pension"
     assert (usual.review, larger.review) == (False, True)
     assert larger.reason.startswith("like the row of 2026-01-15")
+
+
+def test_a_phone_number_tells_one_friend_from_another(tmp_path):
+    desk, known = Desk(tmp_path), "Swish skickad +46701234567"
+    paid = (entry(f"2025-{n:02}-1{n % 7}", 'Erik" "', f"-{n}0.00", FOOD) for n in range(1, 13))
+    desk.ledger("".join(paid).replace("USD\n", f'USD\n    ledgertot-text: "{known}"\n'))
+    rows = f"2026-01-12,{known},-60.00\n2026-01-13,Swish skickad +46708881122,-50.00"
+    decided = desk.classify(desk.statement(rows)).decisions
+    assert [(d.payee, d.review) for d in decided] == [("Erik", False), ("", True)]

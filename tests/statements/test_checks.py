@@ -207,3 +207,8 @@ def test_a_footer_with_the_closing_balance_is_no_cause_for_a_warning():
         "2026-03-01,Kiosk,-2.00,0.00,,\n,,,0.00,,3.00\n"
     )
     assert (statement(text).checks, statement(text).warnings) == ((Check.BALANCES,), ())
+
+
+def test_two_balances_of_one_day_close_nothing():
+    found = statement(f"{DAILY}15/09/2026;SALDO DO DIA;;1,00\n")
+    assert (found.closing_balance, found.warnings) == (None, ())

@@ -171,3 +171,16 @@ def test_two_plans_at_one_shop_are_each_dated_in_their_bills_month(desk, other):
     fuel = "2026-02-03,SHELL OIL,-13.50\n2026-02-25,SHELL OIL,-25.10"
     result = desk.classify(desk.statement(f"{plans.replace('#', '2')}\n{fuel}", CARD))
     assert [str(each.row.date) for each in result.decisions[:2]] == ["2026-02-10", "2026-02-12"]
+
+
+def test_a_purchase_that_a_bill_lists_whole_is_not_a_later_plans(desk):
+    january = "2026-01-14,Azul,-100.00\n2026-01-25,Azul - Parcela 1/2,-50.00"
+    february = f"2026-02-03,Azul - Parcela 2/2,-50.00\n{FUEL}"
+    bills = desk.statement(january, CARD, "a.csv"), desk.statement(february, CARD, "b.csv")
+    assert actions(desk.classify(*bills)) == ["new"] * 5
+
+
+def test_a_first_instalment_may_have_all_the_odd_cents(desk):
+    desk.write(desk.statement("2026-01-22,Lojas Azul - Parcela 1/4,-100.87", CARD))
+    result = desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD))
+    assert str(result.decisions[0].row.date) == "2026-02-03"

@@ -6,8 +6,8 @@ from itertools import permutations
 import pytest
 
 from ledgertot import AmbiguityError, Request, prepare
-from tests.classify.desk import CARD, CHECKING, actions, entry, labels, reviews
-from tests.wallets.conftest import CLEANING, PAYPAL, WALLET, past, typed
+from tests.classify.desk import CARD, CHECKING, actions, entry, imported, labels, parts, reviews
+from tests.wallets.conftest import CLEANING, FEES, PAYPAL, WALLET, past, typed
 
 HEADER = "ID,Datetime,Type,Status,Note,From,To,Amount (total),Funding Source,Destination"
 BANK = "Oak Bank Checking *4471"
@@ -301,3 +301,52 @@ def test_a_sale_and_its_withdrawal_that_are_booked_as_one_stay_one(desk):
     )
     result = desk.classify(wallet(desk, f"{RECEIVED}\n{CASHED_OUT}"))
     assert actions(result) == ["duplicate", "duplicate"]
+
+
+def test_a_sale_is_not_booked_again_when_the_bank_has_had_its_withdrawal_as_income(desk):
+    desk.ledger(past() + imported("2026-01-16", "VENMO CASHOUT", "300.00", "Income:Freelance"))
+    result = desk.classify(wallet(desk, f"{RECEIVED}\n{CASHED_OUT}"))
+    assert actions(result) == ["duplicate", "duplicate"]
+
+
+GROSS_HEADER = "Date,Name,Type,Status,Currency,Gross,Fee,Net,Transaction ID,Balance"
+WITH_FEE = """
+    2026-01-12,Ana Ruiz,Express Checkout Payment,Completed,USD,140.70,-4.91,135.79,B1,135.79
+    2026-01-14,,General Withdrawal,Completed,USD,-98.25,-1.75,-100.00,B2,35.79
+"""
+
+
+def test_a_withdrawals_fee_is_apart_in_a_file_with_a_running_balance(desk):
+    files = (
+        desk.statement(WITH_FEE, PAYPAL, header=GROSS_HEADER),
+        desk.statement("2026-01-15,PAYPAL TRANSFER,98.25"),
+    )
+    assert actions(desk.write(*files)) == ["new", "transfer", "new", "transfer"]
+    assert set(actions(desk.classify(*files))) == {"duplicate"}
+
+
+def test_a_withdrawal_that_is_booked_with_its_fee_stays_one_row(desk):
+    desk.ledger(past() + entry("2026-01-14", "Withdrawal", "-100.00", CHECKING, PAYPAL))
+    result = desk.classify(desk.statement(WITH_FEE, PAYPAL, header=GROSS_HEADER))
+    assert actions(result) == ["new", "duplicate"]
+
+
+def test_a_sale_with_tax_has_the_fee_that_its_row_gives(desk):
+    text = "2025-01-01 open Liabilities:Tax\n"
+    for month, net, fee, tax in (10, 50, "2.20", "3.10"), (11, 80, "3.05", "0.90"):
+        sale = entry(f"2025-{month}-12", "Ana Ruiz", f"{net}.00", "Income:Freelance", PAYPAL)
+        text += sale.replace(
+            "  Income", f"  {FEES}  {fee} USD\n  Liabilities:Tax  -{tax} USD\n  Income"
+        )
+    desk.ledger(past() + text)
+    result = desk.classify(desk.statement(WITH_FEE, PAYPAL, header=GROSS_HEADER))
+    assert parts(result.decisions[0])[FEES] == "4.91"
+
+
+def test_a_quiet_banks_closing_balance_still_precedes_a_payment_that_it_lacks(desk):
+    rows = "2026-01-02,CORNER CAFE,-4.50,9875.50\n2026-01-19,CORNER CAFE,-4.50,9871.00"
+    desk.ledger(past() + entry("2025-12-30", "Refund", "7.00", "Equity:Opening"))
+    result = desk.classify(
+        wallet(desk), desk.statement(rows, header="Date,Description,Amount,Balance")
+    )
+    assert str(result.decisions[0].row.date) == "2026-01-19"

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from statistics import median
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, steady_from
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -21,7 +21,9 @@ _MEMORY = dt.timedelta(400)
 _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
-_MONTH = dt.timedelta(30)
+_MONTH, _WEEKEND = dt.timedelta(30), dt.timedelta(POSTING_DAYS)
+# The ledger does not show where earlier downloads ended. A shorter pause may be within one.
+_SHORTEST_MONTH = dt.timedelta(28)
 
 
 class PendingStatements:
@@ -107,8 +109,12 @@ class PendingStatements:
         for account in sorted(self._awaited_feeders(period).intersection(self._first_rows)):
             first = self._first_rows[account]
             before = max(self._own_days(account, first), default=first), first
-            for last, until in (before, (self._last_rows[account], period.date)):
-                since, end = max(last, period.since) - _MONTH, min(until, period.date) - _MONTH
+            after = self._last_rows[account], period.date
+            # What is due at a weekend comes later, and a download may end at midday.
+            late = _WEEKEND if after[0] < period.date else dt.timedelta()
+            for (last, until), slack in ((before, dt.timedelta()), (after, late)):
+                since = max(last - slack, period.since) - _MONTH
+                end = min(until, period.date) - _MONTH
                 due = (
                     each.posting.number
                     for each in self._index.postings(period.account, since, end)
@@ -135,7 +141,11 @@ class PendingStatements:
         dates = self._own_days(account, first)
         longest = max(COVERED_DAYS, 2 * max(_usual_pause(dates), _LEAST_SILENCE))
         imported = {e.date for e, posting in self._recent(account, first) if stored_id(posting)}
-        pauses = [(a, b) for a, b in pairwise([*dates, first]) if b == first or {a, b} <= imported]
+        pauses = [
+            (last, end)
+            for last, end in pairwise([*dates, first])
+            if end == first or ({last, end} <= imported and end - last > _SHORTEST_MONTH)
+        ]
         return [(last, end) for last, end in pauses if (end - last).days > longest]
 
     def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
@@ -153,7 +163,9 @@ class PendingStatements:
     def feeders_ending_early(self, period: AssertionPeriod) -> Iterator[Cause]:
         """The days between a feeder's last row and the assertion, which may have the gap."""
         for account in sorted(self._feeders(period).intersection(self._last_rows)):
-            if (period.date - (last := self._last_rows[account])).days > NEAR_DAYS:
+            # A loan has few rows, and they are often due on a month's last day.
+            least = 0 if self._index.is_loan(period.account) else NEAR_DAYS
+            if (period.date - (last := self._last_rows[account])).days > least:
                 yield Cause(Why.FEEDER_ENDS, account=account, date=last)
 
     def _awaited_feeders(self, period: AssertionPeriod) -> set[str]:

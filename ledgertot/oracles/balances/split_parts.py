@@ -1,6 +1,7 @@
 """What a balance says of the parts of splits, such as a loan's principal and interest."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from ledgertot.model import Kind, LedgerIndex, Row, decimal_places, is_under
@@ -42,6 +43,10 @@ def fitted_splits(
             fitted[split] = now.fitted(ranges[split], share, period.account, period.date)
             changes += (old._replace(number=-old.number) for old in now.balance_changes())
             changes += fitted[split].balance_changes()
+        if any(fitted[split].estimated for split in ranges if split in fitted):
+            # Beside one part that is in doubt, the balance confirms no other guess.
+            guessed = (split for split in ranges if split.estimated and split in fitted)
+            fitted |= {split: replace(fitted[split], estimated=True) for split in guessed}
     return fitted
 
 

@@ -170,10 +170,10 @@ class _TableBody:
         return self.title.order(order if is_shown else "")
 
     def _last_days_balance(self, order: str, days: Sequence[dt.date]) -> dict[str, RawAmount]:
-        """The closing balance, if the newest row's day has a line with its balance."""
+        """The closing balance, if the newest row's day has lines with one and the same balance."""
         last, daily = max(days, default=None), self.lines.daily_balances
-        found = [daily[day] for day in daily if last and day.date(order) == last]
-        return {"closing": found[0]} if found else {}
+        found = {amount for day, amount in daily if last and day.date(order) == last}
+        return {"closing": found.pop()} if len(found) == 1 else {}
 
     def _balance_columns(self) -> dict[str, RawAmount]:
         """The opening and closing balances in columns: on every row, or on a line of their own."""

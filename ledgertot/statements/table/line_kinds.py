@@ -50,7 +50,7 @@ class LineKinds:
     more_text: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     balances: dict[str, RawAmount] = field(default_factory=dict)
     """By "opening" and "closing"."""
-    daily_balances: dict[RawDate, RawAmount] = field(default_factory=dict)
+    daily_balances: list[tuple[RawDate, RawAmount]] = field(default_factory=list)
     totals: list[GridLine] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -321,7 +321,7 @@ class LineClassifier:
         if amount and kind in ("opening", "closing"):
             self._kinds.balances.setdefault(kind, amount)
         elif amount and kind == "daily" and (day := self._roles.dates[0].raw_dates[i]):
-            self._kinds.daily_balances[day] = amount
+            self._kinds.daily_balances.append((day, amount))
         self._leave_out(i, _REASONS[kind], warn=warn)
         self._in_summary = True
 
