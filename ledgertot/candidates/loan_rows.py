@@ -38,6 +38,8 @@ _PAYOFF = 2
 # Most laws cap a consumer loan's yearly rate at this or less. It takes a usual rate to overturn a
 # sure booking.
 _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
+# Where the principal is fixed, the falling interest changes a payment by less than this share.
+_NEXT_INSTALMENT = Decimal("0.03")
 _MONTH, _YEAR = 31, 365
 # In won or yen, which have no cents, fees and loans are multiples of this.
 _WHOLE_WITHOUT_CENTS = 500
@@ -185,16 +187,18 @@ class LoanRows(Generic[Key]):
         return (is_odd(gap) or is_first) and sum(b.posting.number > 0 for b in booked) <= 1
 
     def _is_due(self, each: OpenRow, loan: str, gap: Decimal) -> bool:
-        """Whether a guess has the day, the principal and the interest of the loan's instalments."""
-        row = each.row
-        for last in [] if each.is_sure else self._index.postings(loan, before=row.date)[-1:]:
-            if (
-                any(part.account == row.account and part.number < 0 for part in last.others)
-                and is_months_apart(last.entry.date, row.date)
-                and is_about_principal(gap, last.posting.number)
-            ):
-                return bool(self._costs.usual_interest(loan, -row.amount - gap))
-        return False
+        """Whether a mere guess has the day, the amount and the parts of the loan's instalments."""
+        row, last = each.row, self._last_instalment(each.row, loan)
+        if each.is_sure or not last or abs(row.amount / last - 1) > _NEXT_INSTALMENT:
+            return False
+        entry, repaid = self._index.postings(loan, before=row.date)[-1]
+        names = (p.account for p in each.postings if p.account != self._costs.placeholder)
+        return (
+            all(each.chance(name) <= 1 / 2 for name in names)
+            and is_months_apart(entry.date, row.date)
+            and is_about_principal(gap, repaid.number)
+            and bool(self._costs.usual_interest(loan, -row.amount - gap))
+        )
 
     def _is_just_paid_out(self, loan: str, day: dt.date) -> bool:
         earlier = self._index.postings(loan, before=day)

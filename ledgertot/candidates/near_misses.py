@@ -77,8 +77,7 @@ class NearMisses:
         if cost > most or (not is_payout and self._is_free(loan)):
             return None
         share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
-        step = -gap * _FEE_STEP
-        is_quoted = abs(cost - round(cost / step) * step) <= unit / 2
+        is_quoted = _is_quoted(cost, -gap)
         is_chosen = gap % _LOAN_STEP == 0
         # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
         is_expected = is_quoted if is_payout else is_likely
@@ -87,8 +86,9 @@ class NearMisses:
         elif not is_expected:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
             # values is only one among many.
-            is_whole_fee = is_payout and cost % 1 == 0
-            share *= float((1 if is_whole_fee else unit) / most)
+            # A fee that comes on top of a round payout has few values.
+            is_on_top = is_payout and row.amount % _LOAN_STEP == 0 and _is_quoted(cost, row.amount)
+            share *= float((row.amount * _FEE_STEP if is_on_top else unit) / most)
         usual = "" if is_payout else self.usual_interest(loan, cost)
         account = usual or self.account("bank-fees" if is_payout else "interest-paid", row, loan)
         postings = (
@@ -148,6 +148,11 @@ class NearMisses:
         fits.sort(key=merit)
         usable = (f.account for f in fits if not f.account.refusal(row.date, currency_of(row)))
         return next((account.name for account in usable), self.placeholder)
+
+
+def _is_quoted(fee: Decimal, amount: Decimal) -> bool:
+    step, unit = amount * _FEE_STEP, Decimal(1).scaleb(-decimal_places(fee))
+    return abs(fee - round(fee / step) * step) <= unit / 2
 
 
 def _deposits_left(booked: Sequence[TxnPosting]) -> list[tuple[dt.date, Decimal]]:

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cache
 from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median
 from typing import NamedTuple
@@ -81,6 +81,7 @@ class Splitter:
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
         self._loans = Amortisation(index)
+        self._named = cache(self._find_named)
         self._first_in: dict[tuple[str, dt.date, Decimal], str] = {}
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
 
@@ -164,7 +165,8 @@ class Splitter:
         # Escrow and insurance stay the same from month to month; principal and interest do not.
         # With too few examples to show that, the account's name does.
         loan = max(owed, key=lambda a: (variety(examples, a), paid[a]))
-        cost = max(costs, key=lambda a: (variety(examples, a), a in self._for_interest, paid[a]))
+        named = self._named("interest-paid")
+        cost = max(costs, key=lambda a: (variety(examples, a), a in named, paid[a]))
         if len(examples) > 1 and variety(examples, cost) == 1:
             return None
         return _LoanAccounts(
@@ -216,10 +218,11 @@ class Splitter:
             _postings(parts, row, last), note, estimated, ranges, "" if is_usual else loan
         )
 
-    @cached_property
-    def _for_interest(self) -> set[str]:
-        accounts = ConceptAccounts(self._index.snapshot.accounts.values())
-        fits = accounts.fits(load_concepts()["interest-paid"])
+    def _find_named(self, concept: str) -> set[str]:
+        """The accounts whose own names say that they are for this, such as "interest-paid"."""
+        fits = ConceptAccounts(self._index.snapshot.accounts.values()).fits(
+            load_concepts()[concept]
+        )
         return {fit.account.name for fit in fits if not fit.distance}
 
     def _pay_slip(
@@ -281,7 +284,12 @@ class Splitter:
             nearest = min(examples, key=lambda example: abs(abs(example.total) - abs(total)))
             parts = {a: part * total / nearest.total for a, part in nearest.parts.items()}
             note, estimated = f"parts estimated from {nearest.date}", True
-        if row.fee and total < 0 and len(fee) == 1 and fee != [largest]:
+        if (
+            row.fee
+            and total < 0
+            and len(fee) == 1
+            and fee[0] in self._named("fees") | self._named("bank-fees")
+        ):
             # A sale's other parts, such as its tax, are worked out, but its fee is known.
             parts = {**parts, fee[0]: row.fee}
         parts = _with_remainder(parts, largest, total)

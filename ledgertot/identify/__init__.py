@@ -277,7 +277,9 @@ def _mismatch(
     if account.name in holders:
         return ""
     # With its signs turned, a file of transfers from another account is like that one's rows.
-    if holders and not all(_is_booked(row, account, activity) for row in versions[0].rows):
+    if holders and not all(
+        _is_half(row, account.name, holders[0], activity) for row in versions[0].rows
+    ):
         return (
             f"These rows were imported into {holders[0]} already, and would be booked again in "
             f"{account.name}. Is the account right?"
@@ -292,6 +294,8 @@ def _mismatch(
     )
 
 
-def _is_booked(row: Row, account: Account, activity: AccountActivity) -> bool:
-    near = activity.snapshot.index.near(account.name, row.date, TRANSIT_DAYS)
-    return any(posting.number == row.amount for _, posting in near)
+def _is_half(row: Row, account: str, far: str, activity: AccountActivity) -> bool:
+    """Whether the ledger has the row as a transfer between the two accounts."""
+    near = activity.snapshot.index.near(account, row.date, TRANSIT_DAYS)
+    own = (booked for booked in near if booked.posting.number == row.amount)
+    return any(other.account == far for booked in own for other in booked.others)

@@ -23,8 +23,6 @@ from ledgertot.statements.values.amounts import parse_amount
 # A bill covers a month, so an instalment that is dated earlier than this has its purchase's date.
 _BILL = dt.timedelta(WAIT_DAYS)
 _NEAR = dt.timedelta(NEAR_DAYS)
-# A plan's instalments differ by less than this share, even where the first has all the odd cents.
-_ONE_PLAN = Decimal("0.05")
 
 _Purchase = tuple[dt.date, Decimal, str]
 """Its day, its amount and its merchant's text."""
@@ -164,7 +162,8 @@ class _Plans:
             # A person may date the purchase a few days before the bank does.
             slack = 0 if stored_id(booked.posting) else POSTING_DAYS
             lead = (row.date - booked.entry.date).days
-            if number == 1 and 0 <= lead <= slack:
+            is_as_large = abs(booked.posting.number + due) <= _slack(due, part)
+            if number == 1 and 0 <= lead <= slack and is_as_large:
                 # The plan began on this very day, so the others are like plans at the same shop.
                 return False
             found |= (number == part.number - 1 and lead > slack) or (
@@ -176,14 +175,10 @@ class _Plans:
         """The plan's booked instalments since the bill before the row's, with their numbers."""
         for booked in self._index.postings(row.account, row.date - _BILL - _NEAR, row.date + _NEAR):
             entry, posting = booked
-            other = stored_part(posting) if stored_id(posting) else part_in(entry.text)
-            if (
-                other
-                and other.number
-                and other.out_of == part.out_of
-                and abs(posting.number + due) <= due * _ONE_PLAN
-                and _names(row, bank_text(entry, posting) or entry.name)
-            ):
+            is_typed = not stored_id(posting) and abs(posting.number + due) <= _slack(due, part)
+            other = part_in(entry.text) if is_typed else stored_part(posting)
+            is_alike = other and other.number and other.out_of == part.out_of
+            if other and is_alike and _names(row, bank_text(entry, posting) or entry.name):
                 yield booked, other.number
 
     def _as_released(self, row: Row, part: Part, statement: Statement) -> list[Row]:
@@ -202,12 +197,10 @@ class _Plans:
 
     def _purchase(self, row: Row, part: Part, price: Decimal, due: Decimal) -> dt.date | None:
         """The day of the purchase, if its whole price is booked."""
-        # Each instalment is rounded, and the first or the last makes up for that.
-        slack = 0 if price else part.out_of * Decimal(1).scaleb(int(due.as_tuple().exponent))
-        whole = price or due * part.out_of
+        slack, whole = (0, price) if price else (_slack(due, part), due * part.out_of)
         first_bill = _months_later(row.date, 1 - part.number)
         known = [*self._whole_near(row, row.date), *self._whole_near(row, first_bill)]
-        for date, number, text in known if price else [*known, *self._typed(row, due, first_bill)]:
+        for date, number, text in known if price else [*known, *self._typed(row, part, due)]:
             # An amount that is only worked out needs its merchant's name too.
             if whole and abs(number + whole) <= slack and (price or _names(row, text)):
                 return date
@@ -219,15 +212,16 @@ class _Plans:
                 yield entry.date, posting.number, bank_text(entry, posting) or entry.name
         yield from (each for each in self._whole_in_run(row) if abs(each[0] - day) <= _NEAR)
 
-    def _typed(self, row: Row, due: Decimal, first_bill: dt.date) -> list[_Purchase]:
+    def _typed(self, row: Row, part: Part, due: Decimal) -> list[_Purchase]:
         """The typed purchases of the first bill's month, unless the plan is booked part by part.
 
         A bill that dates an instalment by its own first day had the purchase on any day. It had no
         row with the whole price, so an imported one is another purchase.
         """
+        first_bill = _months_later(row.date, 1 - part.number)
         booked = self._index.postings(row.account, first_bill - _NEAR, row.date + _NEAR)
         if any(
-            abs(posting.number + due) <= due * _ONE_PLAN
+            abs(posting.number + due) <= _slack(due, part)
             and _names(row, bank_text(entry, posting) or entry.name)
             for entry, posting in booked
         ):
@@ -271,6 +265,11 @@ class _Plans:
         before = part._replace(number=part.number - 1)
         earlier = self._index.postings(account, day - _BILL - _NEAR, day)
         return any(p.number == number and part_in(entry.text) == before for entry, p in earlier)
+
+
+def _slack(due: Decimal, part: Part) -> Decimal:
+    """Each instalment is rounded, and the first or the last makes up for that."""
+    return part.out_of * Decimal(1).scaleb(int(due.as_tuple().exponent))
 
 
 def _names(row: Row, name: str) -> bool:

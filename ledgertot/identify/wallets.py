@@ -14,7 +14,7 @@ from ledgertot.identify.binding import bind, find_account
 from ledgertot.identify.identity import has_number, has_other_number
 from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.words import names_source
-from ledgertot.model import Account, Check, Kind, Row, Snapshot, Statement
+from ledgertot.model import Account, Check, Kind, Row, Snapshot, Statement, TxnPosting
 from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_wallet
 from ledgertot.payees.names import same_merchant, squash
 from ledgertot.statements import vocabulary
@@ -82,13 +82,20 @@ class Funding:
                 yield statement
 
     def _withdrawn(self, row: Row) -> list[Row]:
-        """A withdrawal and its fee, unless the ledger has the two as one sum."""
+        """A withdrawal and its fee, unless the ledger has this one, or its like, as one sum."""
         if not (row.fee and row.amount < 0 and is_transfer(row)):
             return [row]
-        near = self._snapshot.index.near(row.account, row.date, NEAR_DAYS)
-        booked = {posting.number for _, posting in near}
-        is_booked = row.amount in booked and row.amount + row.fee not in booked
-        return [row] if is_booked else _with_fee_apart(replace(row, balance=None))
+        index = self._snapshot.index
+        near = {posting.number for _, posting in index.near(row.account, row.date, NEAR_DAYS)}
+        is_apart = {row.amount + row.fee, -row.fee} <= near
+        is_whole = row.amount in near or any(
+            map(self._is_split_withdrawal, index.postings(row.account))
+        )
+        return [row] if is_whole and not is_apart else _with_fee_apart(replace(row, balance=None))
+
+    def _is_split_withdrawal(self, booked: TxnPosting) -> bool:
+        kinds = {self._snapshot.kind(other.account) for other in booked.others}
+        return booked.posting.number < 0 and kinds == {Kind.ASSET, Kind.EXPENSE}
 
     def _cells(self, statement: Statement) -> list[str]:
         """What each row was paid with. Empty unless the statement is a wallet's."""

@@ -39,6 +39,8 @@ _LENDING = re.compile(
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
 # A person whom no transfer has named before is no likelier to be the user than somebody else.
 _AS_OWN_TRANSFER = 0.5
+# So many phone numbers in one account are customers or members, and a new one is another.
+_CUSTOMERS = 6
 
 
 class Sidelines:
@@ -57,7 +59,8 @@ class Sidelines:
         if word := self._other_purpose(row, best):
             return ranking.doubted(f"it says {word}")
         if PHONE.fullmatch(name := name_of(row)):
-            is_known = any(name in f"{entry.text} {kept_text(entry)}" for entry in best.like)
+            known = {n for e in best.like for n in PHONE.findall(f"{e.text} {kept_text(e)}")}
+            is_known = name in known or len(known) >= _CUSTOMERS
             return ranking if is_known else ranking.doubted("none of those has its number")
         return self._by_new_words(row, ranking, best)
 

@@ -609,10 +609,13 @@ def linear_mortgage(desk, balance):
     )
 
 
-@pytest.mark.parametrize(("day", "is_instalment"), [(27, True), (14, False)])
-def test_an_unknown_row_with_a_loans_day_and_parts_is_its_instalment(desk, day, is_instalment):
+@pytest.mark.parametrize(
+    ("paid", "is_instalment"),
+    [("27,ZORBIX,-959.00", True), ("14,ZORBIX,-959.00", False), ("27,ZORBIX,-915.00", False)],
+)
+def test_an_unknown_row_with_a_loans_day_and_parts_is_its_instalment(desk, paid, is_instalment):
     linear_mortgage(desk, "2026-02-01")
-    rows = f"2026-01-{day},ZORBIX 3997,-959.00\n2026-02-02,CORNER CAFE,-4.50"
+    rows = f"2026-01-{paid}\n2026-02-02,CORNER CAFE,-4.50"
     decision = desk.classify(desk.statement(f"{FOOD}\n{rows}")).decisions[1]
     assert (parts(decision).get(LOAN) == "400.00", decision.review) == (is_instalment, True)
 
@@ -620,7 +623,7 @@ def test_an_unknown_row_with_a_loans_day_and_parts_is_its_instalment(desk, day, 
 def test_an_instalment_may_come_after_a_download_that_ends_at_midday(desk):
     linear_mortgage(desk, "2026-01-31")
     result = desk.classify(desk.statement(f"{FOOD}\n2026-01-30,CORNER CAFE,-4.50"))
-    assert result.verdicts[-1].status.value == "pending"
+    assert f"the statement of {CHECKING} ends on 2026-01-30" in result.verdicts[-1].notes[0]
 
 
 def test_a_pause_within_an_earlier_download_excuses_no_gap(desk):
@@ -652,3 +655,9 @@ def test_an_instalment_whose_interest_has_no_account_stays_flagged(desk):
         paid = desk.statement(f"2026-0{month}-16,ZEPHYR LENDING,-626.67")
         result = desk.write(paid, balances=[f"2026-0{month + 1}-01 {LOAN} -{owed} USD"])
         assert "Expenses:Uncategorized" in parts(result.decisions[0]) and reviews(result) == [True]
+
+
+def test_any_whole_sum_is_no_fee_on_top_of_a_strangers_payment(desk):
+    desk.ledger(COSTS + OWED.replace("5000", "2137"))
+    result = desk.classify(desk.statement(f"{FOOD}\n2026-01-29,MARA QUILBY,2000.00"))
+    assert statuses(result) == {LOAN: "unexplained"}

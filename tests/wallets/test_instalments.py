@@ -180,7 +180,7 @@ def test_a_purchase_that_a_bill_lists_whole_is_not_a_later_plans(desk):
     assert actions(desk.classify(*bills)) == ["new"] * 5
 
 
-def test_a_first_instalment_may_have_all_the_odd_cents(desk):
-    desk.write(desk.statement("2026-01-22,Lojas Azul - Parcela 1/4,-100.87", CARD))
+def test_a_first_instalment_may_be_larger(desk):
+    desk.write(desk.statement("2026-01-22,Lojas Azul - Parcela 1/4,-119.87", CARD))
     result = desk.classify(desk.statement(f"{SECOND}\n{FUEL}", CARD))
     assert str(result.decisions[0].row.date) == "2026-02-03"

@@ -7,7 +7,7 @@ import pytest
 
 from ledgertot import AmbiguityError, Request, prepare
 from tests.classify.desk import CARD, CHECKING, actions, entry, imported, labels, parts, reviews
-from tests.wallets.conftest import CLEANING, FEES, PAYPAL, WALLET, past, typed
+from tests.wallets.conftest import CLEANING, FEES, GADGETS, PAYPAL, WALLET, past, typed
 
 HEADER = "ID,Datetime,Type,Status,Note,From,To,Amount (total),Funding Source,Destination"
 BANK = "Oak Bank Checking *4471"
@@ -331,16 +331,17 @@ def test_a_withdrawal_that_is_booked_with_its_fee_stays_one_row(desk):
     assert actions(result) == ["new", "duplicate"]
 
 
-def test_a_sale_with_tax_has_the_fee_that_its_row_gives(desk):
+@pytest.mark.parametrize("cost", [FEES, GADGETS])
+def test_a_sale_with_tax_has_the_fee_that_its_row_gives(desk, cost):
     text = "2025-01-01 open Liabilities:Tax\n"
     for month, net, fee, tax in (10, 50, "2.20", "3.10"), (11, 80, "3.05", "0.90"):
         sale = entry(f"2025-{month}-12", "Ana Ruiz", f"{net}.00", "Income:Freelance", PAYPAL)
         text += sale.replace(
-            "  Income", f"  {FEES}  {fee} USD\n  Liabilities:Tax  -{tax} USD\n  Income"
+            "  Income", f"  {cost}  {fee} USD\n  Liabilities:Tax  -{tax} USD\n  Income"
         )
     desk.ledger(past() + text)
     result = desk.classify(desk.statement(WITH_FEE, PAYPAL, header=GROSS_HEADER))
-    assert parts(result.decisions[0])[FEES] == "4.91"
+    assert (parts(result.decisions[0])[cost] == "4.91") == (cost == FEES)
 
 
 def test_a_quiet_banks_closing_balance_still_precedes_a_payment_that_it_lacks(desk):
@@ -350,3 +351,10 @@ def test_a_quiet_banks_closing_balance_still_precedes_a_payment_that_it_lacks(de
         wallet(desk), desk.statement(rows, header="Date,Description,Amount,Balance")
     )
     assert str(result.decisions[0].row.date) == "2026-01-19"
+
+
+def test_a_withdrawal_is_split_as_earlier_ones_are(desk):
+    earlier = entry("2025-12-14", "General Withdrawal", "-200.00", CHECKING, PAYPAL)
+    desk.ledger(past() + earlier.replace(f"  {CHECKING}", f"  {FEES}  3.50 USD\n  {CHECKING}"))
+    result = desk.classify(desk.statement(WITH_FEE, PAYPAL, header=GROSS_HEADER))
+    assert [parts(each) for each in result.decisions[1:]] == [{CHECKING: "98.25", FEES: "1.75"}]

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from statistics import median
 
-from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, POSTING_DAYS, steady_from
+from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
@@ -21,7 +21,7 @@ _MEMORY = dt.timedelta(400)
 _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
-_MONTH, _WEEKEND = dt.timedelta(30), dt.timedelta(POSTING_DAYS)
+_MONTH = dt.timedelta(30)
 # The ledger does not show where earlier downloads ended. A shorter pause may be within one.
 _SHORTEST_MONTH = dt.timedelta(28)
 
@@ -109,12 +109,8 @@ class PendingStatements:
         for account in sorted(self._awaited_feeders(period).intersection(self._first_rows)):
             first = self._first_rows[account]
             before = max(self._own_days(account, first), default=first), first
-            after = self._last_rows[account], period.date
-            # What is due at a weekend comes later, and a download may end at midday.
-            late = _WEEKEND if after[0] < period.date else dt.timedelta()
-            for (last, until), slack in ((before, dt.timedelta()), (after, late)):
-                since = max(last - slack, period.since) - _MONTH
-                end = min(until, period.date) - _MONTH
+            for last, until in (before, (self._last_rows[account], period.date)):
+                since, end = max(last, period.since) - _MONTH, min(until, period.date) - _MONTH
                 due = (
                     each.posting.number
                     for each in self._index.postings(period.account, since, end)
