@@ -170,6 +170,9 @@ class Why(Enum):
         "the entry at {entry.where} may have swapped digits; with {right:f} for {wrong:f} "
         "{currency} the balance holds"
     )
+    ENTRY_NEAR_MISS = (
+        "the entry at {entry.where} would have this amount as one part, which may well be chance"
+    )
     ENTRY_COINCIDENCE = "the entry at {entry.where} has this amount, which may well be chance"
     ENTRIES_COINCIDENCE = (
         'the {count} entries of "{entry.name}" from {entry.where} on add up to this amount'

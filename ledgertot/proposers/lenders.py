@@ -33,7 +33,22 @@ class Lenders:
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         pairs = zip(rows, so_far, strict=True)
-        return [(self._raised if row.amount < 0 else self._doubted)(row, r) for row, r in pairs]
+        rankings = [(self._raised if row.amount < 0 else self._doubted)(row, r) for row, r in pairs]
+        lent = [row for row, r in zip(rows, rankings, strict=True) if self._is_lent(row, r)]
+        return [self._after_lending(*pair, lent) for pair in zip(rows, rankings, strict=True)]
+
+    def _is_lent(self, row: Row, ranking: Ranking) -> bool:
+        likely = (s for s in ranking.suggestions[:1] if row.amount > 0 and s.probability > 1 / 2)
+        return any(s.like and all(map(self._snapshot.index.is_loan, s.accounts)) for s in likely)
+
+    def _after_lending(self, row: Row, ranking: Ranking, lent: Sequence[Row]) -> Ranking:
+        """The ledger lacks what was lent in this run, so history knows nothing of repaying it."""
+        best = next(iter(ranking.suggestions), None)
+        if row.amount < 0 and best and not any(map(self._snapshot.holds_money, best.accounts)):
+            for each in (each for each in lent if each.date <= row.date):
+                if names_lender(row.description, each.description):
+                    return ranking.doubted(f"the payee lent {each.amount:,f} on {each.date}")
+        return ranking
 
     @cached_property
     def _payouts(self) -> list[TxnPosting]:
@@ -138,7 +153,7 @@ class Lenders:
         for loan in (posting.account for _, posting in self._payouts):
             is_best = best and best.accounts == (loan,)
             if is_best and self._is_being_repaid(loan):
-                return ranking.doubted("that loan is being repaid")
+                return ranking.doubted("the payee has had repayments of that loan")
         return ranking
 
     def _new_lending_word(self, row: Row, best: Suggestion) -> str:

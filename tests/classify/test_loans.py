@@ -239,7 +239,7 @@ def test_more_money_from_a_lender_who_is_being_repaid_is_a_question(desk, again)
     lent = entry("2025-06-09", "ZELLE FROM LINDA CARTER", "2000.00", LOAN)
     desk.ledger(lent + entry("2025-12-09", "ZELLE TO LINDA CARTER", "-200.00", LOAN) + again)
     (gift,) = desk.classify(desk.statement("2026-01-09,ZELLE FROM LINDA CARTER,200.00")).decisions
-    assert gift.review and "being repaid" in gift.reason
+    assert gift.review and "has had repayments" in gift.reason
 
 
 @pytest.mark.parametrize(
@@ -661,3 +661,42 @@ def test_any_whole_sum_is_no_fee_on_top_of_a_strangers_payment(desk):
     desk.ledger(COSTS + OWED.replace("5000", "2137"))
     result = desk.classify(desk.statement(f"{FOOD}\n2026-01-29,MARA QUILBY,2000.00"))
     assert statuses(result) == {LOAN: "unexplained"}
+
+
+def test_a_payers_loan_is_told_from_its_pay_by_the_words_that_are_typed_for_it(desk):
+    text = "2025-01-01 open Income:Stipend\n"
+    for month in range(1, 13):
+        text += entry(
+            f"2025-{month:02}-25", 'Elm University" "Stipend', "2350.00", "Income:Stipend"
+        )
+    for day in "01-07", "08-27":
+        text += entry(f"2025-{day}", 'Elm University" "Bursar refund', "4200.00", LOAN)
+    desk.ledger(text)
+    rows = (
+        "2026-01-25,ELM UNIVERSITY BURSAR REFUND,2410.00\n2026-02-25,ELM UNIVERSITY DIR DEP,2350.00"
+    )
+    result = desk.classify(desk.statement(rows))
+    assert (labels(result), reviews(result)) == ([LOAN, "Income:Stipend"], [True, False])
+
+
+def test_a_payment_to_someone_who_has_lent_in_the_same_run_is_a_question(desk):
+    friend = 'Priya Nair" "'
+    text = "".join(
+        entry(f"2025-{n:02}-11", friend, f"-6{n % 10}.75", "Expenses:Fuel") for n in range(1, 13)
+    )
+    desk.ledger(
+        text
+        + entry("2025-02-17", friend, "80.00", LOAN)
+        + entry("2025-03-01", friend, "-80.00", LOAN)
+    )
+    paid = "2026-01-11,ZELLE TO PRIYA NAIR,-60.00"
+    assert reviews(desk.classify(desk.statement(paid))) == [False]
+    result = desk.classify(desk.statement(f"2026-01-06,ZELLE FROM PRIYA NAIR,60.00\n{paid}"))
+    assert result.decisions[1].review and "lent 60.00" in result.decisions[1].reason
+
+
+def test_flipped_signs_are_not_the_only_cause_of_a_round_gap(desk):
+    lent = entry("2025-12-01", "Mum", "650.00", LOAN) + entry("2026-01-20", "Mum", "-200.00", LOAN)
+    desk.ledger(f"{lent}2026-02-01 balance {LOAN} -850.00 USD\n")
+    said = CliRunner().invoke(app, ["check", str(desk.path)]).output
+    assert "signs flipped" in said and "400.00 USD out of the account is missing" in said

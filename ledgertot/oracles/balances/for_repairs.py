@@ -13,6 +13,7 @@ from ledgertot.model import Kind, LedgerIndex, TxnPosting, are_swapped
 from ledgertot.model.candidate import BalanceChange, Candidate, EntryCandidate
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
+from ledgertot.model.rows import is_round
 from ledgertot.oracles import rules
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.hints import posted_after, unopened
@@ -285,6 +286,8 @@ class RepairBalanceOracle(BalanceOracle):
                 *other_interest(self.index, period, gap, selection.by_row),
                 *unopened(self.index, period),
             ]
+        # Half of a round gap is some entry's amount by chance.
+        if not found or (is_round(gap) and any(c.kind is Why.ENTRY_SIGNS for c in causes)):
             causes.append(self._guess(period, gaps))
         return Status.UNEXPLAINED, causes
 
@@ -382,4 +385,6 @@ def _hint(candidate: EntryCandidate, refusal: Refusal | None, *, only_errors: bo
         return None
     if refusal:
         return Cause(Why.BUT, cause=candidate.as_cause(), objection=refusal.message)
-    return Cause(Why.ENTRY_COINCIDENCE, entry=candidate.side.entry)
+    is_near_miss = len(candidate.postings) > len(candidate.side.postings)
+    kind = Why.ENTRY_NEAR_MISS if is_near_miss else Why.ENTRY_COINCIDENCE
+    return Cause(kind, entry=candidate.side.entry)
