@@ -284,14 +284,10 @@ class Splitter:
             nearest = min(examples, key=lambda example: abs(abs(example.total) - abs(total)))
             parts = {a: part * total / nearest.total for a, part in nearest.parts.items()}
             note, estimated = f"parts estimated from {nearest.date}", True
-        if (
-            row.fee
-            and total < 0
-            and len(fee) == 1
-            and fee[0] in self._named("fees") | self._named("bank-fees")
-        ):
-            # A sale's other parts, such as its tax, are worked out, but its fee is known.
-            parts = {**parts, fee[0]: row.fee}
+        # A sale's other parts, such as its tax, are a guess, but its fee is known.
+        if estimated and row.fee and total < 0:
+            named = self._named("fees") | self._named("bank-fees")
+            parts = {**parts, fee[0]: row.fee} if len(fee) == 1 and fee[0] in named else parts
         parts = _with_remainder(parts, largest, total)
         ranges = self._amount_ranges(parts) if estimated else ()
         if same and estimated and not ranges:

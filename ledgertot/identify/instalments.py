@@ -162,8 +162,7 @@ class _Plans:
             # A person may date the purchase a few days before the bank does.
             slack = 0 if stored_id(booked.posting) else POSTING_DAYS
             lead = (row.date - booked.entry.date).days
-            is_as_large = abs(booked.posting.number + due) <= _slack(due, part)
-            if number == 1 and 0 <= lead <= slack and is_as_large:
+            if number == 1 and 0 <= lead <= slack:
                 # The plan began on this very day, so the others are like plans at the same shop.
                 return False
             found |= (number == part.number - 1 and lead > slack) or (

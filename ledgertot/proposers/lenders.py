@@ -9,12 +9,19 @@ from itertools import accumulate
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.metadata import is_confirmed
-from ledgertot.payees.names import kept_text, names_lender, same_merchant, says_lending, search_text
+from ledgertot.payees.names import (
+    SHORTEST_PARTIAL_NAME,
+    kept_text,
+    names_lender,
+    same_merchant,
+    says_lending,
+    search_text,
+)
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
 
 # Likelier than not, and yet a question: a lender may also be a friend who gets a gift.
-_REPAYS = 0.7
+_LIKELY = 0.7
 # A loan is paid out once or a few times. An account with more such entries is a card.
 _MOST_PAYOUTS = 5
 # A month's interest is within this factor of an earlier one's, and a repayment is far more.
@@ -23,6 +30,8 @@ _ALIKE = 2
 _ADVANCES = frozenset(["advance", "capital", "financing", "lending", "loan"])
 # Such a credit is no likelier to be their usual income than a loan.
 _AS_INCOME = 0.5
+# One word that a narration shares with a row may be the bank's usual wording.
+_TELLING_WORDS = 2
 
 
 class Lenders:
@@ -46,7 +55,8 @@ class Lenders:
         best = next(iter(ranking.suggestions), None)
         if row.amount < 0 and best and not any(map(self._snapshot.holds_money, best.accounts)):
             for each in (each for each in lent if each.date <= row.date):
-                if names_lender(row.description, each.description):
+                is_as_much = 1 / _ALIKE <= -row.amount / each.amount <= _ALIKE
+                if is_as_much and names_lender(row.description, each.description):
                     return ranking.doubted(f"the payee lent {each.amount:,f} on {each.date}")
         return ranking
 
@@ -85,8 +95,8 @@ class Lenders:
             if row.account in payers and same_merchant(row, splits[0]):
                 reason = f"like the instalment of {splits[0].date}, which is still flagged"
                 others = tuple(sorted(accounts - {row.account}))
-                instalment = Suggestion(others, _REPAYS, reason, "history", tuple(splits))
-                return ranking.promote(Ranking((instalment,)), 1 - _REPAYS)
+                instalment = Suggestion(others, _LIKELY, reason, "history", tuple(splits))
+                return ranking.promote(Ranking((instalment,)), 1 - _LIKELY)
         return None
 
     def _after_payoff(self, row: Row, ranking: Ranking) -> Ranking | None:
@@ -136,18 +146,20 @@ class Lenders:
             # History knows a repayment with its interest. A payout less a fee is no such split.
             repaid = (b for b in self._snapshot.index.postings(loan) if b.posting.number > 0)
             is_split = any(booked.is_split for booked in repaid)
-            if had < _REPAYS and owed > 0 and not is_split:
+            if had < _LIKELY and owed > 0 and not is_split:
                 reason = f"the payee lent {-posting.number:,f} on {entry.date}"
                 if usual := _like_amounts(row, ranking):
                     # So it is with the interest on a line of credit, which is drawn on again.
                     return ranking if usual[0].date > entry.date else ranking.doubted(reason)
-                repayment = Suggestion((loan,), _REPAYS, reason, "history", (entry,))
-                return ranking.promote(Ranking((repayment,)), (1 - _REPAYS) / (1 - had))
+                repayment = Suggestion((loan,), _LIKELY, reason, "history", (entry,))
+                return ranking.promote(Ranking((repayment,)), (1 - _LIKELY) / (1 - had))
         return ranking
 
     def _doubted(self, row: Row, ranking: Ranking) -> Ranking:
         """Whoever is being repaid seldom lends again, and may as well be sending a gift."""
         best = next(iter(ranking.suggestions), None)
+        if best and best.like and (found := self._as_narrated(row, ranking, best)):
+            return found
         if best and (word := self._new_lending_word(row, best)):
             return ranking.at_most(_AS_INCOME).doubted(f"it says {word}")
         for loan in (posting.account for _, posting in self._payouts):
@@ -156,13 +168,30 @@ class Lenders:
                 return ranking.doubted("the payee has had repayments of that loan")
         return ranking
 
+    def _as_narrated(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking | None:
+        """A loan from a payer who also pays a wage is known by words that only its entries have."""
+        for loan in (each for each in ranking.suggestions[1:] if each.like):
+            is_loan = any(map(self._snapshot.index.is_loan, loan.accounts))
+            if not (is_loan and loan.like[0].payee == best.like[0].payee != ""):
+                continue
+            new = set(new_words(search_text(row.description).split(), best.like))
+            typed = (search_text(entry.narration).split() for entry in loan.like)
+            shared = [
+                word for word in new.intersection(*typed) if len(word) >= SHORTEST_PARTIAL_NAME
+            ]
+            if len(shared) >= _TELLING_WORDS:
+                reason = f"{loan.reason}; it says {min(shared)}, as those do"
+                raised = replace(loan, probability=_LIKELY, reason=reason, needs_review=True)
+                return ranking.promote(Ranking((raised,)), (1 - _LIKELY) / (1 - loan.probability))
+        return None
+
     def _new_lending_word(self, row: Row, best: Suggestion) -> str:
-        """The "capital" by which a payer's largest credit so far differs from its income."""
+        """The "capital" by which a payer's credit of a new size differs from its income."""
         said = [word for word in search_text(row.description).split() if word in _ADVANCES]
         if not (said and best.like and Kind.INCOME in map(self._snapshot.kind, best.accounts)):
             return ""
         largest = max(posting.number for entry in best.like for posting in entry.postings)
-        return next(iter(new_words(said, best.like)), "") if row.amount > largest else ""
+        return next(iter(new_words(said, best.like)), "") if row.amount > _ALIKE * largest else ""
 
     def _is_being_repaid(self, loan: str) -> bool:
         """Whether the newest entry is a repayment, or the last repayment left a debt."""

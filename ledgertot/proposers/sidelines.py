@@ -41,8 +41,6 @@ _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
 _AS_OWN_TRANSFER = 0.5
 # So many phone numbers in one account are customers or members, and a new one is another.
 _CUSTOMERS = 6
-# One word in one narration may be chance. Two of either make a booking likelier than not.
-_TELLING, _AS_NARRATED = 2, 0.6
 
 
 class Sidelines:
@@ -64,7 +62,7 @@ class Sidelines:
             known = {n for e in best.like for n in PHONE.findall(f"{e.text} {kept_text(e)}")}
             is_known = name in known or len(known) >= _CUSTOMERS
             return ranking if is_known else ranking.doubted("none of those has its number")
-        return _as_narrated(row, ranking) or self._by_new_words(row, ranking, best)
+        return self._by_new_words(row, ranking, best)
 
     def _other_purpose(self, row: Row, best: Suggestion) -> str:
         """A new word in a person's note that names another account, as "donation" on dues does."""
@@ -149,24 +147,6 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
-
-
-def _as_narrated(row: Row, ranking: Ranking) -> Ranking | None:
-    """The payee's rarer booking, if the row has words that the user types only for that one."""
-    best, *others = ranking.suggestions
-    if not (payee := best.like[0].payee):
-        return None
-    rivals = [each for each in others if each.like and each.like[0].payee == payee]
-    said = (w for w in search_text(row.description).split() if len(w) >= SHORTEST_PARTIAL_NAME)
-    new = set(new_words(list(said), best.like)) - PAYMENT_WORDS if rivals else set()
-    for rival in rivals:
-        typed = (search_text(entry.narration).split() for entry in rival.like)
-        if len(shared := new.intersection(*typed)) * len(rival.like) >= _TELLING:
-            reason = f"{rival.reason}; it says {min(shared)}, as those do"
-            chance = max(rival.probability, _AS_NARRATED)
-            raised = replace(rival, probability=chance, reason=reason, needs_review=True)
-            return ranking.promote(Ranking((raised,)), (1 - chance) / (1 - rival.probability))
-    return None
 
 
 def _are_to_people(like: Sequence[Entry]) -> bool:

@@ -693,6 +693,8 @@ def test_a_payment_to_someone_who_has_lent_in_the_same_run_is_a_question(desk):
     assert reviews(desk.classify(desk.statement(paid))) == [False]
     result = desk.classify(desk.statement(f"2026-01-06,ZELLE FROM PRIYA NAIR,60.00\n{paid}"))
     assert result.decisions[1].review and "lent 60.00" in result.decisions[1].reason
+    result = desk.classify(desk.statement(f"2026-01-06,ZELLE FROM PRIYA NAIR,900.00\n{paid}"))
+    assert not result.decisions[1].review
 
 
 def test_flipped_signs_are_not_the_only_cause_of_a_round_gap(desk):

@@ -167,7 +167,8 @@ def test_a_whole_price_is_another_purchase_than_a_plan_that_began_on_the_rows_da
 @pytest.mark.parametrize("other", ["-45.50", "-99.97"])
 def test_two_plans_at_one_shop_are_each_dated_in_their_bills_month(desk, other):
     plans = f"2026-01-10,Azul Parcela #/4,{other}\n2026-01-12,Azul Parcela #/4,-99.97"
-    desk.write(desk.statement(f"{plans.replace('#', '1')}\n2026-01-20,SHELL OIL,-9.50", CARD))
+    first = plans.replace("#", "1").removesuffix("99.97") + "100.87"
+    desk.write(desk.statement(f"{first}\n2026-01-20,SHELL OIL,-9.50", CARD))
     fuel = "2026-02-03,SHELL OIL,-13.50\n2026-02-25,SHELL OIL,-25.10"
     result = desk.classify(desk.statement(f"{plans.replace('#', '2')}\n{fuel}", CARD))
     assert [str(each.row.date) for each in result.decisions[:2]] == ["2026-02-10", "2026-02-12"]
