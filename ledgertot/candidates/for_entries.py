@@ -108,7 +108,8 @@ class EntrySource:
         return {double.second.key: double.first for double in repeats(self._index.snapshot)}
 
     def _of_suspect(self, suspect: Suspect) -> list[EntryCandidate]:
-        found = self._rebookings.candidates(suspect)
+        proposed = self._rebookings.candidates(suspect)
+        found = [each for each in proposed if not (each.edits and self._has_arrived(each.side))]
         if suspect.is_near_a_gap:
             best = max(candidate.weight for candidate in found)
             precedents, original = (
@@ -125,6 +126,14 @@ class EntrySource:
             else:
                 found += _posted_later(suspect, best * AS_POSTED)
         return found
+
+    def _has_arrived(self, side: EntrySide) -> bool:
+        """Whether its other half is in transit too, where moving this one would strand it."""
+        posting = side.postings[0]
+        if posting.account != self._transit:
+            return False
+        numbers = (each.posting.number for each in self._index.postings(self._transit))
+        return not sum(number for number in numbers if abs(number) == abs(posting.number))
 
     def _if_open(self, apart: EntryCandidate) -> EntryCandidate:
         """A transfer that the in-transit account cannot take explains its gap all the same."""

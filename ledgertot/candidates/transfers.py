@@ -187,13 +187,14 @@ class Transfers:
             halves = self._meeting(amount, sent.foreign, sent.account, sent.date, COVERED_DAYS)
             for received, odds in halves:
                 sides = self._sides(sent, received)
-                if with_others := _are_with_others(sent, received):
+                weaker = sent if sides[0] <= sides[1] else received
+                is_stand_in = min(sides) <= _LIKELY and self._has_pending_twin(weaker)
+                if with_others := is_stand_in or _are_with_others(sent, received):
                     odds *= _WITH_OTHERS
                 if _is_slow(sent, received):
                     if received.date < sent.date or received.currency != sent.currency:
                         continue
                     odds *= _SLOW
-                weaker = sent if sides[0] <= sides[1] else received
                 weight = odds * max(sides) * max(min(sides), self._least_chance(weaker))
                 why = f"{sent.where} and {received.where} are two halves of one transfer"
                 via = self._transit if self._apart(sent.account, sent.date, received) else ""
@@ -204,6 +205,15 @@ class Transfers:
                 habit = self._habit(sent, received.account)
                 pairs.append(replace(pair, suggestion=habit, estimated=is_odd))
             yield from sorted(pairs, key=lambda pair: -pair.weight)[:_NEAREST]
+
+    def _has_pending_twin(self, row: Row) -> bool:
+        """Whether a pending line of its account has its amount, and may be the half instead."""
+        own = (each for each in self._context.statements if each.account == row.account)
+        return any(
+            size == abs(row.amount) and abs((date or row.date) - row.date).days <= TRANSIT_DAYS
+            for statement in own
+            for date, size in statement.pending
+        )
 
     def _least_chance(self, row: Row) -> float:
         """Of its being the half of a transfer. A credit seldom says which account has sent it."""

@@ -18,6 +18,7 @@ from tests.classify.desk import (
     reviews,
     statuses,
 )
+from tests.workflows.test_repair import repaired
 
 
 def month(desk, *, straddling):
@@ -664,3 +665,31 @@ def test_a_file_of_transfers_is_not_taken_for_the_other_accounts(desk):
     rows, header = "16.01.2026,TRANSFER TO SAVINGS,100.00,1324.00", "Datum,Text,Belopp,Saldo"
     result = desk.classify(desk.statement(rows, SAVINGS, header=header))
     assert (actions(result), result.statements[0].warnings) == (["duplicate"], ())
+
+
+def test_a_gift_does_not_stand_in_for_a_transfers_pending_half(desk):
+    desk.ledger(
+        "".join(
+            entry(f"2025-{n:02}-27", "TRANSFER TO CHECKING", "-50.00", CHECKING, SAVINGS)
+            for n in range(7, 13)
+        )
+    )
+    sent = desk.statement("2026-01-27,TRANSFER TO CHECKING,-50.00", SAVINGS)
+    rows = """
+        2026-01-04,CORNER CAFE,-4.50,Posted
+        2026-01-27,ZELLE FROM ANA SILVA,50.00,Posted
+        2026-01-27,TRANSFER FROM SAVINGS,50.00,Pending
+    """
+    result = desk.classify(sent, desk.statement(rows, header="Date,Description,Amount,Status"))
+    assert result.decisions[2].review
+
+
+def test_repair_takes_no_half_of_a_whole_transfer_for_a_missing_withdrawal(desk):
+    text = "2025-01-01 open Assets:InTransit\n"
+    text += imported("2025-12-30", "TRANSFER TO SAVINGS", "-100.00", "Assets:InTransit")
+    text += imported("2026-01-02", "TRANSFER TO SAVINGS", "100.00", "Assets:InTransit", SAVINGS)
+    text += entry("2026-01-18", "CORNER CAFE", "-4.50", "Expenses:Coffee")
+    text += f"2026-01-01 balance {CHECKING} 9900.00 USD\n"
+    desk.ledger(f"{text}2026-01-20 balance {CHECKING} 9795.50 USD\n")
+    before = desk.text
+    assert repaired(before)[1] == before
