@@ -188,8 +188,10 @@ class LoanRows(Generic[Key]):
 
     def _is_due(self, each: OpenRow, loan: str, gap: Decimal) -> bool:
         """Whether a mere guess has the day, the amount and the parts of the loan's instalments."""
+        if each.is_sure:
+            return False
         row, last = each.row, self._last_instalment(each.row, loan)
-        if each.is_sure or not last or abs(row.amount / last - 1) > _NEXT_INSTALMENT:
+        if not last or abs(row.amount / last - 1) > _NEXT_INSTALMENT:
             return False
         entry, repaid = self._index.postings(loan, before=row.date)[-1]
         names = (p.account for p in each.postings if p.account != self._costs.placeholder)

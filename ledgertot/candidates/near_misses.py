@@ -8,8 +8,9 @@ from functools import cache, cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from ledgertot.candidates.amortisation import unit
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
-from ledgertot.model import Amount, Kind, LedgerIndex, Row, TxnPosting, decimal_places
+from ledgertot.model import Amount, Kind, LedgerIndex, Row, TxnPosting
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_confirmed
@@ -76,19 +77,17 @@ class NearMisses:
         most = -gap * _MOST_FEE if is_payout else -row.amount
         if cost > most or (not is_payout and self._is_free(loan)):
             return None
-        share, unit = _WITH_A_COST, Decimal(1).scaleb(-decimal_places(cost))
-        is_quoted = _is_quoted(cost, -gap)
+        share = _WITH_A_COST
         is_chosen = gap % _LOAN_STEP == 0
         # A quoted fee is seldom met to the cent by chance, be the loan round or odd.
-        is_expected = is_quoted if is_payout else is_likely
+        is_expected = _is_quoted(cost, -gap) if is_payout else is_likely
         if is_payout and is_chosen and not is_expected:
             share *= _ODD_FEE if cost % 1 == 0 else _ODD_FEE**2
         elif not is_expected:
             # A free amount fits any gap, so it is no sign that this row is the loan's. Each of its
-            # values is only one among many.
-            # A fee that comes on top of a round payout has few values.
+            # values is only one among many, though a fee on top of a round payout has fewer.
             is_on_top = is_payout and row.amount % _LOAN_STEP == 0 and _is_quoted(cost, row.amount)
-            share *= float((row.amount * _FEE_STEP if is_on_top else unit) / most)
+            share *= float((row.amount * _FEE_STEP if is_on_top else unit(cost)) / most)
         usual = "" if is_payout else self.usual_interest(loan, cost)
         account = usual or self.account("bank-fees" if is_payout else "interest-paid", row, loan)
         postings = (
@@ -151,8 +150,8 @@ class NearMisses:
 
 
 def _is_quoted(fee: Decimal, amount: Decimal) -> bool:
-    step, unit = amount * _FEE_STEP, Decimal(1).scaleb(-decimal_places(fee))
-    return abs(fee - round(fee / step) * step) <= unit / 2
+    step = amount * _FEE_STEP
+    return abs(fee - round(fee / step) * step) <= unit(fee) / 2
 
 
 def _deposits_left(booked: Sequence[TxnPosting]) -> list[tuple[dt.date, Decimal]]:

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 
 from ledgertot.config.model import Config
 from ledgertot.identify.binding import bind, find_account
 from ledgertot.identify.identity import has_number, has_other_number
 from ledgertot.matching.days import NEAR_DAYS, POSTING_DAYS
 from ledgertot.matching.words import names_source
-from ledgertot.model import Account, Check, Kind, Row, Snapshot, Statement, TxnPosting
+from ledgertot.model import Account, Check, Kind, Row, Snapshot, Statement
 from ledgertot.model.metadata import bank_text, row_ids, stored_id, stored_wallet
 from ledgertot.payees.names import same_merchant, squash
 from ledgertot.statements import vocabulary
@@ -68,6 +68,7 @@ class Funding:
             ask,
         )
         self._given = [self._parsed(text) for text in given]
+        self._splits_withdrawals = cache(self._find_split_withdrawal)
         self._found: dict[tuple[str, str], tuple[str, str]] = {}
 
     def statements(self) -> Iterator[Statement]:
@@ -88,14 +89,17 @@ class Funding:
         index = self._snapshot.index
         near = {posting.number for _, posting in index.near(row.account, row.date, NEAR_DAYS)}
         is_apart = {row.amount + row.fee, -row.fee} <= near
-        is_whole = row.amount in near or any(
-            map(self._is_split_withdrawal, index.postings(row.account))
-        )
+        is_whole = row.amount in near or self._splits_withdrawals(row.account)
         return [row] if is_whole and not is_apart else _with_fee_apart(replace(row, balance=None))
 
-    def _is_split_withdrawal(self, booked: TxnPosting) -> bool:
-        kinds = {self._snapshot.kind(other.account) for other in booked.others}
-        return booked.posting.number < 0 and kinds == {Kind.ASSET, Kind.EXPENSE}
+    def _find_split_withdrawal(self, wallet: str) -> bool:
+        """Whether the ledger has one entry for a withdrawal and its fee."""
+        kind = self._snapshot.kind
+        return any(
+            booked.posting.number < 0
+            and {kind(other.account) for other in booked.others} == {Kind.ASSET, Kind.EXPENSE}
+            for booked in self._snapshot.index.postings(wallet)
+        )
 
     def _cells(self, statement: Statement) -> list[str]:
         """What each row was paid with. Empty unless the statement is a wallet's."""

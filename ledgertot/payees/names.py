@@ -161,8 +161,10 @@ def says_lending(text: str) -> bool:
 
 def says_only_lending(text: str) -> bool:
     """Whether it says so and names no lender, as "LOAN INSTALMENT" does."""
+    if not says_lending(text):
+        return False
     others = search_text(noise.INSTALMENT.sub("", clean_name(text))).split()
-    return says_lending(text) and {w for w in others if w.isalpha()} <= noise.COLLECTING
+    return {w for w in others if w.isalpha()} <= noise.COLLECTING
 
 
 def says_transfer(text: str) -> bool:

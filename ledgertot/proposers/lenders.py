@@ -24,7 +24,7 @@ from ledgertot.proposers.sidelines import new_words
 _LIKELY = 0.7
 # A loan is paid out once or a few times. An account with more such entries is a card.
 _MOST_PAYOUTS = 5
-# A month's interest is within this factor of an earlier one's, and a repayment is far more.
+# Sums of one kind, such as two months' interest or pay, are within this factor of each other.
 _ALIKE = 2
 # Card processors and employers lend under their own names, with one of these words.
 _ADVANCES = frozenset(["advance", "capital", "financing", "lending", "loan"])
@@ -158,10 +158,11 @@ class Lenders:
     def _doubted(self, row: Row, ranking: Ranking) -> Ranking:
         """Whoever is being repaid seldom lends again, and may as well be sending a gift."""
         best = next(iter(ranking.suggestions), None)
-        if best and best.like and (found := self._as_narrated(row, ranking, best)):
-            return found
-        if best and (word := self._new_lending_word(row, best)):
-            return ranking.at_most(_AS_INCOME).doubted(f"it says {word}")
+        if best and best.like:
+            if found := self._as_narrated(row, ranking, best):
+                return found
+            if word := self._new_lending_word(row, best):
+                return ranking.at_most(_AS_INCOME).doubted(f"it says {word}")
         for loan in (posting.account for _, posting in self._payouts):
             is_best = best and best.accounts == (loan,)
             if is_best and self._is_being_repaid(loan):
@@ -187,11 +188,13 @@ class Lenders:
 
     def _new_lending_word(self, row: Row, best: Suggestion) -> str:
         """The "capital" by which a payer's credit of a new size differs from its income."""
-        said = [word for word in search_text(row.description).split() if word in _ADVANCES]
-        if not (said and best.like and Kind.INCOME in map(self._snapshot.kind, best.accounts)):
+        if Kind.INCOME not in map(self._snapshot.kind, best.accounts):
             return ""
         largest = max(posting.number for entry in best.like for posting in entry.postings)
-        return next(iter(new_words(said, best.like)), "") if row.amount > _ALIKE * largest else ""
+        if row.amount <= _ALIKE * largest:
+            return ""
+        said = [word for word in search_text(row.description).split() if word in _ADVANCES]
+        return next(iter(new_words(said, best.like)), "")
 
     def _is_being_repaid(self, loan: str) -> bool:
         """Whether the newest entry is a repayment, or the last repayment left a debt."""
