@@ -10,7 +10,7 @@ from ledgertot.engine.job import Job
 from ledgertot.engine.problem import Search
 from ledgertot.engine.result import Alternative, Decision
 from ledgertot.matching.duplicate_entries import unlike_halves
-from ledgertot.model import Amount, Row, TxnPosting
+from ledgertot.model import Amount, Row, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT, Action, Candidate, Label, currency_of
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.changes import NewPosting
@@ -40,8 +40,8 @@ class RowDecider:
         pin, ruling = self._job.pins.get(row.key), self._job.oracles.given.rulings[row.key]
         payee, narration = "", ""
         if chosen.postings or len(chosen.rows) > 1:
-            suggestion = chosen.suggestion if row.key == chosen.rows[0].key else None
-            payee, narration = chosen.wording or worded(self._job.wording, row, suggestion)
+            booking = _as_suggestion(row, chosen)
+            payee, narration = chosen.wording or worded(self._job.wording, row, booking)
         payee = payee if ruling.payee is None else ruling.payee
         narration = narration if ruling.narration is None else ruling.narration
         noted = self._job.wording.note(row).narration
@@ -172,6 +172,14 @@ class RowDecider:
         number, currency = other.amount if other else -row.amount, currency_of(other or row)
         amount = Amount(self._job.oracles.balances.index.quantize(number, currency), currency)
         return (NewPosting(chosen.label(row).accounts[0], amount),)
+
+
+def _as_suggestion(row: Row, chosen: Candidate) -> Suggestion | None:
+    """What the row is worded for. A transfer may have been found without a suggestion."""
+    if chosen.suggestion and row.key == chosen.rows[0].key:
+        return chosen.suggestion
+    other = next((each.account for each in chosen.rows if each.key != row.key), chosen.destination)
+    return Suggestion((other,), 1.0, chosen.reason, "transfer") if other else None
 
 
 def _suspects(found: Search) -> dict[int, tuple[Candidate, Target]]:

@@ -4,7 +4,7 @@ import copy
 import datetime as dt
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -125,12 +125,16 @@ class Wording:
             if suggestion and all(map(self._holds_money, suggestion.accounts)):
                 # A bank's name is on its interest too, which is no transfer.
                 everyone = [entry for entry in everyone if _posts_to(entry, row.account)]
+                # Two cards are paid in the same words, and the user may name each.
+                own = {row.account, *suggestion.accounts}
+                earlier = everyone or [e for e in earlier if not self._names_another(e, own)]
             alike, is_over = everyone[:_RECENT], self._is_over(everyone, row)
             narration = "" if is_over else _habitual_narration(alike, row.date)
             if narration and (
                 _come_in_turns(everyone[:_ENOUGH], row.date)
                 or self._is_one_of_many_things(alike, row, suggestion)
-                or (not is_sure and self._names_account(narration, suggestion))
+                # A later statement may move a guess to another card.
+                or (suggestion and not is_sure and self._names_any(narration, suggestion.accounts))
                 or _is_for_another_month(row, narration, alike[0].payee)
             ):
                 narration = ""
@@ -144,10 +148,14 @@ class Wording:
             self._worded[key] = *words, _habitual_marks(alike, row.date)
         return self._worded[key]
 
-    def _names_account(self, narration: str, guess: Suggestion | None) -> bool:
-        """A later statement may move a guess to another card, where "Visa payment" is false."""
-        own = filter(self._holds_money, guess.accounts if guess else ())
-        return any(squash(name.rpartition(":")[2]) in squash(narration) for name in own)
+    def _names_any(self, text: str, accounts: Iterable[str]) -> bool:
+        """Whether it names one of the user's own accounts, as "Visa payment" does."""
+        own = filter(self._holds_money, accounts)
+        return any(squash(name.rpartition(":")[2]) in squash(text) for name in own)
+
+    def _names_another(self, entry: Entry, accounts: Collection[str]) -> bool:
+        others = (each.account for each in entry.postings if each.account not in accounts)
+        return self._names_any(entry.name, others)
 
     def _is_over(self, alike: Sequence[Entry], row: Row) -> bool:
         """Whether the payee's words change with each event, and the last one is long past."""

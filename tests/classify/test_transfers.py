@@ -693,3 +693,24 @@ def test_repair_takes_no_half_of_a_whole_transfer_for_a_missing_withdrawal(desk)
     desk.ledger(f"{text}2026-01-20 balance {CHECKING} 9795.50 USD\n")
     before = desk.text
     assert repaired(before)[1] == before
+
+
+@pytest.mark.parametrize("with_the_card", [False, True])
+@pytest.mark.parametrize("payments_before", [0, 2])
+def test_a_cards_payment_is_not_named_after_another_card(desk, payments_before, with_the_card):
+    def paid(month, payee, card):
+        return (
+            f'2025-{month}-27 * "{payee}" ""\n  {card}  3{month}.00 USD\n'
+            f'    ledgertot-text: "PAYMENT - THANK YOU"\n  {CHECKING}\n'
+        )
+
+    visa, amex = "Liabilities:Visa", "Liabilities:Amex"
+    past = [paid(month, "Amex payment", amex) for month in ("08", "09")[:payments_before]]
+    past += [paid(month, "Visa payment", visa) for month in ("10", "11", "12")]
+    desk.ledger(f"2025-01-01 open {visa}\n2025-01-01 open {amex}\n{''.join(past)}")
+    files = [desk.statement("2026-01-27,PAYMENT - THANK YOU,287.13", amex)]
+    if with_the_card:
+        files.append(desk.statement("2026-01-27,PAYMENT - THANK YOU,-287.13"))
+    wanted = "Amex payment" if payments_before else "PAYMENT - THANK YOU"
+    decision = desk.classify(*files).decisions[-1]
+    assert (decision.payee or decision.narration) == wanted
