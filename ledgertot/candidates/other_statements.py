@@ -90,11 +90,11 @@ class OtherStatements:
         if not own or self._context.straddles(half.account, half.date, half.date + _TRANSIT):
             return 0.0
         statement, _, last = max(own, key=lambda each: each.last)
-        for date, size in statement.pending:
-            if size == abs(half.number) and abs((date or last) - half.date) <= _TRANSIT:
-                return 1.0
+        pending = [line._replace(date=line.date or last) for line in statement.pending]
+        if any(line.may_be(half.number, half.date, TRANSIT_DAYS) for line in pending):
+            return 1.0
         # A pending line shows how far the download goes, and so do the run's other files.
-        last = max([last, *(each.date for each in statement.pending if each.date)])
+        last = max([last, *(line.date for line in pending if line.date)])
         longer = max(last, min(self._end, last + dt.timedelta(NEAR_DAYS)))
         return _ENDS_SOONER * _after(half, last) + (1 - _ENDS_SOONER) * _after(half, longer)
 

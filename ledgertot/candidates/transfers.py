@@ -209,11 +209,8 @@ class Transfers:
     def _has_pending_twin(self, row: Row) -> bool:
         """Whether a pending line of its account has its amount, and may be the half instead."""
         own = (each for each in self._context.statements if each.account == row.account)
-        return any(
-            size == abs(row.amount) and abs((date or row.date) - row.date).days <= TRANSIT_DAYS
-            for statement in own
-            for date, size in statement.pending
-        )
+        lines = (line for statement in own for line in statement.pending)
+        return any(line.may_be(row.amount, row.date, TRANSIT_DAYS) for line in lines)
 
     def _least_chance(self, row: Row) -> float:
         """Of its being the half of a transfer. A credit seldom says which account has sent it."""

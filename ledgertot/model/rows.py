@@ -195,6 +195,10 @@ class Pending(NamedTuple):
     date: dt.date | None
     size: Decimal
 
+    def may_be(self, number: Decimal, day: dt.date, days: int) -> bool:
+        """Whether it has that size, and no date that is more than so many days from `day`."""
+        return self.size == abs(number) and abs((self.date or day) - day).days <= days
+
 
 class Instalment(NamedTuple):
     """A payment to a lender in its parts, as the lender states them."""

@@ -222,7 +222,7 @@ PHONE = re.compile(r"\+\d{8,15}\b")
 # Banks name an account by its last four digits.
 ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # What a lender has in its name, or calls what it collects.
-INSTALMENT = _pattern(
+LENDER = _pattern(
     r"""\b(?: fin | financ\w+ | loans? | ln | lending | credit | kredit | darlehen | pr[eê]t
             | lening | pr[eé]stamo | prestito | empr[eé]stimo | credi[aá]rio )\b"""
 )
@@ -232,9 +232,16 @@ COLLECTING = _words(
     instalment monthly parcela payment personal pmt pymt rata rate repayment termijn"""
 )
 # What a lender calls its payout.
-LENDING = _words(
+PAYOUT = _words(
     """loan loans disb disbursement disbursal proceeds advance drawdown funding payout from
     darlehen kredit auszahlung pret deblocage lening prestamo prestito erogazione emprestimo"""
+)
+# What a card processor or an employer, who pays in anyway, adds to its name when it lends.
+ADVANCES = _words("advance capital financing lending loan")
+# What a shop adds to its name when it lends or issues a card. "Card 4471" is how a row was paid.
+SHOPS_BANK = _pattern(
+    r"""\b(?: bank | banque | banc[ao] | loan | mortgage | financ(?:e|ial)
+            | card(?!\W*(?:x|\d|ending|no\b)) | visa$ | mastercard$ )\b"""
 )
 
 # The name ends where one of these begins.

@@ -115,7 +115,7 @@ def names_merchant(name: str) -> bool:
 def names_lender(other: str, text: str) -> bool:
     """Whether `other` names who paid out in `text`, as "ACME PMT" does in "ACME LOAN PROCEEDS"."""
     name = " ".join(
-        word for word in search_text(clean_name(text)).split() if word not in noise.LENDING
+        word for word in search_text(clean_name(text)).split() if word not in noise.PAYOUT
     )
     # What follows two words of a name is mostly the bank's code, or the kind of loan.
     start = " ".join(name.split()[:2])
@@ -156,14 +156,14 @@ def says_refund(text: str) -> bool:
 
 def says_lending(text: str) -> bool:
     """Whether the text has a word for a lender or its instalment."""
-    return bool(noise.INSTALMENT.search(text[:_LONGEST_TEXT]))
+    return bool(noise.LENDER.search(text[:_LONGEST_TEXT]))
 
 
 def says_only_lending(text: str) -> bool:
     """Whether it says so and names no lender, as "LOAN INSTALMENT" does."""
     if not says_lending(text):
         return False
-    others = search_text(noise.INSTALMENT.sub("", clean_name(text))).split()
+    others = search_text(noise.LENDER.sub("", clean_name(text))).split()
     return {w for w in others if w.isalpha()} <= noise.COLLECTING
 
 

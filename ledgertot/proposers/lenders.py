@@ -9,6 +9,7 @@ from itertools import accumulate
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion, TxnPosting
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.metadata import is_confirmed
+from ledgertot.payees.bank_noise import ADVANCES
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     kept_text,
@@ -26,9 +27,7 @@ _LIKELY = 0.7
 _MOST_PAYOUTS = 5
 # Sums of one kind, such as two months' interest or pay, are within this factor of each other.
 _ALIKE = 2
-# Card processors and employers lend under their own names, with one of these words.
-_ADVANCES = frozenset(["advance", "capital", "financing", "lending", "loan"])
-# Such a credit is no likelier to be their usual income than a loan.
+# A credit that newly says "advance" is no likelier to be its payer's usual income than a loan.
 _AS_INCOME = 0.5
 # One word that a narration shares with a row may be the bank's usual wording.
 _TELLING_WORDS = 2
@@ -193,7 +192,7 @@ class Lenders:
         largest = max(posting.number for entry in best.like for posting in entry.postings)
         if row.amount <= _ALIKE * largest:
             return ""
-        said = [word for word in search_text(row.description).split() if word in _ADVANCES]
+        said = [word for word in search_text(row.description).split() if word in ADVANCES]
         return next(iter(new_words(said, best.like)), "")
 
     def _is_being_repaid(self, loan: str) -> bool:

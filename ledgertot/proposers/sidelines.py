@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
-from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS, PHONE, TO_ANYONE
+from ledgertot.payees.bank_noise import BETWEEN_PEOPLE, PAYMENT_WORDS, PHONE, SHOPS_BANK, TO_ANYONE
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
     alike_names,
@@ -27,13 +27,6 @@ from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccoun
 from ledgertot.proposers.packs.concept_matcher import Clue
 from ledgertot.proposers.packs.phrases import FIRST_UNSPACED
 from ledgertot.proposers.packs.scorer import concept_of, is_chain, pack_reason
-
-# Shops lend money and issue cards under their own names. "Card 4471" is only how a row was paid.
-_LENDING = re.compile(
-    r"""\b(?: bank | banque | banc[ao] | loan | mortgage | financ(?:e|ial)
-            | card(?!\W*(?:x|\d|ending|no\b)) | visa$ | mastercard$ )\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 # A shop's cash machine is named before it.
 _BESIDE_NAME = re.compile(r"^lnk\b", re.IGNORECASE)
@@ -106,7 +99,7 @@ class Sidelines:
             return ranking.doubted("those were with someone else")
         if new == words or kinds != {Kind.EXPENSE}:
             return ranking
-        lending = (word.lower() for word in _LENDING.findall(row.description))
+        lending = (word.lower() for word in SHOPS_BANK.findall(row.description))
         if word := next((word for word in lending if word in new and word in name), ""):
             return ranking.doubted(f"it says {word}")
         if not (clue := self._other_trade(row, best, new)):
