@@ -10,8 +10,8 @@ from statistics import median
 from typing import NamedTuple
 
 from ledgertot.matching.days import COVERED_DAYS, POSTING_DAYS
-from ledgertot.model import LedgerIndex, Row
-from ledgertot.model.candidate import currency_of
+from ledgertot.model import LedgerIndex, Row, RowKey
+from ledgertot.model.candidate import CONFIDENT, Action, Candidate, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_open_guess
 
@@ -37,27 +37,60 @@ class Paid(NamedTuple):
     interest: Decimal
 
 
+class _Repayment(NamedTuple):
+    """What a row of the run takes off a debt."""
+
+    date: dt.date
+    principal: Decimal
+    is_extra: bool
+    """Whether that is all of the row, which then pays no interest."""
+    is_guess: bool
+
+
 class Amortisation:
-    """Follows the debts through a run. Give it rows oldest first: each lowers the next one's."""
+    """Follows the debts through a run, in which each payment lowers the next one's interest."""
 
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
-        self._repaid: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
-        self._extra: defaultdict[str, list[tuple[dt.date, Decimal]]] = defaultdict(list)
+        self._repayments: defaultdict[str, dict[RowKey, _Repayment]] = defaultdict(dict)
 
-    def add_instalment(self, row: Row, parts: Iterable[NewPosting]) -> None:
-        for part in (each for each in parts if each.amount.currency == row.currency):
-            self._repaid[part.account].append((row.date, part.amount.number))
+    def assume(self, row: Row, postings: Sequence[NewPosting]) -> None:
+        """Count a row's likeliest booking, unless a search has chosen one."""
+        for account in {posting.account for posting in postings}:
+            guess = _repayment(row, postings, account, is_sure=False)
+            self._repayments[account].setdefault(row.key, guess)
 
-    def add_extra(self, loan: str, row: Row) -> None:
-        """A row that is probably all principal."""
-        self._extra[loan].append((row.date, -row.amount))
+    def follow(self, chosen: Iterable[Candidate]) -> bool:
+        """Count what a search has chosen instead. True if that changes a later row's interest."""
+        booked = [c for c in chosen if c.rows and (c.is_plain or c.action is Action.DUPLICATE)]
+        is_changed = False
+        for loan in filter(self._index.is_loan, self._repayments):
+            own = self._repayments[loan]
+            last = max((each.date for each in own.values()), default=dt.date.min)
+            for each in (each for each in booked if each.rows[0].date < last):
+                row = each.rows[0]
+                new = _repayment(row, each.postings, loan, is_sure=each.weight >= CONFIDENT)
+                if (new.principal or row.key in own) and new != own.get(row.key):
+                    own[row.key], is_changed = new, True
+        return is_changed
 
-    def is_just_paid(self, loan: str, day: dt.date) -> bool:
+    def _before(self, loan: str, day: dt.date, *, extra: bool) -> list[tuple[dt.date, Decimal]]:
+        earlier = (each for each in self._repayments[loan].values() if each.date < day)
+        return [(each.date, each.principal) for each in earlier if each.is_extra == extra]
+
+    def is_just_paid(self, loan: str, row: Row) -> bool:
         """Whether the loan has had an instalment less than three weeks before."""
-        since = day - dt.timedelta(COVERED_DAYS)
-        is_booked = any(each.is_split for each in self._index.postings(loan, since, day))
-        return is_booked or any(paid >= since and part > 0 for paid, part in self._repaid[loan])
+        since = row.date - dt.timedelta(COVERED_DAYS)
+        is_booked = any(each.is_split for each in self._index.postings(loan, since, row.date))
+        others = (each for key, each in self._repayments[loan].items() if key != row.key)
+        return is_booked or any(
+            since <= each.date <= row.date and each.principal > 0 and not each.is_extra
+            for each in others
+        )
+
+    def is_guessed(self, loan: str, day: dt.date) -> bool:
+        """Whether the debt of that day rests on a row that may be no repayment at all."""
+        return any(each.is_guess and each.date < day for each in self._repayments[loan].values())
 
     def interest(self, row: Row, loan: str, examples: Sequence[Paid]) -> tuple[Decimal, bool]:
         """The next interest, by the month or by the day, whichever fits the past better.
@@ -65,9 +98,10 @@ class Amortisation:
         Also whether that is exact. `examples` are newest first.
         """
         currency = currency_of(row)
-        repaid = [(day, part) for day, part in self._repaid[loan] if day > examples[0].date]
+        instalments = self._before(loan, row.date, extra=False)
+        repaid = [(day, part) for day, part in instalments if day > examples[0].date]
         owed = -self._index.balance(loan, currency, row.date)
-        owed -= sum(part for _, part in (*repaid, *self._extra[loan]))
+        owed -= sum(part for _, part in (*repaid, *self._before(loan, row.date, extra=True)))
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
         # An instalment on the day of the opening balance has no debt before it to show a rate.
         debts = list(takewhile(lambda debt: debt > 0, debts))
@@ -117,9 +151,17 @@ class Amortisation:
     def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""
         booked = self._index.postings(loan, since, until)
-        extra = [*((b.entry.date, b.posting.number) for b in booked), *self._extra[loan]]
+        extra = [(b.entry.date, b.posting.number) for b in booked]
+        extra += self._before(loan, until, extra=True)
         before = (part * (day - since).days for day, part in extra if since < day < until)
         return sum(before, owed * (until - since).days)
+
+
+def _repayment(row: Row, postings: Sequence[NewPosting], loan: str, *, is_sure: bool) -> _Repayment:
+    parts = (p.amount for p in postings if p.account == loan and p.amount.currency == row.currency)
+    principal = sum((part.number for part in parts), Decimal())
+    is_extra = len(postings) == 1 and bool(principal)
+    return _Repayment(row.date, principal, is_extra, is_extra and not is_sure)
 
 
 def _due_day(earlier: Sequence[dt.date], paid: dt.date) -> dt.date:

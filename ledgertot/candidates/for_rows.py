@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from operator import attrgetter
 
+from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.duplicates import Duplicates
 from ledgertot.candidates.events import with_counterparts, with_exchanges, with_numbered_accounts
@@ -72,21 +73,28 @@ class RowSource:
         rankings = with_exchanges(rankings, self.rows, context.index)
         rankings = with_numbered_accounts(rankings, known.statements)
         self._rankings = rankings = with_counterparts(rankings, self.rows, context.index)
-        self._bookings = NewBookings(context)
         self._undecided = sorted((row for row in self.rows if row.key in rankings), key=_date)
         self._others = OtherStatements(context)
-        self._new = {row.key: self._ranked(row) for row in self._undecided}
-        self._proposed = [
+        self._settled = [
             *facts.values(),
             *revisions,
             *restated(context, known.statements, self._near_misses),
-            *(candidate for own in self._new.values() for candidate in own),
         ]
         self._transfers = Transfers(context, self.rows, rankings)
+        self._known = known
+        self._slips: dict[RowKey, Candidate] = {}
+        self._loans = Amortisation(context.index)
+        self._has_followed = False
+        self._propose_new()
+
+    def _propose_new(self) -> None:
+        self._bookings = NewBookings(self._context, self._loans)
+        self._new = {row.key: self._ranked(row) for row in self._undecided}
+
+    def _duplicates(self, pins: Pins) -> Duplicates:
         firsts = filter(None, map(self._first, self._undecided))
         splits = [each for each in firsts if len(each.postings) > 1 and each.weight > 1 / 2]
-        self._duplicates = partial(Duplicates, context, known, rankings, splits)
-        self._slips: dict[RowKey, Candidate] = {}
+        return Duplicates(self._context, self._known, self._rankings, splits, pins)
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []
@@ -95,7 +103,7 @@ class RowSource:
         self._slips = {c.rows[0].key: c for c in doubts if c.rows[0].key not in pins}
         open_repeats = (c for c in repeats if self._slips.get(c.rows[0].key) is not c)
         paired = self._transfers.beside(map(self._surer, open_repeats))
-        for candidate in (*self._proposed, *paired):
+        for candidate in chain(self._settled, *self._new.values(), paired):
             pinned = [row for row in candidate.rows if row.key in pins]
             if not pinned:
                 kept.append(candidate)
@@ -161,8 +169,14 @@ class RowSource:
         yield from map(weighed, self._guesses.revisions(guesses.values(), failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
-        """Nothing is taken back: an entry that cannot be edited is never offered for editing."""
-        return False
+        """Work out the interest again on a debt that the search has changed by an earlier row.
+
+        It is done once for a search, since the second might change the debt back.
+        """
+        self._has_followed = not self._has_followed and self._loans.follow(chosen)
+        if self._has_followed:
+            self._propose_new()
+        return self._has_followed
 
     def _unbooked(self, row: Row, chance: float, why: str) -> Candidate:
         nowhere = Suggestion((self._placeholder,), chance, why, "placeholder", needs_review=True)

@@ -22,13 +22,12 @@ from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import (
     name_of,
-    names_lender,
     says_lending,
     says_only_lending,
     search_text,
 )
 from ledgertot.payees.wording import is_months_apart
-from ledgertot.proposers.lenders import is_to_lender
+from ledgertot.proposers.lenders import collects_for, is_to_lender
 
 # A payment to someone who has just lent money is a repayment more often than not. So is a row
 # that is taken for a deposit's, and empties it.
@@ -242,7 +241,7 @@ class LoanRows(Generic[Key]):
             if (each := self._largest_credits.get(word)) and (
                 each.date < row.date
                 and each.amount > -row.amount
-                and names_lender(row.description, each.description)
+                and collects_for(row.description, each.description)
             ):
                 yield each.amount, each.date
         # The account's own bank does not name itself when it collects a first instalment.

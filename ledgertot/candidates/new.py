@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.splits import Splitter
@@ -32,10 +33,10 @@ _BESIDE_INSTALMENT = 0.8
 class NewBookings:
     """Makes the candidates that give a row a transaction of its own."""
 
-    def __init__(self, context: ImportContext) -> None:
+    def __init__(self, context: ImportContext, loans: Amortisation) -> None:
         self._context = context
         self._index = context.index
-        self._splitter = Splitter(context.index)
+        self._splitter = Splitter(context.index, loans)
 
     def ranked(self, row: Row, ranking: Ranking) -> Iterator[Candidate]:
         for rank, suggestion in enumerate(ranking.suggestions):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
 
+from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
@@ -73,7 +74,7 @@ class Rebookings:
         self._fallbacks = fallbacks
         self._make_ranker = make_ranker
         self._threshold = threshold
-        self.splitter = Splitter(balances.index)
+        self.splitter = Splitter(balances.index, Amortisation(balances.index))
         self._near_misses = NearMisses(balances.index, fallbacks.placeholder)
         self._under = cache(balances.index.accounts_to_try)
         self._holds_money = cache(self._snapshot.holds_money)

@@ -48,5 +48,5 @@ class CandidateSource(Protocol):
         ...
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
-        """Take back those that turn out impossible to write. False if there is none."""
+        """Take back those that turn out unfit, for a new search. False if there is none."""
         ...

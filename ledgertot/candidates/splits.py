@@ -78,9 +78,9 @@ class _LoanAccounts(NamedTuple):
 class Splitter:
     """Works out splits. Give it rows oldest first: each instalment lowers the next one's debt."""
 
-    def __init__(self, index: LedgerIndex) -> None:
+    def __init__(self, index: LedgerIndex, loans: Amortisation) -> None:
         self._index = index
-        self._loans = Amortisation(index)
+        self._loans = loans
         self._named = cache(self._find_named)
         self._first_in: dict[tuple[str, dt.date, Decimal], str] = {}
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}
@@ -95,13 +95,11 @@ class Splitter:
         else:
             split = self._estimate(row, suggestion)
         if split and (loan := split.odd_instalment_of):
-            split = replace(split, is_beside_instalment=self._loans.is_just_paid(loan, row.date))
+            split = replace(split, is_beside_instalment=self._loans.is_just_paid(loan, row))
         if split and likeliest and not self._is_listed_again(row):
             self._latest[accounts, row.amount] = split
-            if split.is_beside_instalment:
-                self._loans.add_extra(split.odd_instalment_of, row)
-            else:
-                self._loans.add_instalment(row, split.postings)
+            extra = NewPosting(split.odd_instalment_of, Amount(-row.amount, currency_of(row)))
+            self._loans.assume(row, (extra,) if split.is_beside_instalment else split.postings)
         return split
 
     def _is_listed_again(self, row: Row) -> bool:
@@ -189,7 +187,7 @@ class Splitter:
         both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
         is_usual = any(example.total == total for example in examples)
         # Nothing tells the parts of an extra repayment apart, since it has no usual interest.
-        is_extra = not is_usual and self._loans.is_just_paid(loan, row.date)
+        is_extra = not is_usual and self._loans.is_just_paid(loan, row)
         printed = None if is_extra else printed_interest(row.description, both, interest)
         parts[cost], exact = printed or (interest, exact)
         # A linear loan's instalments fall with their interest, and their principal stays.
@@ -213,7 +211,9 @@ class Splitter:
         )
         note = "interest by amortisation" if exact else "interest estimated"
         note = "interest as the row says" if printed else note
-        estimated = not (exact and is_usual) or len(ranges) > 1
+        is_guessed = not printed and self._loans.is_guessed(loan, row.date)
+        note += ", after a payment that is a guess" if is_guessed else ""
+        estimated = not (exact and is_usual) or len(ranges) > 1 or is_guessed
         return SplitEstimate(
             _postings(parts, row, last), note, estimated, ranges, "" if is_usual else loan
         )

@@ -33,6 +33,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[^\w\n]+|_")
 _LATIN_WORD = re.compile(r"[A-Za-zÀ-ÿ]+(?:['’][A-Za-zÀ-ÿ]+)?")
 _WHOLE_WORD = re.compile(r"\b[^\W\d_]+\b")
 _LONG_NUMBER = re.compile(r"(?<![0-9./-])[0-9]{3,}(?![0-9./-])")
+# Shorter numbers are a bank's or a branch's, and are the same for all of its contracts.
+_CONTRACT = re.compile(r"\d{6,}")
 _ZEROS = str.maketrans("123456789", "000000000")
 # Letters and digits in turns, as in "QG2OQ5IG3". "AMAZON123" and "7ELEVEN" keep their letters.
 # British banks' "ON 29 APR" goes too, or a shop would have another text each month.
@@ -120,6 +122,11 @@ def names_lender(other: str, text: str) -> bool:
     # What follows two words of a name is mostly the bank's code, or the kind of loan.
     start = " ".join(name.split()[:2])
     return names_merchant(start) and _telling_words(start) <= _telling_words(other)
+
+
+def share_contract(one: str, other: str) -> bool:
+    """Whether both have a number that may be a contract's."""
+    return not set(_CONTRACT.findall(one)).isdisjoint(_CONTRACT.findall(other))
 
 
 def _telling_words(text: str) -> set[str]:

@@ -17,6 +17,7 @@ from ledgertot.payees.names import (
     same_merchant,
     says_lending,
     search_text,
+    share_contract,
 )
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.sidelines import new_words
@@ -217,10 +218,15 @@ def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:
     ]
 
 
+def collects_for(text: str, payout: str) -> bool:
+    """Whether a payment's text has the lender's name, or the contract's number, from a payout's."""
+    return names_lender(text, payout) or (says_lending(text) and share_contract(text, payout))
+
+
 def is_to_lender(row: Row, payout: Entry, loan: str) -> bool:
     """A lender words what it pays out and what it collects differently, but for its name."""
     texts = filter(None, (kept_text(payout), payout.name))
-    if same_merchant(row, payout) or any(names_lender(row.description, t) for t in texts):
+    if same_merchant(row, payout) or any(collects_for(row.description, text) for text in texts):
         return True
     # A dealer's entry does not name who finances the car, but the loan's account may.
     name = account_words(loan.rpartition(":")[2])

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ledgertot.model import Ranking, Row
 from ledgertot.model.candidate import CONFIDENT
-from ledgertot.payees.names import merchant_key, name_of, names_merchant
+from ledgertot.payees.names import merchant_key, name_of, names_merchant, share_contract
 
 # Likelier than not, and yet a question: the other row is not confirmed, and may be another thing.
 _AS_ITS_NAMESAKE = 0.6
@@ -26,9 +26,9 @@ class Namesakes:
                     sure[_payee(row)].setdefault(best.accounts, (row, ranking))
         rankings = list(so_far)
         for at, (row, ranking) in enumerate(zip(rows, so_far, strict=True)):
-            if _is_guess(ranking) and len(ways := sure[_payee(row)]) == 1:
+            if len(ways := sure[_payee(row)]) == 1:
                 ((namesake, known),) = ways.values()
-                if names_merchant(name_of(row)):
+                if _is_guess(row, ranking, namesake) and names_merchant(name_of(row)):
                     rankings[at] = _following(ranking, namesake, known)
         return rankings
 
@@ -37,8 +37,10 @@ def _payee(row: Row) -> Hashable:
     return row.account, row.amount > 0, merchant_key(row.description)
 
 
-def _is_guess(ranking: Ranking) -> bool:
-    return not any(each.like or each.probability > 1 / 2 for each in ranking.suggestions[:1])
+def _is_guess(row: Row, ranking: Ranking, namesake: Row) -> bool:
+    """A contract's number says more than a word that an account's name has too."""
+    most = CONFIDENT if share_contract(row.description, namesake.description) else 1 / 2
+    return not any(each.like or each.probability > most for each in ranking.suggestions[:1])
 
 
 def _following(ranking: Ranking, namesake: Row, known: Ranking) -> Ranking:

@@ -699,3 +699,74 @@ def test_one_balance_confirms_no_guess_beside_a_part_that_it_leaves_in_doubt(des
     rows = desk.statement("2026-01-14,ACH DEBIT 77,-1083.10\n2026-01-22,FUNDLINE FUNDING,4850.00")
     result = desk.classify(rows, balances=[f"2026-02-01 {LOAN} -12166.40 USD"])
     assert [(each.review, len(each.postings)) for each in result.decisions] == [(True, 2)] * 2
+
+
+AROUND_AN_EXTRA = """
+    2026-01-05,LENDER PAYMENT,-500.00
+    2026-01-16,LENDER PAYMENT,-247.93
+    2026-02-05,LENDER PAYMENT,-500.00
+"""
+
+
+def after_january(owed):
+    return owed - 500 + round(owed * Decimal("0.005"), 2)
+
+
+def interest_on(owed):
+    return str(round(owed * Decimal("0.005"), 2))
+
+
+def test_interest_that_rests_on_a_guessed_repayment_is_flagged(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    *_, extra, last = desk.classify(desk.statement(AROUND_AN_EXTRA)).decisions
+    assert extra.review and parts(extra) == {LOAN: "247.93"}
+    assert last.review and parts(last)[INTEREST] == interest_on(
+        after_january(owed) - Decimal("247.93")
+    )
+
+
+def test_interest_forgets_a_repayment_that_a_balance_refuses(desk):
+    text, owed = loan()
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} {-after_january(owed)} USD\n")
+    *_, extra, last = desk.classify(desk.statement(AROUND_AN_EXTRA)).decisions
+    assert LOAN not in parts(extra)
+    assert not last.review and parts(last)[INTEREST] == interest_on(after_january(owed))
+
+
+def test_interest_follows_each_answer_about_an_earlier_row(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    session = desk.session(desk.statement(AROUND_AN_EXTRA))
+    for account, repaid in (("Expenses:Food", "0"), (LOAN, "247.93"), ("Expenses:Rent", "0")):
+        last = session.run({1: Pin(Label(Action.NEW, (account,)))}).decisions[-1]
+        assert parts(last)[INTEREST] == interest_on(after_january(owed) - Decimal(repaid))
+        assert not last.review
+
+
+def test_interest_counts_a_routine_extra_repayment_of_the_same_run(desk):
+    text, owed = loan()
+    rules = desk.rules(f'[[rule]]\nname = "extra"\ncontains = "EXTRA"\nrequire = "{LOAN}"')
+    desk.ledger(text)
+    rows = AROUND_AN_EXTRA.replace("LENDER PAYMENT,-247.93", "EXTRA PRINCIPAL,-1000.00")
+    last = desk.classify(desk.statement(rows), rules=rules).decisions[-1]
+    assert not last.review and parts(last)[INTEREST] == interest_on(after_january(owed) - 1000)
+
+
+def test_a_contracts_number_finds_a_second_loans_first_instalment(desk):
+    second, text = "Liabilities:Prestamo", loan()[0]
+    desk.ledger(f"2025-01-01 open {second}\n{text}2026-02-20 balance {second} -7800.40 USD\n")
+    paid_out = "2026-01-16,ABONO FORMALIZACION PRESTAMO 143 0007788,8000.00"
+    desk.write(desk.statement(paid_out), balances=[f"2026-01-17 {second} -8000.00 USD"])
+    rows = "2026-02-16,LIQUIDACION PERIODICA PRESTAMO 143 0007788,-247.93"
+    (paid,) = desk.classify(desk.statement(rows)).decisions
+    assert parts(paid) == {second: "199.60", INTEREST: "48.33"}
+
+
+def test_a_contracts_number_keeps_a_changed_instalment_with_its_loan(desk):
+    desk.ledger(
+        "2025-01-01 open Liabilities:Prestamo\n" + loan()[0].replace("LENDER PAYMENT", "Casa")
+    )
+    text = "LIQUIDACION PERIODICA PRESTAMO 103 0004411"
+    result = desk.classify(desk.statement(f"2026-01-05,{text},-500.00\n2026-02-05,{text},-481.17"))
+    assert [set(parts(each)) for each in result.decisions] == [{LOAN, INTEREST}] * 2
