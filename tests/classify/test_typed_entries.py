@@ -658,3 +658,18 @@ def test_refunds_of_strangers_do_not_turn_round_a_known_charge(desk):
     rows = "".join(f"2026-01-1{n},{name},2{n}.40\n" for n, name in enumerate(names))
     file = desk.statement(f"{rows}2026-01-18,SHELL OIL,-40.00", CARD)
     assert desk.classify(file).decisions[-1].row.amount < 0
+
+
+def test_a_coffee_that_the_opening_balance_has_already_is_given_up_once(desk):
+    coffees = [*days("2025-11-03", "2025-12-19"), *days("2025-12-26", "2025-12-26")]
+    coffees += days("2025-12-29", "2025-12-29")
+    shopping = entry("2025-12-27", "Mercadona", "-44.61", "Expenses:Food")
+    typed = (entry(day, "Bar Manolo", "-1.60", "Expenses:Coffee") for day in coffees)
+    desk.ledger("".join(typed) + shopping)
+    balance = 10000 - (len(coffees) - 1) * Decimal("1.60") - Decimal("44.61")
+    listed = f"2025-12-29,MERCADONA MADRID,-44.61,{balance}\n"
+    for day in ("2025-12-29", "2025-12-31", "2026-01-05", "2026-01-06"):
+        balance -= Decimal("1.60")
+        listed += f"{day},BAR MANOLO MADRID,-1.60,{balance}\n"
+    result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
+    assert actions(result) == ["duplicate"] * 2 + ["new"] * 3 and not result.objections

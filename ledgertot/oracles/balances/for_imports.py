@@ -83,7 +83,8 @@ class ImportBalanceOracle(BalanceOracle):
         for account, day in [*((r.account, r.date) for r in rows), *(h[:2] for h in holdings)]:
             self._last_rows[account] = max(day, self._last_rows.get(account, day))
         first_rows = {r.account: r.date for r in sorted(rows, key=lambda r: r.date, reverse=True)}
-        self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
+        joined = {p.account for p in periods if p.origin is Origin.OPENING and not p.failed_before}
+        self._pending = PendingStatements(index, self._last_rows, first_rows, listed, joined)
         judged = []
         # A lender's statement may have no row, and still correct an entry.
         days = [each.stated_balance[0] for each in statements if each.stated_balance]
@@ -112,9 +113,10 @@ class ImportBalanceOracle(BalanceOracle):
             if gaps[one] != (gaps[one.previous] if one.previous else 0):
                 for other in filter(partial(_are_related, gaps, one), self.judged):
                     related[one][other] = related[other][one] = None
+        matched = set(self._opened_by_a_match(first, gaps))
         for period in keys:
             assert isinstance(period, AssertionPeriod)
-            windows = self._windows(period, gaps)
+            windows = self._windows(period, gaps, matched)
             before = period.previous
             older = gaps[before] if before and not self._is_listed(before) else Decimal()
             # Keeping every row out always meets an assertion that holds: no coincidence.
@@ -126,6 +128,15 @@ class ImportBalanceOracle(BalanceOracle):
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
                 undecided=frozenset(each.key for each in self._unposted.undecided(period)),
             )
+
+    def _opened_by_a_match(
+        self, first: Sequence[Candidate], gaps: Gaps
+    ) -> Iterator[AssertionPeriod]:
+        """The opening balances that would hold, but for one entry that is taken to post later."""
+        openings = {p for p in self.judged if p.origin is Origin.OPENING and gaps[p]}
+        for each in (each for each in first if openings and each.claims):
+            shifts = self.shifts_of(each)
+            yield from (p for p in openings & shifts.keys() if shifts[p][0] == -gaps[p])
 
     def _is_paid_in_parts(
         self, period: AssertionPeriod, gap: Decimal, first: Sequence[Candidate]
@@ -217,12 +228,17 @@ class ImportBalanceOracle(BalanceOracle):
         is_typed = period.origin is not Origin.STATEMENT
         return is_debt and is_typed and period.assertion.amount.number > 0
 
-    def _windows(self, period: AssertionPeriod, first_gaps: Gaps) -> list[Window]:
-        """The period's own gap, that and an older gap together, and each within the tolerance."""
+    def _windows(
+        self, period: AssertionPeriod, first_gaps: Gaps, matched: Collection[AssertionPeriod]
+    ) -> list[Window]:
+        """The period's own gap, that and an older gap together, and each within the tolerance.
+
+        A `matched` opening is for the search to mend, so no later period makes up for it.
+        """
         before, earliest = period.previous, period.previous
         while earliest and self._is_listed(earliest) and not earliest.pad:
             earliest = earliest.previous
-        older = first_gaps[earliest] if earliest else Decimal()
+        older = first_gaps[earliest] if earliest and earliest not in matched else Decimal()
         own = self.units(period.period_gap, period.currency)
         leaves_older = older and before and earliest and before.gap == earliest.gap
         windows = [Window(own, own, prices.OLD_GAP_COST if leaves_older else 0.0)]
@@ -316,15 +332,16 @@ class ImportBalanceOracle(BalanceOracle):
         """That the gap is in days which the rows leave out, if no row or entry may be behind it."""
         own = (each for each in self._statements if is_under(each.account, period.account))
         lacking = unmatched_postings(self.index, own, selection.chosen)
-        if any(lacking) or fitting_rows(period, gap, selection):
+        is_late = any(posted_after(self.index, period, gap))
+        if any(lacking) or fitting_rows(period, gap, selection) or is_late:
             return None
         arrivals = [row.date for row, chosen in selection.by_row if is_into(chosen, period)]
         for missing, due in self._pending.due_beside_rows(period, arrivals):
             if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
                 return missing
-        if period.account in self._last_rows:
-            return self._pending.after_rows(period)
-        return None if arrivals else self._pending.after_imports(period)
+        if (unlisted := self._pending.beside_rows(period)) or arrivals or self._is_own(period):
+            return unlisted
+        return self._pending.after_imports(period) or self._pending.elsewhere(period)
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         cause, account = super()._older_gap(period, gap), period.account

@@ -11,7 +11,7 @@ from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, steady_from
 from ledgertot.model import Kind, LedgerIndex, TxnPosting, is_under
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
-from ledgertot.oracles.balances.periods import AssertionPeriod
+from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
 
 # A statement covers a month; an assertion later than this is about the next one.
 FAR_DAYS = 35
@@ -21,7 +21,7 @@ _MEMORY = dt.timedelta(400)
 _OWN_ENTRIES = 3
 # Even a busy account rests over a long weekend.
 _LEAST_SILENCE = 4
-_MONTH = dt.timedelta(30)
+_MONTH, _LONGEST_MONTH = dt.timedelta(30), dt.timedelta(31)
 # The ledger does not show where earlier downloads ended. A shorter pause may be within one.
 _SHORTEST_MONTH = dt.timedelta(28)
 
@@ -35,14 +35,18 @@ class PendingStatements:
         last_rows: Mapping[str, dt.date],
         first_rows: Mapping[str, dt.date],
         listed: Collection[str],
+        joined: Collection[str] = (),
     ) -> None:
-        """`last_rows` has the accounts of this run; `listed` those known to have statements."""
+        """`last_rows` has the accounts of this run; `listed` those known to have statements.
+
+        The `joined` ones have a statement whose opening balance the ledger agrees with.
+        """
         self._index = index
         self._last_rows = last_rows
         self._first_rows = first_rows
         self._start = min(first_rows.values(), default=dt.date.max)
         self._holes = cache(self._find_holes)
-        self._listed = listed
+        self._listed, self._joined = listed, joined
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
 
@@ -58,13 +62,6 @@ class PendingStatements:
             return Cause(Why.AFTER_ROWS, date=period.since)
         return self.statement(period)
 
-    def after_rows(self, period: AssertionPeriod) -> Cause | None:
-        """That a busy account would have had rows between its last one and the assertion."""
-        last = self._last_rows[period.account]
-        usual = _usual_pause(self._own_days(period.account, last))
-        is_short = usual and (period.date - last).days > max(NEAR_DAYS, 2 * usual)
-        return Cause(Why.STATEMENT_ENDS, date=last) if is_short and period.failed_before else None
-
     def after_imports(self, period: AssertionPeriod) -> Cause | None:
         """That another account's imports end longer before its assertion than it mostly rests."""
         booked = self._index.postings(period.account, period.date - _MEMORY)
@@ -74,6 +71,31 @@ class PendingStatements:
         pause = median((later - earlier).days for earlier, later in pairwise(days))
         is_behind = (period.date - days[-1]).days > pause
         return Cause(Why.STATEMENT_AWAITED, account=period.account) if is_behind else None
+
+    def beside_rows(self, period: AssertionPeriod) -> Cause | None:
+        """That a busy account would have had rows in the period, before or after those given."""
+        own = {period.account} if period.failed_before else set()
+        for account in sorted((own | self._awaited_feeders(period)) & self._first_rows.keys()):
+            usual = _usual_pause(self._own_days(account, self._last_rows[account]))
+            for last, until in self._unlisted(account, period) if usual else ():
+                days = (min(until, period.date) - max(last, period.since)).days
+                if days > max(NEAR_DAYS, 2 * usual):
+                    return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until)
+        return None
+
+    def elsewhere(self, period: AssertionPeriod) -> Cause | None:
+        """That its money moves through accounts which this run lacks, and which may lack rows."""
+        feeders = self._awaited_feeders(period)
+        # Where a new receivable is fed from is anybody's guess.
+        is_known = self._index.is_loan(period.account) or self._recent(period.account, period.date)
+        if period.origin is not Origin.LEDGER or not is_known or feeders & self._last_rows.keys():
+            return None
+        for account in sorted(self._unproved(feeders, period, dt.date.max)):
+            if any(
+                stored_id(posting) for _, posting in self._index.postings(account, period.since)
+            ):
+                return Cause(Why.STATEMENT_MAY_LACK, account=account)
+        return None
 
     def statement(self, period: AssertionPeriod) -> Cause | None:
         """That a statement of the assertion's own account is yet to come."""
@@ -87,15 +109,17 @@ class PendingStatements:
                 is_filled = self._index.is_reconciled(account, period.currency, first, self._start)
                 if last < period.date and period.since < first and not is_filled:
                     return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=first)
-        day_before, currency = period.date - dt.timedelta(1), period.currency
-        # An account's own assertion that holds shows that its statement is in.
-        unproved = [
+        return self._first_behind(self._unproved(feeders, period, period.date), period)
+
+    def _unproved(self, accounts: Iterable[str], period: AssertionPeriod, by: dt.date) -> list[str]:
+        """An account's own assertion that holds shows that its statement is in."""
+        day_before = period.date - dt.timedelta(1)
+        return [
             name
-            for name in feeders
-            if not self._index.is_reconciled(name, currency, day_before, period.date)
+            for name in accounts
+            if not self._index.is_reconciled(name, period.currency, day_before, by)
             or self._index.snapshot.kind(name) is not Kind.ASSET
         ]
-        return self._first_behind(unproved, period)
 
     def due_beside_rows(
         self, period: AssertionPeriod, arrivals: Iterable[dt.date]
@@ -107,10 +131,9 @@ class PendingStatements:
         booked = self._index.postings(period.account, period.since, period.date)
         arrivals = [*arrivals, *(each.entry.date for each in booked)]
         for account in sorted(self._awaited_feeders(period).intersection(self._first_rows)):
-            first = self._first_rows[account]
-            before = max(self._own_days(account, first), default=first), first
-            for last, until in (before, (self._last_rows[account], period.date)):
-                since, end = max(last, period.since) - _MONTH, min(until, period.date) - _MONTH
+            for last, until in self._unlisted(account, period):
+                since = max(last, period.since) - _LONGEST_MONTH
+                end = min(until, period.date) - _MONTH
                 due = (
                     each.posting.number
                     for each in self._index.postings(period.account, since, end)
@@ -121,6 +144,18 @@ class PendingStatements:
                 )
                 cause = Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until)
                 yield cause, sum(due, Decimal())
+
+    def _unlisted(self, account: str, period: AssertionPeriod) -> list[tuple[dt.date, dt.date]]:
+        """The days from the account's entries to its rows, and from those to the assertion."""
+        first = self._first_rows[account]
+        last = None if account in self._joined else self._kept_until(account, first)
+        return [(last or first, first), (self._last_rows[account], period.date)]
+
+    def _kept_until(self, account: str, before: dt.date) -> dt.date | None:
+        """A receipt or two that were typed ahead of the statement do not stand in for it."""
+        dates = self._own_days(account, before)
+        imports = (b.entry.date for b in self._recent(account, before) if stored_id(b.posting))
+        return max([steady_from(dates[::-1]), *imports]) if dates else None
 
     def _own_days(self, account: str, before: dt.date) -> list[dt.date]:
         return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
@@ -135,7 +170,7 @@ class PendingStatements:
         if (first := self._first_rows.get(account)) is None:
             return []
         dates = self._own_days(account, first)
-        longest = max(COVERED_DAYS, 2 * max(_usual_pause(dates), _LEAST_SILENCE))
+        longest = max(COVERED_DAYS, 2 * _usual_pause(dates))
         imported = {e.date for e, posting in self._recent(account, first) if stored_id(posting)}
         pauses = [
             (last, end)
@@ -201,17 +236,14 @@ class PendingStatements:
         is_known = account in self._listed or any(stored_id(booked.posting) for booked in own)
         if not is_known and (len(own) < _OWN_ENTRIES or self._is_receivable(account)):
             return False
-        dates = sorted({booked.entry.date for booked in own})
-        if not dates:
+        if (last := self._kept_until(account, day)) is None:
             return True
-        # A receipt or two that were typed ahead of the statement do not stand in for it.
-        imports = (booked.entry.date for booked in own if stored_id(booked.posting))
-        last = max([steady_from(dates[::-1]), *imports])
         # This run may overlap the last. Cash may rest for a whole period, but interest does not.
         has_statements = is_known or all(booked.posting.number > 0 for booked in own)
         is_older = last < self._start or (has_statements and last < since)
         is_left_out = is_older and self._start <= day - dt.timedelta(_LEAST_SILENCE)
-        return is_left_out or (day - last).days > max(_usual_pause(dates), _LEAST_SILENCE)
+        usual = _usual_pause(self._own_days(account, day))
+        return is_left_out or (day - last).days > max(usual, _LEAST_SILENCE)
 
     def _is_receivable(self, account: str) -> bool:
         return self._index.open_invoices(account) is not None
