@@ -143,7 +143,8 @@ class LoanRows(Generic[Key]):
                 return
         # The gap may be what one row has left of the loan, or what all of them have.
         without_any = gap + sum(each.part_in(counted) for each in rows.values())
-        to_lender: defaultdict[Decimal, dict[Key, Row]] = defaultdict(dict)
+        # By what is due and by the payout's day, or by none for the payments to all lenders.
+        to_lender: defaultdict[tuple[Decimal, dt.date | None], list[Key]] = defaultdict(list)
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
             is_loans = self._has_other_interest(each, period, loan, gap) or self._is_due(
@@ -155,14 +156,16 @@ class LoanRows(Generic[Key]):
             # A payment to a lender is the loan's if its payout is, which may yet have to move.
             for payout, day in self._payouts(each, loan):
                 due = without_any + (payout if day >= period.since else 0)
-                to_lender[self._index.quantize(due, period.currency)][key] = each.row
+                for lender in (day, None):
+                    to_lender[self._index.quantize(due, period.currency), lender].append(key)
                 likely.append(due)
             for principal in dict.fromkeys([left, without_any, *likely]):
                 chance = max(own, _TO_LENDER) if principal in likely else own
                 if found := self._costs.of(each.row, loan, principal, is_likely=chance > 1 / 2):
                     yield key, chance, found
-        for due, payments in to_lender.items():
-            yield from self._together(loan, payments, due, owed + due)
+        groups = ((due, tuple(dict.fromkeys(keys))) for (due, _), keys in to_lender.items())
+        for due, keys in dict.fromkeys(groups):
+            yield from self._together(loan, {key: rows[key].row for key in keys}, due, owed + due)
 
     def _has_other_interest(
         self, each: OpenRow, period: AssertionPeriod, loan: str, gap: Decimal

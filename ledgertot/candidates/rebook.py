@@ -248,6 +248,8 @@ class Rebookings:
             for suspect in self._suspects
             for side in ((suspect.main, *suspect.sides) if len(suspect.entry.postings) == 2 else ())
             if side.can_be_split and not is_as_imported(side.entry, side.postings[0])
+            # A loan is paid out to an account, and a rent is no payout less a fee.
+            if self._holds_money(side.row.account)
         }
         loans, found = LoanRows(self._index, self._near_misses, rows), defaultdict(list)
         for period in dict.fromkeys(p for suspect in self._suspects for p in suspect.periods):

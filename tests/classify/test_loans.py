@@ -702,3 +702,37 @@ def test_flipped_signs_are_not_the_only_cause_of_a_round_gap(desk):
     desk.ledger(f"{lent}2026-02-01 balance {LOAN} -850.00 USD\n")
     said = CliRunner().invoke(app, ["check", str(desk.path)]).output
     assert "signs flipped" in said and "400.00 USD out of the account is missing" in said
+
+
+def test_two_new_lenders_each_get_their_own_repayments(desk):
+    dad, union = "Liabilities:Loans:Dad", "Liabilities:Loans:Union"
+    desk.ledger(f"""
+        2025-01-01 open {dad}
+        2025-01-01 open {union}
+        2025-01-01 open Expenses:Interest
+        2026-02-01 balance {union} -5000.00 USD
+        2026-02-01 balance {dad} -2000.00 USD
+        2026-04-01 balance {union} -4613.56 USD
+        2026-04-01 balance {dad} -1500.00 USD
+    """)
+    rows = """
+        2026-01-05,ZELLE FROM ROBERT MILLER,2000.00
+        2026-01-07,LAKESIDE FCU ACH CREDIT,5000.00
+        2026-02-09,LAKESIDE FCU LOAN PMT,-230.00
+        2026-03-09,LAKESIDE FCU LOAN PMT,-230.00
+        2026-03-11,ZELLE TO ROBERT MILLER,-500.00
+    """
+    result = desk.write(desk.statement(rows))
+    assert [parts(each).get(union) for each in result.decisions[2:4]] == ["192.50", "193.94"]
+    assert parts(result.decisions[4]) == {dad: "500.00"}
+
+
+def test_repair_takes_no_rent_for_a_loan_less_a_fee(desk):
+    months = [f"2025-{month:02}" for month in range(3, 9)]
+    past = [entry(f"{month}-02", "Oak", "-1800.00", "Expenses:Rent") for month in months]
+    past += [
+        entry(f"{m}-{d}", "Acme", "2650.00", "Income:Freelance") for m in months for d in (11, 25)
+    ]
+    desk.ledger(f"{''.join(past)}2025-11-01 balance {LOAN} -2000.00 USD\n", past=False)
+    result, after = repaired(desk.text)
+    assert after == desk.text and statuses(result) == {LOAN: "pending"}
