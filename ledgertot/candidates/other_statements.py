@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ledgertot.candidates.context import ImportContext
 from ledgertot.matching.days import COVERED_DAYS, NEAR_DAYS, TRANSIT_DAYS
 from ledgertot.matching.lags import other_half
-from ledgertot.model import Statement
+from ledgertot.model import Row, Statement
 from ledgertot.model.candidate import BalanceChange, Candidate, currency_of
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
@@ -43,7 +43,7 @@ class OtherStatements:
             self._listings[each.account].append(_Listing(each, min(dates), max(dates)))
         lasts = (each.last for own in self._listings.values() for each in own)
         self._end = max(lasts, default=dt.date.min)
-        self._was_imported = cache(self._find_imported)
+        self._is_between_imports = cache(self._find_between_imports)
 
     def weighed(self, candidate: Candidate) -> Candidate:
         chance = min(self._chances(candidate), default=1.0)
@@ -51,13 +51,19 @@ class OtherStatements:
 
     def doubted(self, sure: Candidate) -> Candidate:
         """With a flag, if it is a transfer and the other statement has all of its days."""
-        row, said = sure.rows[0], sure.suggestion
-        listings = self._listings[sure.postings[0].account] if len(sure.postings) == 1 else ()
-        for statement, first, last in listings:
-            if said and first + _TRANSIT <= row.date <= last - _TRANSIT:
-                why = f"{sure.reason}; but {statement.name} has no other half for it"
-                return replace(sure, reason=why, suggestion=replace(said, needs_review=True))
+        said, is_whole = sure.suggestion, len(sure.postings) == 1
+        if said and is_whole and (listing := self._around(sure.postings[0].account, sure.rows[0])):
+            why = f"{sure.reason}; but {listing} has no other half for it"
+            return replace(sure, reason=why, suggestion=replace(said, needs_review=True))
         return sure
+
+    def _around(self, account: str, row: Row) -> str:
+        """What has the account's rows of a week before and after, in this run or an earlier one."""
+        for statement, first, last in self._listings[account]:
+            if first + _TRANSIT <= row.date <= last - _TRANSIT:
+                return statement.name
+        is_imported = self._is_between_imports(account, row.date)
+        return f"what is imported of {account}" if is_imported else ""
 
     def _chances(self, candidate: Candidate) -> Iterator[float]:
         """For each other account, the chance that its statements do not show the booking."""
@@ -98,13 +104,16 @@ class OtherStatements:
         longer = max(last, min(self._end, last + dt.timedelta(NEAR_DAYS)))
         return _ENDS_SOONER * _after(half, last) + (1 - _ENDS_SOONER) * _after(half, longer)
 
-    def _find_imported(self, account: str, day: dt.date, currency: str) -> bool:
+    def _was_imported(self, account: str, day: dt.date, currency: str) -> bool:
         """Whether an earlier import had the days around it, and a balance shows it was whole."""
+        span = day + _TRANSIT, day + 2 * _REACH
+        is_imported = self._is_between_imports(account, day)
+        return is_imported and self._context.index.is_reconciled(account, currency, *span)
+
+    def _find_between_imports(self, account: str, day: dt.date) -> bool:
         index = self._context.index
-        if not index.snapshot.holds_money(account):
-            return False
         sides = (day - _REACH, day - _TRANSIT), (day + _TRANSIT, day + _REACH)
-        return index.is_reconciled(account, currency, day + _TRANSIT, day + 2 * _REACH) and all(
+        return index.snapshot.holds_money(account) and all(
             any(stored_id(posting) for _, posting in index.postings(account, *side))
             for side in sides
         )

@@ -222,7 +222,7 @@ class Transfers:
     def _habit(self, row: Row, account: str) -> Suggestion | None:
         """History's word on such a transfer, for its wording. The other half settles its doubts."""
         found = (s for s in self._rankings[row.key].suggestions if s.accounts == (account,))
-        return next((replace(each, needs_review=False) for each in found), None)
+        return next((replace(each, probability=1.0, needs_review=False) for each in found), None)
 
     def _arrivals(self) -> Iterator[Candidate]:
         """The other half is in the ledger, and left the money in transit."""

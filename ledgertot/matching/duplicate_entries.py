@@ -157,7 +157,9 @@ def unlike_halves(index: LedgerIndex, row: Row, source: str) -> Iterator[TxnPost
 
 
 def _far_halves(index: LedgerIndex, row: Row, source: str) -> Iterator[TxnPosting]:
-    for booked in index.near(source, row.date, USUAL_TRANSIT_DAYS):
+    """Nearest first."""
+    near = index.near(source, row.date, USUAL_TRANSIT_DAYS)
+    for booked in sorted(near, key=lambda each: abs(each.entry.date - row.date)):
         for half in (TxnPosting(booked.entry, other) for other in booked.others):
             if half.posting.currency == row.currency and is_far_half(half):
                 yield half

@@ -16,6 +16,7 @@ from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.changes import MetaValue
 from ledgertot.model.rows import is_round
+from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.payees.known import KnownPayees, abbreviates, is_typed_name
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
@@ -224,7 +225,10 @@ class Wording:
         return [entry for entry in found if entry.flag != "!"] or found
 
     def _due(self, row: Row, suggestion: Suggestion) -> list[Entry]:
-        """The typed monthly bill that is due, if its name and the bank's abbreviate each other."""
+        """The typed monthly bill that is due, if its name and the bank's abbreviate each other.
+
+        A sure transfer needs no like name, if its two accounts have had only that one on that day.
+        """
         by_name: dict[str, list[Entry]] = {}
         account = suggestion.accounts[0]
         for entry, _ in self._index.postings(account, row.date - _BILLS, row.date):
@@ -233,7 +237,11 @@ class Wording:
             is_own = not self._holds_money(account) or _posts_to(entry, row.account)
             if is_typed and is_own and is_months_apart(entry.date, row.date):
                 by_name.setdefault(entry.name, []).insert(0, entry)
-        bills = (own for own in by_name.values() if len(own) == _HABIT)
+        bills = [own for own in by_name.values() if len(own) == _HABIT]
+        is_sure = suggestion.probability >= CONFIDENT and not suggestion.needs_review
+        is_transfer = self._holds_money(account) and not TO_ANYONE.search(row.description)
+        if is_sure and is_transfer and len(bills) == len(by_name) == 1:
+            return bills[0] if _booked_alike(bills[0][0], row, suggestion) else []
         return next((own for own in bills if abbreviates(own[0].name, name_of(row))), [])
 
     def _search(self, row: Row) -> list[Entry]:

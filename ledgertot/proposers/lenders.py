@@ -206,7 +206,7 @@ class Lenders:
 
 def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:
     """The entries behind a sure first choice that have about the row's amount, newest first."""
-    sure = (each for each in ranking.suggestions[:1] if each.probability >= CONFIDENT)
+    sure = (s for s in ranking.suggestions[:1] if s.probability >= CONFIDENT and not s.needs_review)
     return [
         entry
         for best in sure

@@ -6,9 +6,11 @@ transfer to savings, although it has the usual amount of one.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
 from ledgertot.model.metadata import bank_text
@@ -62,17 +64,24 @@ class Sidelines:
         if not BETWEEN_PEOPLE.search(row.description):
             return ""
         said = search_text(f"{row.description} {row.memo}").split()
-        usual = _stems(" ".join(best.accounts))
+        usual = _stems(" ".join(best.accounts)).union(*(self._purposes[a] for a in best.accounts))
         if usual & _stems(" ".join(said)):
             return ""
-        others = self._purposes - usual - _stems(name_of(row)) - PAYMENT_WORDS
+        others = set().union(*self._purposes.values()) - usual - _stems(name_of(row))
         note = [word for word in said if word.removesuffix("s") in others]
         return next(iter(new_words(note, best.like)), "")
 
     @cached_property
-    def _purposes(self) -> set[str]:
-        names = (name for name in self._snapshot.accounts if not self._snapshot.holds_money(name))
-        return _stems(" ".join(name.rpartition(":")[2] for name in names))
+    def _purposes(self) -> Mapping[str, set[str]]:
+        """An account's name, and the one-word narrations that it has had more than once."""
+        snapshot, found = self._snapshot, defaultdict(set)
+        for name in (name for name in snapshot.accounts if not snapshot.holds_money(name)):
+            entries = (each.entry for each in snapshot.index.postings(name) if each.entry.payee)
+            counts = Counter(entry.narration for entry in entries)
+            notes = (note for note, count in counts.items() if count > 1 and " " not in note)
+            words = " ".join([name.rpartition(":")[2], *filterfalse(TO_ANYONE.search, notes)])
+            found[name] = _stems(words) - PAYMENT_WORDS
+        return found
 
     def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""

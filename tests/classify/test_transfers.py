@@ -714,3 +714,31 @@ def test_a_cards_payment_is_not_named_after_another_card(desk, payments_before, 
     wanted = "Amex payment" if payments_before else "PAYMENT - THANK YOU"
     decision = desk.classify(*files).decisions[-1]
     assert (decision.payee or decision.narration) == wanted
+
+
+def test_a_monthly_transfer_keeps_its_typed_words_in_the_banks_own(desk):
+    desk.ledger(
+        "".join(
+            f'2025-{month}-05 * "Banco" "Tarjeta"\n  {CHECKING} -4{month}.54 USD\n  {CARD}\n'
+            for month in ("10", "11", "12")
+        )
+    )
+    paid = desk.statement("2026-01-06,LIQUIDACION DE LAS TARJETAS 0001122,-758.12")
+    result = desk.classify(paid, desk.statement("2026-01-06,ABONO,758.12", CARD))
+    assert {(each.payee, each.narration) for each in result.decisions} == {("Banco", "Tarjeta")}
+
+
+def test_a_sure_payment_that_the_cards_earlier_import_lacks_is_flagged(desk):
+    autopay = "2026-01-19,CARD AUTOPAY,-80.00"
+    assert not desk.classify(desk.statement(autopay)).decisions[0].review
+    desk.write(desk.statement("2026-01-04,SHELL OIL,-40.00\n2026-02-04,SHELL OIL,-40.00", CARD))
+    (paid,) = desk.classify(desk.statement(autopay)).decisions
+    assert paid.review and f"imported of {CARD} has no other half" in paid.reason
+
+
+def test_of_two_equal_payments_to_another_card_the_nearer_is_named(desk):
+    amex = "Liabilities:Amex"
+    paid = (imported(f"2026-01-{day}", f"Paid on {day}", "-500.00", CARD) for day in (18, 23))
+    desk.ledger(f"2025-01-01 open {amex}\n{''.join(paid)}")
+    (half,) = desk.classify(desk.statement("2026-01-22,PAYMENT THANK YOU,500.00", amex)).decisions
+    assert half.review and "Paid on 23" in half.reason

@@ -6,8 +6,11 @@ import datetime as dt
 import pytest
 
 import ledgertot
+from ledgertot.model import Ranking, Suggestion
 from ledgertot.payees.names import clean_name
+from ledgertot.proposers.lenders import Lenders
 from tests.classify.desk import CARD, CHECKING, SAVINGS, Desk, entry
+from tests.proposers.history import books
 
 FOOD, FUEL, POWER = "Expenses:Food", "Expenses:Fuel", "Expenses:Rent"
 
@@ -697,3 +700,32 @@ def test_a_phone_number_tells_one_friend_from_another(tmp_path):
     rows = f"2026-01-12,{known},-60.00\n2026-01-13,Swish skickad +46708881122,-50.00"
     decided = desk.classify(desk.statement(rows)).decisions
     assert [(d.payee, d.review) for d in decided] == [("Erik", False), ("", True)]
+
+
+@pytest.mark.parametrize(("note", "is_asked"), [("Padel", True), ("Cena", False), ("Hola", False)])
+def test_a_note_that_is_another_accounts_narration_is_a_question(tmp_path, note, is_asked):
+    row = f"2026-01-12,BIZUM A FAVOR DE LUCIA GARCIA CONCEPTO: {note},-44.10"
+    (paid,) = booked(tmp_path, row, ("Lucia Garcia", "Cena", FOOD), ("Pablo Diaz", "Padel", FUEL))
+    assert ("it says" in paid.reason) == is_asked
+
+
+def test_an_amount_that_only_another_account_has_had_is_never_enough(tmp_path):
+    desk = Desk(tmp_path)
+    gifts = (
+        entry(f"2025-{month:02}-24", "Grandma", "100.00", "Income:Gifts", "Assets:Cash")
+        for month in range(1, 13)
+    )
+    desk.ledger("2025-01-01 open Income:Gifts\n2025-01-01 open Assets:Cash\n" + "".join(gifts))
+    (credit,) = desk.classify(desk.statement("2026-01-24,XFR 8820 QZ,100.00")).decisions
+    assert credit.review and "its text does not say so" in credit.reason
+
+
+def test_a_lenders_repayment_is_no_gift_for_having_the_amount_of_one():
+    book = books.year().add(dt.date(2025, 12, 8), "Ruth Okafor", 2000, "Liabilities:Loan")
+    gifts = book.monthly(8, "Food bank", -50, "Expenses:Gifts").entries[-3:]
+    by_amount = Suggestion(
+        ("Expenses:Gifts",), 0.96, "", "history", tuple(gifts), needs_review=True
+    )
+    paid = books.row("ZELLE TO RUTH OKAFOR", -50)
+    (ranking,) = Lenders(book.snapshot).propose([paid], [Ranking((by_amount,))])
+    assert ranking.suggestions[0].accounts == ("Liabilities:Loan",)

@@ -21,6 +21,7 @@ import numpy as np
 from ledgertot.model import PROBABILITY_FLOOR, Account, Entry, Ranking, Row, Snapshot, Suggestion
 from ledgertot.payees.known import START
 from ledgertot.payees.names import says_refund
+from ledgertot.proposers.history.arrays import Flags
 from ledgertot.proposers.history.features import FeatureBatch, claimed_by_others, describe
 from ledgertot.proposers.history.index import Examples, HistoryIndex, Queries
 from ledgertot.proposers.history.neighbours import SAME_PAYEE, neighbours
@@ -36,6 +37,7 @@ _SUGGESTIONS = 8
 _REPEAT_DISCOUNT = 0.8
 # At this value of the feature, a row shares less than a word with an account and its entries.
 _UNNAMED = 0.5
+_BY_WORDS = ("text", "text_opposite", "name", "name_category", "pack_fit", "pack_name")
 
 
 class HistoryProposer:
@@ -122,9 +124,7 @@ class HistoryProposer:
         suggested = np.zeros(cells.count, bool)
         suggested[order] = np.arange(len(order)) - bounds[cells.row[order]] < _SUGGESTIONS
         reasons = SuggestionReasons(history, batch, suggested)
-        claimed = claimed_by_others(batch.queries, cells, batch.columns["text"])
-        unnamed = batch.columns["own_unnamed_used"] * (batch.columns["equal_typed_due"] < A_BILL)
-        blind = (np.maximum(unnamed, claimed) >= _UNNAMED).tolist()
+        blind = _blind_cells(batch).tolist()
         for at, row in enumerate(batch.queries.rows):
             own = order[bounds[at] : bounds[at + 1]]
             found = list(
@@ -151,7 +151,7 @@ class HistoryProposer:
         *,
         is_blind: bool,
     ) -> Suggestion:
-        """`is_blind` is for a transfer or a paid bill that only its amount or day speaks for."""
+        """`is_blind` is for one that only its amount or day speaks for."""
         history = self._history
         accounts = history.labels[label]
         guessed = False
@@ -172,3 +172,19 @@ class HistoryProposer:
         if is_blind and not says_refund(row.description):
             guessed, reason = True, reason + "; but its text does not say so" * bool(like)
         return Suggestion(accounts, chance, reason, source, tuple(like), needs_review=guessed)
+
+
+def _blind_cells(batch: FeatureBatch) -> Flags:
+    """Those that the text does not speak for, where an amount or a day is not enough either.
+
+    That is a transfer which is no monthly one, a bill that another row has paid, and an amount
+    that the row's own account has never had in a typed entry.
+    """
+    columns = batch.columns
+    transfer = columns["own_unnamed_used"] * (columns["equal_typed_due"] < A_BILL)
+    paid = claimed_by_others(batch.queries, batch.cells, columns["text"])
+    named = np.max([columns[name] for name in _BY_WORDS], axis=0)
+    is_equal = (columns["equal_amount"] > 0) & (columns["equal_typed_regular"] == 0)
+    is_own = columns["is_asset"] + columns["is_liability"] > 0
+    by_amount = (1 - named) ** 2 * (is_equal & ~is_own)
+    return np.asarray(np.max([transfer, paid, by_amount], axis=0) >= _UNNAMED)
