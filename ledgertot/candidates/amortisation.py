@@ -62,35 +62,31 @@ class Amortisation:
 
     def follow(self, chosen: Iterable[Candidate]) -> bool:
         """Count what a search has chosen instead. True if that changes a later row's interest."""
-        booked = [c for c in chosen if c.rows and (c.is_plain or c.action is Action.DUPLICATE)]
+        booked = [(row, each) for each in chosen for row in each.rows]
         is_changed = False
         for loan in filter(self._index.is_loan, self._repayments):
             own = self._repayments[loan]
-            last = max((each.date for each in own.values()), default=dt.date.min)
-            for each in (each for each in booked if each.rows[0].date < last):
-                row = each.rows[0]
-                new = _repayment(row, each.postings, loan, is_sure=each.weight >= CONFIDENT)
-                if (new.principal or row.key in own) and new != own.get(row.key):
+            last = max((each.date, key) for key, each in own.items())
+            for row, each in booked:
+                new, is_earlier = _as_chosen(row, each, loan), (row.date, row.key) < last
+                if is_earlier and (new.principal or row.key in own) and new != own.get(row.key):
                     own[row.key], is_changed = new, True
         return is_changed
 
-    def _before(self, loan: str, day: dt.date, *, extra: bool) -> list[tuple[dt.date, Decimal]]:
-        earlier = (each for each in self._repayments[loan].values() if each.date < day)
-        return [(each.date, each.principal) for each in earlier if each.is_extra == extra]
+    def _before(self, loan: str, row: Row) -> list[_Repayment]:
+        own = self._repayments.get(loan, {}).items()
+        return [each for key, each in own if (each.date, key) < (row.date, row.key)]
 
     def is_just_paid(self, loan: str, row: Row) -> bool:
         """Whether the loan has had an instalment less than three weeks before."""
         since = row.date - dt.timedelta(COVERED_DAYS)
         is_booked = any(each.is_split for each in self._index.postings(loan, since, row.date))
-        others = (each for key, each in self._repayments[loan].items() if key != row.key)
-        return is_booked or any(
-            since <= each.date <= row.date and each.principal > 0 and not each.is_extra
-            for each in others
-        )
+        paid = (each for each in self._before(loan, row) if each.date >= since)
+        return is_booked or any(each.principal > 0 and not each.is_extra for each in paid)
 
-    def is_guessed(self, loan: str, day: dt.date) -> bool:
-        """Whether the debt of that day rests on a row that may be no repayment at all."""
-        return any(each.is_guess and each.date < day for each in self._repayments[loan].values())
+    def is_guessed(self, loan: str, row: Row) -> bool:
+        """Whether the debt before the row rests on one that may be no repayment at all."""
+        return any(each.is_guess for each in self._before(loan, row))
 
     def interest(self, row: Row, loan: str, examples: Sequence[Paid]) -> tuple[Decimal, bool]:
         """The next interest, by the month or by the day, whichever fits the past better.
@@ -98,10 +94,13 @@ class Amortisation:
         Also whether that is exact. `examples` are newest first.
         """
         currency = currency_of(row)
-        instalments = self._before(loan, row.date, extra=False)
-        repaid = [(day, part) for day, part in instalments if day > examples[0].date]
+        earlier = self._before(loan, row)
+        repaid = [
+            each[:2] for each in earlier if not each.is_extra and each.date > examples[0].date
+        ]
+        extra = [each[:2] for each in earlier if each.is_extra]
         owed = -self._index.balance(loan, currency, row.date)
-        owed -= sum(part for _, part in (*repaid, *self._before(loan, row.date, extra=True)))
+        owed -= sum(part for _, part in (*repaid, *extra))
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
         # An instalment on the day of the opening balance has no debt before it to show a rate.
         debts = list(takewhile(lambda debt: debt > 0, debts))
@@ -111,7 +110,7 @@ class Amortisation:
         paid = [example.interest for example in examples]
         dates = [example.date for example in examples]
         spans = [(later - earlier).days for later, earlier in pairwise(dates)]
-        since = self._paid_since(loan, dates[0], row.date, repaid)
+        since = self._paid_since(loan, examples[0], row.date, repaid)
         last, days = since[-1], (row.date - since[-1]).days
         models = [(owed, debts, 12)]
         if len(spans) > 1 and min(*spans, days) > 0:
@@ -136,23 +135,30 @@ class Amortisation:
         return exact[0], max(exact) - min(exact) <= rounding
 
     def _paid_since(
-        self, loan: str, known: dt.date, day: dt.date, repaid: Sequence[tuple[dt.date, Decimal]]
+        self, loan: str, known: Paid, day: dt.date, repaid: Sequence[tuple[dt.date, Decimal]]
     ) -> list[dt.date]:
         """The days of the last example and of later instalments. Interest runs from the last."""
-        # A payment that is still flagged is no example, but interest runs from it all the same.
-        booked = self._index.postings(loan, known, day)
-        since = (each for each in booked if each.is_split or is_open_guess(each.entry))
+        # A flagged payment of about the usual size is no example, but interest runs from it.
+        since = (
+            each
+            for each in self._index.postings(loan, known.date, day)
+            if each.is_split
+            or (
+                is_open_guess(each.entry)
+                and abs(abs(each.posting.number) / known.total - 1) < _NEAR
+            )
+        )
         payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
         # One that bounced has paid none.
         returned = {-part: on for on, part in payments if part < 0}
         kept = (on for on, part in payments if part > 0 and on > returned.get(part, dt.date.min))
-        return sorted({known, *kept})
+        return sorted({known.date, *kept})
 
     def _debt_days(self, loan: str, owed: Decimal, since: dt.date, until: dt.date) -> Decimal:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""
         booked = self._index.postings(loan, since, until)
         extra = [(b.entry.date, b.posting.number) for b in booked]
-        extra += self._before(loan, until, extra=True)
+        extra += (each[:2] for each in self._repayments.get(loan, {}).values() if each.is_extra)
         before = (part * (day - since).days for day, part in extra if since < day < until)
         return sum(before, owed * (until - since).days)
 
@@ -162,6 +168,15 @@ def _repayment(row: Row, postings: Sequence[NewPosting], loan: str, *, is_sure: 
     principal = sum((part.number for part in parts), Decimal())
     is_extra = len(postings) == 1 and bool(principal)
     return _Repayment(row.date, principal, is_extra, is_extra and not is_sure)
+
+
+def _as_chosen(row: Row, chosen: Candidate, loan: str) -> _Repayment:
+    # An answer weighs 1, and settles whatever doubt its suggestion had.
+    is_doubted = chosen.weight < 1 and bool(chosen.suggestion and chosen.suggestion.needs_review)
+    is_sure = chosen.weight >= CONFIDENT and not is_doubted
+    if chosen.action is Action.TRANSFER and chosen.label(row).accounts == (loan,):
+        return _Repayment(row.date, -row.amount, is_extra=True, is_guess=not is_sure)
+    return _repayment(row, chosen.postings, loan, is_sure=is_sure)
 
 
 def _due_day(earlier: Sequence[dt.date], paid: dt.date) -> dt.date:

@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
-from ledgertot.candidates.refits import refit, revised_parts
+from ledgertot.candidates.refits import estimates_in, refits, revised_parts
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
-from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
+from ledgertot.candidates.splits import INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
-from ledgertot.model import Kind, Ranking, Row, RowKey, TxnPosting, is_under
+from ledgertot.model import Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import ChangeAccount, ReplacePosting
 from ledgertot.model.metadata import (
     MOST_GUESSES,
     as_row,
-    is_open_guess,
     latest_guesses,
     possible_twin,
     stored_id,
@@ -100,17 +99,18 @@ class Guesses:
         )
 
     def _estimates(self, period: AccountPeriod, gap: Decimal) -> Iterator[Candidate]:
-        """The period's last estimated instalment, with the principal that closes a small gap."""
-        kind = self._index.snapshot.kind
-        booked = self._index.postings(period.account, period.since, period.date)
-        for each in reversed(booked if gap and kind(period.account) is Kind.LIABILITY else ()):
-            entry, principal = each
-            is_open = is_open_guess(entry) and principal.currency == period.currency
-            is_small = abs(gap) <= principal.number * USUAL_INTEREST_RANGE
-            edits = refit(self._index, each, gap) if is_open and is_small else None
-            if edits and all(self._context.can_edit(entry, edit.posting) for edit in edits):
-                yield revised_parts(each, edits, _MOST_ODDS, gap, "which meets its balance")
-                return
+        """The period's estimated instalments, with the principals that close its gap."""
+        estimates = estimates_in(self._index, period)
+        editable = [
+            b
+            for b in estimates
+            if all(self._context.can_edit(b.entry, p) for p in b.entry.postings)
+        ]
+        found = refits(self._index, editable, gap, INTEREST_RANGE)
+        for each in found:
+            # They are one mistake, and share its cost.
+            weight, why = _MOST_ODDS ** (1 / len(found)), "which meets its balance"
+            yield revised_parts(each.principal, each.edits, weight, each.more, why)
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:
         """Each guessed posting in the time of a failing period, with its entry's row."""

@@ -147,8 +147,10 @@ class LoanRows(Generic[Key]):
         to_lender: defaultdict[tuple[Decimal, dt.date | None], list[Key]] = defaultdict(list)
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
-            is_loans = self._has_other_interest(each, period, loan, gap) or self._is_due(
-                each, loan, gap
+            is_loans = (
+                self._has_other_interest(each, period, loan, gap)
+                or self._is_due(each, loan, gap)
+                or _settles(each, period, left)
             )
             likely = [left] if is_loans else []
             if each.is_sure and key in as_principal and not likely:
@@ -259,6 +261,12 @@ class LoanRows(Generic[Key]):
         credits = (each.row for each in self._rows.values() if each.row.amount > 0)
         ordered = sorted(credits, key=lambda row: row.amount)
         return {word: row for row in ordered for word in search_text(name_of(row)).split()}
+
+
+def _settles(each: OpenRow, period: AssertionPeriod, debt: Decimal) -> bool:
+    """Whether a mere guess is all of a debt that is gone, with at most a month's interest."""
+    interest, is_gone = -each.row.amount - debt, not period.assertion.amount.number
+    return is_gone and not each.is_sure and 0 < interest <= debt * _USUAL_RATE * _MONTH / _YEAR
 
 
 def is_odd(gap: Decimal) -> bool:

@@ -11,9 +11,9 @@ from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.candidates.refits import refit
+from ledgertot.candidates.refits import Refit, estimates_in, refits
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
-from ledgertot.candidates.splits import Splitter
+from ledgertot.candidates.splits import INTEREST_RANGE, USUAL_INTEREST_RANGE, Splitter
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import (
@@ -79,6 +79,7 @@ class Rebookings:
         self._under = cache(balances.index.accounts_to_try)
         self._holds_money = cache(self._snapshot.holds_money)
         self._counted = cache(self._count)
+        self._refits = cache(self._find_refits)
 
     @cached_property
     def precedents(self) -> Precedents:
@@ -117,21 +118,36 @@ class Rebookings:
                 yield from (replace(c, needs_review=True) for c in self._split(side, each, weight))
 
     def _refitted(self, suspect: Suspect) -> Iterator[EntryCandidate]:
-        """A period's last imported instalment, with the interest that the loan's balance leaves."""
+        """An imported instalment, with the interest that the loan's balance leaves."""
         side = suspect.main
-        if not (side.can_be_split and any(map(stored_id, suspect.entry.postings))):
-            return
         for period in (each for each in suspect.periods if self._index.is_loan(each.account)):
-            booked = self._index.postings(period.account, period.since, period.date)
-            last = next((each for each in reversed(booked) if each.is_split), None)
-            if not (last and last.entry is suspect.entry and self._may_be_interest(period)):
-                continue
-            edits = refit(self._index, last, period.period_gap)
-            if edits and all(edit.posting in side.postings for edit in edits):
-                interest = edits.interest.postings[0].amount.number
-                why = f"interest of {interest:,f}, going by the balance of {period.account}"
-                found = EntryCandidate.of(side, _MISFILED_ODDS, 1.0, why, tuple(edits))
-                yield replace(found, needs_review=True)
+            odds, found = self._refits(period)
+            for each in (each for each in found if each.principal.entry is suspect.entry):
+                if side.can_be_split and all(edit.posting in side.postings for edit in each.edits):
+                    interest = each.interest.number - each.more
+                    why = f"interest of {interest:,f}, going by the balance of {period.account}"
+                    refitted = EntryCandidate.of(
+                        side, odds ** (1 / len(found)), 1.0, why, each.edits
+                    )
+                    yield replace(refitted, needs_review=True)
+
+    def _find_refits(self, period: AccountPeriod) -> tuple[float, list[Refit]]:
+        """Of the flagged estimates, else of the last imported instalment, else of all of them.
+
+        They are one mistake, whose odds come first.
+        """
+        booked = self._index.postings(period.account, period.since, period.date)
+        splits = [each for each in booked if each.is_split and each.posting.number > 0]
+        imported = [each for each in splits if any(map(stored_id, each.entry.postings))]
+        ways = (
+            (_FLAGGED_ODDS, estimates_in(self._index, period), INTEREST_RANGE),
+            (_MISFILED_ODDS, imported[-1:], USUAL_INTEREST_RANGE),
+            (_MISFILED_ODDS, imported, USUAL_INTEREST_RANGE),
+        )
+        for odds, instalments, most in ways if self._may_be_interest(period) else ():
+            if found := refits(self._index, instalments, period.period_gap, most):
+                return odds, found
+        return 0.0, []
 
     def _may_be_interest(self, period: AccountPeriod) -> bool:
         """A free amount fits any gap, so it gives way to an entry of that size, or to a typo."""

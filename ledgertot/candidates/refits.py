@@ -4,34 +4,66 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from ledgertot.candidates.amortisation import unit
+from ledgertot.candidates.loan_rows import is_odd
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import NewPosting, ReplacePosting
+from ledgertot.model.metadata import is_open_guess
+from ledgertot.oracles.balances.split_parts import is_about_principal
+from ledgertot.oracles.base import AccountPeriod
 
 
 class Refit(NamedTuple):
-    """The edits to an instalment's two postings."""
+    """An instalment with `more` of principal, and as much less of interest."""
 
-    principal: ReplacePosting
-    interest: ReplacePosting
+    principal: TxnPosting
+    interest: Posting
+    more: Decimal
+
+    @property
+    def edits(self) -> tuple[ReplacePosting, ...]:
+        entry, repaid = self.principal
+        return tuple(
+            ReplacePosting(entry, old, (NewPosting(old.account, Amount(number, old.currency)),))
+            for old, number in (
+                (repaid, repaid.number + self.more),
+                (self.interest, self.interest.number - self.more),
+            )
+        )
 
 
-def refit(index: LedgerIndex, principal: TxnPosting, gap: Decimal) -> Refit | None:
-    """The instalment with `gap` more of principal, and as much less of interest.
+def estimates_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
+    """A debt's instalments of the period that an import has flagged, and the user has left."""
+    is_debt = index.snapshot.kind(period.account) is Kind.LIABILITY
+    booked = index.postings(period.account, period.since, period.date) if is_debt else ()
+    own = (each for each in booked if each.posting.currency == period.currency)
+    return [b for b in own if b.is_split and b.posting.number > 0 and is_open_guess(b.entry)]
 
-    A gap that is larger than an estimate's usual error is a missing payment, and gives none.
+
+def refits(
+    index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal, most: Decimal
+) -> list[Refit]:
+    """The instalments share a gap by their interest, as they would a change of rate.
+
+    `most` is the share of that interest which may be wrong. More is a missing payment, and so is
+    about one principal, or a whole sum that no estimate of a single instalment is off by.
     """
-    entry, repaid = principal
-    interest = _interest(index, principal)
-    if not interest or abs(gap) > interest.number * USUAL_INTEREST_RANGE or repaid.number <= -gap:
-        return None
-
-    def shifted(posting: Posting, by: Decimal) -> ReplacePosting:
-        amount = Amount(posting.number + by, posting.currency)
-        return ReplacePosting(entry, posting, (NewPosting(posting.account, amount),))
-
-    return Refit(shifted(repaid, gap), shifted(interest, -gap))
+    found = [(each, interest) for each in instalments if (interest := _interest(index, each))]
+    if not found or any(is_about_principal(abs(gap), b.posting.number) for b, _ in found):
+        return []
+    total = sum(interest.number for _, interest in found)
+    last, last_interest = found[-1]
+    usual = min(last.posting.number, last_interest.number) * USUAL_INTEREST_RANGE
+    if not 0 < abs(gap) <= (total * most if is_odd(gap) else usual):
+        return []
+    shares = [(gap * interest.number / total).quantize(unit(gap)) for _, interest in found[:-1]]
+    made = [
+        Refit(*each, more) for each, more in zip(found, [*shares, gap - sum(shares)], strict=True)
+    ]
+    is_possible = all(each.principal.posting.number + each.more > 0 for each in made)
+    return [each for each in made if each.more] if is_possible else []
 
 
 def revised_parts(
@@ -57,6 +89,7 @@ def _interest(index: LedgerIndex, principal: TxnPosting) -> Posting | None:
     """The cost that varies most, since insurance and escrow stay the same from month to month."""
     kind, repaid = index.snapshot.kind, principal.posting
     costs = (p for p in principal.others if kind(p.account) is Kind.EXPENSE and not p.weight)
+    costs = (p for p in costs if p.number > 0)
     earlier = [p for each in index.postings(repaid.account) for p in each.others]
 
     def variety(cost: Posting) -> tuple[int, Decimal]:

@@ -40,7 +40,7 @@ from ledgertot.statements.payment_words import text_means
 # Half a year of instalments: enough to see a pattern, and soon past a change of rate.
 _EXAMPLES = 6
 # A short month and a payment some days early change the interest by a quarter; a new rate by more.
-_INTEREST_RANGE = Decimal("0.35")
+INTEREST_RANGE = Decimal("0.35")
 # With no formula, the days in a month still change the interest by about this much.
 USUAL_INTEREST_RANGE = Decimal("0.15")
 # A net that differs by less than this share is a salary, on whatever day it comes.
@@ -211,7 +211,7 @@ class Splitter:
         )
         note = "interest by amortisation" if exact else "interest estimated"
         note = "interest as the row says" if printed else note
-        is_guessed = not printed and self._loans.is_guessed(loan, row.date)
+        is_guessed = not printed and self._loans.is_guessed(loan, row)
         note += ", after a payment that is a guess" if is_guessed else ""
         estimated = not (exact and is_usual) or len(ranges) > 1 or is_guessed
         return SplitEstimate(
@@ -312,7 +312,7 @@ class Splitter:
             return ()
         balancing = max(spent, key=lambda account: abs(parts[account]))
         smaller = min(abs(parts[held[0]]), abs(parts[balancing]))
-        slack = _like(smaller * _INTEREST_RANGE, parts[balancing])
+        slack = _like(smaller * INTEREST_RANGE, parts[balancing])
         return (AmountRange(held[0], balancing, slack, slack, slack),)
 
 
@@ -323,7 +323,7 @@ def _interest_ranges(
     interest = parts[accounts.interest]
     # What used to go to a loan that is now paid off may go to any of the others.
     freed = sum(last.parts[account] for account in accounts.paid_off)
-    slack = _like(interest * _INTEREST_RANGE + freed, interest)
+    slack = _like(interest * INTEREST_RANGE + freed, interest)
     usual = 2 * ROUNDING_UNITS * unit(interest) if is_tight else interest * USUAL_INTEREST_RANGE
     return tuple(
         AmountRange(free, accounts.interest, min(slack, parts[free]), slack, usual)

@@ -124,6 +124,11 @@ class Candidate:
     """The entry's date, if the bank posted the row later than the statement dates it."""
 
     @property
+    def has_derived_parts(self) -> bool:
+        """Whether it is an estimated split, or gives an entry of the ledger other amounts."""
+        return self.estimated or any(isinstance(each, ReplacePosting) for each in self.edits)
+
+    @property
     def awaits_arrival(self) -> bool:
         """Whether it leaves money in transit that no statement has shown to arrive."""
         return bool(self.transit_account and self.suggestion) and len(self.rows) == 1

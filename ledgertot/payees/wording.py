@@ -4,7 +4,7 @@ import copy
 import datetime as dt
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +12,7 @@ from itertools import accumulate, islice, pairwise, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from ledgertot.model import Entry, Row, RowKey, Snapshot, Suggestion
+from ledgertot.model import Entry, Kind, Row, RowKey, Snapshot, Suggestion
 from ledgertot.model.candidate import CONFIDENT
 from ledgertot.model.changes import MetaValue
 from ledgertot.model.rows import is_round
@@ -88,7 +88,7 @@ class Wording:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._entries = snapshot.entries[-_ENTRIES_SEARCHED:]
-        self._holds_money = snapshot.holds_money
+        self._holds_money, self._kind = snapshot.holds_money, snapshot.kind
         self._index = snapshot.index
         self._hits: dict[str, list[Entry]] = {}
         # A review searches again after every answer, and most rows keep their accounts.
@@ -127,8 +127,8 @@ class Wording:
                 # A bank's name is on its interest too, which is no transfer.
                 everyone = [entry for entry in everyone if _posts_to(entry, row.account)]
                 # Two cards are paid in the same words, and the user may name each.
-                own = {row.account, *suggestion.accounts}
-                earlier = everyone or [e for e in earlier if not self._names_another(e, own)]
+                others = (e for e in earlier if not self._names_another(e, row, suggestion))
+                earlier = everyone or list(others)
             alike, is_over = everyone[:_RECENT], self._is_over(everyone, row)
             narration = "" if is_over else _habitual_narration(alike, row.date)
             if narration and (
@@ -154,9 +154,10 @@ class Wording:
         own = filter(self._holds_money, accounts)
         return any(squash(name.rpartition(":")[2]) in squash(text) for name in own)
 
-    def _names_another(self, entry: Entry, accounts: Collection[str]) -> bool:
-        others = (each.account for each in entry.postings if each.account not in accounts)
-        return self._names_any(entry.name, others)
+    def _names_another(self, entry: Entry, row: Row, suggestion: Suggestion) -> bool:
+        """Whether it is named for an account that neither the row's booking nor its text has."""
+        others = {each.account for each in entry.postings} - {row.account, *suggestion.accounts}
+        return self._names_any(entry.name, others) and not self._names_any(row.description, others)
 
     def _is_over(self, alike: Sequence[Entry], row: Row) -> bool:
         """Whether the payee's words change with each event, and the last one is long past."""
@@ -241,7 +242,11 @@ class Wording:
         is_sure = suggestion.probability >= CONFIDENT and not suggestion.needs_review
         is_transfer = self._holds_money(account) and not TO_ANYONE.search(row.description)
         if is_sure and is_transfer and len(bills) == len(by_name) == 1:
-            return bills[0] if _booked_alike(bills[0][0], row, suggestion) else []
+            # A card's payments vary, but another sum to savings is for something else.
+            is_debt = Kind.LIABILITY in map(self._kind, (account, row.account))
+            is_usual = is_debt or any(p.number == row.amount for p in bills[0][0].postings)
+            if is_usual and _booked_alike(bills[0][0], row, suggestion):
+                return bills[0]
         return next((own for own in bills if abbreviates(own[0].name, name_of(row))), [])
 
     def _search(self, row: Row) -> list[Entry]:
@@ -424,7 +429,7 @@ _CALENDARS = [
         " ".join(f"{month}月" for month in range(1, 13)),
     )
 ]
-_MONTHS = frozenset(name for calendar in _CALENDARS for name in calendar)
+MONTHS = frozenset(name for calendar in _CALENDARS for name in calendar)
 _WORD = re.compile(r"\d\d?[월月]|[^\W\d_]+")
 # The month in "ON 29 APR" is that of the payment, and not what it is for.
 _DAY = re.compile(r"(?<![\w/])\d\d?\.? ?[^\W\d_]{3,}")
@@ -484,7 +489,7 @@ def _as_of(entry: Entry, entries: Sequence[Entry], day: dt.date) -> str:
 
 
 def _months_in(text: str) -> list[re.Match[str]]:
-    return [found for found in _WORD.finditer(text) if found[0].lower() in _MONTHS]
+    return [found for found in _WORD.finditer(text) if found[0].lower() in MONTHS]
 
 
 def _is_for_another_month(row: Row, narration: str, payee: str) -> bool:

@@ -141,6 +141,8 @@ class Lenders:
             loan = posting.account
             if loan == row.account or entry.date > row.date or not is_to_lender(row, entry, loan):
                 continue
+            if _is_known_as_another(row, ranking, entry):
+                continue
             had = sum(each.probability for each in ranking.suggestions if loan in each.accounts)
             owed = -self._snapshot.index.balance(loan, posting.currency, row.date)
             # History knows a repayment with its interest. A payout less a fee is no such split.
@@ -202,6 +204,15 @@ class Lenders:
         totals = zip(accumulate(numbers), numbers, strict=True)
         left = [owed for owed, number in totals if number > 0]
         return numbers[-1] > 0 or any(left[-1:])
+
+
+def _is_known_as_another(row: Row, ranking: Ranking, payout: Entry) -> bool:
+    """Whether it is a known shop's, which only has the lender's town in its text."""
+    best = next(iter(ranking.suggestions), None)
+    if not (best and best.like and best.probability > 1 / 2) or same_merchant(row, payout):
+        return False
+    known = best.like[-1]
+    return same_merchant(row, known, loosely=True) and not names_lender(known.name, payout.name)
 
 
 def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:

@@ -6,10 +6,10 @@ transfer to savings, although it has the usual amount of one.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import filterfalse
 
 from ledgertot.model import Entry, Kind, Ranking, Row, Snapshot, Suggestion
@@ -24,6 +24,7 @@ from ledgertot.payees.names import (
     search_text,
     squash,
 )
+from ledgertot.payees.wording import MONTHS
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts, are_kin
 from ledgertot.proposers.packs.concept_matcher import Clue
@@ -43,6 +44,7 @@ class Sidelines:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._notes = cache(self._find_notes)
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         return [self._checked(*pair) for pair in zip(rows, so_far, strict=True)]
@@ -64,24 +66,24 @@ class Sidelines:
         if not BETWEEN_PEOPLE.search(row.description):
             return ""
         said = search_text(f"{row.description} {row.memo}").split()
-        usual = _stems(" ".join(best.accounts)).union(*(self._purposes[a] for a in best.accounts))
+        usual = _stems(" ".join(best.accounts)).union(*map(self._notes, best.accounts))
         if usual & _stems(" ".join(said)):
             return ""
-        others = set().union(*self._purposes.values()) - usual - _stems(name_of(row))
-        note = [word for word in said if word.removesuffix("s") in others]
+        snapshot = self._snapshot
+        names = [name for name in snapshot.accounts if not snapshot.holds_money(name)]
+        # A tenant's "rent" has nothing to do with the rent that the user pays.
+        alike = (name for name in names if snapshot.kind(name) is snapshot.kind(best.accounts[0]))
+        purposes = _stems(" ".join(name.rpartition(":")[2] for name in names))
+        others = purposes.union(*map(self._notes, alike)) - usual - _stems(name_of(row))
+        note = [word for word in said if word.removesuffix("s") in others - PAYMENT_WORDS]
         return next(iter(new_words(note, best.like)), "")
 
-    @cached_property
-    def _purposes(self) -> Mapping[str, set[str]]:
-        """An account's name, and the one-word narrations that it has had more than once."""
-        snapshot, found = self._snapshot, defaultdict(set)
-        for name in (name for name in snapshot.accounts if not snapshot.holds_money(name)):
-            entries = (each.entry for each in snapshot.index.postings(name) if each.entry.payee)
-            counts = Counter(entry.narration for entry in entries)
-            notes = (note for note, count in counts.items() if count > 1 and " " not in note)
-            words = " ".join([name.rpartition(":")[2], *filterfalse(TO_ANYONE.search, notes)])
-            found[name] = _stems(words) - PAYMENT_WORDS
-        return found
+    def _find_notes(self, account: str) -> set[str]:
+        """The one-word narrations that an account has had more than once."""
+        entries = (each.entry for each in self._snapshot.index.postings(account))
+        counts = Counter(entry.narration.lower() for entry in entries if entry.payee)
+        notes = {note for note, count in counts.items() if count > 1 and " " not in note} - MONTHS
+        return _stems(" ".join(filterfalse(TO_ANYONE.search, notes))) - PAYMENT_WORDS
 
     def _by_new_words(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """The words that the payee's entries lack may be a person's, a lender's or a trade's."""

@@ -69,3 +69,11 @@ def test_a_balance_that_is_given_for_the_run_is_the_runs_business(desk):
     assert (
         statuses(desk.classify(desk.statement(FUEL, CARD), balances=given))[LOAN] == "unexplained"
     )
+
+
+def test_no_days_are_missing_before_a_balance_that_the_rows_meet(desk):
+    desk.ledger(busy() + OWED)
+    closing = desk.totals()[CHECKING] - 9
+    desk.ledger(f"{busy()}{OWED}2026-02-01 balance {CHECKING} {closing} USD\n")
+    result = desk.classify(desk.statement(coffees("2026-01-01", "2026-01-03")))
+    assert statuses(result)[LOAN] == "unexplained"

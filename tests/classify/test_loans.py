@@ -736,3 +736,10 @@ def test_repair_takes_no_rent_for_a_loan_less_a_fee(desk):
     desk.ledger(f"{''.join(past)}2025-11-01 balance {LOAN} -2000.00 USD\n", past=False)
     result, after = repaired(desk.text)
     assert after == desk.text and statuses(result) == {LOAN: "pending"}
+
+
+def test_a_shop_in_the_lenders_town_is_not_the_lender(desk):
+    shops = (entry(f"2025-{m:02}-06", "Woodies", "-85.00", "Expenses:Food") for m in range(1, 13))
+    desk.ledger("".join(shops) + entry("2025-12-11", "NAAS CREDIT UNION LTD", "7500.00", LOAN))
+    (bought,) = desk.classify(desk.statement("2026-01-13,WOODIES NAAS,-10.54")).decisions
+    assert bought.label.accounts == ("Expenses:Food",) and "lent" not in bought.reason

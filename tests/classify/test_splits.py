@@ -698,7 +698,8 @@ def test_one_balance_confirms_no_guess_beside_a_part_that_it_leaves_in_doubt(des
     desk.ledger(text)
     rows = desk.statement("2026-01-14,ACH DEBIT 77,-1083.10\n2026-01-22,FUNDLINE FUNDING,4850.00")
     result = desk.classify(rows, balances=[f"2026-02-01 {LOAN} -12166.40 USD"])
-    assert [(each.review, len(each.postings)) for each in result.decisions] == [(True, 2)] * 2
+    assert reviews(result) == [False, True]
+    assert [parts(each)[LOAN] for each in result.decisions] == ["980.64", "-4950.00"]
 
 
 AROUND_AN_EXTRA = """
@@ -770,3 +771,66 @@ def test_a_contracts_number_keeps_a_changed_instalment_with_its_loan(desk):
     text = "LIQUIDACION PERIODICA PRESTAMO 103 0004411"
     result = desk.classify(desk.statement(f"2026-01-05,{text},-500.00\n2026-02-05,{text},-481.17"))
     assert [set(parts(each)) for each in result.decisions] == [{LOAN, INTEREST}] * 2
+
+
+def after_a_rate_review(owed):
+    """The interests of three instalments at a quarter more, the rows, and the balance after."""
+    interests, rows = [], ""
+    for month in (1, 2, 3):
+        interests.append(round(owed * Decimal("0.00625"), 2))
+        owed -= 510 - interests[-1]
+        rows += f"2026-{month:02}-05,LENDER PAYMENT,-510.00\n"
+    return interests, rows, f"2026-03-20 balance {LOAN} {-owed} USD\n"
+
+
+@pytest.mark.parametrize("route", ["same run", "later run", "repair"])
+def test_estimates_share_a_new_rate_whenever_its_balance_comes(desk, route):
+    text, owed = loan()
+    interests, rows, balance = after_a_rate_review(owed)
+    desk.ledger(text + balance * (route == "same run"))
+    desk.write(desk.statement(rows))
+    if route == "later run":
+        desk.path.write_text(desk.text + balance)
+        desk.write(desk.statement("2026-03-18,CORNER CAFE,-4.50"))
+    elif route == "repair":
+        desk.path.write_text(repaired(desk.text + balance)[1])
+    booked = [dict(each)[INTEREST] for each in desk.booked() if INTEREST in dict(each)]
+    found = sorted((Decimal(each.split()[0]) for each in booked), reverse=True)
+    assert desk.errors == []
+    assert all(abs(one - other) < 1 for one, other in zip(found, interests, strict=True))
+
+
+def test_an_exact_instalment_keeps_its_interest_before_a_rate_review(desk):
+    text, owed = loan()
+    later = after_january(owed)
+    interest = round(later * Decimal("0.006"), 2)
+    desk.ledger(f"{text}2026-02-20 balance {LOAN} {510 - interest - later} USD\n")
+    rows = "2026-01-05,LENDER PAYMENT,-500.00\n2026-02-05,LENDER PAYMENT,-510.00"
+    result = desk.write(desk.statement(rows))
+    assert [parts(each)[INTEREST] for each in result.decisions] == [
+        interest_on(owed),
+        str(interest),
+    ]
+
+
+def test_a_second_instalment_of_one_day_is_flagged(desk):
+    desk.ledger(loan()[0])
+    rows = "2026-01-05,LENDER PAYMENT,-500.00\n" * 2
+    assert reviews(desk.classify(desk.statement(rows))) == [False, True]
+
+
+def test_interest_runs_past_a_flagged_overpayment_of_an_earlier_import(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    desk.write(desk.statement("2025-12-22,LENDER PAYMENT,-2500.00"))
+    (paid,) = desk.classify(desk.statement("2026-01-05,LENDER PAYMENT,-500.00")).decisions
+    assert parts(paid)[INTEREST] == interest_on(owed - 2500) and "by amortisation" in paid.reason
+
+
+def test_a_payoff_that_an_earlier_import_could_not_place_is_found_by_a_balance_of_nil(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    desk.write(desk.statement(f"2025-12-22,INET SETTLEMENT QZ,{-owed - Decimal('14.17')}"))
+    desk.path.write_text(f"{desk.text}2026-01-10 balance {LOAN} 0.00 USD\n")
+    desk.write(desk.statement("2026-01-04,CORNER CAFE,-4.50"))
+    assert LOAN not in desk.totals() and desk.errors == []

@@ -742,3 +742,15 @@ def test_of_two_equal_payments_to_another_card_the_nearer_is_named(desk):
     desk.ledger(f"2025-01-01 open {amex}\n{''.join(paid)}")
     (half,) = desk.classify(desk.statement("2026-01-22,PAYMENT THANK YOU,500.00", amex)).decisions
     assert half.review and "Paid on 23" in half.reason
+
+
+def test_another_sum_to_savings_does_not_take_the_monthly_transfers_words(desk):
+    desk.ledger(
+        "".join(
+            f'2025-{month}-02 * "Emma" "Pocket money"\n  {CHECKING} -20.00 USD\n  {SAVINGS}\n'
+            for month in ("10", "11", "12")
+        )
+    )
+    sent = desk.statement("2026-01-03,ONLINE TRANSFER HOUSE DEPOSIT,-9000.00")
+    result = desk.classify(sent, desk.statement("2026-01-03,DEPOSIT,9000.00", SAVINGS))
+    assert result.decisions[0].payee != "Emma"

@@ -32,6 +32,7 @@ from ledgertot.oracles.balances.oracle import (
     Gaps,
     Selection,
     Status,
+    fails,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
@@ -83,8 +84,7 @@ class ImportBalanceOracle(BalanceOracle):
         for account, day in [*((r.account, r.date) for r in rows), *(h[:2] for h in holdings)]:
             self._last_rows[account] = max(day, self._last_rows.get(account, day))
         first_rows = {r.account: r.date for r in sorted(rows, key=lambda r: r.date, reverse=True)}
-        joined = {p.account for p in periods if p.origin is Origin.OPENING and not p.failed_before}
-        self._pending = PendingStatements(index, self._last_rows, first_rows, listed, joined)
+        self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
         judged = []
         # A lender's statement may have no row, and still correct an entry.
         days = [each.stated_balance[0] for each in statements if each.stated_balance]
@@ -319,7 +319,7 @@ class ImportBalanceOracle(BalanceOracle):
             return Status.PENDING, causes
         older = gaps[period.previous] if period.previous else Decimal()
         own = self.index.quantize(gaps[period] - older or gaps[period], period.currency)
-        if missing := self._missing_days(period, own, selection):
+        if missing := self._missing_days(period, own, gaps, selection):
             return Status.PENDING, [missing]
         causes = list(self._hints(period, own, selection))
         if own != gaps[period]:
@@ -327,7 +327,7 @@ class ImportBalanceOracle(BalanceOracle):
         return Status.UNEXPLAINED, causes
 
     def _missing_days(
-        self, period: AssertionPeriod, gap: Decimal, selection: Selection
+        self, period: AssertionPeriod, gap: Decimal, gaps: Gaps, selection: Selection
     ) -> Cause | None:
         """That the gap is in days which the rows leave out, if no row or entry may be behind it."""
         own = (each for each in self._statements if is_under(each.account, period.account))
@@ -339,7 +339,9 @@ class ImportBalanceOracle(BalanceOracle):
         for missing, due in self._pending.due_beside_rows(period, arrivals):
             if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
                 return missing
-        if (unlisted := self._pending.beside_rows(period)) or arrivals or self._is_own(period):
+        proved = {p.account: p.date for p in self.periods.all if not (p.pad or fails(p, gaps))}
+        unlisted = self._pending.beside_rows(period, proved)
+        if unlisted or arrivals or self._is_own(period):
             return unlisted
         return self._pending.after_imports(period) or self._pending.elsewhere(period)
 

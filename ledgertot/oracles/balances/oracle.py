@@ -227,7 +227,11 @@ class BalanceOracle(ABC):
                 if low != high and period in self.judged:
                     free[period].append(candidate)
         changes = (change for each in chosen for change in self._supposed_changes(each))
-        return fitted_splits(self.index, self.periods, free, changes) if free else {}
+        if not free:
+            return {}
+        parts = (c for c in chosen if not c.amount_ranges and c.has_derived_parts)
+        derived = {period for each in parts for period in self.shifts_of(each)}
+        return fitted_splits(self.index, self.periods, free, changes, derived)
 
     def results(
         self, selection: Selection, opened: Iterable[BalanceChange] = ()

@@ -35,18 +35,14 @@ class PendingStatements:
         last_rows: Mapping[str, dt.date],
         first_rows: Mapping[str, dt.date],
         listed: Collection[str],
-        joined: Collection[str] = (),
     ) -> None:
-        """`last_rows` has the accounts of this run; `listed` those known to have statements.
-
-        The `joined` ones have a statement whose opening balance the ledger agrees with.
-        """
+        """`last_rows` has the accounts of this run; `listed` those known to have statements."""
         self._index = index
         self._last_rows = last_rows
         self._first_rows = first_rows
         self._start = min(first_rows.values(), default=dt.date.max)
         self._holes = cache(self._find_holes)
-        self._listed, self._joined = listed, joined
+        self._listed = listed
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
 
@@ -72,14 +68,22 @@ class PendingStatements:
         is_behind = (period.date - days[-1]).days > pause
         return Cause(Why.STATEMENT_AWAITED, account=period.account) if is_behind else None
 
-    def beside_rows(self, period: AssertionPeriod) -> Cause | None:
-        """That a busy account would have had rows in the period, before or after those given."""
-        own = {period.account} if period.failed_before else set()
-        for account in sorted((own | self._awaited_feeders(period)) & self._first_rows.keys()):
-            usual = _usual_pause(self._own_days(account, self._last_rows[account]))
-            for last, until in self._unlisted(account, period) if usual else ():
+    def beside_rows(self, period: AssertionPeriod, proved: Mapping[str, dt.date]) -> Cause | None:
+        """That a busy account would have had rows in the period, before or after those given.
+
+        `proved` has the day of each account's last assertion that holds after the run.
+        """
+        accounts = self._awaited_feeders(period) or {period.account}
+        for account in sorted(accounts & self._first_rows.keys()) if period.failed_before else ():
+            dates = self._own_days(account, self._last_rows[account])
+            pauses = [(later - earlier).days for earlier, later in pairwise(dates)]
+            for last, until in self._unlisted(account, period) if pauses else ():
                 days = (min(until, period.date) - max(last, period.since)).days
-                if days > max(NEAR_DAYS, 2 * usual):
+                is_long = days > max(NEAR_DAYS, 2 * _usual_pause(dates), *pauses)
+                # A balance that is given for a run may be today's, but is meant to fit its rows.
+                is_todays = account == period.account and until == period.date
+                is_open = period.origin is not Origin.FLAG or is_todays
+                if is_long and is_open and proved.get(account, dt.date.min) < until:
                     return Cause(Why.DOWNLOAD_MISSING, account=account, last=last, date=until)
         return None
 
@@ -148,8 +152,8 @@ class PendingStatements:
     def _unlisted(self, account: str, period: AssertionPeriod) -> list[tuple[dt.date, dt.date]]:
         """The days from the account's entries to its rows, and from those to the assertion."""
         first = self._first_rows[account]
-        last = None if account in self._joined else self._kept_until(account, first)
-        return [(last or first, first), (self._last_rows[account], period.date)]
+        before = self._kept_until(account, first) or first, first
+        return [before, (self._last_rows[account], period.date)]
 
     def _kept_until(self, account: str, before: dt.date) -> dt.date | None:
         """A receipt or two that were typed ahead of the statement do not stand in for it."""

@@ -1,6 +1,6 @@
 """What a balance says of the parts of splits, such as a loan's principal and interest."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -19,8 +19,12 @@ def fitted_splits(
     periods: Periods,
     free: Mapping[AssertionPeriod, Sequence[Candidate]],
     chosen: Iterable[BalanceChange],
+    derived: Container[AssertionPeriod],
 ) -> dict[Candidate, Candidate]:
-    """Each period's `free` splits, with the parts that close the gap which the `chosen` leave."""
+    """Each period's `free` splits, with the parts that close the gap which the `chosen` leave.
+
+    In the `derived` periods, some other booking has its amounts from the balance already.
+    """
     fitted: dict[Candidate, Candidate] = {}
     changes = list(chosen)
     # An account's own assertion knows more than its parent's.
@@ -35,24 +39,30 @@ def fitted_splits(
         older = gaps[period.previous] if period.previous else Decimal()
         if lacks_an_instalment(index, period, gaps[period] - older):
             continue  # Several estimates could take that up between them, and hide it.
-        rooms = list(ranges.values())
-        whole = [] if lacks_an_instalment(index, period, older) else _shares(gaps[period], rooms)
-        shares = whole or _shares(gaps[period] - older, rooms)
+        whole = [] if lacks_an_instalment(index, period, older) else _shares(gaps[period], ranges)
+        shares = whole or _shares(gaps[period] - older, ranges)
         for split, share in zip(ranges, shares, strict=False):
             now = fitted.get(split, split)
             fitted[split] = now.fitted(ranges[split], share, period.account, period.date)
             changes += (old._replace(number=-old.number) for old in now.balance_changes())
             changes += fitted[split].balance_changes()
-        if any(fitted[split].estimated for split in ranges if split in fitted):
+        is_one_sided = any(shares) and not all(shares)
+        is_in_doubt = any(fitted[split].estimated for split in ranges if split in fitted)
+        if is_in_doubt or is_one_sided or period in derived:
             # Beside one part that is in doubt, the balance confirms no other guess.
             guessed = (split for split in ranges if split.estimated and split in fitted)
             fitted |= {split: replace(fitted[split], estimated=True) for split in guessed}
     return fitted
 
 
-def _shares(gap: Decimal, ranges: Sequence[AmountRange]) -> list[Decimal]:
-    """Divide `gap` by each split's room to move; nothing if they have not enough."""
-    rooms = [each.more if gap > 0 else each.less for each in ranges]
+def _shares(gap: Decimal, ranges: Mapping[Candidate, AmountRange]) -> list[Decimal]:
+    """Divide `gap` by each split's room to move; nothing if they have not enough.
+
+    Those that are worked out exactly stay so, if the estimated ones have room for it all.
+    """
+    rooms = [each.more if gap > 0 else each.less for each in ranges.values()]
+    guessed = [room * split.estimated for split, room in zip(ranges, rooms, strict=True)]
+    rooms = guessed if 0 < abs(gap) <= sum(guessed) else rooms
     room = sum(rooms, Decimal())
     if not ranges or abs(gap) > room:
         return []
