@@ -24,6 +24,7 @@ from ledgertot.cli.read import read
 from ledgertot.cli.repair import repair
 from ledgertot.cli.rules import rules
 from ledgertot.support.errors import LedgertotError
+from ledgertot.support.gc_pause import whole_process
 from ledgertot.support.text import printable
 
 # Exit 1 means that an oracle objects, so no failure may use it.
@@ -77,14 +78,14 @@ def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     streams.make_tolerant()
     try:
-        code = _run()
+        with whole_process():
+            code = _run()
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = _INTERRUPTED
     except Exception as error:
         code = _PIPE_CLOSED if streams.is_closed_pipe(error) else _fail(error)
     streams.drop_unwritable()
-    gc.freeze()  # Or Python would search the whole ledger for cycles once more, as it exits.
     sys.exit(code)
 
 

@@ -185,6 +185,7 @@ def main():
         benchmark = Benchmark(args, Path(folder))
         for seed in range(args.first, args.first + args.seeds):
             benchmark.play(seed)
+            gc.unfreeze()  # The command takes its process to end, and would keep every life.
     benchmark.report()
     print(f"\n{time.process_time():.0f} s of CPU")
 

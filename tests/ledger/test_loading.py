@@ -53,6 +53,14 @@ def test_loading_leaves_the_folder_the_pickle_and_the_collector_alone(tmp_path):
     assert gc.isenabled()
 
 
+def test_a_program_that_goes_on_can_free_a_large_ledger(tmp_path):
+    lines = '2025-06-01 * "Tea"\n  Assets:A 1 USD\n  Expenses:B\n' * 8000
+    path = save(tmp_path, {"main.bean": f'plugin "beancount.plugins.auto_accounts"\n{lines}'})
+    frozen = gc.get_freeze_count()
+    assert len(load_ledger(path).snapshot.entries) == 8000
+    assert gc.get_freeze_count() <= frozen
+
+
 @pytest.mark.parametrize(
     ("content", "where", "words"),
     [
