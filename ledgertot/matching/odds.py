@@ -39,6 +39,7 @@ from ledgertot.matching.words import (
     cheque_number,
     cheque_pattern,
     has_words_of,
+    is_paid_in,
     same_name,
     same_style,
     same_words,
@@ -137,7 +138,8 @@ class MatchOdds:
         days = abs(row.date - record.date).days
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or self._is_named(row, record, ranking)
-        reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
+        may_be_late = named or (not record.from_bank and is_paid_in(row.description))
+        reach = COVERED_DAYS if may_be_late or record.date in self._cover else SLOWEST_POSTING_DAYS
         if days > reach and not _may_be_its_cheque(row, record):
             return 0.0
         is_reported = record.from_bank or self._may_be_from_bank(row, record)

@@ -22,6 +22,7 @@ REFERENCE = re.compile(r"\d{9,}")
 _DATE = re.compile(r"\d+[-/.]\d[-/.\d]*")
 # The day may come before the number. British banks give a cheque's six digits and nothing else.
 _CHEQUE = re.compile(rf"(?:{CHEQUE_WORDS}(?:\d\d?/[\d/]+\W+)?|^(?=\d{{6}}$))0*(\d{{2,}})(?!\d|/\d)")
+_PAID_IN = re.compile(r"(?:(?:remote|mobile|online|atm|branch|counter|check|cheque) )*e?deposit")
 
 
 def same_words(one: str, other: str) -> bool:
@@ -93,6 +94,12 @@ def cheque_of(entry: Entry) -> str:
 def says_cheque(text: str) -> bool:
     """Whether a person's words say so without a number. "Check" alone means much else."""
     return bool(re.search(r"\b(?:cheque|scheck|by check)\b", fold(text)))
+
+
+@lru_cache(maxsize=4096)
+def is_paid_in(text: str) -> bool:
+    """Whether it only says that the user has brought money to the bank, as a cheque is."""
+    return _PAID_IN.fullmatch(search_text(text)) is not None
 
 
 def has_words_of(text: str, name: str) -> bool:

@@ -22,6 +22,8 @@ from ledgertot.proposers.history.texts import account_words
 _RETURNED = 0.7
 # A landlord keeps a part for repairs. Less than this share is as likely some other refund.
 _LEAST_SHARE = Decimal("0.25")
+# Under a parent such as Assets:Deposits, an account with more entries than this is a bank's.
+_MOST_ENTRIES = 3
 
 
 class Debtors:
@@ -62,8 +64,10 @@ class Debtors:
         """The payments into an account for deposits, of which nothing has come back."""
         snapshot, found = self._snapshot, []
         for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.ASSET):
-            if DEPOSITS.intersection(account_words(name.rpartition(":")[2]).split()):
-                found += _unreturned(snapshot.index.postings(name))
+            booked = snapshot.index.postings(name)
+            own = name if len(booked) <= _MOST_ENTRIES else name.rpartition(":")[2]
+            if DEPOSITS.intersection(account_words(own).split()):
+                found += _unreturned(booked)
         return [each for each in found if is_confirmed(each.entry) and not each.posting.at_cost]
 
     def _may_return(self, row: Row, paid: TxnPosting) -> bool:

@@ -673,3 +673,16 @@ def test_a_coffee_that_the_opening_balance_has_already_is_given_up_once(desk):
         listed += f"{day},BAR MANOLO MADRID,-1.60,{balance}\n"
     result = desk.classify(desk.statement(listed, header="Date,Description,Amount,Balance"))
     assert actions(result) == ["duplicate"] * 2 + ["new"] * 3 and not result.objections
+
+
+def test_a_cheque_that_was_typed_when_it_came_may_be_deposited_weeks_later(desk):
+    def repaid(day, amount, text=""):
+        kept = f'    ledgertot-text: "{text}"\n' * bool(text)
+        return f'{day} * "Mike" ""\n  {CHECKING} {amount} USD\n{kept}  Assets:Mike\n'
+
+    text = "REMOTE ONLINE DEPOSIT # 1"
+    earlier = "".join(repaid(f"2025-{month}-11", f"1{month}.00", text) for month in (10, 11, 12))
+    desk.ledger(f"2025-01-01 open Assets:Mike\n{earlier}{repaid('2026-01-03', '200.00')}")
+    rows = f"2026-01-09,CORNER CAFE,-4.50\n2026-01-21,{text},200.00"
+    deposit = desk.classify(desk.statement(rows)).decisions[1]
+    assert 'booked on 2026-01-03 as "Mike"' in deposit.reason

@@ -729,3 +729,10 @@ def test_a_lenders_repayment_is_no_gift_for_having_the_amount_of_one():
     paid = books.row("ZELLE TO RUTH OKAFOR", -50)
     (ranking,) = Lenders(book.snapshot).propose([paid], [Ranking((by_amount,))])
     assert ranking.suggestions[0].accounts == ("Liabilities:Loan",)
+
+
+def test_a_deposit_comes_back_to_an_account_that_only_its_parent_calls_so(tmp_path):
+    desk, held = Desk(tmp_path), "Assets:Deposits:Rental"
+    desk.ledger(f"2025-01-01 open {held}\n{entry('2025-01-01', 'Oak Property', '-1200.00', held)}")
+    (back,) = desk.classify(desk.statement("2026-01-18,OAK PROPERTY REFUND,1025.00")).decisions
+    assert back.review and back.label.accounts == (held,)
