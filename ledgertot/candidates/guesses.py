@@ -9,7 +9,6 @@ from ledgertot.candidates.context import ImportContext
 from ledgertot.candidates.near_misses import NearMiss
 from ledgertot.candidates.refits import estimates_in, refits, revised_parts
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, Failing
-from ledgertot.candidates.splits import INTEREST_RANGE
 from ledgertot.matching.duplicate_entries import has_other_half, unlike_halves
 from ledgertot.model import Ranking, Row, RowKey, TxnPosting, is_under
 from ledgertot.model.candidate import Action, Candidate
@@ -23,6 +22,7 @@ from ledgertot.model.metadata import (
 )
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.oracles.base import AccountPeriod
+from ledgertot.support.text import plural
 
 # A guess moves only for an assertion, so a revision always weighs less than leaving it, which is 1.
 _MOST_ODDS = 0.5
@@ -99,18 +99,25 @@ class Guesses:
         )
 
     def _estimates(self, period: AccountPeriod, gap: Decimal) -> Iterator[Candidate]:
-        """The period's estimated instalments, with the principals that close its gap."""
-        estimates = estimates_in(self._index, period)
-        editable = [
-            b
-            for b in estimates
-            if all(self._context.can_edit(b.entry, p) for p in b.entry.postings)
-        ]
-        found = refits(self._index, editable, gap, INTEREST_RANGE)
-        for each in found:
-            # They are one mistake, and share its cost.
-            weight, why = _MOST_ODDS ** (1 / len(found)), "which meets its balance"
-            yield revised_parts(each.principal, each.edits, weight, each.more, why)
+        """The period's estimated instalments, with the principals that close its gap.
+
+        A free amount fits any gap, so it gives way to a row or an entry of that size.
+        """
+        context = self._context
+        found = refits(self._index, estimates_in(self._index, period), gap)
+        edits = [edit for each in found for edit in each.edits]
+        if not found or not all(context.can_edit(edit.entry, edit.posting) for edit in edits):
+            return
+        entries = (e for e in self._index.snapshot.entries if period.since <= e.date < period.date)
+        sizes = {abs(row.amount) for statement in context.statements for row in statement.rows}
+        if abs(gap) not in sizes.union(abs(p.number) for each in entries for p in each.postings):
+            *others, last = found
+            why = "which meets its balance"
+            why += f" with a like change to {plural(len(others), 'earlier instalment')}" * bool(
+                others
+            )
+            revised = revised_parts(last.principal, edits, _MOST_ODDS, last.more, why)
+            yield replace(revised, claims=tuple(each.principal.key for each in found))
 
     def _within(self, failing: Collection[AccountPeriod]) -> list[tuple[TxnPosting, Row]]:
         """Each guessed posting in the time of a failing period, with its entry's row."""

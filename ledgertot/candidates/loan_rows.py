@@ -150,7 +150,7 @@ class LoanRows(Generic[Key]):
             is_loans = (
                 self._has_other_interest(each, period, loan, gap)
                 or self._is_due(each, loan, gap)
-                or _settles(each, period, left)
+                or self._settles(each, period, left)
             )
             likely = [left] if is_loans else []
             if each.is_sure and key in as_principal and not likely:
@@ -192,19 +192,26 @@ class LoanRows(Generic[Key]):
 
     def _is_due(self, each: OpenRow, loan: str, gap: Decimal) -> bool:
         """Whether a mere guess has the day, the amount and the parts of the loan's instalments."""
-        if each.is_sure:
-            return False
         row, last = each.row, self._last_instalment(each.row, loan)
         if not last or abs(row.amount / last - 1) > _NEXT_INSTALMENT:
             return False
         entry, repaid = self._index.postings(loan, before=row.date)[-1]
-        names = (p.account for p in each.postings if p.account != self._costs.placeholder)
         return (
-            all(each.chance(name) <= 1 / 2 for name in names)
+            self._is_mere_guess(each)
             and is_months_apart(entry.date, row.date)
             and is_about_principal(gap, repaid.number)
             and bool(self._costs.usual_interest(loan, -row.amount - gap))
         )
+
+    def _settles(self, each: OpenRow, period: AssertionPeriod, debt: Decimal) -> bool:
+        """Whether a mere guess is all of a debt that is gone, with at most a month's interest."""
+        interest, is_gone = -each.row.amount - debt, not period.assertion.amount.number
+        is_usual = 0 < interest <= debt * _USUAL_RATE * _MONTH / _YEAR
+        return is_gone and is_usual and self._is_mere_guess(each)
+
+    def _is_mere_guess(self, each: OpenRow) -> bool:
+        names = (p.account for p in each.postings if p.account != self._costs.placeholder)
+        return not each.is_sure and all(each.chance(name) <= 1 / 2 for name in names)
 
     def _is_just_paid_out(self, loan: str, day: dt.date) -> bool:
         earlier = self._index.postings(loan, before=day)
@@ -261,12 +268,6 @@ class LoanRows(Generic[Key]):
         credits = (each.row for each in self._rows.values() if each.row.amount > 0)
         ordered = sorted(credits, key=lambda row: row.amount)
         return {word: row for row in ordered for word in search_text(name_of(row)).split()}
-
-
-def _settles(each: OpenRow, period: AssertionPeriod, debt: Decimal) -> bool:
-    """Whether a mere guess is all of a debt that is gone, with at most a month's interest."""
-    interest, is_gone = -each.row.amount - debt, not period.assertion.amount.number
-    return is_gone and not each.is_sure and 0 < interest <= debt * _USUAL_RATE * _MONTH / _YEAR
 
 
 def is_odd(gap: Decimal) -> bool:

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.candidates.refits import Refit, estimates_in, refits
+from ledgertot.candidates.refits import Refit, estimates_in, paid_by, refits
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
-from ledgertot.candidates.splits import INTEREST_RANGE, USUAL_INTEREST_RANGE, Splitter
+from ledgertot.candidates.splits import Splitter
 from ledgertot.candidates.suspects import Suspect
 from ledgertot.matching.days import TRANSIT_DAYS
 from ledgertot.model import (
@@ -132,20 +132,21 @@ class Rebookings:
                     yield replace(refitted, needs_review=True)
 
     def _find_refits(self, period: AccountPeriod) -> tuple[float, list[Refit]]:
-        """Of the flagged estimates, else of the last imported instalment, else of all of them.
+        """Of the flagged estimates, else of the imported instalments of a new size, or the last.
 
         They are one mistake, whose odds come first.
         """
-        booked = self._index.postings(period.account, period.since, period.date)
+        booked = self._index.postings(period.account, before=period.date)
         splits = [each for each in booked if each.is_split and each.posting.number > 0]
-        imported = [each for each in splits if any(map(stored_id, each.entry.postings))]
-        ways = (
-            (_FLAGGED_ODDS, estimates_in(self._index, period), INTEREST_RANGE),
-            (_MISFILED_ODDS, imported[-1:], USUAL_INTEREST_RANGE),
-            (_MISFILED_ODDS, imported, USUAL_INTEREST_RANGE),
-        )
-        for odds, instalments, most in ways if self._may_be_interest(period) else ():
-            if found := refits(self._index, instalments, period.period_gap, most):
+        last_size = takewhile(lambda each: paid_by(each) == paid_by(splits[-1]), reversed(splits))
+        new = [each for each in last_size if each.entry.date >= period.since][::-1]
+        is_new = len(new) < len(splits) and paid_by(splits[-len(new) - 1]) != paid_by(splits[-1])
+        imported = new if is_new else new[-1:]
+        ways = [(_FLAGGED_ODDS, estimates_in(self._index, period))]
+        if all(any(map(stored_id, each.entry.postings)) for each in imported):
+            ways.append((_MISFILED_ODDS, imported))
+        for odds, instalments in ways if self._may_be_interest(period) else ():
+            if found := refits(self._index, instalments, period.period_gap):
                 return odds, found
         return 0.0, []
 

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from ledgertot.candidates.amortisation import unit
 from ledgertot.candidates.loan_rows import is_odd
-from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
+from ledgertot.candidates.splits import INTEREST_RANGE, USUAL_INTEREST_RANGE
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import NewPosting, ReplacePosting
-from ledgertot.model.metadata import is_open_guess
+from ledgertot.model.metadata import is_confirmed, is_open_guess
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
+
+# A new rate changes the interest by up to twice as much as the instalment. Long months add to that.
+_INTEREST_FOR_PAYMENT = 3
 
 
 class Refit(NamedTuple):
@@ -42,28 +45,42 @@ def estimates_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
     return [b for b in own if b.is_split and b.posting.number > 0 and is_open_guess(b.entry)]
 
 
-def refits(
-    index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal, most: Decimal
-) -> list[Refit]:
+def refits(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> list[Refit]:
     """The instalments share a gap by their interest, as they would a change of rate.
 
-    `most` is the share of that interest which may be wrong. More is a missing payment, and so is
-    about one principal, or a whole sum that no estimate of a single instalment is off by.
+    A gap that is larger than their estimates may be off by is a missing payment, and gives none.
     """
     found = [(each, interest) for each in instalments if (interest := _interest(index, each))]
     if not found or any(is_about_principal(abs(gap), b.posting.number) for b, _ in found):
         return []
-    total = sum(interest.number for _, interest in found)
-    last, last_interest = found[-1]
-    usual = min(last.posting.number, last_interest.number) * USUAL_INTEREST_RANGE
-    if not 0 < abs(gap) <= (total * most if is_odd(gap) else usual):
+    (last, last_interest), total = found[-1], sum((cost.number for _, cost in found), Decimal())
+    most = last_interest.number * USUAL_INTEREST_RANGE
+    if is_odd(gap):
+        most = max(most, min(total * INTEREST_RANGE, _by_new_rate(index, instalments, gap)))
+    else:
+        most = min(most, last.posting.number * USUAL_INTEREST_RANGE)
+    if not 0 < abs(gap) <= most:
         return []
     shares = [(gap * interest.number / total).quantize(unit(gap)) for _, interest in found[:-1]]
-    made = [
-        Refit(*each, more) for each, more in zip(found, [*shares, gap - sum(shares)], strict=True)
-    ]
+    shares.append(gap - sum(shares))
+    made = [Refit(*each, more) for each, more in zip(found, shares, strict=True)]
     is_possible = all(each.principal.posting.number + each.more > 0 for each in made)
     return [each for each in made if each.more] if is_possible else []
+
+
+def _by_new_rate(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> Decimal:
+    """How much of a gap in that direction a rate explains which no confirmed instalment has had."""
+    first = instalments[0]
+    earlier = index.postings(first.posting.account, before=first.entry.date)
+    known = [b for b in earlier if b.is_split and b.posting.number > 0 and is_confirmed(b.entry)]
+    if not known:
+        return abs(gap)
+    less = sum((paid_by(known[-1]) - paid_by(each) for each in instalments), Decimal())
+    return abs(less) * _INTEREST_FOR_PAYMENT if less * gap > 0 else Decimal()
+
+
+def paid_by(instalment: TxnPosting) -> Decimal:
+    return -min(posting.number for posting in instalment.entry.postings)
 
 
 def revised_parts(
@@ -88,6 +105,8 @@ def revised_parts(
 def _interest(index: LedgerIndex, principal: TxnPosting) -> Posting | None:
     """The cost that varies most, since insurance and escrow stay the same from month to month."""
     kind, repaid = index.snapshot.kind, principal.posting
+    if any(kind(p.account) is Kind.INCOME for p in principal.others):
+        return None  # A pay slip's costs are taxes.
     costs = (p for p in principal.others if kind(p.account) is Kind.EXPENSE and not p.weight)
     costs = (p for p in costs if p.number > 0)
     earlier = [p for each in index.postings(repaid.account) for p in each.others]

@@ -40,7 +40,9 @@ class Why(Enum):
     AFTER_ROWS = "the rows end before {date}, the day of the assertion before it"
     LONG_AFTER_ENTRIES = "it is dated more than {days} days after the last entry"
     STATEMENT_AWAITED = "the statement of {account} is not imported yet"
-    STATEMENT_MAY_LACK = "these rows do not touch it, and a download of {account} may be missing"
+    STATEMENT_MAY_LACK = (
+        "these rows do not touch it, and no balance shows that {account} is complete"
+    )
     STATEMENT_BELONGS_WITH = "the statement of {account} may have it: import it in the same run"
     OLDER_CHEQUES = "it would hold without {cheques}, which the bank may have yet to cash"
     YET_TO_POST = (

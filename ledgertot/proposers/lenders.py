@@ -12,7 +12,9 @@ from ledgertot.model.metadata import is_confirmed
 from ledgertot.payees.bank_noise import ADVANCES
 from ledgertot.payees.names import (
     SHORTEST_PARTIAL_NAME,
+    alike_names,
     kept_text,
+    name_of,
     names_lender,
     same_merchant,
     says_lending,
@@ -207,12 +209,16 @@ class Lenders:
 
 
 def _is_known_as_another(row: Row, ranking: Ranking, payout: Entry) -> bool:
-    """Whether it is a known shop's, which only has the lender's town in its text."""
-    best = next(iter(ranking.suggestions), None)
-    if not (best and best.like and best.probability > 1 / 2) or same_merchant(row, payout):
-        return False
-    known = best.like[-1]
-    return same_merchant(row, known, loosely=True) and not names_lender(known.name, payout.name)
+    """Whether its text begins with a known shop's name, and only goes on with the lender's town."""
+    likely = (
+        each.like[-1] for each in ranking.suggestions[:1] if each.probability > 1 / 2 and each.like
+    )
+    lender = search_text(f"{payout.text} {kept_text(payout)}").split()
+    return not says_lending(row.description) and any(
+        alike_names(known.name, name_of(row))
+        and set(search_text(known.name).split()).isdisjoint(lender)
+        for known in likely
+    )
 
 
 def _like_amounts(row: Row, ranking: Ranking) -> list[Entry]:

@@ -698,7 +698,7 @@ def test_one_balance_confirms_no_guess_beside_a_part_that_it_leaves_in_doubt(des
     desk.ledger(text)
     rows = desk.statement("2026-01-14,ACH DEBIT 77,-1083.10\n2026-01-22,FUNDLINE FUNDING,4850.00")
     result = desk.classify(rows, balances=[f"2026-02-01 {LOAN} -12166.40 USD"])
-    assert reviews(result) == [False, True]
+    assert reviews(result) == [True, True]
     assert [parts(each)[LOAN] for each in result.decisions] == ["980.64", "-4950.00"]
 
 
@@ -834,3 +834,15 @@ def test_a_payoff_that_an_earlier_import_could_not_place_is_found_by_a_balance_o
     desk.path.write_text(f"{desk.text}2026-01-10 balance {LOAN} 0.00 USD\n")
     desk.write(desk.statement("2026-01-04,CORNER CAFE,-4.50"))
     assert LOAN not in desk.totals() and desk.errors == []
+
+
+@pytest.mark.parametrize("row", ["2026-03-18,CORNER CAFE,-4.50", "2026-03-18,PMT 88213,{paid}"])
+def test_estimates_take_up_no_extra_repayment(desk, row):
+    text, owed = loan()
+    desk.ledger(text)
+    desk.write(desk.statement(after_a_rate_review(owed)[1]))
+    before, balance = desk.booked(), desk.totals()[LOAN] + Decimal("22.45")
+    desk.path.write_text(f"{desk.text}2026-03-20 balance {LOAN} {balance} USD\n")
+    session = desk.session(desk.statement(row.format(paid="-22.45")))
+    session.write(session.run(), allow_unexplained=True)
+    assert all(each in desk.booked() for each in before)

@@ -46,12 +46,14 @@ def fitted_splits(
             fitted[split] = now.fitted(ranges[split], share, period.account, period.date)
             changes += (old._replace(number=-old.number) for old in now.balance_changes())
             changes += fitted[split].balance_changes()
+        # Beside one part that is in doubt, the balance confirms no other guess. And a split that
+        # was spared its share may have been off too.
+        settled = [split for split in ranges if split in fitted]
+        is_in_doubt = period in derived or any(fitted[split].estimated for split in settled)
         is_one_sided = any(shares) and not all(shares)
-        is_in_doubt = any(fitted[split].estimated for split in ranges if split in fitted)
-        if is_in_doubt or is_one_sided or period in derived:
-            # Beside one part that is in doubt, the balance confirms no other guess.
-            guessed = (split for split in ranges if split.estimated and split in fitted)
-            fitted |= {split: replace(fitted[split], estimated=True) for split in guessed}
+        for split in settled:
+            if is_one_sided or (is_in_doubt and split.estimated):
+                fitted[split] = replace(fitted[split], estimated=True)
     return fitted
 
 
