@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise, takewhile
 from statistics import median
@@ -24,7 +24,7 @@ _LATE = 1.5
 # Holidays move an instalment by days, and not by a third of its period.
 _EARLY = 2 / 3
 # A printed amount is clearly the interest if it misses the estimate by less than this share, both
-# of that estimate and of the distance to the other amount.
+# of that estimate and of the distance to the other amount. So near is a payment to an instalment.
 _NEAR = Decimal("0.25")
 _WITH_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,']\d{3})*[.,]\d\d(?![.,]?\d)")
 
@@ -53,6 +53,7 @@ class Amortisation:
     def __init__(self, index: LedgerIndex) -> None:
         self._index = index
         self._repayments: defaultdict[str, dict[RowKey, _Repayment]] = defaultdict(dict)
+        self._followed: set[RowKey] = set()
 
     def assume(self, row: Row, postings: Sequence[NewPosting]) -> None:
         """Count a row's likeliest booking, unless a search has chosen one."""
@@ -63,15 +64,28 @@ class Amortisation:
     def follow(self, chosen: Iterable[Candidate]) -> bool:
         """Count what a search has chosen instead. True if that changes a later row's interest."""
         booked = [(row, each) for each in chosen for row in each.rows]
-        is_changed = False
-        for loan in filter(self._index.is_loan, self._repayments):
-            own = self._repayments[loan]
-            last = max((each.date, key) for key, each in own.items())
-            for row, each in booked:
-                new, is_earlier = _as_chosen(row, each, loan), (row.date, row.key) < last
-                if is_earlier and (new.principal or row.key in own) and new != own.get(row.key):
-                    own[row.key], is_changed = new, True
-        return is_changed
+        loans = filter(self._index.is_loan, self._repayments)
+        changes = {loan: dict(self._changes(loan, booked)) for loan in loans}
+        if not any(changes.values()):
+            return False
+        for loan, changed in changes.items():
+            self._followed |= changed.keys()
+            # What was only assumed is worked out again, on the new debt.
+            kept = (each for each in self._repayments[loan].items() if each[0] in self._followed)
+            self._repayments[loan] = dict(kept) | changed
+        return True
+
+    def _changes(
+        self, loan: str, booked: Iterable[tuple[Row, Candidate]]
+    ) -> Iterator[tuple[RowKey, _Repayment]]:
+        """The rows before the loan's last that take something else off it than was counted."""
+        own = self._repayments[loan]
+        last = max(((each.date, key) for key, each in own.items()), default=None)
+        for row, chosen in booked:
+            if last and (row.date, row.key) < last:
+                new = _as_chosen(row, chosen, loan)
+                if (new.principal or row.key in own) and new != own.get(row.key):
+                    yield row.key, new
 
     def _before(self, loan: str, row: Row) -> list[_Repayment]:
         own = self._repayments.get(loan, {}).items()
@@ -95,12 +109,10 @@ class Amortisation:
         """
         currency = currency_of(row)
         earlier = self._before(loan, row)
-        repaid = [
-            each[:2] for each in earlier if not each.is_extra and each.date > examples[0].date
-        ]
-        extra = [each[:2] for each in earlier if each.is_extra]
+        counted = [each for each in earlier if each.is_extra or each.date > examples[0].date]
+        repaid = [(each.date, each.principal) for each in counted if not each.is_extra]
         owed = -self._index.balance(loan, currency, row.date)
-        owed -= sum(part for _, part in (*repaid, *extra))
+        owed -= sum(each.principal for each in counted)
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
         # An instalment on the day of the opening balance has no debt before it to show a rate.
         debts = list(takewhile(lambda debt: debt > 0, debts))
@@ -142,11 +154,7 @@ class Amortisation:
         since = (
             each
             for each in self._index.postings(loan, known.date, day)
-            if each.is_split
-            or (
-                is_open_guess(each.entry)
-                and abs(abs(each.posting.number) / known.total - 1) < _NEAR
-            )
+            if each.is_split or (is_open_guess(each.entry) and _is_near(each.posting.number, known))
         )
         payments = [*((each.entry.date, each.posting.number) for each in since), *repaid]
         # One that bounced has paid none.
@@ -158,7 +166,8 @@ class Amortisation:
         """The sum of each day's debt. What was repaid on top bore interest until its day."""
         booked = self._index.postings(loan, since, until)
         extra = [(b.entry.date, b.posting.number) for b in booked]
-        extra += (each[:2] for each in self._repayments.get(loan, {}).values() if each.is_extra)
+        own = self._repayments.get(loan, {}).values()
+        extra += ((each.date, each.principal) for each in own if each.is_extra)
         before = (part * (day - since).days for day, part in extra if since < day < until)
         return sum(before, owed * (until - since).days)
 
@@ -177,6 +186,10 @@ def _as_chosen(row: Row, chosen: Candidate, loan: str) -> _Repayment:
     if chosen.action is Action.TRANSFER and chosen.label(row).accounts == (loan,):
         return _Repayment(row.date, -row.amount, is_extra=True, is_guess=not is_sure)
     return _repayment(row, chosen.postings, loan, is_sure=is_sure)
+
+
+def _is_near(number: Decimal, instalment: Paid) -> bool:
+    return abs(abs(number) - instalment.total) < instalment.total * _NEAR
 
 
 def _due_day(earlier: Sequence[dt.date], paid: dt.date) -> dt.date:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.context import CanEdit, ImportContext
 from ledgertot.candidates.events import events
 from ledgertot.candidates.known import KnownRows
@@ -262,9 +261,8 @@ class Explanations:
             and (_is_open(booked, detail) or (detail.wallet and detail.is_sure))
         ]
         rankings = rank({row.key: row.explained for _, row in editable}) if editable else {}
-        bookings = NewBookings(context, Amortisation(context.index))
         return [
-            self._revision(bookings, booked, row, rankings[row.key], wording, threshold)
+            self._revision(NewBookings(context), booked, row, rankings[row.key], wording, threshold)
             for booked, row in editable
         ]
 

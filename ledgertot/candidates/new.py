@@ -33,7 +33,7 @@ _BESIDE_INSTALMENT = 0.8
 class NewBookings:
     """Makes the candidates that give a row a transaction of its own."""
 
-    def __init__(self, context: ImportContext, loans: Amortisation) -> None:
+    def __init__(self, context: ImportContext, loans: Amortisation | None = None) -> None:
         self._context = context
         self._index = context.index
         self._splitter = Splitter(context.index, loans)

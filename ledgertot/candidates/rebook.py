@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import islice, takewhile
+from itertools import islice
 
-from ledgertot.candidates.amortisation import Amortisation
 from ledgertot.candidates.entry_errors import is_as_imported
 from ledgertot.candidates.loan_rows import LoanRows, OpenRow, is_odd
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
-from ledgertot.candidates.refits import Refit, estimates_in, paid_by, refits
+from ledgertot.candidates.refits import Refit, estimates_in, last_imports_in, refits
 from ledgertot.candidates.source import ACCOUNTS_ON_DEMAND, ALTERNATIVES, LEAD
 from ledgertot.candidates.splits import Splitter
 from ledgertot.candidates.suspects import Suspect
@@ -26,7 +25,7 @@ from ledgertot.model import (
     is_under,
 )
 from ledgertot.model.candidate import BalanceChange, EntryCandidate, EntrySide
-from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled, stored_id
+from ledgertot.model.metadata import is_open_guess, is_placeholder, is_unsettled
 from ledgertot.oracles.balances import BalanceOracle
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.oracles.base import AccountPeriod
@@ -74,7 +73,7 @@ class Rebookings:
         self._fallbacks = fallbacks
         self._make_ranker = make_ranker
         self._threshold = threshold
-        self.splitter = Splitter(balances.index, Amortisation(balances.index))
+        self.splitter = Splitter(balances.index)
         self._near_misses = NearMisses(balances.index, fallbacks.placeholder)
         self._under = cache(balances.index.accounts_to_try)
         self._holds_money = cache(self._snapshot.holds_money)
@@ -126,25 +125,17 @@ class Rebookings:
                 if side.can_be_split and all(edit.posting in side.postings for edit in each.edits):
                     interest = each.interest.number - each.more
                     why = f"interest of {interest:,f}, going by the balance of {period.account}"
-                    refitted = EntryCandidate.of(
-                        side, odds ** (1 / len(found)), 1.0, why, each.edits
-                    )
+                    # The instalments are one mistake, and share its cost.
+                    weight = odds ** (1 / len(found))
+                    refitted = EntryCandidate.of(side, weight, 1.0, why, each.edits)
                     yield replace(refitted, needs_review=True)
 
     def _find_refits(self, period: AccountPeriod) -> tuple[float, list[Refit]]:
-        """Of the flagged estimates, else of the imported instalments of a new size, or the last.
-
-        They are one mistake, whose odds come first.
-        """
-        booked = self._index.postings(period.account, before=period.date)
-        splits = [each for each in booked if each.is_split and each.posting.number > 0]
-        last_size = takewhile(lambda each: paid_by(each) == paid_by(splits[-1]), reversed(splits))
-        new = [each for each in last_size if each.entry.date >= period.since][::-1]
-        is_new = len(new) < len(splits) and paid_by(splits[-len(new) - 1]) != paid_by(splits[-1])
-        imported = new if is_new else new[-1:]
-        ways = [(_FLAGGED_ODDS, estimates_in(self._index, period))]
-        if all(any(map(stored_id, each.entry.postings)) for each in imported):
-            ways.append((_MISFILED_ODDS, imported))
+        """Of the flagged estimates, or else of the last imports, with the odds of that mistake."""
+        ways = (
+            (_FLAGGED_ODDS, estimates_in(self._index, period)),
+            (_MISFILED_ODDS, last_imports_in(self._index, period)),
+        )
         for odds, instalments in ways if self._may_be_interest(period) else ():
             if found := refits(self._index, instalments, period.period_gap):
                 return odds, found

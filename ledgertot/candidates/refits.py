@@ -1,7 +1,9 @@
 """Other interest for an instalment that is booked already, where its loan's balance asks for it."""
 
+import datetime as dt
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple
 
 from ledgertot.candidates.amortisation import unit
@@ -10,7 +12,7 @@ from ledgertot.candidates.splits import INTEREST_RANGE, USUAL_INTEREST_RANGE
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, TxnPosting
 from ledgertot.model.candidate import Action, Candidate, EntryEdit
 from ledgertot.model.changes import NewPosting, ReplacePosting
-from ledgertot.model.metadata import is_confirmed, is_open_guess
+from ledgertot.model.metadata import is_confirmed, is_open_guess, stored_id
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
 
@@ -39,10 +41,28 @@ class Refit(NamedTuple):
 
 def estimates_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
     """A debt's instalments of the period that an import has flagged, and the user has left."""
-    is_debt = index.snapshot.kind(period.account) is Kind.LIABILITY
-    booked = index.postings(period.account, period.since, period.date) if is_debt else ()
-    own = (each for each in booked if each.posting.currency == period.currency)
-    return [b for b in own if b.is_split and b.posting.number > 0 and is_open_guess(b.entry)]
+    own = (
+        b for b in _instalments(index, period.account, period.date) if b.entry.date >= period.since
+    )
+    return [b for b in own if b.posting.currency == period.currency and is_open_guess(b.entry)]
+
+
+def last_imports_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
+    """The period's instalments since their size changed, or else its last. None may be typed."""
+    runs = [
+        list(run) for _, run in groupby(_instalments(index, period.account, period.date), _paid)
+    ]
+    last = [each for run in runs[-1:] for each in run]
+    is_new = len(runs) > 1 and last[0].entry.date >= period.since
+    own = [each for each in (last if is_new else last[-1:]) if each.entry.date >= period.since]
+    return own if all(any(map(stored_id, each.entry.postings)) for each in own) else []
+
+
+def _instalments(index: LedgerIndex, debt: str, before: dt.date) -> list[TxnPosting]:
+    booked = (
+        index.postings(debt, before=before) if index.snapshot.kind(debt) is Kind.LIABILITY else ()
+    )
+    return [each for each in booked if each.is_split and each.posting.number > 0]
 
 
 def refits(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> list[Refit]:
@@ -71,15 +91,15 @@ def refits(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) 
 def _by_new_rate(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> Decimal:
     """How much of a gap in that direction a rate explains which no confirmed instalment has had."""
     first = instalments[0]
-    earlier = index.postings(first.posting.account, before=first.entry.date)
-    known = [b for b in earlier if b.is_split and b.posting.number > 0 and is_confirmed(b.entry)]
+    earlier = _instalments(index, first.posting.account, first.entry.date)
+    known = [each for each in earlier if is_confirmed(each.entry)]
     if not known:
         return abs(gap)
-    less = sum((paid_by(known[-1]) - paid_by(each) for each in instalments), Decimal())
+    less = sum((_paid(known[-1]) - _paid(each) for each in instalments), Decimal())
     return abs(less) * _INTEREST_FOR_PAYMENT if less * gap > 0 else Decimal()
 
 
-def paid_by(instalment: TxnPosting) -> Decimal:
+def _paid(instalment: TxnPosting) -> Decimal:
     return -min(posting.number for posting in instalment.entry.postings)
 
 

@@ -78,9 +78,10 @@ class _LoanAccounts(NamedTuple):
 class Splitter:
     """Works out splits. Give it rows oldest first: each instalment lowers the next one's debt."""
 
-    def __init__(self, index: LedgerIndex, loans: Amortisation) -> None:
+    def __init__(self, index: LedgerIndex, loans: Amortisation | None = None) -> None:
+        """`loans` may know already what a search has chosen for some rows."""
         self._index = index
-        self._loans = loans
+        self._loans = loans or Amortisation(index)
         self._named = cache(self._find_named)
         self._first_in: dict[tuple[str, dt.date, Decimal], str] = {}
         self._latest: dict[tuple[frozenset[str], Decimal], SplitEstimate] = {}

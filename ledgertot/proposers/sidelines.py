@@ -45,6 +45,7 @@ class Sidelines:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._notes = cache(self._find_notes)
+        self._purposes = cache(self._find_purposes)
 
     def propose(self, rows: Sequence[Row], so_far: Sequence[Ranking]) -> list[Ranking]:
         return [self._checked(*pair) for pair in zip(rows, so_far, strict=True)]
@@ -69,14 +70,19 @@ class Sidelines:
         usual = _stems(" ".join(best.accounts)).union(*map(self._notes, best.accounts))
         if usual & _stems(" ".join(said)):
             return ""
+        others = (
+            self._purposes(self._snapshot.kind(best.accounts[0])) - usual - _stems(name_of(row))
+        )
+        note = [word for word in said if word.removesuffix("s") in others]
+        return next(iter(new_words(note, best.like)), "")
+
+    def _find_purposes(self, kind: Kind | None) -> set[str]:
+        """The accounts' names, and the notes of one kind: a tenant's "rent" is not the user's."""
         snapshot = self._snapshot
         names = [name for name in snapshot.accounts if not snapshot.holds_money(name)]
-        # A tenant's "rent" has nothing to do with the rent that the user pays.
-        alike = (name for name in names if snapshot.kind(name) is snapshot.kind(best.accounts[0]))
-        purposes = _stems(" ".join(name.rpartition(":")[2] for name in names))
-        others = purposes.union(*map(self._notes, alike)) - usual - _stems(name_of(row))
-        note = [word for word in said if word.removesuffix("s") in others - PAYMENT_WORDS]
-        return next(iter(new_words(note, best.like)), "")
+        notes = (self._notes(name) for name in names if snapshot.kind(name) is kind)
+        leaves = _stems(" ".join(name.rpartition(":")[2] for name in names))
+        return leaves.union(*notes) - PAYMENT_WORDS
 
     def _find_notes(self, account: str) -> set[str]:
         """The one-word narrations that an account has had more than once."""

@@ -846,3 +846,21 @@ def test_estimates_take_up_no_extra_repayment(desk, row):
     session = desk.session(desk.statement(row.format(paid="-22.45")))
     session.write(session.run(), allow_unexplained=True)
     assert all(each in desk.booked() for each in before)
+
+
+def test_every_later_instalment_follows_an_answer_to_the_cent(desk):
+    text, owed = loan()
+    desk.ledger(text)
+    rows = AROUND_AN_EXTRA.replace("247.93", "3000.00") + "    2026-03-05,LENDER PAYMENT,-500.00"
+    result = desk.session(desk.statement(rows)).run({1: Pin(Label(Action.NEW, ("Expenses:Food",)))})
+    assert parts(result.decisions[-1])[INTEREST] == interest_on(after_january(after_january(owed)))
+
+
+def test_repair_gives_a_new_rate_to_all_the_instalments_of_its_size(desk):
+    text, owed = loan()
+    _, rows, balance = after_a_rate_review(owed)
+    desk.ledger(text)
+    desk.write(desk.statement(rows))
+    after = repaired(desk.text.replace(' ! "', ' * "') + balance)[1]
+    desk.path.write_text(after)
+    assert desk.errors == [] and after.count(' ! "') == 3

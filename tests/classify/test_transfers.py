@@ -716,13 +716,13 @@ def test_a_cards_payment_is_not_named_after_another_card(desk, payments_before, 
     assert (decision.payee or decision.narration) == wanted
 
 
+def typed_monthly(day, words, amount, account):
+    lines = f"{words}\n  {CHECKING} {amount} USD\n  {account}\n"
+    return "".join(f"2025-{month}-{day} * {lines}" for month in ("10", "11", "12"))
+
+
 def test_a_monthly_transfer_keeps_its_typed_words_in_the_banks_own(desk):
-    desk.ledger(
-        "".join(
-            f'2025-{month}-05 * "Banco" "Tarjeta"\n  {CHECKING} -4{month}.54 USD\n  {CARD}\n'
-            for month in ("10", "11", "12")
-        )
-    )
+    desk.ledger(typed_monthly("05", '"Banco" "Tarjeta"', "-412.54", CARD))
     paid = desk.statement("2026-01-06,LIQUIDACION DE LAS TARJETAS 0001122,-758.12")
     result = desk.classify(paid, desk.statement("2026-01-06,ABONO,758.12", CARD))
     assert {(each.payee, each.narration) for each in result.decisions} == {("Banco", "Tarjeta")}
@@ -745,12 +745,7 @@ def test_of_two_equal_payments_to_another_card_the_nearer_is_named(desk):
 
 
 def test_another_sum_to_savings_does_not_take_the_monthly_transfers_words(desk):
-    desk.ledger(
-        "".join(
-            f'2025-{month}-02 * "Emma" "Pocket money"\n  {CHECKING} -20.00 USD\n  {SAVINGS}\n'
-            for month in ("10", "11", "12")
-        )
-    )
+    desk.ledger(typed_monthly("02", '"Emma" "Pocket money"', "-20.00", SAVINGS))
     sent = desk.statement("2026-01-03,ONLINE TRANSFER HOUSE DEPOSIT,-9000.00")
     result = desk.classify(sent, desk.statement("2026-01-03,DEPOSIT,9000.00", SAVINGS))
     assert result.decisions[0].payee != "Emma"

@@ -95,9 +95,8 @@ class PendingStatements:
         if period.origin is not Origin.LEDGER or not is_known or feeders & self._last_rows.keys():
             return None
         for account in sorted(self._unproved(feeders, period, dt.date.max)):
-            if any(
-                stored_id(posting) for _, posting in self._index.postings(account, period.since)
-            ):
+            booked = self._index.postings(account, period.since)
+            if any(stored_id(each.posting) for each in booked):
                 return Cause(Why.STATEMENT_MAY_LACK, account=account)
         return None
 
