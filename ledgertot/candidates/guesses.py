@@ -109,7 +109,8 @@ class Guesses:
         if not found or not all(context.can_edit(edit.entry, edit.posting) for edit in edits):
             return
         entries = (e for e in self._index.snapshot.entries if period.since <= e.date < period.date)
-        sizes = {abs(row.amount) for statement in context.statements for row in statement.rows}
+        rows = (row for statement in context.statements for row in statement.rows)
+        sizes = {abs(row.amount) for row in rows if period.since <= row.date < period.date}
         if abs(gap) not in sizes.union(abs(p.number) for each in entries for p in each.postings):
             *others, last = found
             why = "which meets its balance"

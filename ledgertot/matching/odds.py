@@ -135,11 +135,23 @@ class MatchOdds:
         """Without a `ranking`, nothing is known of the accounts that the row is likely in."""
         if (numbered := self._by_numbers(row, record)) is not None:
             return numbered
+        odds = self._by_terms(row, record, ranking)
+        return max(odds, _ANOTHER) if self._may_be_paid_in_late(row, record) else odds
+
+    def _may_be_paid_in_late(self, row: Row, record: Record) -> bool:
+        """A cheque may be typed when it comes, and taken to the bank weeks later."""
+        if record.from_bank or record.from_other_bank or not is_paid_in(row.description):
+            return False
+        equal = self.overlap.records_of[record.amount, record.currency]
+        is_one_off = len(within(equal, record.date, COVERED_DAYS)) == 1
+        is_due = 0 < (row.date - record.date).days <= COVERED_DAYS
+        return row.amount > 0 and is_one_off and is_due and not self._is_cleared(row, record)
+
+    def _by_terms(self, row: Row, record: Record, ranking: Ranking | None) -> float:
         days = abs(row.date - record.date).days
         reference = self.overlap.same_reference(row, record)
         named = bool(reference) or self._is_named(row, record, ranking)
-        may_be_late = named or (not record.from_bank and is_paid_in(row.description))
-        reach = COVERED_DAYS if may_be_late or record.date in self._cover else SLOWEST_POSTING_DAYS
+        reach = COVERED_DAYS if named or record.date in self._cover else SLOWEST_POSTING_DAYS
         if days > reach and not _may_be_its_cheque(row, record):
             return 0.0
         is_reported = record.from_bank or self._may_be_from_bank(row, record)

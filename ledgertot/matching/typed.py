@@ -22,7 +22,7 @@ from ledgertot.matching.lags import (
 from ledgertot.matching.overlap import NO_CHANCE, Overlap, within
 from ledgertot.matching.records import Record
 from ledgertot.matching.stated_days import bought_on, day_in
-from ledgertot.matching.words import cheque_pattern, is_paid_in
+from ledgertot.matching.words import cheque_pattern
 from ledgertot.model import Row
 from ledgertot.payees.names import merchant_key
 
@@ -65,9 +65,6 @@ class TypedEntries:
         """How the row may be dated if it is the record, and how probably."""
         if record.from_other_bank:
             return [(other_half(row.amount), 1.0)]
-        if row.amount > 0 and is_paid_in(row.description):
-            # It may be typed when the cheque is received, or when it is taken to the bank.
-            return [(EITHER_WAY if record.is_transfer else LATER, 1 / 2), (CASHED, 1 / 2)]
         if record.is_transfer:
             return [(EITHER_WAY, 1.0)]
         if cheque_pattern(row.description):

@@ -22,8 +22,6 @@ from ledgertot.proposers.history.texts import account_words
 _RETURNED = 0.7
 # A landlord keeps a part for repairs. Less than this share is as likely some other refund.
 _LEAST_SHARE = Decimal("0.25")
-# Under a parent such as Assets:Deposits, an account with more entries than this is a bank's.
-_MOST_ENTRIES = 3
 
 
 class Debtors:
@@ -64,11 +62,18 @@ class Debtors:
         """The payments into an account for deposits, of which nothing has come back."""
         snapshot, found = self._snapshot, []
         for name in (n for n in snapshot.accounts if snapshot.kind(n) is Kind.ASSET):
-            booked = snapshot.index.postings(name)
-            own = name if len(booked) <= _MOST_ENTRIES else name.rpartition(":")[2]
-            if DEPOSITS.intersection(account_words(own).split()):
-                found += _unreturned(booked)
+            if DEPOSITS.intersection(account_words(name.rpartition(":")[2]).split()):
+                found += _unreturned(snapshot.index.postings(name))
+            elif DEPOSITS.intersection(account_words(name).split()):
+                # Under such a parent it may be a bank's, but a landlord is paid rent too.
+                paid = _unreturned(snapshot.index.postings(name))
+                found += (each for each in paid if each.entry.name in self._suppliers)
         return [each for each in found if is_confirmed(each.entry) and not each.posting.at_cost]
+
+    @cached_property
+    def _suppliers(self) -> set[str]:
+        kind, entries = self._snapshot.kind, self._snapshot.entries
+        return {e.name for e in entries if any(kind(p.account) is Kind.EXPENSE for p in e.postings)}
 
     def _may_return(self, row: Row, paid: TxnPosting) -> bool:
         entry, deposit = paid

@@ -686,3 +686,10 @@ def test_a_cheque_that_was_typed_when_it_came_may_be_deposited_weeks_later(desk)
     rows = f"2026-01-09,CORNER CAFE,-4.50\n2026-01-21,{text},200.00"
     deposit = desk.classify(desk.statement(rows)).decisions[1]
     assert 'booked on 2026-01-03 as "Mike"' in deposit.reason
+
+
+@pytest.mark.parametrize("typed_on", ["2026-01-10", "2026-01-11"])
+def test_a_round_deposit_that_is_typed_on_its_day_or_the_next_is_matched(desk, typed_on):
+    desk.ledger(entry(typed_on, "Grandma", "150.00", "Income:Freelance"))
+    rows = "2026-01-04,CORNER CAFE,-4.50\n2026-01-10,MOBILE DEPOSIT,150.00\n2026-01-28,SHELL,-9.00"
+    assert actions(desk.classify(desk.statement(rows)))[1] == "duplicate"

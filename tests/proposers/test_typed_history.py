@@ -733,6 +733,8 @@ def test_a_lenders_repayment_is_no_gift_for_having_the_amount_of_one():
 
 def test_a_deposit_comes_back_to_an_account_that_only_its_parent_calls_so(tmp_path):
     desk, held = Desk(tmp_path), "Assets:Deposits:Rental"
-    desk.ledger(f"2025-01-01 open {held}\n{entry('2025-01-01', 'Oak Property', '-1200.00', held)}")
-    (back,) = desk.classify(desk.statement("2026-01-18,OAK PROPERTY REFUND,1025.00")).decisions
+    desk.ledger(
+        f"2025-01-01 open {held}\n{entry('2025-01-01', 'OAK PROPERTY RENT', '-1200.00', held)}"
+    )
+    (back,) = desk.classify(desk.statement("2026-01-18,OAK PROPERTY RENT REFUND,1025.00")).decisions
     assert back.review and back.label.accounts == (held,)
