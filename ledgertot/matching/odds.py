@@ -136,7 +136,20 @@ class MatchOdds:
         if (numbered := self._by_numbers(row, record)) is not None:
             return numbered
         odds = self._by_terms(row, record, ranking)
-        return max(odds, _ANOTHER) if self._may_be_paid_in_late(row, record) else odds
+        is_doubt = self._may_be_paid_in_late(row, record) or self._may_be_redated(row, record)
+        return max(odds, _ANOTHER) if is_doubt else odds
+
+    def _may_be_redated(self, row: Row, record: Record) -> bool:
+        """Whatever the rows around say, a shop whose bills all differ seldom repeats one."""
+        is_near = 0 < abs(row.date - record.date).days <= POSTING_DAYS
+        if not (is_near and record.from_bank and record.booked):
+            return False
+        return (
+            self.overlap.same_reference(row, record) is None
+            and record.date > self._counted_until
+            and same_name(row.description, record.text)
+            and self._habits.has_no_prices(record.booked.entry)
+        )
 
     def _may_be_paid_in_late(self, row: Row, record: Record) -> bool:
         """A cheque may be typed when it comes, and taken to the bank weeks later."""

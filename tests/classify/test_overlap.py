@@ -298,3 +298,15 @@ def test_a_straggler_may_be_the_entry_that_has_its_day_of_posting(desk):
     february = "\n".join(f"{day},GREEN GROCER,-{day.day}.4{day.month}" for day in days)
     result = desk.classify(desk.statement(f"2026-01-16,SHELL OIL,-25.93\n{february}"))
     assert "duplicate" in result.decisions[0].reason or actions(result)[0] == "duplicate"
+
+
+def test_a_lone_basket_that_comes_again_under_its_day_of_purchase_is_a_question(desk):
+    days = (f"2026-02-{day:02}" for day in range(1, 28, 2))
+    desk.write(desk.statement("\n".join(f"{day},HILL MARKET,-{day[-2:]}.63" for day in days)))
+    posted = [f"2026-03-{day},SHOP {name},-{day}.17" for day, name in enumerate("ABCDEF", 23)]
+    desk.write(desk.statement("\n".join([*posted, "2026-03-30,HILL MARKET,-29.72"])))
+    bought = [f"2026-03-{day},STORE {name},-{day}.41" for day, name in enumerate("GHIJKL", 23)]
+    later = [f"2026-04-{day:02},STORE {day},-{day}.03" for day in range(1, 11)]
+    rows = "\n".join([*bought, "2026-03-28,HILL MARKET,-29.72", *later])
+    basket = desk.classify(desk.statement(rows)).decisions[6]
+    assert "booked on 2026-03-30" in basket.reason
