@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 
@@ -90,11 +91,9 @@ class RowSource:
     def _propose_new(self) -> None:
         self._bookings = NewBookings(self._context, self._loans)
         self._new = {row.key: self._ranked(row) for row in self._undecided}
-
-    def _duplicates(self, pins: Pins) -> Duplicates:
         firsts = filter(None, map(self._first, self._undecided))
         splits = [each for each in firsts if len(each.postings) > 1 and each.weight > 1 / 2]
-        return Duplicates(self._context, self._known, self._rankings, splits, pins)
+        self._duplicates = partial(Duplicates, self._context, self._known, self._rankings, splits)
 
     def candidates(self, pins: Pins) -> list[Candidate]:
         kept = []

@@ -114,9 +114,8 @@ class Guesses:
         if abs(gap) not in sizes.union(abs(p.number) for each in entries for p in each.postings):
             *others, last = found
             why = "which meets its balance"
-            why += f" with a like change to {plural(len(others), 'earlier instalment')}" * bool(
-                others
-            )
+            if others:
+                why += f" with a like change to {plural(len(others), 'earlier instalment')}"
             revised = revised_parts(last.principal, edits, _MOST_ODDS, last.more, why)
             yield replace(revised, claims=tuple(each.principal.key for each in found))
 

@@ -41,28 +41,24 @@ class Refit(NamedTuple):
 
 def estimates_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
     """A debt's instalments of the period that an import has flagged, and the user has left."""
-    own = (
-        b for b in _instalments(index, period.account, period.date) if b.entry.date >= period.since
-    )
+    own = _instalments(index, period.account, period.since, period.date)
     return [b for b in own if b.posting.currency == period.currency and is_open_guess(b.entry)]
 
 
 def last_imports_in(index: LedgerIndex, period: AccountPeriod) -> list[TxnPosting]:
     """The period's instalments since their size changed, or else its last. None may be typed."""
-    runs = [
-        list(run) for _, run in groupby(_instalments(index, period.account, period.date), _paid)
-    ]
-    last = [each for run in runs[-1:] for each in run]
+    every = _instalments(index, period.account, dt.date.min, period.date)
+    runs = [list(run) for _, run in groupby(every, _paid)]
+    last = runs[-1] if runs else []
     is_new = len(runs) > 1 and last[0].entry.date >= period.since
-    own = [each for each in (last if is_new else last[-1:]) if each.entry.date >= period.since]
+    own = last if is_new else [each for each in last[-1:] if each.entry.date >= period.since]
     return own if all(any(map(stored_id, each.entry.postings)) for each in own) else []
 
 
-def _instalments(index: LedgerIndex, debt: str, before: dt.date) -> list[TxnPosting]:
-    booked = (
-        index.postings(debt, before=before) if index.snapshot.kind(debt) is Kind.LIABILITY else ()
-    )
-    return [each for each in booked if each.is_split and each.posting.number > 0]
+def _instalments(index: LedgerIndex, debt: str, since: dt.date, until: dt.date) -> list[TxnPosting]:
+    if index.snapshot.kind(debt) is not Kind.LIABILITY:
+        return []
+    return [b for b in index.postings(debt, since, until) if b.is_split and b.posting.number > 0]
 
 
 def refits(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> list[Refit]:
@@ -91,7 +87,7 @@ def refits(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) 
 def _by_new_rate(index: LedgerIndex, instalments: Sequence[TxnPosting], gap: Decimal) -> Decimal:
     """How much of a gap in that direction a rate explains which no confirmed instalment has had."""
     first = instalments[0]
-    earlier = _instalments(index, first.posting.account, first.entry.date)
+    earlier = _instalments(index, first.posting.account, dt.date.min, first.entry.date)
     known = [each for each in earlier if is_confirmed(each.entry)]
     if not known:
         return abs(gap)

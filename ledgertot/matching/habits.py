@@ -77,8 +77,15 @@ class AccountHabits:
 
     def has_no_prices(self, entry: Entry) -> bool:
         """Whether its payee's amounts hardly ever come again, as with a grocer's baskets."""
-        amounts = self._amounts_of[entry.name]
-        return len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
+        return entry.name in self._without_prices
+
+    @cached_property
+    def _without_prices(self) -> set[str]:
+        return {
+            payee
+            for payee, amounts in self._amounts_of.items()
+            if len(set(amounts)) >= max(_FEWEST_BASKETS, _UNLIKE_SHARE * len(amounts))
+        }
 
     def is_monthly(self, payee: str, amount: Decimal) -> bool:
         """Whether the payee has had the amount again and again, and never twice in three weeks."""

@@ -136,8 +136,10 @@ class MatchOdds:
         if (numbered := self._by_numbers(row, record)) is not None:
             return numbered
         odds = self._by_terms(row, record, ranking)
-        is_doubt = self._may_be_paid_in_late(row, record) or self._may_be_redated(row, record)
-        return max(odds, _ANOTHER) if is_doubt else odds
+        is_doubt = odds < _ANOTHER and (
+            self._may_be_paid_in_late(row, record) or self._may_be_redated(row, record)
+        )
+        return _ANOTHER if is_doubt else odds
 
     def _may_be_redated(self, row: Row, record: Record) -> bool:
         """Whatever the rows around say, a shop whose bills all differ seldom repeats one."""

@@ -226,9 +226,9 @@ class BalanceOracle(ABC):
             for period, (low, high) in shifts.items():
                 if low != high and period in self.judged:
                     free[period].append(candidate)
-        changes = (change for each in chosen for change in self._supposed_changes(each))
         if not free:
             return {}
+        changes = (change for each in chosen for change in self._supposed_changes(each))
         parts = (c for c in chosen if not c.amount_ranges and c.has_derived_parts)
         derived = {period for each in parts for period in self.shifts_of(each)}
         return fitted_splits(self.index, self.periods, free, changes, derived)

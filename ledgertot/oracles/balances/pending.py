@@ -45,6 +45,7 @@ class PendingStatements:
         self._listed = listed
         self._is_behind = cache(self._find_behind)
         self._feeders = cache(self._find_feeders)
+        self._own_days = cache(self._find_own_days)
 
     def own(self, period: AssertionPeriod) -> Cause | None:
         """Why the assertion's own account is not ready for it."""
@@ -64,7 +65,7 @@ class PendingStatements:
         days = sorted({entry.date for entry, posting in booked if stored_id(posting)})
         if len(days) < _OWN_ENTRIES or not period.failed_before:
             return None
-        pause = median((later - earlier).days for earlier, later in pairwise(days))
+        pause = median(_pauses(days))
         is_behind = (period.date - days[-1]).days > pause
         return Cause(Why.STATEMENT_AWAITED, account=period.account) if is_behind else None
 
@@ -76,10 +77,9 @@ class PendingStatements:
         accounts = self._awaited_feeders(period) or {period.account}
         for account in sorted(accounts & self._first_rows.keys()) if period.failed_before else ():
             dates = self._own_days(account, self._last_rows[account])
-            pauses = [(later - earlier).days for earlier, later in pairwise(dates)]
-            for last, until in self._unlisted(account, period) if pauses else ():
-                days = (min(until, period.date) - max(last, period.since)).days
-                is_long = days > max(NEAR_DAYS, 2 * _usual_pause(dates), *pauses)
+            longest = max(NEAR_DAYS, 2 * _usual_pause(dates), *_pauses(dates))
+            for last, until in self._unlisted(account, period) if len(dates) > 1 else ():
+                is_long = (min(until, period.date) - max(last, period.since)).days > longest
                 # A balance that is given for a run may be today's, but is meant to fit its rows.
                 is_todays = account == period.account and until == period.date
                 is_open = period.origin is not Origin.FLAG or is_todays
@@ -160,7 +160,7 @@ class PendingStatements:
         imports = (b.entry.date for b in self._recent(account, before) if stored_id(b.posting))
         return max([steady_from(dates[::-1]), *imports]) if dates else None
 
-    def _own_days(self, account: str, before: dt.date) -> list[dt.date]:
+    def _find_own_days(self, account: str, before: dt.date) -> list[dt.date]:
         return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
 
     def start_after_hole(self, account: str) -> dt.date | None:
@@ -257,7 +257,11 @@ class PendingStatements:
         return bool(stored_id(booked.posting)) or kinds <= {Kind.INCOME, Kind.EXPENSE}
 
 
+def _pauses(dates: Sequence[dt.date]) -> list[int]:
+    return [(later - earlier).days for earlier, later in pairwise(dates)]
+
+
 def _usual_pause(dates: Sequence[dt.date]) -> int:
     """Nine in ten of an account's pauses are no longer than this."""
-    pauses = sorted((later - earlier).days for earlier, later in pairwise(dates))
+    pauses = sorted(_pauses(dates))
     return pauses[len(pauses) * 9 // 10] if pauses else 0
