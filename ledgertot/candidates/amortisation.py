@@ -102,17 +102,21 @@ class Amortisation:
         """Whether the debt before the row rests on one that may be no repayment at all."""
         return any(each.is_guess for each in self._before(loan, row))
 
+    def owed(self, row: Row, loan: str, known: dt.date) -> Decimal:
+        """The debt before the row. The ledger has the instalments up to the `known` one."""
+        counted = (each for each in self._before(loan, row) if each.is_extra or each.date > known)
+        booked = self._index.balance(loan, currency_of(row), row.date)
+        return -booked - sum(each.principal for each in counted)
+
     def interest(self, row: Row, loan: str, examples: Sequence[Paid]) -> tuple[Decimal, bool]:
         """The next interest, by the month or by the day, whichever fits the past better.
 
         Also whether that is exact. `examples` are newest first.
         """
         currency = currency_of(row)
-        earlier = self._before(loan, row)
-        counted = [each for each in earlier if each.is_extra or each.date > examples[0].date]
-        repaid = [(each.date, each.principal) for each in counted if not each.is_extra]
-        owed = -self._index.balance(loan, currency, row.date)
-        owed -= sum(each.principal for each in counted)
+        later = (each for each in self._before(loan, row) if each.date > examples[0].date)
+        repaid = [(each.date, each.principal) for each in later if not each.is_extra]
+        owed = self.owed(row, loan, examples[0].date)
         debts = [-self._index.balance(loan, currency, example.date) for example in examples]
         # An instalment on the day of the opening balance has no debt before it to show a rate.
         debts = list(takewhile(lambda debt: debt > 0, debts))

@@ -1,7 +1,7 @@
 """The candidates for entries that are in the ledger: keep, re-book, or point out an error."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -72,7 +72,7 @@ class EntrySource:
     def last_resort(self, row: Row) -> Candidate:
         return self._proposed[row.key][0]
 
-    def on_demand(self, failing: Failing, pins: Pins) -> Iterable[Candidate]:
+    def on_demand(self, failing: Failing, settled: Collection[Hashable]) -> Iterable[Candidate]:
         """The failing periods chose the suspects, so their accounts are proposed already."""
         return ()
 

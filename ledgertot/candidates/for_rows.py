@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -143,15 +143,15 @@ class RowSource:
     def last_resort(self, row: Row) -> Candidate:
         return self._unbooked(row, 0.0, "the oracles refuse every other account")
 
-    def on_demand(self, failing: Failing, pins: Pins) -> Iterator[Candidate]:
+    def on_demand(self, failing: Failing, settled: Collection[Hashable]) -> Iterator[Candidate]:
         """Every open account is a candidate, but is only made when a sum asks for it."""
         weighed = self._others.weighed
         asked: defaultdict[str, dict[RowKey, Row]] = defaultdict(dict)
         for period in failing:
-            asked[period.account] |= {r.key: r for r in self._within(period) if r.key not in pins}
+            asked[period.account] |= {r.key: r for r in self._within(period)}
         for parent, rows in sorted(asked.items()):
             names = self._index.accounts_to_try(parent)
-            for key, row in sorted(rows.items()):
+            for key, row in sorted(each for each in rows.items() if each[0] not in settled):
                 made = {candidate.label(row).accounts for candidate in self._new[key]}
                 chances = {
                     name: self._rankings[key].probability(name)
@@ -163,8 +163,8 @@ class RowSource:
                 for name in sorted(chances, key=lambda name: -chances[name])[:ACCOUNTS_ON_DEMAND]:
                     yield weighed(self._bookings.unsuggested(row, name, chances[name]))
                 yield from self._way_out(row, names)
-        guesses = self._guesses.near(failing)
-        yield from map(weighed, self._nearly(failing, guesses, pins))
+        guesses = {k: each for k, each in self._guesses.near(failing).items() if k not in settled}
+        yield from map(weighed, self._nearly(failing, guesses, settled))
         yield from map(weighed, self._guesses.revisions(guesses.values(), failing))
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
@@ -195,7 +195,7 @@ class RowSource:
                 yield self._unbooked(row, min(left, first.weight / 2), "no other account is likely")
 
     def _nearly(
-        self, failing: Failing, guesses: Mapping[RowKey, Guess], pins: Pins
+        self, failing: Failing, guesses: Mapping[RowKey, Guess], settled: Collection[Hashable]
     ) -> Iterator[Candidate]:
         """The rows and the guesses that would close a loan's gap but for a fee or interest."""
         if not failing:
@@ -204,7 +204,7 @@ class RowSource:
             key: OpenRow(row, ranking.probability, (booked.posting,))
             for key, (booked, row, ranking) in guesses.items()
         }
-        for row in (row for row in self._undecided if row.key not in pins):
+        for row in (row for row in self._undecided if row.key not in settled):
             first = self._first(row)
             postings = first.postings if first else ()
             is_sure = bool(first and first.weight >= CONFIDENT)

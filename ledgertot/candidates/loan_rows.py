@@ -6,7 +6,7 @@ ends up the same in whichever run its balance comes.
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
@@ -21,6 +21,7 @@ from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
 from ledgertot.payees.names import (
+    merchant_key,
     name_of,
     says_lending,
     says_only_lending,
@@ -28,6 +29,7 @@ from ledgertot.payees.names import (
 )
 from ledgertot.payees.wording import is_months_apart
 from ledgertot.proposers.lenders import collects_for, is_to_lender
+from ledgertot.proposers.packs.scorer import concept_of
 
 # A payment to someone who has just lent money is a repayment more often than not. So is a row
 # that is taken for a deposit's, and empties it.
@@ -37,6 +39,8 @@ _PAYOFF = 2
 # Most laws cap a consumer loan's yearly rate at this or less. It takes a usual rate to overturn a
 # sure booking.
 _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
+# A loan that costs less than this costs nothing.
+_LOWEST_RATE = Decimal("0.009")
 # Where the principal is fixed, the falling interest changes a payment by less than this share.
 _NEXT_INSTALMENT = Decimal("0.03")
 _MONTH, _YEAR = 31, 365
@@ -143,6 +147,7 @@ class LoanRows(Generic[Key]):
                 return
         # The gap may be what one row has left of the loan, or what all of them have.
         without_any = gap + sum(each.part_in(counted) for each in rows.values())
+        yield from self._from_new_payee(period, loan, rows, without_any)
         # By what is due and by the payout's day, or by none for the payments to all lenders.
         to_lender: defaultdict[tuple[Decimal, dt.date | None], list[Key]] = defaultdict(list)
         for key, each in rows.items():
@@ -168,6 +173,42 @@ class LoanRows(Generic[Key]):
         groups = ((due, tuple(dict.fromkeys(keys))) for (due, _), keys in to_lender.items())
         for due, keys in dict.fromkeys(groups):
             yield from self._together(loan, {key: rows[key].row for key in keys}, due, owed + due)
+
+    def _from_new_payee(
+        self, period: AssertionPeriod, loan: str, rows: Mapping[Key, OpenRow], due: Decimal
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """A loan's first instalments, if only one payee's payments leave it a usual interest.
+
+        Whoever types "Bought the car" does not say under what name the lender will collect.
+        """
+        booked = self._index.postings(loan, before=period.date)
+        debt, is_repaid = (
+            due - period.assertion.amount.number,
+            any(b.posting.number > 0 for b in booked),
+        )
+        if is_repaid or not (booked and 0 < due < debt and is_odd(due)):
+            return
+        since = booked[-1].entry.date
+        payees: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
+        for key, each in rows.items():
+            row = each.row
+            is_from_bank = self._index.snapshot.kind(row.account) is Kind.ASSET
+            if is_from_bank and row.amount < 0 and row.date > since and self._may_be_new(each):
+                if each.chance(loan) > 1 / 2:
+                    return  # The lender is known.
+                payees[merchant_key(row.description)][key] = row
+        fitting = [own for own in payees.values() if _is_at_usual_rate(own.values(), due, debt)]
+        lenders = [own for own in fitting if any(says_lending(r.description) for r in own.values())]
+        if len(found := lenders or fitting) == 1:
+            yield from self._with_interest(loan, found[0], due, debt)
+
+    def _may_be_new(self, each: OpenRow) -> bool:
+        """Whether nothing is known of the row, or only that it is some loan's."""
+        text = each.row.description
+        if concept_of(text, currency_of(each.row), False) and not says_lending(text):
+            return False
+        is_loans = any(self._index.is_loan(posting.account) for posting in each.postings)
+        return self._is_mere_guess(each) or (is_loans and not each.is_sure)
 
     def _has_other_interest(
         self, each: OpenRow, period: AssertionPeriod, loan: str, gap: Decimal
@@ -233,13 +274,20 @@ class LoanRows(Generic[Key]):
         self, loan: str, rows: Mapping[Key, Row], due: Decimal, debt: Decimal
     ) -> Iterator[tuple[Key, float, NearMiss]]:
         """Payments to one lender that repay `due` of a `debt` between them."""
+        if -sum(row.amount for row in rows.values()) == due:
+            for key, row in sorted(rows.items(), key=lambda each: each[1].date):
+                whole = NewPosting(loan, Amount(-row.amount, currency_of(row)))
+                yield key, _TO_LENDER, NearMiss((whole,), 1.0, "a repayment")
+        elif len(rows) > 1:
+            yield from self._with_interest(loan, rows, due, debt)
+
+    def _with_interest(
+        self, loan: str, rows: Mapping[Key, Row], due: Decimal, debt: Decimal
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """Equal payments, each with its interest at one rate."""
         ordered = sorted(rows, key=lambda key: rows[key].date)
         paid = [-rows[key].amount for key in ordered]
-        if sum(paid) == due:
-            for key, number in zip(ordered, paid, strict=True):
-                whole = NewPosting(loan, Amount(number, currency_of(rows[key])))
-                yield key, _TO_LENDER, NearMiss((whole,), 1.0, "a repayment")
-        elif len(paid) > 1 and 0 < due < sum(paid) and len(set(paid)) == 1:
+        if 0 < due < sum(paid) and len(set(paid)) == 1:
             for key, principal in zip(ordered, _principals(paid, due, debt), strict=True):
                 if found := self._costs.of(rows[key], loan, principal, is_likely=True):
                     yield key, _TO_LENDER, found._replace(rows=len(paid))
@@ -273,6 +321,13 @@ class LoanRows(Generic[Key]):
 def is_odd(gap: Decimal) -> bool:
     """Whether it looks worked out, as interest is. A fee or a further loan is a whole sum."""
     return bool(gap % (1 if decimal_places(gap) else _WHOLE_WITHOUT_CENTS))
+
+
+def _is_at_usual_rate(payments: Collection[Row], due: Decimal, debt: Decimal) -> bool:
+    """Whether monthly payments that repay `due` of a debt leave a usual interest."""
+    interest = -sum(row.amount for row in payments) - due
+    years = Decimal(len(payments) * _MONTH) / _YEAR
+    return _LOWEST_RATE <= interest / (debt * years) <= _USUAL_RATE
 
 
 def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:

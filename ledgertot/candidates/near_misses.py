@@ -75,7 +75,7 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or (not is_payout and self._is_free(loan)):
+        if cost > most or self._is_free(loan):
             return None
         share = _WITH_A_COST
         is_chosen = gap % _LOAN_STEP == 0

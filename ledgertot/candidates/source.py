@@ -1,6 +1,6 @@
 """Where the engine gets its candidates from. An import has one source, and a repair another."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from ledgertot.oracles.base import AccountPeriod
 Pins = Mapping[RowKey, Pin]
 """The user's answers so far."""
 Failing = Mapping[AccountPeriod, Decimal]
-"""The periods whose sums the first choices miss. For an assertion's, what it lacks."""
+"""The periods whose sums the choices so far miss. For an assertion's, what it lacks."""
 
 # Under one assertion, more accounts than this are all the same to the search and to the user.
 ACCOUNTS_ON_DEMAND = 3
@@ -43,8 +43,11 @@ class CandidateSource(Protocol):
         """For a row of which the oracles have refused all."""
         ...
 
-    def on_demand(self, failing: Failing, pins: Pins) -> Iterable[Candidate]:
-        """Unlikely ones, which are only worth making because they add to a failing sum."""
+    def on_demand(self, failing: Failing, settled: Collection[Hashable]) -> Iterable[Candidate]:
+        """Unlikely ones, which are only worth making because they add to a failing sum.
+
+        The `settled` rows and postings, by their keys, get none.
+        """
         ...
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:

@@ -58,7 +58,7 @@ class SplitEstimate:
     odd_instalment_of: str = ""
     """The loan, when this is an instalment of another size than the usual one."""
     is_beside_instalment: bool = False
-    """Whether the usual one was paid less than three weeks before."""
+    """Whether the usual one was paid in the last three weeks, or comes from another account."""
 
     def reason(self, suggestion: Suggestion) -> str:
         return f"{suggestion.reason}; {self.note}" if self.note else suggestion.reason
@@ -96,7 +96,10 @@ class Splitter:
         else:
             split = self._estimate(row, suggestion)
         if split and (loan := split.odd_instalment_of):
-            split = replace(split, is_beside_instalment=self._loans.is_just_paid(loan, row))
+            payers = {posting.account for entry in suggestion.like for posting in entry.postings}
+            is_on_top = is_round(row.amount) and row.account not in payers
+            is_beside = is_on_top or self._loans.is_just_paid(loan, row)
+            split = replace(split, is_beside_instalment=is_beside)
         if split and likeliest and not self._is_listed_again(row):
             self._latest[accounts, row.amount] = split
             extra = NewPosting(split.odd_instalment_of, Amount(-row.amount, currency_of(row)))
@@ -182,11 +185,13 @@ class Splitter:
         if total <= 0 or not (accounts := self._loan_accounts(row, examples)):
             return None
         (loan, cost, escrow, others, paid_off), last = accounts, examples[0]
+        is_usual = any(example.total == total for example in examples)
+        if not is_usual and (payoff := self._payoff(row, total, accounts, last)):
+            return payoff
         past = [Paid(each.date, each.total, each.parts[cost]) for each in examples]
         interest, exact = self._loans.interest(row, loan, past)
         parts = {a: part for a, part in last.parts.items() if a not in paid_off}
         both = total - sum(part for a, part in parts.items() if a not in (loan, cost))
-        is_usual = any(example.total == total for example in examples)
         # Nothing tells the parts of an extra repayment apart, since it has no usual interest.
         is_extra = not is_usual and self._loans.is_just_paid(loan, row)
         printed = None if is_extra else printed_interest(row.description, both, interest)
@@ -218,6 +223,20 @@ class Splitter:
         return SplitEstimate(
             _postings(parts, row, last), note, estimated, ranges, "" if is_usual else loan
         )
+
+    def _payoff(
+        self, row: Row, total: Decimal, accounts: _LoanAccounts, last: Example
+    ) -> SplitEstimate | None:
+        """No payment repays more than is owed, so a little more than that is its interest."""
+        loan, cost = accounts.loan, accounts.interest
+        owed = self._loans.owed(row, loan, last.date)
+        most = last.parts[cost] * (1 + INTEREST_RANGE)
+        if accounts.other_loans or owed <= 0 or not 0 < total - owed <= most:
+            return None
+        parts = {a: owed if a == loan else total - owed for a in last.parts if a in (loan, cost)}
+        postings = (NewPosting(a, Amount(part, currency_of(row))) for a, part in parts.items())
+        ranges = _interest_ranges(parts, accounts._replace(escrow=None), last, is_tight=True)
+        return SplitEstimate(tuple(postings), "all that is owed, and interest", True, ranges)
 
     def _find_named(self, concept: str) -> set[str]:
         """The accounts whose own names say that they are for this, such as "interest-paid"."""
@@ -255,6 +274,10 @@ class Splitter:
         how = "as a bonus, with no fixed deductions" if is_bonus else "with its fixed parts kept"
         parts, note = _with_remainder(parts, gross, total), f"estimated from {last.date}, {how}"
         ranges = () if fixed.keys() & self._held(parts) else self._amount_ranges(parts)
+        # A loan's balance settles its own part, and leaves the others as much in doubt.
+        for loan in () if ranges else filter(self._index.is_loan, parts):
+            slack = _like(abs(parts[loan]) * USUAL_INTEREST_RANGE, parts[loan])
+            ranges += (AmountRange(loan, gross, slack, slack, usual=None),)
         return SplitEstimate(_postings(parts, row, last), f"parts {note}", True, ranges)
 
     def _held(self, parts: Parts) -> list[str]:
@@ -336,7 +359,10 @@ def _is_fixed(account: str, gross: str, examples: Sequence[Example]) -> bool:
     """Whether a part of a pay slip stays as it is when the gross changes."""
     last = examples[0]
     if other := next((e for e in examples if e.parts.get(gross) != last.parts[gross]), None):
-        return other.parts.get(account) == last.parts[account]
+        old, new = other.parts.get(account, Decimal()), last.parts[account]
+        is_share = old * last.parts[gross] == new * other.parts.get(gross, Decimal())
+        # A sum that someone chose may have been chosen anew in the month of a rise.
+        return old == new or (bool(old) and is_round(old) and is_round(new) and not is_share)
     # With one gross there is only the account's name to go by, and a sum that someone chose.
     meanings = text_means("pay_slip", account.partition(":")[2])
     return "share" not in meanings and ("fixed" in meanings or is_round(last.parts[account]))

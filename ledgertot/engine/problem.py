@@ -15,6 +15,9 @@ from ledgertot.oracles.base import PRICE, AccountPeriod, SumOracle, Target
 from ledgertot.oracles.panel import Oracles
 from ledgertot.search import Choice, Constraint, Effect, Problem, SearchSettings
 
+# No sum is worth this much, so a choice that costs it is no move.
+_NEVER = 100.0
+
 
 class Encoding:
     """Numbers the items and the constraints, and gives each candidate its cost and effects.
@@ -42,11 +45,33 @@ class Encoding:
             for key in oracle.sums():
                 self._number(oracle, key)
         self.add(sorted(allowed, key=lambda candidate: bool(candidate.rows)))
-        self._first = self._first_choices()
+        self._first = self._supposed = self._first_choices()
+        """The choices whose gaps get candidates and prices."""
+        self._moves: set[Candidate] = set()
+        self._prices: dict[int, float] = {}
+        """Where they allow for coincidences."""
 
     @property
     def item_count(self) -> int:
         return len(self.of_item)
+
+    @property
+    def moved(self) -> set[Hashable]:
+        """The rows and the ledger's postings that are supposed to have left their first choices."""
+        return {key for each in self._moves for key in (*(r.key for r in each.rows), *each.claims)}
+
+    def suppose(self, chosen: Iterable[Candidate], unmet: Iterable[int]) -> bool:
+        """Judge anew the `unmet` sums to which these choices leave another gap. False if none."""
+        chosen = list(dict.fromkeys(chosen))
+        before, after = self._sums_of(self._supposed), self._sums_of(chosen)
+        if reopened := [number for number in unmet if before.miss(number) != after.miss(number)]:
+            first = {(self.items[each], self.effects[each]) for each in self._first}
+            self._supposed = chosen
+            self._moves = {c for c in chosen if (self.items[c], self.effects[c]) not in first}
+        for number in reopened:
+            del self._targets[number]
+            self._prices.pop(number, None)
+        return bool(reopened)
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         for candidate in candidates:
@@ -64,18 +89,17 @@ class Encoding:
             asked = [
                 n for n, (o, _) in enumerate(self.sums) if o is oracle and n not in self._targets
             ]
-            targets = oracle.targets([self.sums[n][1] for n in asked], self._first)
+            targets = oracle.targets([self.sums[n][1] for n in asked], self._supposed)
             self._targets.update(zip(asked, targets, strict=True))
         return self._targets[number]
 
     def failing(self) -> dict[AccountPeriod, Decimal]:
-        """Where the sums are that the first choices do not meet, and what an assertion lacks."""
-        choices = tuple(Choice((), 0.0, self.effects[candidate]) for candidate in self._first)
-        sums = search.Sums(Problem(0, choices, self._constraints()), range(len(choices)))
-        periods = [period for number in sums.failing() if (period := self.target(number).period)]
+        """Where the sums are that the supposed choices do not meet, and what an assertion lacks."""
+        numbers = self._sums_of(self._supposed).failing()
+        periods = [period for number in numbers if (period := self.target(number).period)]
         gaps = dict[AccountPeriod, Decimal]()
         if periods:
-            gaps.update(self._oracles.balances.gaps_left(self._first, stretched=False).items())
+            gaps.update(self._oracles.balances.gaps_left(self._supposed, stretched=False).items())
         return {period: gaps.get(period, Decimal()) for period in periods}
 
     def cost(self, candidate: Candidate) -> float:
@@ -99,7 +123,6 @@ class Encoding:
 
     def problem(self) -> tuple[Problem, list[Candidate]]:
         """The problem, and the candidate behind each of its choices."""
-        numbers = range(len(self.sums))
         groups: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
         for each, items in self.items.items():
             if not self._is_out_of_reach(each):
@@ -115,9 +138,28 @@ class Encoding:
             )
             for c in kept
         )
-        problem = Problem(self.item_count, choices, self._constraints())
-        by_chance = {number for number in numbers if self.target(number).by_chance}
-        return self._oracles.balances.priced(problem, by_chance, self._first), kept
+        self._price(choices)
+        return Problem(self.item_count, choices, self._constraints()), kept
+
+    def _price(self, choices: Sequence[Choice]) -> None:
+        """Lower the new targets' prices for coincidences, among the items that have not moved."""
+        held = {item for each in self._moves for item in self.items[each]}
+        moves = {(self.items[each], self.effects[each]) for each in self._moves}
+        supposed = tuple(
+            each
+            if held.isdisjoint(each.items)
+            else replace(each, cost=0.0 if (each.items, each.effects) in moves else _NEVER)
+            for each in choices
+        )
+        problem = Problem(self.item_count, supposed, self._constraints())
+        new = [
+            n for n in range(len(self.sums)) if self.target(n).by_chance and n not in self._prices
+        ]
+        self._prices |= self._oracles.balances.fair_prices(problem, new, self._supposed)
+
+    def _sums_of(self, chosen: Sequence[Candidate]) -> search.Sums:
+        choices = tuple(Choice((), 0.0, self.effects[candidate]) for candidate in chosen)
+        return search.Sums(Problem(0, choices, self._constraints()), range(len(choices)))
 
     def _add(self, candidate: Candidate, items: tuple[int, ...]) -> None:
         # A pair's weight is for both rows together.
@@ -158,7 +200,8 @@ class Encoding:
         for number, (oracle, _) in enumerate(self.sums):
             target = self.target(number)
             related = frozenset(self._numbers[oracle, key] for key in target.related)
-            constraints.append(Constraint(target.windows, target.price, related))
+            price = self._prices.get(number, target.price)
+            constraints.append(Constraint(target.windows, price, related))
         return tuple(constraints)
 
     def _is_confident(self, item: int) -> bool:

@@ -39,7 +39,9 @@ class Pruned:
         for each in self.allowed if fresh else ():
             if (again := fresh.get(key := _booking(each))) and again.weight <= each.weight:
                 del fresh[key]
-        return list(filter(self._allows, fresh.values()))
+        admitted = list(filter(self._allows, fresh.values()))
+        self.allowed += admitted
+        return admitted
 
     def _allows(self, candidate: Candidate) -> bool:
         for oracle in self._oracles:

@@ -12,7 +12,7 @@ from ledgertot.oracles.base import BookingOracle
 from ledgertot.oracles.rejections import Rejection, Rejections
 from ledgertot.support.progress import SILENT, Progress
 
-# How often to search again after a rejection. Each round may cost a full load of the ledger.
+# How often to search again, for new gaps or after a rejection, which may cost a load of the ledger.
 _RETRIES = 3
 
 
@@ -44,6 +44,13 @@ def _search(job: Job, oracles: Sequence[BookingOracle]) -> Search:
     source, pins = job.source, job.pins
     pruned = Pruned(source, source.candidates(pins), oracles, pins)  # propose, prune
     encoding = Encoding(source.rows, pruned.allowed, job.oracles)  # first choices
-    encoding.add(pruned.admit(source.on_demand(encoding.failing(), pins)))  # propose for the gaps
-    found = Search(encoding, pruned, job.search)  # search, backtrack
+    for _ in range(1 + _RETRIES):
+        more = source.on_demand(
+            encoding.failing(), {*pins, *encoding.moved}
+        )  # propose for the gaps
+        encoding.add(pruned.admit(more))
+        found = Search(encoding, pruned, job.search)  # search, backtrack
+        # A row that has moved for one account may leave another gap in the one that it came from.
+        if not encoding.suppose(found.chosen, found.solution.unmet):
+            break
     return _search(job, oracles) if source.withdraws(found.chosen) else found

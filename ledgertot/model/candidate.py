@@ -58,8 +58,11 @@ class AmountRange:
     """The account whose part takes up the difference."""
     less: Decimal
     more: Decimal
-    usual: Decimal
-    """How far it can be without the split becoming one that history does not know."""
+    usual: Decimal | None
+    """How far it can be for the split to be one that history knows. None if it never is."""
+
+    def is_usual(self, shift: Decimal) -> bool:
+        return self.usual is not None and abs(shift) <= self.usual
 
 
 class BalanceChange(NamedTuple):
@@ -201,7 +204,7 @@ class Candidate:
             postings=self._shifted(free, shift),
             amount_ranges=left,
             # A free amount absorbs any small gap, so only a usual one counts as confirmed.
-            estimated=bool(left) or abs(shift) > free.usual,
+            estimated=bool(left) or not free.is_usual(shift),
             reason=reason,
         )
 
@@ -362,7 +365,7 @@ class EntryCandidate(Candidate):
         reason = str(Cause(Why.ENTRY_PARTS_DERIVED, account=account))
         edits = self.side.split_into(self._shifted(free, shift))
         settled = self.of(self.side, self.weight, self.prior, reason, edits)
-        return replace(settled, estimated=len(self.amount_ranges) > 1 or abs(shift) > free.usual)
+        return replace(settled, estimated=len(self.amount_ranges) > 1 or not free.is_usual(shift))
 
     def as_cause(self, *, alone: bool = True) -> Cause:
         """That the entry is misfiled. Unless `alone`, other entries have to move with it."""

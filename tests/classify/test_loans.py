@@ -743,3 +743,82 @@ def test_a_shop_in_the_lenders_town_is_not_the_lender(desk):
     desk.ledger("".join(shops) + entry("2025-12-11", "NAAS CREDIT UNION LTD", "7500.00", LOAN))
     (bought,) = desk.classify(desk.statement("2026-01-13,WOODIES NAAS,-10.54")).decisions
     assert bought.label.accounts == ("Expenses:Food",) and "lent" not in bought.reason
+
+
+def bought_car(desk, owed, day="2026-02-01"):
+    desk.ledger(
+        f"{COSTS}2025-01-01 open Assets:Car\n"
+        + entry("2025-12-12", "Bought the car", "18000.00", LOAN, "Assets:Car")
+        + f"{day} balance {LOAN} -{owed} USD\n"
+    )
+
+
+@pytest.mark.parametrize("text", ["ZORBIX PAYMT 0042117", "ACH DEBIT WESTLAKE"])
+def test_a_first_instalment_is_the_only_new_payees_row_that_leaves_a_usual_interest(desk, text):
+    bought_car(desk, "17743.52")
+    rows = f"2026-01-14,{text},-356.42\n2026-01-20,IKEA PORTLAND,-289.10\n2026-01-22,QUUX,-80.00"
+    paid = desk.write(desk.statement(rows)).decisions[0]
+    assert paid.review and parts(paid) == {LOAN: "256.48", "Expenses:Interest": "99.94"}
+
+
+def test_two_first_instalments_of_a_new_payee_share_their_interest(desk):
+    bought_car(desk, "17485.62", "2026-02-20")
+    result = desk.write(desk.statement("2026-01-14,ZORBIX,-356.42\n2026-02-14,ZORBIX,-356.42"))
+    assert [parts(each)["Expenses:Interest"] for each in result.decisions] == ["99.94", "98.52"]
+
+
+@pytest.mark.parametrize("rows", ["ZORBIX,-356.42\n2026-01-20,QUUX,-301.00", "ZORBIX,-700.00"])
+def test_no_first_instalment_is_one_of_two_new_payees_or_has_an_unusual_rate(desk, rows):
+    bought_car(desk, "17743.52")
+    result = desk.classify(desk.statement(f"2026-01-14,{rows}\n2026-01-31,CORNER CAFE,-4.50"))
+    assert statuses(result) == {LOAN: "unexplained"}
+
+
+@pytest.mark.parametrize("balances", [[], [f"2026-02-01 {LOAN} 0.00 USD"]])
+def test_a_payoff_soon_after_an_instalment_repays_no_more_than_is_owed(desk, balances):
+    owed = by_the_day(desk)
+    interest = round(owed * 14 / 5000, 2)
+    left = owed - 700 + interest
+    rows = f"2026-01-02,TD MORTGAGE,-700.00\n2026-01-06,TD MORTGAGE,-{left + Decimal('14.90')}"
+    usual, payoff = desk.write(desk.statement(rows), balances=balances).decisions
+    assert parts(usual)["Expenses:Interest"] == str(interest)
+    assert parts(payoff) == {LOAN: str(left), "Expenses:Interest": "14.90"}
+    assert payoff.review or balances
+
+
+def test_a_round_sum_from_another_account_is_an_extra_repayment(desk):
+    by_the_day(desk)
+    (paid,) = desk.classify(desk.statement("2026-01-20,TD MORTGAGE,-500.00", SAVINGS)).decisions
+    assert paid.review and parts(paid) == {LOAN: "500.00"}
+
+
+def test_a_row_in_the_other_direction_does_not_vouch_for_a_near_miss(desk):
+    owed = by_the_day(desk)
+    principal = 700 - round(owed * 14 / 5000, 2)
+    rows = "2026-01-02,TD MORTGAGE,-700.00\n2026-01-19,CARD AUTOPAY,-488.46\n2026-01-31,QUUX,500.00"
+    balance = f"2026-02-01 {LOAN} {principal + 500 - owed} USD"
+    assert labels(desk.classify(desk.statement(rows), balances=[balance]))[1] == CARD
+
+
+def test_a_lender_who_takes_no_interest_keeps_no_fee(desk):
+    text = COSTS + entry("2025-03-01", "ZELLE FROM LINDA MILLER", "900.00", LOAN)
+    text += "".join(entry(f"2025-1{m}-20", "ZELLE TO LINDA MILLER", "-100.00", LOAN) for m in "012")
+    desk.ledger(f"{text}2026-02-01 balance {LOAN} -2100.00 USD\n")
+    rows = "2026-01-03,ZELLE FROM LINDA MILLER,1500.00\n2026-01-11,ZELLE TO LINDA MILLER,-100.00"
+    assert parts(desk.classify(desk.statement(rows)).decisions[0]) == {LOAN: "-1500.00"}
+
+
+@pytest.mark.parametrize(("balances", "repaid"), [([], "180.00"), (["-1120.00"], "190.00")])
+def test_a_pay_slips_loan_part_is_kept_or_taken_from_its_balance(desk, balances, repaid):
+    text = "".join(f"2025-01-01 open {name}\n" for name in ("Expenses:Tax", "Assets:Pension"))
+    text += entry("2025-08-01", "Season ticket", "2010.00", LOAN)
+    for month, gross, part in ((9, 5800, 170), (10, 5800, 170), (11, 6000, 180), (12, 6000, 180)):
+        slip = f"Income:Freelance -{gross}.00 USD\n  Assets:Pension {gross // 20}.00 USD\n  "
+        slip += f"{LOAN} {part}.00 USD\n  Expenses:Tax"
+        text += entry(f"2025-{month:02}-25", "OAK LTD SALARY", f"{gross * 2 // 3}.38", slip)
+    desk.ledger(text)
+    balances = [f"2026-02-01 {LOAN} {each} USD" for each in balances]
+    (pay,) = desk.write(
+        desk.statement("2026-01-25,OAK LTD SALARY,4011.38"), balances=balances
+    ).decisions
+    assert pay.review and parts(pay)[LOAN] == repaid

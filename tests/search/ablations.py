@@ -3,7 +3,6 @@
 Each is a context manager. The search for rivals stays as it is.
 """
 
-from dataclasses import replace
 from itertools import islice
 from unittest import mock
 
@@ -38,8 +37,9 @@ def without_backtracking():
 def without_giving_up():
     """Every assertion has a price above any repair of a month."""
 
-    def priced(_oracle, problem, *_):
-        constraints = (replace(each, price=1000.0) for each in problem.constraints)
-        return replace(problem, constraints=tuple(constraints))
+    def fair(_oracle, problem, *_):
+        return dict.fromkeys(range(len(problem.constraints)), 1e3)
 
-    return mock.patch.multiple(BalanceOracle, priced=priced, _gap_price=lambda *_: lambda *_: 1e3)
+    return mock.patch.multiple(
+        BalanceOracle, fair_prices=fair, _gap_price=lambda *_: lambda *_: 1e3
+    )

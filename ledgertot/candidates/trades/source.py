@@ -1,7 +1,7 @@
 """A run's brokerage rows as the engine needs them: candidates, and positions as assertions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -158,8 +158,8 @@ class TradeSource:
         """A trade stays a trade, so that the objection to it is reported."""
         return self._trades.new.get(row.key) or self._others.last_resort(row)
 
-    def on_demand(self, failing: Failing, pins: Pins) -> Iterable[Candidate]:
-        return self._others.on_demand(failing, pins)
+    def on_demand(self, failing: Failing, settled: Collection[Hashable]) -> Iterable[Candidate]:
+        return self._others.on_demand(failing, settled)
 
     def withdraws(self, chosen: Iterable[Candidate]) -> bool:
         return self._others.withdraws(chosen)

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
 
 from ledgertot.matching.days import (
     COVERED_DAYS,
@@ -109,10 +108,10 @@ class ImportBalanceOracle(BalanceOracle):
         gaps = self.periods.remaining(change for c in first for change in self.changes_of(c))
         related: defaultdict[Hashable, dict[Hashable, None]] = defaultdict(dict)
         # Sharing a price matters only beside a period that fails, and there are few of those.
-        for one in self.judged:
-            if gaps[one] != (gaps[one.previous] if one.previous else 0):
-                for other in filter(partial(_are_related, gaps, one), self.judged):
-                    related[one][other] = related[other][one] = None
+        own = {p: gaps[p] - (gaps[p.previous] if p.previous else 0) for p in self.judged}
+        for one in (period for period in self.judged if own[period]):
+            for other in (each for each in self.judged if self._are_related(one, each, own)):
+                related[one][other] = related[other][one] = None
         matched = set(self._opened_by_a_match(first, gaps))
         for period in keys:
             assert isinstance(period, AssertionPeriod)
@@ -128,6 +127,18 @@ class ImportBalanceOracle(BalanceOracle):
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
                 undecided=frozenset(each.key for each in self._unposted.undecided(period)),
             )
+
+    def _are_related(self, one: AssertionPeriod, other: AssertionPeriod, own: Gaps) -> bool:
+        """Whether one missing or misdated transaction could break both. `own` has their gaps."""
+        if one is other or one.currency != other.currency:
+            return False
+        if one.since < other.date and other.since < one.date:
+            return self._may_lack_the_same(one, other, own)
+        # The same mistake made every month is many mistakes; only a gap that closes again is one.
+        return (one.previous is other or other.previous is one) and own[one] == -own[other]
+
+    def _find_spent_from(self, period: AssertionPeriod) -> bool:
+        return self._is_own(period) or super()._find_spent_from(period)
 
     def _opened_by_a_match(
         self, first: Sequence[Candidate], gaps: Gaps
@@ -273,7 +284,12 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _missed(self, period: AssertionPeriod) -> float:
         if not self._is_own(period):
-            return _MISSED
+            # Its own statement has been imported for these days, and adds up.
+            is_imported = any(
+                each.entry.date >= period.since and stored_id(each.posting)
+                for each in self._recent(period)
+            )
+            return MISSED_BY_BANK if is_imported and not period.failed_before else _MISSED
         if period.origin is Origin.STATEMENT:
             return MISSED_BY_BANK
         # A statement may go on for some days after its last row. Beyond those, its account is
@@ -340,10 +356,28 @@ class ImportBalanceOracle(BalanceOracle):
             if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
                 return missing
         proved = {p.account: p.date for p in self.periods.all if not (p.pad or fails(p, gaps))}
-        unlisted = self._pending.beside_rows(period, proved)
+        unlisted = self._pending.beside_rows(period, proved) or self._in_awaited(period, gap, gaps)
         if unlisted or arrivals or self._is_own(period):
             return unlisted
         return self._pending.after_imports(period) or self._pending.elsewhere(period)
+
+    def _in_awaited(self, period: AssertionPeriod, gap: Decimal, gaps: Gaps) -> Cause | None:
+        """That a bank account whose statement is awaited is off by much of the gap, the other way.
+
+        A friend who has always had money from checking may for once have had it from savings.
+        """
+        if self._is_own(period) or period.origin is not Origin.LEDGER or not period.failed_before:
+            return None
+        others = (
+            each
+            for each in self.judged
+            if self.index.snapshot.kind(each.account) is Kind.ASSET
+            and (each.currency, each.failed_before) == (period.currency, True)
+            and each.since < period.date
+            and period.since < each.date
+            and gaps[each] / gap < -1 / 2
+        )
+        return next(filter(None, map(self._pending.statement, others)), None)
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         cause, account = super()._older_gap(period, gap), period.account
@@ -384,16 +418,3 @@ class ImportBalanceOracle(BalanceOracle):
         yield from () if fitting else self._pending.feeders_ending_early(period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
-
-
-def _are_related(first_gaps: Gaps, one: AssertionPeriod, other: AssertionPeriod) -> bool:
-    """Whether one missing or misdated transaction could break both."""
-    if one is other or one.currency != other.currency:
-        return False
-    if one.since < other.date and other.since < one.date:
-        return True
-    earlier, later = (one, other) if one.date < other.date else (other, one)
-    if later.previous is not earlier:
-        return False
-    # The same mistake made every month is many mistakes; only a gap that closes again is one.
-    return first_gaps[later] == (first_gaps[earlier.previous] if earlier.previous else 0)

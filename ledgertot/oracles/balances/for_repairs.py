@@ -184,6 +184,9 @@ class RepairBalanceOracle(BalanceOracle):
                     related[period].add(other)
                     related[other].add(period)
             overlapping.append(period)
+        gaps = {period: period.period_gap for period in self.judged}
+        for one, others in related.items():
+            others -= {other for other in others if not self._may_lack_the_same(one, other, gaps)}
         return related
 
     def _missed(self, period: AssertionPeriod) -> float:

@@ -18,6 +18,7 @@ from ledgertot.model import (
     Row,
     TxnPosting,
     decimal_places,
+    is_under,
 )
 from ledgertot.model.candidate import BalanceChange, Candidate
 from ledgertot.model.causes import Cause
@@ -25,6 +26,7 @@ from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
 from ledgertot.oracles.balances.hints import older_gap
+from ledgertot.oracles.balances.pending import is_own
 from ledgertot.oracles.balances.periods import AssertionPeriod, Origin, Periods
 from ledgertot.oracles.balances.split_parts import fitted_splits
 from ledgertot.oracles.base import PRICE, Objection, Refusal, Span, Target
@@ -134,6 +136,7 @@ class BalanceOracle(ABC):
         self.periods = Periods(periods)
         self.judged = dict.fromkeys(judged)
         """The periods that the search is to meet, in date order."""
+        self._is_spent_from = cache(self._find_spent_from)
         self._places: defaultdict[str, int] = defaultdict(int, index.snapshot.places)
         for amount in (*amounts, *(Amount(p.period_gap, p.currency) for p in self.judged)):
             places = decimal_places(amount.number.normalize())
@@ -199,12 +202,12 @@ class BalanceOracle(ABC):
             gaps[period] -= min(max(gaps[period], low), high)
         return {period: gap for period, gap in gaps.items() if abs(gap) > period.tolerance}
 
-    def priced(
+    def fair_prices(
         self, problem: Problem, by_chance: Collection[int], first: Sequence[Candidate]
-    ) -> Problem:
-        """Lower these constraints' prices to where a coincidence is unlikely."""
+    ) -> dict[int, float]:
+        """These constraints' prices, lowered to where a coincidence is unlikely."""
         if not by_chance:
-            return problem
+            return {}
         # Subtract the cost that all of a constraint's windows share, since only differences
         # between the ways to meet it affect its price.
         bases = [constraint.windows[0].cost for constraint in problem.constraints]
@@ -212,11 +215,7 @@ class BalanceOracle(ABC):
         fair = fair_prices(
             replace(problem, constraints=relative), AmountModel(self._typical_amounts(first))
         )
-        constraints = (
-            replace(each, price=bases[number] + fair[number]) if number in by_chance else each
-            for number, each in enumerate(problem.constraints)
-        )
-        return replace(problem, constraints=tuple(constraints))
+        return {number: bases[number] + fair[number] for number in by_chance}
 
     def fitted(self, chosen: Sequence[Candidate]) -> dict[Candidate, Candidate]:
         """The estimated splits among `chosen`, with the parts that their assertions call for."""
@@ -340,13 +339,28 @@ class BalanceOracle(ABC):
         """
         splits = (each for each in first if each.amount_ranges)
         free = self.shifts(change for each in splits for change in self.changes_of(each))
-        sizes = {abs(row.amount) for each in first for row in each.rows}
+        entering = {-row.amount for each in first for row in each.rows}
         widths = {}
         for period, gap in self.gaps_left(first, stretched=False).items():
             if period in free:
-                (low, high), off = free[period], min(abs(size - abs(gap)) for size in sizes)
+                inside = (c for c in first if len(c.postings) < 2 and period in self.shifts_of(c))
+                shifts = entering.union(-self.shifts_of(each)[period][0] for each in inside)
+                (low, high), off = free[period], min(abs(shift - gap) for shift in shifts)
                 widths[period] = 1 + self.units(min(high - low, 2 * off), period.currency)
         return widths
+
+    def _may_lack_the_same(self, one: AssertionPeriod, other: AssertionPeriod, gaps: Gaps) -> bool:
+        """Whether one transaction could be what two accounts lack in the same days.
+
+        Its money leaves one and enters the other, and does not go from one debt to another.
+        """
+        if is_under(one.account, other.account) or is_under(other.account, one.account):
+            return True
+        is_spent_from = self._is_spent_from(one) or self._is_spent_from(other)
+        return is_spent_from and gaps.get(one, 0) * gaps.get(other, 0) <= 0
+
+    def _find_spent_from(self, period: AssertionPeriod) -> bool:
+        return any(is_own(self.index, booked) for booked in self._recent(period))
 
     def _recent(self, period: AssertionPeriod) -> list[TxnPosting]:
         """The account's latest postings before the assertion."""

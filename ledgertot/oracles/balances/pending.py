@@ -161,7 +161,9 @@ class PendingStatements:
         return max([steady_from(dates[::-1]), *imports]) if dates else None
 
     def _find_own_days(self, account: str, before: dt.date) -> list[dt.date]:
-        return sorted({b.entry.date for b in self._recent(account, before) if self._is_own(b)})
+        return sorted(
+            {b.entry.date for b in self._recent(account, before) if is_own(self._index, b)}
+        )
 
     def start_after_hole(self, account: str) -> dt.date | None:
         """The day of its first row in this run, if a download is missing just before that."""
@@ -235,7 +237,7 @@ class PendingStatements:
     def _find_behind(self, account: str, since: dt.date, day: dt.date) -> bool:
         if account in self._last_rows or not self._index.snapshot.holds_money(account):
             return False
-        own = [booked for booked in self._recent(account, day) if self._is_own(booked)]
+        own = [booked for booked in self._recent(account, day) if is_own(self._index, booked)]
         is_known = account in self._listed or any(stored_id(booked.posting) for booked in own)
         if not is_known and (len(own) < _OWN_ENTRIES or self._is_receivable(account)):
             return False
@@ -251,10 +253,11 @@ class PendingStatements:
     def _is_receivable(self, account: str) -> bool:
         return self._index.open_invoices(account) is not None
 
-    def _is_own(self, booked: TxnPosting) -> bool:
-        """Whether only the account's own statement can have told of this entry."""
-        kinds = {self._index.snapshot.kind(other.account) for other in booked.others}
-        return bool(stored_id(booked.posting)) or kinds <= {Kind.INCOME, Kind.EXPENSE}
+
+def is_own(index: LedgerIndex, booked: TxnPosting) -> bool:
+    """Whether only the account's own statement can have told of this entry."""
+    kinds = {index.snapshot.kind(other.account) for other in booked.others}
+    return bool(stored_id(booked.posting)) or kinds <= {Kind.INCOME, Kind.EXPENSE}
 
 
 def _pauses(dates: Sequence[dt.date]) -> list[int]:
