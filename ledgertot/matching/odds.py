@@ -209,6 +209,8 @@ class MatchOdds:
             return _LEAST_FIT
         accounts = set(record.accounts)
         fitting = sum(s.probability for s in ranking.suggestions if accounts & set(s.accounts))
+        if _is_only_by_amount(ranking, record):
+            return min(fitting, 1 / 2)
         least = 0.0 if record.is_guess else _LEAST_FIT
         if record.is_transfer and record.from_other_bank:
             least = max(least, self._as_other_half(row, record, ranking))
@@ -485,6 +487,14 @@ def _counted_until(index: LedgerIndex, statement: Statement, records: Sequence[R
     if index.balance(statement.account, currency_of(rows[0]), first) == opening:
         days = [day for day in days if day < first]
     return max((day for day in days if day < first), default=min(days, default=dt.date.min))
+
+
+def _is_only_by_amount(ranking: Ranking, record: Record) -> bool:
+    """Whether the ranker has only this entry's amount to go by, which must not count twice."""
+    if not record.booked or record.is_transfer:
+        return False
+    doubted = (each for each in ranking.suggestions[:1] if each.needs_review and each.like)
+    return any(each.like[0].key == record.booked.entry.key for each in doubted)
 
 
 def _is_other_instalment(row: Row, record: Record) -> bool:

@@ -24,6 +24,7 @@ from ledgertot.proposers.llm.blend import SOURCE as MODEL
 from ledgertot.proposers.namesakes import Namesakes
 from ledgertot.proposers.outliers import Outliers
 from ledgertot.proposers.own_accounts import OwnAccounts
+from ledgertot.proposers.price_bands import PriceBands
 from ledgertot.proposers.refunds import Refunds
 from ledgertot.proposers.rules import RuleProposer
 from ledgertot.proposers.shared_accounts import SharedAccountPrior
@@ -51,6 +52,7 @@ class Proposer(Protocol):
 REFINERS: list[Callable[[Snapshot], Proposer]] = [
     Years,
     lambda _: Slips(),
+    PriceBands,
     Lenders,
     SharedAccountPrior,
     OwnAccounts,

@@ -21,6 +21,7 @@ from ledgertot.payees.names import (
     clean_name,
     kept_text,
     name_of,
+    says_transfer,
     search_text,
     squash,
 )
@@ -96,8 +97,8 @@ class Sidelines:
         kinds = {self._snapshot.kind(name) for name in best.accounts}
         way = (TO_ANYONE if Kind.ASSET in kinds else BETWEEN_PEOPLE).search(row.description)
         if kinds != {Kind.EXPENSE} and not way:
-            return ranking
-        name = search_text(name_of(row)).split()
+            return self._by_own_account(row, ranking, best)
+        name = search_text(_trading_name(row)).split()
         beside = (word.lower() for word in _BESIDE_NAME.findall(row.description))
         words = list(dict.fromkeys([*name, *beside]))
         if not (new := new_words(words, best.like)):
@@ -122,6 +123,21 @@ class Sidelines:
         if not (clue := self._other_trade(row, best, new)):
             return ranking
         return self._by_name(row, ranking, clue) or ranking.doubted(f"it says {clue.concept.label}")
+
+    def _by_own_account(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
+        """A transfer "from SAV" is no friend's repayment, although it has the amount of one."""
+        if not (
+            says_transfer(row.description) and all(map(self._snapshot.holds_money, best.accounts))
+        ):
+            return ranking
+        clue = concept_of(row.description, row.currency or "", row.amount > 0)
+        words = search_text(name_of(row)).split()
+        if not (clue and clue.concept.kind is Kind.ASSET and new_words(words, best.like) == words):
+            return ranking
+        named = {fit.account.name for fit in self._accounts.fits(clue.concept)} - {row.account}
+        if not named.isdisjoint(best.accounts) or not any(map(self._snapshot.index.is_used, named)):
+            return ranking
+        return ranking.at_most(_AS_OWN_TRANSFER).doubted(f"it says {clue.concept.label}")
 
     def _by_name(self, row: Row, ranking: Ranking, clue: Clue) -> Ranking | None:
         """Only a listed merchant counts, or a cash machine's whole sum. A word is often wrong."""
@@ -157,6 +173,12 @@ class Sidelines:
     @cached_property
     def _accounts(self) -> ConceptAccounts:
         return ConceptAccounts(self._snapshot.accounts.values())
+
+
+def _trading_name(row: Row) -> str:
+    """A bank may tidy the payee to "Tesco", and keep "TESCO PETROL" for the text."""
+    tidy, raw = name_of(row), clean_name(row.description.removeprefix(row.payee))
+    return max(tidy, raw, key=len) if alike_names(tidy, raw) else tidy
 
 
 def _are_to_people(like: Sequence[Entry]) -> bool:

@@ -693,3 +693,14 @@ def test_a_round_deposit_that_is_typed_on_its_day_or_the_next_is_matched(desk, t
     desk.ledger(entry(typed_on, "Grandma", "150.00", "Income:Freelance"))
     rows = "2026-01-04,CORNER CAFE,-4.50\n2026-01-10,MOBILE DEPOSIT,150.00\n2026-01-28,SHELL,-9.00"
     assert actions(desk.classify(desk.statement(rows)))[1] == "duplicate"
+
+
+def test_another_merchants_row_of_the_last_day_does_not_take_a_round_entry_for_good(desk):
+    opens = "2025-01-01 open Expenses:Furniture\n2025-01-01 open Expenses:Hotel\n"
+    days = {"2025-11-09": "-268.00", "2025-12-09": "-305.00", "2026-01-27": "-250.00"}
+    typed = (entry(day, 'John Lewis" "', n, "Expenses:Furniture", CARD) for day, n in days.items())
+    desk.ledger(opens + "".join(typed))
+    rows = "2026-01-18,SHELL OIL,-40.00\n2026-01-27,PREMIER INN YORK,-250.00"
+    assert desk.write(desk.statement(rows, CARD)).decisions[1].review
+    later = desk.classify(desk.statement(f"{rows}\n2026-01-29,JOHNLEWIS.COM LONDON,-250.00", CARD))
+    assert [each.action.value for each in later.decisions[1:]] == ["new", "duplicate"]

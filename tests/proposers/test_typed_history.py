@@ -738,3 +738,39 @@ def test_a_deposit_comes_back_to_an_account_that_only_its_parent_calls_so(tmp_pa
     )
     (back,) = desk.classify(desk.statement("2026-01-18,OAK PROPERTY RENT REFUND,1025.00")).decisions
     assert back.review and back.label.accounts == (held,)
+
+
+def test_a_banks_tidy_payee_does_not_hide_the_other_business_in_its_text(tmp_path):
+    desk = Desk(tmp_path)
+    desk.ledger(
+        "".join(entry(f"2025-{m:02}-09", 'Tesco" "', f"-4{m}.17", FOOD) for m in range(1, 10))
+    )
+    rows = "2026-01-12,Tesco,TESCO STORES 6412,-44.10\n2026-01-15,Tesco,TESCO PETROL 3812,-44.20"
+    shop, pump = desk.classify(
+        desk.statement(rows, header="Date,Name,Description,Amount")
+    ).decisions
+    assert (shop.review, pump.review) == (False, True)
+
+
+def test_a_transfer_from_savings_is_no_friends_usual_repayment(tmp_path):
+    desk, dan = Desk(tmp_path), "Assets:Receivable:Dan"
+    text = f"2025-01-01 open {dan}\n" + entry("2025-01-05", 'Dan" "Loan', "-3000.00", dan)
+    desk.ledger(
+        text + "".join(entry(f"2025-{m:02}-09", 'Dan" "', "150.00", dan) for m in range(2, 13))
+    )
+    rows = desk.statement("2026-01-10,Online Transfer from SAV ...8830,150.00")
+    assert desk.classify(rows).decisions[0].review
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_an_amount_that_has_always_told_a_payees_accounts_apart_is_no_question(tmp_path, changed):
+    desk, typed = Desk(tmp_path), []
+    for at in range(240):
+        day, lunch = dt.date(2025, 5, 1) + dt.timedelta(at), f"-{6 + at % 4}.{at * 7 % 90 + 10}"
+        spent = ("-3.65", "Expenses:Coffee") if at % 3 else (lunch, FOOD)
+        typed.append(entry(day, 'Pret" "', *spent, CARD))
+    typed.append(entry("2025-12-29", 'Pret" "', "-6.40", "Expenses:Coffee", CARD) * changed)
+    desk.ledger("".join(typed))
+    rows = "2026-01-12,PRET A MANGER LONDON,-3.65\n2026-01-15,PRET A MANGER LONDON,-6.58"
+    coffee, lunch = desk.classify(desk.statement(rows, CARD)).decisions
+    assert (coffee.review, lunch.review) == (False, changed) and str(lunch.label) == FOOD
