@@ -76,7 +76,7 @@ class EntrySource:
         """The failing periods chose the suspects, so their accounts are proposed already."""
         return ()
 
-    def withdraws(self, chosen: Iterable[Candidate]) -> bool:
+    def withdraws(self, chosen: Iterable[Candidate], *, is_first: bool) -> bool:
         """Turn the edits of an entry whose text cannot be edited into errors to point out.
 
         Asking costs a parse, so only the chosen are asked. They stay in the search, because they

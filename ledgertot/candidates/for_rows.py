@@ -85,7 +85,6 @@ class RowSource:
         self._known = known
         self._slips: dict[RowKey, Candidate] = {}
         self._loans = Amortisation(context.index)
-        self._has_followed = False
         self._propose_new()
 
     def _propose_new(self) -> None:
@@ -167,15 +166,14 @@ class RowSource:
         yield from map(weighed, self._nearly(failing, guesses, settled))
         yield from map(weighed, self._guesses.revisions(guesses.values(), failing))
 
-    def withdraws(self, chosen: Iterable[Candidate]) -> bool:
+    def withdraws(self, chosen: Iterable[Candidate], *, is_first: bool) -> bool:
         """Work out the interest again on a debt that the search has changed by an earlier row.
 
-        It is done once for a search, since the second might change the debt back.
+        It is done only once, since the second search might change the debt back.
         """
-        self._has_followed = not self._has_followed and self._loans.follow(chosen)
-        if self._has_followed:
+        if has_changed := is_first and self._loans.follow(chosen):
             self._propose_new()
-        return self._has_followed
+        return has_changed
 
     def _unbooked(self, row: Row, chance: float, why: str) -> Candidate:
         nowhere = Suggestion((self._placeholder,), chance, why, "placeholder", needs_review=True)

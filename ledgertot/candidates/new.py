@@ -12,7 +12,7 @@ from ledgertot.matching.lags import LATER
 from ledgertot.model import PROBABILITY_FLOOR, Amount, Ranking, Row, Suggestion
 from ledgertot.model.candidate import Action, Candidate
 from ledgertot.model.changes import NewPosting
-from ledgertot.oracles.balances.oracle import Gaps
+from ledgertot.oracles.balances.periods import Gaps
 from ledgertot.oracles.balances.prices import is_affordable
 from ledgertot.proposers.packs.scorer import concept_of
 

@@ -50,6 +50,9 @@ class CandidateSource(Protocol):
         """
         ...
 
-    def withdraws(self, chosen: Iterable[Candidate]) -> bool:
-        """Take back those that turn out unfit, for a new search. False if there is none."""
+    def withdraws(self, chosen: Iterable[Candidate], *, is_first: bool) -> bool:
+        """Take back those that turn out unfit, for a new search. False if there is none.
+
+        `is_first` is false for the choices of such a new search.
+        """
         ...

@@ -40,7 +40,7 @@ def _attempt(
     return verified(job, result, progress)  # verify
 
 
-def _search(job: Job, oracles: Sequence[BookingOracle]) -> Search:
+def _search(job: Job, oracles: Sequence[BookingOracle], *, is_first: bool = True) -> Search:
     source, pins = job.source, job.pins
     pruned = Pruned(source, source.candidates(pins), oracles, pins)  # propose, prune
     encoding = Encoding(source.rows, pruned.allowed, job.oracles)  # first choices
@@ -53,4 +53,5 @@ def _search(job: Job, oracles: Sequence[BookingOracle]) -> Search:
         # A row that has moved for one account may leave another gap in the one that it came from.
         if not encoding.suppose(found.chosen, found.solution.unmet):
             break
-    return _search(job, oracles) if source.withdraws(found.chosen) else found
+    is_outdated = source.withdraws(found.chosen, is_first=is_first)
+    return _search(job, oracles, is_first=False) if is_outdated else found

@@ -161,8 +161,8 @@ class TradeSource:
     def on_demand(self, failing: Failing, settled: Collection[Hashable]) -> Iterable[Candidate]:
         return self._others.on_demand(failing, settled)
 
-    def withdraws(self, chosen: Iterable[Candidate]) -> bool:
-        return self._others.withdraws(chosen)
+    def withdraws(self, chosen: Iterable[Candidate], *, is_first: bool) -> bool:
+        return self._others.withdraws(chosen, is_first=is_first)
 
     def _answered(self, new: Candidate, pin: Pin) -> Candidate:
         """An answer's account is a transfer's other side, or replaces one of its own kind."""

@@ -22,19 +22,18 @@ from ledgertot.model.candidate import Action, BalanceChange, Candidate, currency
 from ledgertot.model.causes import Cause, Why
 from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import prices
+from ledgertot.oracles.balances.coverage import Coverage
 from ledgertot.oracles.balances.hints import posted_after, unopened
 from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
     AssertionResult,
     BalanceOracle,
     GapPrice,
-    Gaps,
     Selection,
     Status,
-    fails,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
-from ledgertot.oracles.balances.periods import AssertionPeriod, Origin
+from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, Origin
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.balances.row_hints import (
     against_statement,
@@ -44,7 +43,6 @@ from ledgertot.oracles.balances.row_hints import (
     row_afterwards,
 )
 from ledgertot.oracles.balances.split_parts import (
-    is_about_principal,
     lacks_an_instalment,
     other_interest,
 )
@@ -83,7 +81,8 @@ class ImportBalanceOracle(BalanceOracle):
         for account, day in [*((r.account, r.date) for r in rows), *(h[:2] for h in holdings)]:
             self._last_rows[account] = max(day, self._last_rows.get(account, day))
         first_rows = {r.account: r.date for r in sorted(rows, key=lambda r: r.date, reverse=True)}
-        self._pending = PendingStatements(index, self._last_rows, first_rows, listed)
+        self._coverage = Coverage(index, first_rows, self._last_rows, listed)
+        self._pending = PendingStatements(index, self._coverage)
         judged = []
         # A lender's statement may have no row, and still correct an entry.
         days = [each.stated_balance[0] for each in statements if each.stated_balance]
@@ -119,7 +118,7 @@ class ImportBalanceOracle(BalanceOracle):
             before = period.previous
             older = gaps[before] if before and not self._is_listed(before) else Decimal()
             # Keeping every row out always meets an assertion that holds: no coincidence.
-            by_chance = bool(period.period_gap) or self._is_own(period)
+            by_chance = bool(period.period_gap) or self._pending.is_in_run(period)
             yield replace(
                 self._target(period, windows, older),
                 related=tuple(related[period]),
@@ -130,15 +129,13 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _are_related(self, one: AssertionPeriod, other: AssertionPeriod, own: Gaps) -> bool:
         """Whether one missing or misdated transaction could break both. `own` has their gaps."""
-        if one is other or one.currency != other.currency:
-            return False
-        if one.since < other.date and other.since < one.date:
-            return self._may_lack_the_same(one, other, own)
+        if one.overlaps(other):
+            return one is not other and self._may_lack_the_same(one, other, own)
         # The same mistake made every month is many mistakes; only a gap that closes again is one.
         return (one.previous is other or other.previous is one) and own[one] == -own[other]
 
     def _find_spent_from(self, period: AssertionPeriod) -> bool:
-        return self._is_own(period) or super()._find_spent_from(period)
+        return self._pending.is_in_run(period) or super()._find_spent_from(period)
 
     def _opened_by_a_match(
         self, first: Sequence[Candidate], gaps: Gaps
@@ -185,7 +182,7 @@ class ImportBalanceOracle(BalanceOracle):
 
     def may_have_left_before(self, account: str, row: Row) -> bool:
         """Whether the row's money may have left the account in a download that is missing."""
-        first = self._pending.start_after_hole(account)
+        first = self._coverage.start_after_hole(account)
         return bool(first and row.amount > 0 and (row.date - first).days < USUAL_TRANSIT_DAYS)
 
     def closed_soon_after(self, row: Row, gaps: Gaps) -> dt.date | None:
@@ -228,10 +225,6 @@ class ImportBalanceOracle(BalanceOracle):
         return period.origin is not Origin.OPENING and (
             period.date > self._start or period.origin is not Origin.LEDGER
         )
-
-    def _is_own(self, period: AssertionPeriod) -> bool:
-        """Whether it counts the account of one of the statements."""
-        return any(is_under(account, period.account) for account in self._last_rows)
 
     def _lacks_minus(self, period: AssertionPeriod) -> bool:
         """Whether a debt seems to be typed as the lender prints it. Beancount's is negative."""
@@ -283,7 +276,7 @@ class ImportBalanceOracle(BalanceOracle):
         return price
 
     def _missed(self, period: AssertionPeriod) -> float:
-        if not self._is_own(period):
+        if not self._pending.is_in_run(period):
             # Its own statement has been imported for these days, and adds up.
             is_imported = any(
                 each.entry.date >= period.since and stored_id(each.posting)
@@ -352,32 +345,7 @@ class ImportBalanceOracle(BalanceOracle):
         if any(lacking) or fitting_rows(period, gap, selection) or is_late:
             return None
         arrivals = [row.date for row, chosen in selection.by_row if is_into(chosen, period)]
-        for missing, due in self._pending.due_beside_rows(period, arrivals):
-            if due * gap > 0 and is_about_principal(abs(gap), abs(due)):
-                return missing
-        proved = {p.account: p.date for p in self.periods.all if not (p.pad or fails(p, gaps))}
-        unlisted = self._pending.beside_rows(period, proved) or self._in_awaited(period, gap, gaps)
-        if unlisted or arrivals or self._is_own(period):
-            return unlisted
-        return self._pending.after_imports(period) or self._pending.elsewhere(period)
-
-    def _in_awaited(self, period: AssertionPeriod, gap: Decimal, gaps: Gaps) -> Cause | None:
-        """That a bank account whose statement is awaited is off by much of the gap, the other way.
-
-        A friend who has always had money from checking may for once have had it from savings.
-        """
-        if self._is_own(period) or period.origin is not Origin.LEDGER or not period.failed_before:
-            return None
-        others = (
-            each
-            for each in self.judged
-            if self.index.snapshot.kind(each.account) is Kind.ASSET
-            and (each.currency, each.failed_before) == (period.currency, True)
-            and each.since < period.date
-            and period.since < each.date
-            and gaps[each] / gap < -1 / 2
-        )
-        return next(filter(None, map(self._pending.statement, others)), None)
+        return self._pending.with_gap(period, gap, gaps, arrivals)
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         cause, account = super()._older_gap(period, gap), period.account

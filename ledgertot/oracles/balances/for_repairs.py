@@ -16,19 +16,18 @@ from ledgertot.model.metadata import stored_id
 from ledgertot.model.rows import is_round
 from ledgertot.oracles import rules
 from ledgertot.oracles.balances import prices
+from ledgertot.oracles.balances.coverage import Coverage
 from ledgertot.oracles.balances.hints import posted_after, unopened
 from ledgertot.oracles.balances.oracle import (
     SAMPLE_ENTRIES,
     AssertionResult,
     BalanceOracle,
-    Gaps,
     Selection,
     Shifts,
     Status,
-    fails,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
-from ledgertot.oracles.balances.periods import AssertionPeriod, assertion_periods
+from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, assertion_periods, fails
 from ledgertot.oracles.balances.split_parts import other_interest
 from ledgertot.oracles.base import Objection, Refusal, Target
 from ledgertot.search import Window
@@ -221,7 +220,7 @@ class RepairBalanceOracle(BalanceOracle):
 
     def _pending(self, period: AssertionPeriod) -> PendingStatements:
         imported = {name: period.date for name, day in self._last_own.items() if day >= period.date}
-        return PendingStatements(self.index, imported, {}, self._listed)
+        return PendingStatements(self.index, Coverage(self.index, {}, imported, self._listed))
 
     @cached_property
     def _last_own(self) -> dict[str, dt.date]:

@@ -25,9 +25,9 @@ from ledgertot.model.causes import Cause
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
+from ledgertot.oracles.balances.coverage import is_own
 from ledgertot.oracles.balances.hints import older_gap
-from ledgertot.oracles.balances.pending import is_own
-from ledgertot.oracles.balances.periods import AssertionPeriod, Origin, Periods
+from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, Origin, Periods, fails
 from ledgertot.oracles.balances.split_parts import fitted_splits
 from ledgertot.oracles.base import PRICE, Objection, Refusal, Span, Target
 from ledgertot.search import Constraint, Problem, Window
@@ -41,8 +41,6 @@ _USUAL_ROWS = 100
 
 Shifts = Mapping[AssertionPeriod, tuple[Decimal, Decimal]]
 """The least and the most that some changes add to each period."""
-Gaps = Mapping[AssertionPeriod, Decimal]
-"""What the ledger lacks for each assertion."""
 GapPrice = Callable[[AssertionPeriod, int], float]
 """What it costs to say that a transaction of some amount is missing from a period."""
 
@@ -414,10 +412,6 @@ class BalanceOracle(ABC):
 
     def _older_gap(self, period: AssertionPeriod, gap: Decimal) -> Cause:
         return older_gap(self.index, period)
-
-
-def fails(period: AssertionPeriod, gaps: Gaps) -> bool:
-    return abs(gaps[period]) > period.tolerance
 
 
 def _only_inherits(period: AssertionPeriod, gaps: Gaps) -> bool:

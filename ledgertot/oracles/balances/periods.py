@@ -62,8 +62,22 @@ class AssertionPeriod(AccountPeriod):
         """Whether it is the first that the ledger hears of the money, and so gets a pad."""
         return not self.previous and self.gap == self.assertion.amount.number != 0
 
+    def overlaps(self, other: AccountPeriod) -> bool:
+        """Whether the two have days in common, and count one currency."""
+        return (
+            self.currency == other.currency and self.since < other.date and other.since < self.date
+        )
+
     def __repr__(self) -> str:
         return f"AssertionPeriod({self.date} {self.account} {self.assertion.amount})"
+
+
+Gaps = Mapping[AssertionPeriod, Decimal]
+"""What the ledger lacks for each assertion."""
+
+
+def fails(period: AssertionPeriod, gaps: Gaps) -> bool:
+    return abs(gaps[period]) > period.tolerance
 
 
 class Periods:
