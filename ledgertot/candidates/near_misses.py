@@ -14,6 +14,7 @@ from ledgertot.model import Amount, Kind, LedgerIndex, Row, TxnPosting
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import is_confirmed
+from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.proposers.history.texts import account_words
 from ledgertot.proposers.packs.concept_accounts import AccountFit, ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts
@@ -75,7 +76,8 @@ class NearMisses:
             return None
         is_payout = row.amount > 0
         most = -gap * _MOST_FEE if is_payout else -row.amount
-        if cost > most or self._is_free(loan):
+        may_be_a_firms = is_payout and not TO_ANYONE.search(row.description)
+        if cost > most or (self._is_free(loan) and not may_be_a_firms):
             return None
         share = _WITH_A_COST
         is_chosen = gap % _LOAN_STEP == 0

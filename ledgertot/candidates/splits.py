@@ -32,7 +32,7 @@ from ledgertot.model.candidate import AmountRange, currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.model.metadata import ITEM_KEY, is_confirmed, is_open_guess, stored_id
 from ledgertot.model.rows import is_round
-from ledgertot.payees.wording import REFUND_SOURCE
+from ledgertot.payees.wording import REFUND_SOURCE, is_months_apart
 from ledgertot.proposers.packs.concept_accounts import ConceptAccounts
 from ledgertot.proposers.packs.pack_files import load_concepts
 from ledgertot.statements.payment_words import text_means
@@ -96,9 +96,7 @@ class Splitter:
         else:
             split = self._estimate(row, suggestion)
         if split and (loan := split.odd_instalment_of):
-            payers = {posting.account for entry in suggestion.like for posting in entry.postings}
-            is_on_top = is_round(row.amount) and row.account not in payers
-            is_beside = is_on_top or self._loans.is_just_paid(loan, row)
+            is_beside = _is_on_top(row, suggestion.like) or self._loans.is_just_paid(loan, row)
             split = replace(split, is_beside_instalment=is_beside)
         if split and likeliest and not self._is_listed_again(row):
             self._latest[accounts, row.amount] = split
@@ -235,8 +233,10 @@ class Splitter:
             return None
         parts = {a: owed if a == loan else total - owed for a in last.parts if a in (loan, cost)}
         postings = (NewPosting(a, Amount(part, currency_of(row))) for a, part in parts.items())
-        ranges = _interest_ranges(parts, accounts._replace(escrow=None), last, is_tight=True)
-        return SplitEstimate(tuple(postings), "all that is owed, and interest", True, ranges)
+        # A balance may show that a whole month's interest was taken first.
+        less, cent = min(_like(most, total) - parts[cost], owed), unit(total)
+        free = AmountRange(loan, cost, less, parts[cost] - cent, 2 * ROUNDING_UNITS * cent)
+        return SplitEstimate(tuple(postings), "all that is owed, and interest", True, (free,))
 
     def _find_named(self, concept: str) -> set[str]:
         """The accounts whose own names say that they are for this, such as "interest-paid"."""
@@ -260,7 +260,7 @@ class Splitter:
         fixed = {
             a: part
             for a, part in last.parts.items()
-            if a != gross and _is_fixed(a, gross, examples)
+            if a != gross and (_is_fixed(a, gross, examples) or self._is_agreed(a, examples))
         }
         varying = {a: part for a, part in last.parts.items() if a not in fixed}
         if is_bonus:
@@ -279,6 +279,11 @@ class Splitter:
             slack = _like(abs(parts[loan]) * USUAL_INTEREST_RANGE, parts[loan])
             ranges += (AmountRange(loan, gross, slack, slack, usual=None),)
         return SplitEstimate(_postings(parts, row, last), f"parts {note}", True, ranges)
+
+    def _is_agreed(self, account: str, examples: Sequence[Example]) -> bool:
+        """A loan's round instalment is no share of the pay, though both once rose together."""
+        parts = (each.parts.get(account, Decimal()) for each in examples)
+        return self._index.is_loan(account) and all(map(is_round, parts))
 
     def _held(self, parts: Parts) -> list[str]:
         return [account for account in parts if self._index.snapshot.holds_money(account)]
@@ -355,14 +360,18 @@ def _interest_ranges(
     )
 
 
+def _is_on_top(row: Row, instalments: Sequence[Entry]) -> bool:
+    """Whether it is a round sum, from another account and on another day than they are."""
+    payers = {posting.account for each in instalments for posting in each.postings}
+    is_due = any(is_months_apart(last.date, row.date) for last in instalments[:1])
+    return is_round(row.amount) and not (is_due or row.account in payers)
+
+
 def _is_fixed(account: str, gross: str, examples: Sequence[Example]) -> bool:
     """Whether a part of a pay slip stays as it is when the gross changes."""
     last = examples[0]
     if other := next((e for e in examples if e.parts.get(gross) != last.parts[gross]), None):
-        old, new = other.parts.get(account, Decimal()), last.parts[account]
-        is_share = old * last.parts[gross] == new * other.parts.get(gross, Decimal())
-        # A sum that someone chose may have been chosen anew in the month of a rise.
-        return old == new or (bool(old) and is_round(old) and is_round(new) and not is_share)
+        return other.parts.get(account) == last.parts[account]
     # With one gross there is only the account's name to go by, and a sum that someone chose.
     meanings = text_means("pay_slip", account.partition(":")[2])
     return "share" not in meanings and ("fixed" in meanings or is_round(last.parts[account]))

@@ -13,6 +13,7 @@ from itertools import islice
 
 from ledgertot.model import Entry, Ranking, Row, Snapshot
 from ledgertot.model.metadata import is_confirmed
+from ledgertot.payees.names import kept_text, merchant_key
 
 # Amounts within this factor of each other are one kind of purchase.
 _BAND = Decimal("1.25")
@@ -38,9 +39,12 @@ class PriceBands:
         doubt, most = sum(each.probability for each in rivals), 1 / (_IN_A_ROW + 2)
         if doubt <= most:
             return ranking
-        alike = (each for each in self._entries[payee] if _is_in_band(row, each))
-        ways = [{p.account for p in each.postings} for each in islice(alike, _IN_A_ROW)]
-        if ways.count({row.account, *best.accounts}) < _IN_A_ROW:
+        alike = list(islice((e for e in self._entries[payee] if _is_in_band(row, e)), _IN_A_ROW))
+        ways = [{posting.account for posting in each.postings} for each in alike]
+        # One payee may be typed for rides and for meals, which the bank words differently.
+        worded = {merchant_key(kept_text(each) or each.text) for each in alike}
+        is_one_way = ways.count({row.account, *best.accounts}) == _IN_A_ROW
+        if not (is_one_way and merchant_key(row.description) in worded):
             return ranking
         raised = replace(best, probability=best.probability + doubt - most)
         lowered = (replace(each, probability=each.probability * most / doubt) for each in rivals)

@@ -126,9 +126,9 @@ class Sidelines:
 
     def _by_own_account(self, row: Row, ranking: Ranking, best: Suggestion) -> Ranking:
         """A transfer "from SAV" is no friend's repayment, although it has the amount of one."""
-        if not (
-            says_transfer(row.description) and all(map(self._snapshot.holds_money, best.accounts))
-        ):
+        debt = Kind.ASSET if row.amount > 0 else Kind.LIABILITY
+        is_repayment = all(self._snapshot.kind(name) is debt for name in best.accounts)
+        if not (is_repayment and says_transfer(row.description)):
             return ranking
         clue = concept_of(row.description, row.currency or "", row.amount > 0)
         words = search_text(name_of(row)).split()

@@ -788,7 +788,7 @@ def test_a_payoff_soon_after_an_instalment_repays_no_more_than_is_owed(desk, bal
 
 def test_a_round_sum_from_another_account_is_an_extra_repayment(desk):
     by_the_day(desk)
-    (paid,) = desk.classify(desk.statement("2026-01-20,TD MORTGAGE,-500.00", SAVINGS)).decisions
+    (paid,) = desk.classify(desk.statement("2026-01-10,TD MORTGAGE,-500.00", SAVINGS)).decisions
     assert paid.review and parts(paid) == {LOAN: "500.00"}
 
 
@@ -822,3 +822,27 @@ def test_a_pay_slips_loan_part_is_kept_or_taken_from_its_balance(desk, balances,
         desk.statement("2026-01-25,OAK LTD SALARY,4011.38"), balances=balances
     ).decisions
     assert pay.review and parts(pay)[LOAN] == repaid
+
+
+def test_a_balance_may_show_that_a_near_payoff_left_a_months_interest(desk):
+    owed = by_the_day(desk)
+    paid, interest = round(owed) + 1, round(owed * 14 / 5000, 2)
+    rows = desk.statement(f"2026-01-02,TD MORTGAGE,-{paid}.00")
+    (row,) = desk.write(
+        rows, balances=[f"2026-01-05 {LOAN} {paid - interest - owed} USD"]
+    ).decisions
+    assert parts(row)["Expenses:Interest"] == str(interest)
+
+
+def test_an_instalment_that_is_rounded_up_from_another_account_keeps_its_interest(desk):
+    linear_mortgage(desk, "2026-06-01")
+    (paid,) = desk.classify(desk.statement("2026-01-28,Oak Mortgage,-1000.00", SAVINGS)).decisions
+    assert "Expenses:Interest" in parts(paid)
+
+
+def test_a_firm_may_keep_a_fee_on_a_loan_that_has_had_no_interest(desk):
+    text = COSTS + entry("2025-03-01", "Mom", "300.00", LOAN)
+    text += "".join(entry(f"2025-1{m}-20", "Mom", "-100.00", LOAN) for m in "012")
+    desk.ledger(text + OWED)
+    (paid,) = desk.write(desk.statement("2026-01-09,ACH CREDIT ZEPHYR LENDING,4750.00")).decisions
+    assert parts(paid)[LOAN] == "-5000.00"

@@ -762,15 +762,25 @@ def test_a_transfer_from_savings_is_no_friends_usual_repayment(tmp_path):
     assert desk.classify(rows).decisions[0].review
 
 
-@pytest.mark.parametrize("changed", [False, True])
-def test_an_amount_that_has_always_told_a_payees_accounts_apart_is_no_question(tmp_path, changed):
+@pytest.mark.parametrize(("changed", "text"), [(0, "A MANGER"), (1, "A MANGER"), (0, "CATERING")])
+def test_an_amount_that_has_always_told_a_payees_accounts_apart_is_no_question(
+    tmp_path, changed, text
+):
     desk, typed = Desk(tmp_path), []
     for at in range(240):
         day, lunch = dt.date(2025, 5, 1) + dt.timedelta(at), f"-{6 + at % 4}.{at * 7 % 90 + 10}"
         spent = ("-3.65", "Expenses:Coffee") if at % 3 else (lunch, FOOD)
         typed.append(entry(day, 'Pret" "', *spent, CARD))
     typed.append(entry("2025-12-29", 'Pret" "', "-6.40", "Expenses:Coffee", CARD) * changed)
-    desk.ledger("".join(typed))
-    rows = "2026-01-12,PRET A MANGER LONDON,-3.65\n2026-01-15,PRET A MANGER LONDON,-6.58"
-    coffee, lunch = desk.classify(desk.statement(rows, CARD)).decisions
-    assert (coffee.review, lunch.review) == (False, changed) and str(lunch.label) == FOOD
+    kept = ' USD\n    ledgertot-text: "PRET A MANGER LONDON"\n'
+    desk.ledger("".join([*typed[:210], *(each.replace(" USD\n", kept) for each in typed[210:])]))
+    (lunch,) = desk.classify(desk.statement(f"2026-01-15,PRET {text} LONDON,-6.58", CARD)).decisions
+    assert lunch.review == bool(changed or text == "CATERING")
+
+
+def test_a_transfer_to_savings_may_go_to_an_account_of_any_name(tmp_path):
+    desk, fund = Desk(tmp_path), "Assets:Ally:Vacation"
+    saved = (entry(f"2025-{m:02}-09", 'Holidays" "', "-150.00", fund) for m in range(1, 13))
+    desk.ledger(f"2025-01-01 open {fund}\n{''.join(saved)}")
+    rows = desk.statement("2026-01-09,Online Transfer to SAV ...8830,-150.00")
+    assert "says savings" not in desk.classify(rows).decisions[0].reason
