@@ -11,18 +11,22 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
+from ledgertot.candidates.amortisation import unit
 from ledgertot.candidates.near_misses import NearMiss, NearMisses
 from ledgertot.candidates.splits import USUAL_INTEREST_RANGE
 from ledgertot.matching.days import COVERED_DAYS
+from ledgertot.matching.words import cheque_number
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
+from ledgertot.payees.bank_noise import TO_ANYONE
 from ledgertot.payees.names import (
     merchant_key,
     name_of,
+    names_nobody,
     says_lending,
     says_only_lending,
     search_text,
@@ -188,6 +192,8 @@ class LoanRows(Generic[Key]):
         )
         if is_repaid or not (booked and 0 < due < debt and is_odd(due)):
             return
+        if any(each.row.amount == -due for each in rows.values()):
+            return  # A free amount fits any gap, so it gives way to a row of that size.
         since = booked[-1].entry.date
         payees: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
         for key, each in rows.items():
@@ -199,13 +205,24 @@ class LoanRows(Generic[Key]):
                 payees[merchant_key(row.description)][key] = row
         fitting = [own for own in payees.values() if _is_at_usual_rate(own.values(), due, debt)]
         lenders = [own for own in fitting if any(says_lending(r.description) for r in own.values())]
-        if len(found := lenders or fitting) == 1:
-            yield from self._with_interest(loan, found[0], due, debt)
+        for own in found if len(found := lenders or fitting) == 1 else ():
+            # One stranger's payment says little, since its interest is one of so many usual ones.
+            usual = debt * (_USUAL_RATE - _LOWEST_RATE) * _MONTH / _YEAR
+            for key, chance, split in self._with_interest(loan, own, due, debt):
+                is_telling = lenders or len(own) > 1
+                yield (
+                    key,
+                    chance,
+                    split if is_telling else split._replace(share=float(unit(due) / usual)),
+                )
 
     def _may_be_new(self, each: OpenRow) -> bool:
-        """Whether nothing is known of the row, or only that it is some loan's."""
+        """Whether the row names a firm of which nothing is known, or only that it lends."""
         text = each.row.description
-        if concept_of(text, currency_of(each.row), False) and not says_lending(text):
+        is_no_lender = TO_ANYONE.search(text) or names_nobody(text) or cheque_number(text)
+        if (is_no_lender or concept_of(text, currency_of(each.row), False)) and not says_lending(
+            text
+        ):
             return False
         is_loans = any(self._index.is_loan(posting.account) for posting in each.postings)
         return self._is_mere_guess(each) or (is_loans and not each.is_sure)

@@ -62,7 +62,7 @@ class OtherStatements:
         for statement, first, last in self._listings[account]:
             if first + _TRANSIT <= row.date <= last - _TRANSIT:
                 return statement.name
-        is_imported = self._is_between_imports(account, row.date)
+        is_imported = self._is_between_imports(account, row.date, row.date + _TRANSIT)
         return f"what is imported of {account}" if is_imported else ""
 
     def _chances(self, candidate: Candidate) -> Iterator[float]:
@@ -107,12 +107,14 @@ class OtherStatements:
     def _was_imported(self, account: str, day: dt.date, currency: str) -> bool:
         """Whether an earlier import had the days around it, and a balance shows it was whole."""
         span = day + _TRANSIT, day + 2 * _REACH
-        is_imported = self._is_between_imports(account, day)
+        # The balance vouches for the days after the last row.
+        is_imported = self._is_between_imports(account, day, day)
         return is_imported and self._context.index.is_reconciled(account, currency, *span)
 
-    def _find_between_imports(self, account: str, day: dt.date) -> bool:
+    def _find_between_imports(self, account: str, day: dt.date, later: dt.date) -> bool:
+        """Whether the account has imported rows a week or more before, and from `later` on."""
         index = self._context.index
-        sides = (day - _REACH, day - _TRANSIT), (day + _TRANSIT, day + _REACH)
+        sides = (day - _REACH, day - _TRANSIT), (later, day + _REACH)
         return index.snapshot.holds_money(account) and all(
             any(stored_id(posting) for _, posting in index.postings(account, *side))
             for side in sides

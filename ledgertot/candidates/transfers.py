@@ -3,8 +3,8 @@
 import datetime as dt
 import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -56,8 +56,9 @@ _WEAKER_SIDE_FLOOR = 0.01
 _OF_THE_REST = 0.1
 # The chance that a guess made for the other half, before this statement was known, is wrong.
 _GUESS_WRONG = 0.1
-# A row has at most this many partners; farther ones only slow the search.
-_NEAREST = 3
+# A row has this many partners, since farther ones only slow the search. Equal transfers compete for
+# the nearest, so a likely one has as many as a daily transfer has within a week either way.
+_NEAREST, _MOST_EQUAL = 3, 15
 # An exchange rate older than two years says little about today's.
 _RATE_MEMORY = dt.timedelta(730)
 
@@ -204,7 +205,30 @@ class Transfers:
                 is_odd = with_others and min(sides) < CONFIDENT
                 habit = self._habit(sent, received.account)
                 pairs.append(replace(pair, suggestion=habit, estimated=is_odd))
-            yield from sorted(pairs, key=lambda pair: -pair.weight)[:_NEAREST]
+            yield from self._nearest(pairs)
+
+    def _nearest(self, pairs: Iterable[Candidate]) -> list[Candidate]:
+        """Of one row's pairs. Among a day's equal rows, the third goes with the third."""
+        turn = self._turns
+        ordered = sorted(
+            pairs, key=lambda p: (-p.weight, abs(turn[p.rows[0].key] - turn[p.rows[1].key]))
+        )
+        farther = ordered[_NEAREST:_MOST_EQUAL]
+        return ordered[:_NEAREST] + [pair for pair in farther if self._is_likely(*pair.rows)]
+
+    def _is_likely(self, sent: Row, received: Row) -> bool:
+        is_prompt = sent.currency == received.currency and not _is_slow(sent, received)
+        return is_prompt and max(self._sides(sent, received)) >= _LIKELY
+
+    @cached_property
+    def _turns(self) -> dict[RowKey, int]:
+        """Each row's place among those of its statement, day and amount."""
+        seen, turns = Counter[Hashable](), {}
+        for row in self._open:
+            alike = row.statement, row.date, row.amount
+            turns[row.key] = seen[alike]
+            seen[alike] += 1
+        return turns
 
     def _has_pending_twin(self, row: Row) -> bool:
         """Whether a pending line of its account has its amount, and may be the half instead."""

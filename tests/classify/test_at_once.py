@@ -148,14 +148,11 @@ def test_a_guess_is_revised_for_the_gap_that_another_accounts_repair_leaves(desk
     assert not desk.errors and len(desk.booked()) == 2
 
 
-@pytest.mark.parametrize(
-    ("route", "amount"),
-    [(at_once, cents(-100)), (by_repair, cents(-100)), (by_repair, cents(1000))],
-)
-def test_two_debts_that_are_off_by_one_amount_do_not_lack_one_transaction(desk, route, amount):
+@pytest.mark.parametrize("route", [at_once, by_repair])
+def test_two_debts_that_are_off_in_one_direction_do_not_lack_one_transaction(desk, route):
     happened = [
-        Event(PRIYA, cents(0), ((6, "ZELLE TO P NAIR", -abs(amount), abs(amount)),)),
-        Event(MIKE, cents(2400), ((20, "CHECK 1043", amount, -amount),)),
+        Event(PRIYA, cents(0), ((6, "ZELLE TO P NAIR", cents(-100), cents(100)),)),
+        Event(MIKE, cents(2400), ((20, "CHECK 1043", cents(-100), cents(100)),)),
     ]
     assert is_found(desk, route, past()[0], happened)
 
@@ -163,14 +160,19 @@ def test_two_debts_that_are_off_by_one_amount_do_not_lack_one_transaction(desk, 
 def test_a_guess_does_not_break_a_balance_that_an_import_has_met(desk):
     days = "2025-10-17", "2025-11-17", "2025-12-17", "2026-01-16"
     moved = "".join(imported(day, "Savings", "-400.00", SAVINGS) for day in days)
-    balances = f"2026-01-24 balance {CHECKING} {{}} USD\n2026-02-01 balance {MIKE} 2000.00 USD\n"
+    moved += imported("2026-01-02", "RENT", "-1200.00", "Expenses:Rent")
+    moved += imported("2026-01-24", "CORNER CAFE", "-4.50", "Expenses:Coffee")
+    balances = f"2026-02-01 balance {CHECKING} {{}} USD\n2026-02-01 balance {MIKE} 2000.00 USD\n"
     desk.ledger(OPENS + past()[0] + moved)
     desk.path.write_text(desk.text + balances.format(desk.totals()[CHECKING]))
     rows = "2026-01-16,TRANSFER FROM CHECKING,400.00\n2026-01-22,REMOTE DEPOSIT # 1,400.00"
     assert labels(desk.write(desk.statement(rows, SAVINGS)))[1] == MIKE
 
 
-@pytest.mark.parametrize(("saved", "status"), [("226.00", "pending"), ("1226.00", "unexplained")])
+@pytest.mark.parametrize(
+    ("saved", "status"),
+    [("226.00", "pending"), ("1226.00", "unexplained"), ("-4000.00", "unexplained")],
+)
 def test_a_debt_waits_for_an_account_that_is_off_by_as_much(desk, saved, status):
     """Priya has had 1,000.00 from savings this time, or else her balance is mistyped."""
     balances = f"2026-02-01 balance {SAVINGS} {saved} USD\n2026-02-01 balance {PRIYA} 700.00 USD\n"

@@ -767,8 +767,16 @@ def test_two_first_instalments_of_a_new_payee_share_their_interest(desk):
     assert [parts(each)["Expenses:Interest"] for each in result.decisions] == ["99.94", "98.52"]
 
 
-@pytest.mark.parametrize("rows", ["ZORBIX,-356.42\n2026-01-20,QUUX,-301.00", "ZORBIX,-700.00"])
-def test_no_first_instalment_is_one_of_two_new_payees_or_has_an_unusual_rate(desk, rows):
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "ZORBIX,-356.42\n2026-01-20,QUUX,-301.00",
+        "ZORBIX,-700.00",
+        "ZELLE TO J KOWALSKI,-450.00",
+        "CHECK 1043,-450.00",
+    ],
+)
+def test_no_first_instalment_is_one_of_two_or_no_firms_or_at_an_unusual_rate(desk, rows):
     bought_car(desk, "17743.52")
     result = desk.classify(desk.statement(f"2026-01-14,{rows}\n2026-01-31,CORNER CAFE,-4.50"))
     assert statuses(result) == {LOAN: "unexplained"}
@@ -846,3 +854,9 @@ def test_a_firm_may_keep_a_fee_on_a_loan_that_has_had_no_interest(desk):
     desk.ledger(text + OWED)
     (paid,) = desk.write(desk.statement("2026-01-09,ACH CREDIT ZEPHYR LENDING,4750.00")).decisions
     assert parts(paid)[LOAN] == "-5000.00"
+
+
+def test_a_row_of_the_gaps_amount_comes_before_a_first_instalment_with_interest(desk):
+    bought_car(desk, "17666.67")
+    rows = desk.statement("2026-01-14,ZORBIX,-333.33\n2026-01-20,QUUX,-400.00")
+    assert parts(desk.write(rows).decisions[0]) == {LOAN: "333.33"}

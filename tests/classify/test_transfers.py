@@ -749,3 +749,19 @@ def test_another_sum_to_savings_does_not_take_the_monthly_transfers_words(desk):
     sent = desk.statement("2026-01-03,ONLINE TRANSFER HOUSE DEPOSIT,-9000.00")
     result = desk.classify(sent, desk.statement("2026-01-03,DEPOSIT,9000.00", SAVINGS))
     assert result.decisions[0].payee != "Emma"
+
+
+@pytest.mark.parametrize(
+    ("sent", "received"),
+    [
+        ([12] * 4, [13] * 4),
+        ([12] * 20, [13] * 20),
+        (range(5, 10), [12] * 5),
+        (range(1, 26), range(3, 28)),
+    ],
+)
+def test_many_equal_transfers_each_find_a_half(desk, sent, received):
+    out = "".join(f"2026-01-{day:02},TRANSFER TO SAVINGS,-100.00\n" for day in sent)
+    into = "".join(f"2026-01-{day:02},TRANSFER FROM CHECKING,100.00\n" for day in received)
+    assert not any(reviews(desk.write(desk.statement(out), desk.statement(into, SAVINGS))))
+    assert len(desk.booked()) == len(sent)

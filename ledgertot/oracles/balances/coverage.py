@@ -74,6 +74,14 @@ class Coverage:
         days = sorted({entry.date for entry, posting in booked if stored_id(posting)})
         return len(days) >= _OWN_ENTRIES and (day - days[-1]).days > median(_pauses(days))
 
+    def is_banks(self, account: str, day: dt.date) -> bool:
+        """Whether it is known to have statements, or only ever earns. Cash does neither."""
+        own = self._own(account, day)
+        return self._is_known(account, own) or all(booked.posting.number > 0 for booked in own)
+
+    def _is_known(self, account: str, own: Sequence[TxnPosting]) -> bool:
+        return account in self._listed or any(stored_id(booked.posting) for booked in own)
+
     def _find_holes(self, account: str) -> list[Pause]:
         """The pauses that a download fits in: before this run's rows, or between two imports."""
         if (first := self.first_rows.get(account)) is None:
@@ -92,15 +100,14 @@ class Coverage:
         """Whether an account that the run lacks has a statement to come for these days."""
         if account in self.last_rows or not self._index.snapshot.holds_money(account):
             return False
-        own = [booked for booked in self.recent(account, day) if is_own(self._index, booked)]
-        is_known = account in self._listed or any(stored_id(booked.posting) for booked in own)
+        own = self._own(account, day)
+        is_known = self._is_known(account, own)
         if not is_known and (len(own) < _OWN_ENTRIES or self._is_receivable(account)):
             return False
         if (last := self._kept_until(account, day)) is None:
             return True
         # This run may overlap the last. Cash may rest for a whole period, but interest does not.
-        has_statements = is_known or all(booked.posting.number > 0 for booked in own)
-        is_older = last < self.start or (has_statements and last < since)
+        is_older = last < self.start or (last < since and self.is_banks(account, day))
         is_left_out = is_older and self.start <= day - dt.timedelta(_LEAST_SILENCE)
         usual = _usual_pause(self._own_days(account, day))
         return is_left_out or (day - last).days > max(usual, _LEAST_SILENCE)
@@ -115,15 +122,17 @@ class Coverage:
         return max([steady_from(dates[::-1]), *imports]) if dates else None
 
     def _find_own_days(self, account: str, before: dt.date) -> list[dt.date]:
-        return sorted(
-            {b.entry.date for b in self.recent(account, before) if is_own(self._index, b)}
-        )
+        return sorted({booked.entry.date for booked in self._own(account, before)})
 
-
-def is_own(index: LedgerIndex, booked: TxnPosting) -> bool:
-    """Whether only the account's own statement can have told of this entry."""
-    kinds = {index.snapshot.kind(other.account) for other in booked.others}
-    return bool(stored_id(booked.posting)) or kinds <= {Kind.INCOME, Kind.EXPENSE}
+    def _own(self, account: str, before: dt.date) -> list[TxnPosting]:
+        """The recent entries that only the account's own statement can have told of."""
+        kind = self._index.snapshot.kind
+        return [
+            booked
+            for booked in self.recent(account, before)
+            if stored_id(booked.posting)
+            or all(kind(other.account) in (Kind.INCOME, Kind.EXPENSE) for other in booked.others)
+        ]
 
 
 def _pauses(dates: Sequence[dt.date]) -> list[int]:

@@ -33,7 +33,7 @@ from ledgertot.oracles.balances.oracle import (
     Status,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
-from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, Origin
+from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, Origin, may_lack_the_same
 from ledgertot.oracles.balances.prices import MISSED_BY_BANK
 from ledgertot.oracles.balances.row_hints import (
     against_statement,
@@ -109,7 +109,7 @@ class ImportBalanceOracle(BalanceOracle):
         # Sharing a price matters only beside a period that fails, and there are few of those.
         own = {p: gaps[p] - (gaps[p.previous] if p.previous else 0) for p in self.judged}
         for one in (period for period in self.judged if own[period]):
-            for other in (each for each in self.judged if self._are_related(one, each, own)):
+            for other in (each for each in self.judged if _are_related(one, each, own)):
                 related[one][other] = related[other][one] = None
         matched = set(self._opened_by_a_match(first, gaps))
         for period in keys:
@@ -126,16 +126,6 @@ class ImportBalanceOracle(BalanceOracle):
                 is_doubtful=self._pending.is_fed_elsewhere(period) or self._lacks_minus(period),
                 undecided=frozenset(each.key for each in self._unposted.undecided(period)),
             )
-
-    def _are_related(self, one: AssertionPeriod, other: AssertionPeriod, own: Gaps) -> bool:
-        """Whether one missing or misdated transaction could break both. `own` has their gaps."""
-        if one.overlaps(other):
-            return one is not other and self._may_lack_the_same(one, other, own)
-        # The same mistake made every month is many mistakes; only a gap that closes again is one.
-        return (one.previous is other or other.previous is one) and own[one] == -own[other]
-
-    def _find_spent_from(self, period: AssertionPeriod) -> bool:
-        return self._pending.is_in_run(period) or super()._find_spent_from(period)
 
     def _opened_by_a_match(
         self, first: Sequence[Candidate], gaps: Gaps
@@ -277,12 +267,7 @@ class ImportBalanceOracle(BalanceOracle):
 
     def _missed(self, period: AssertionPeriod) -> float:
         if not self._pending.is_in_run(period):
-            # Its own statement has been imported for these days, and adds up.
-            is_imported = any(
-                each.entry.date >= period.since and stored_id(each.posting)
-                for each in self._recent(period)
-            )
-            return MISSED_BY_BANK if is_imported and not period.failed_before else _MISSED
+            return _MISSED
         if period.origin is Origin.STATEMENT:
             return MISSED_BY_BANK
         # A statement may go on for some days after its last row. Beyond those, its account is
@@ -386,3 +371,11 @@ class ImportBalanceOracle(BalanceOracle):
         yield from () if fitting else self._pending.feeders_ending_early(period)
         way = "into" if gap > 0 else "out of"
         yield Cause(Why.MISSING_ROW, number=abs(gap), currency=period.currency, way=way)
+
+
+def _are_related(one: AssertionPeriod, other: AssertionPeriod, own: Gaps) -> bool:
+    """Whether one missing or misdated transaction could break both. `own` has their gaps."""
+    if one.overlaps(other):
+        return one is not other and may_lack_the_same(one, other, own)
+    # The same mistake made every month is many mistakes; only a gap that closes again is one.
+    return (one.previous is other or other.previous is one) and own[one] == -own[other]

@@ -27,7 +27,13 @@ from ledgertot.oracles.balances.oracle import (
     Status,
 )
 from ledgertot.oracles.balances.pending import FAR_DAYS, PendingStatements
-from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, assertion_periods, fails
+from ledgertot.oracles.balances.periods import (
+    AssertionPeriod,
+    Gaps,
+    assertion_periods,
+    fails,
+    may_lack_the_same,
+)
 from ledgertot.oracles.balances.split_parts import other_interest
 from ledgertot.oracles.base import Objection, Refusal, Target
 from ledgertot.search import Window
@@ -185,7 +191,7 @@ class RepairBalanceOracle(BalanceOracle):
             overlapping.append(period)
         gaps = {period: period.period_gap for period in self.judged}
         for one, others in related.items():
-            others -= {other for other in others if not self._may_lack_the_same(one, other, gaps)}
+            others -= {other for other in others if not may_lack_the_same(one, other, gaps)}
         return related
 
     def _missed(self, period: AssertionPeriod) -> float:

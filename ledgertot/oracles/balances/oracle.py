@@ -18,14 +18,12 @@ from ledgertot.model import (
     Row,
     TxnPosting,
     decimal_places,
-    is_under,
 )
 from ledgertot.model.candidate import BalanceChange, Candidate
 from ledgertot.model.causes import Cause
 from ledgertot.oracles.balances import prices
 from ledgertot.oracles.balances.amounts import AmountModel
 from ledgertot.oracles.balances.coincidences import fair_prices
-from ledgertot.oracles.balances.coverage import is_own
 from ledgertot.oracles.balances.hints import older_gap
 from ledgertot.oracles.balances.periods import AssertionPeriod, Gaps, Origin, Periods, fails
 from ledgertot.oracles.balances.split_parts import fitted_splits
@@ -134,7 +132,6 @@ class BalanceOracle(ABC):
         self.periods = Periods(periods)
         self.judged = dict.fromkeys(judged)
         """The periods that the search is to meet, in date order."""
-        self._is_spent_from = cache(self._find_spent_from)
         self._places: defaultdict[str, int] = defaultdict(int, index.snapshot.places)
         for amount in (*amounts, *(Amount(p.period_gap, p.currency) for p in self.judged)):
             places = decimal_places(amount.number.normalize())
@@ -346,19 +343,6 @@ class BalanceOracle(ABC):
                 (low, high), off = free[period], min(abs(shift - gap) for shift in shifts)
                 widths[period] = 1 + self.units(min(high - low, 2 * off), period.currency)
         return widths
-
-    def _may_lack_the_same(self, one: AssertionPeriod, other: AssertionPeriod, gaps: Gaps) -> bool:
-        """Whether one transaction could be what two accounts lack in the same days.
-
-        Its money leaves one and enters the other, and does not go from one debt to another.
-        """
-        if is_under(one.account, other.account) or is_under(other.account, one.account):
-            return True
-        is_spent_from = self._is_spent_from(one) or self._is_spent_from(other)
-        return is_spent_from and gaps.get(one, 0) * gaps.get(other, 0) <= 0
-
-    def _find_spent_from(self, period: AssertionPeriod) -> bool:
-        return any(is_own(self.index, booked) for booked in self._recent(period))
 
     def _recent(self, period: AssertionPeriod) -> list[TxnPosting]:
         """The account's latest postings before the assertion."""

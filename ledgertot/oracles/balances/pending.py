@@ -126,7 +126,7 @@ class PendingStatements:
         return None
 
     def _off_as_much(self, period: AssertionPeriod, gap: Decimal, gaps: Gaps) -> Cause | None:
-        """That a bank account whose statement is awaited is off by much of the gap, the other way.
+        """That a bank account whose statement is awaited is off by about the gap, the other way.
 
         A friend who has always had money from checking may for once have had it from savings.
         """
@@ -139,7 +139,8 @@ class PendingStatements:
             and each.failed_before
             and each.overlaps(period)
             and gaps[each] * gap < 0
-            and abs(gaps[each]) > abs(gap) / 2
+            and abs(gap) / 2 < abs(gaps[each]) < 2 * abs(gap)
+            and self._coverage.is_banks(each.account, each.date)
         )
         return next(filter(None, map(self.statement, others)), None)
 

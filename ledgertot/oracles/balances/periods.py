@@ -80,6 +80,23 @@ def fails(period: AssertionPeriod, gaps: Gaps) -> bool:
     return abs(gaps[period]) > period.tolerance
 
 
+def may_lack_the_same(one: AssertionPeriod, other: AssertionPeriod, own: Gaps) -> bool:
+    """Whether one transaction could be what two periods lack. `own` has each one's gap.
+
+    Its money leaves one account and enters the other, so it is not what a third one lacks too.
+    """
+    if _are_nested(one, other):
+        return True
+    if not own[one] or own[one] != -own[other]:
+        return own[one] * own[other] <= 0
+    alike = (each for each in own if abs(own[each]) == abs(own[one]) and each.overlaps(one))
+    return all(_are_nested(each, one) or _are_nested(each, other) for each in alike)
+
+
+def _are_nested(one: AssertionPeriod, other: AssertionPeriod) -> bool:
+    return is_under(one.account, other.account) or is_under(other.account, one.account)
+
+
 class Periods:
     """Finds the periods that a change of balance falls in."""
 
