@@ -59,6 +59,8 @@ _GUESS_WRONG = 0.1
 # A row has this many partners, since farther ones only slow the search. Equal transfers compete for
 # the nearest, so a likely one has as many as a daily transfer has within a week either way.
 _NEAREST, _MOST_EQUAL = 3, 15
+# Among daily transfers any usual lag is as likely as another. This only keeps them in order.
+_IN_ORDER = 0.001
 # An exchange rate older than two years says little about today's.
 _RATE_MEMORY = dt.timedelta(730)
 
@@ -359,11 +361,17 @@ class Transfers:
             rows = self._by_amount.get(amount, []) if currency == amount.currency else everyone
             start = bisect_left(rows, day - dt.timedelta(days), key=_date)
             end = bisect_right(rows, day + dt.timedelta(days), key=_date)
+            is_daily = currency == amount.currency and end - start > _MOST_EQUAL
             for row in rows[start:end]:
                 if row.account != source and (odds := self._odds(amount, converted, row)):
                     on_its_way = (row.date - day if row.amount > 0 else day - row.date).days
                     odds *= _ARRIVES_FIRST if on_its_way < -POSTING_DAYS else 1
-                    yield row, odds / (1 + abs(on_its_way))
+                    # Or a month of them would be shifted by one, to make each lag shorter.
+                    is_usual = is_daily and 0 <= on_its_way <= POSTING_DAYS
+                    yield (
+                        row,
+                        odds / (1 + (_IN_ORDER * on_its_way**2 if is_usual else abs(on_its_way))),
+                    )
 
     def _odds(self, amount: Amount, converted: Amount | None, row: Row) -> float:
         if row.amount * amount.number <= 0:

@@ -1,3 +1,4 @@
+import datetime as dt
 from decimal import Decimal
 from itertools import permutations
 
@@ -765,3 +766,13 @@ def test_many_equal_transfers_each_find_a_half(desk, sent, received):
     into = "".join(f"2026-01-{day:02},TRANSFER FROM CHECKING,100.00\n" for day in received)
     assert not any(reviews(desk.write(desk.statement(out), desk.statement(into, SAVINGS))))
     assert len(desk.booked()) == len(sent)
+
+
+def test_daily_transfers_pair_off_whole_however_their_lags_differ(desk):
+    days = [dt.date(2026, 1, 2) + dt.timedelta(n) for n in range(30)]
+    arrivals = [day + dt.timedelta(2) for day in days if day + dt.timedelta(2) <= days[-1]]
+    out = "".join(f"{day},TRANSFER TO SAVINGS,-100.00\n" for day in days)
+    into = "".join(f"{day},TRANSFER FROM CHECKING,100.00\n" for day in arrivals)
+    result = desk.classify(desk.statement(out), desk.statement(into, SAVINGS))
+    unpaired = [each.row.date.day for each in result.decisions if each.action.value == "new"]
+    assert len(unpaired) == 2 and min(unpaired) > 26
