@@ -43,8 +43,8 @@ _PAYOFF = 2
 # Most laws cap a consumer loan's yearly rate at this or less. It takes a usual rate to overturn a
 # sure booking.
 _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
-# A loan that costs less than this costs nothing.
-_LOWEST_RATE = Decimal("0.009")
+# Hardly any loan costs less than this, unless it costs nothing.
+_LOWEST_RATE = Decimal("0.005")
 # Where the principal is fixed, the falling interest changes a payment by less than this share.
 _NEXT_INSTALMENT = Decimal("0.03")
 _MONTH, _YEAR = 31, 365
@@ -116,9 +116,9 @@ class LoanRows(Generic[Key]):
                 yield key, max(each.chance(deposit), _TO_LENDER), found
 
     def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
-        """Whether a lender could charge a payment's interest. More is a missing transaction."""
+        """Whether a lender could charge a payment's interest. Else a transaction is missing."""
         row, rate = each.row, _USUAL_RATE if each.is_sure else _HIGHEST_RATE
-        if row.amount > 0 or says_lending(row.description):
+        if row.amount > 0 or len(found.postings) == 1:
             return True
         # An opening balance does not show when the last payment was.
         before = [
@@ -126,11 +126,16 @@ class LoanRows(Generic[Key]):
             for booked in self._index.postings(found.loan, before=row.date)[-1:]
             if not self._index.is_against_equity(booked)
         ]
-        days = max((row.date - before[-1].entry.date).days, _MONTH) if before else _YEAR
+        days = (row.date - before[-1].entry.date).days if before else 0
+        longest = max(days, _MONTH) if before else _YEAR
         debt = -row.amount * found.rows - period.assertion.amount.number
         interest = sum((posting.amount.number for posting in found.postings[1:]), Decimal())
-        is_usual = self._costs.usual_interest(found.loan, interest)
-        return bool(is_usual) or interest <= debt * rate * days / _YEAR
+        if self._costs.usual_interest(found.loan, interest):
+            return True
+        is_enough = interest >= debt * _LOWEST_RATE * min(days, _MONTH) / _YEAR
+        return is_enough and (
+            says_lending(row.description) or interest <= debt * rate * longest / _YEAR
+        )
 
     def _of_loan(
         self,
@@ -154,6 +159,7 @@ class LoanRows(Generic[Key]):
         yield from self._from_new_payee(period, loan, rows, without_any)
         # By what is due and by the payout's day, or by none for the payments to all lenders.
         to_lender: defaultdict[tuple[Decimal, dt.date | None], list[Key]] = defaultdict(list)
+        alone = []
         for key, each in rows.items():
             own, left = each.chance(loan), gap + each.part_in(counted)
             is_loans = (
@@ -173,10 +179,17 @@ class LoanRows(Generic[Key]):
             for principal in dict.fromkeys([left, without_any, *likely]):
                 chance = max(own, _TO_LENDER) if principal in likely else own
                 if found := self._costs.of(each.row, loan, principal, is_likely=chance > 1 / 2):
-                    yield key, chance, found
+                    alone.append((key, chance, found))
         groups = ((due, tuple(dict.fromkeys(keys))) for (due, _), keys in to_lender.items())
-        for due, keys in dict.fromkeys(groups):
-            yield from self._together(loan, {key: rows[key].row for key in keys}, due, owed + due)
+        shared = [
+            each
+            for due, keys in dict.fromkeys(groups)
+            for each in self._together(loan, {key: rows[key].row for key in keys}, due, owed + due)
+        ]
+        # One of several equal instalments would take the principal of them all.
+        equal = {key for key, _, found in shared if found.rows > 1}
+        yield from (each for each in alone if each[0] not in equal)
+        yield from shared
 
     def _from_new_payee(
         self, period: AssertionPeriod, loan: str, rows: Mapping[Key, OpenRow], due: Decimal

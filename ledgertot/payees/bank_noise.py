@@ -223,7 +223,7 @@ PHONE = re.compile(r"\+\d{8,15}\b")
 ACCOUNT_ENDING = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
 # What a lender has in its name, or calls what it collects.
 LENDER = _pattern(
-    r"""\b(?: fin | financ\w+ | loans? | ln | lending | credit | kredit | darlehen | pr[eê]t
+    r"""\b(?: fin | financ\w+ | loans? | ln | lending | credit | kredit | darl(?:ehen)? | pr[eê]t
             | lening | pr[eé]stamo | prestito | empr[eé]stimo | credi[aá]rio )\b"""
 )
 # What a bank adds to that when it collects for a loan of its own.

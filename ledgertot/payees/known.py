@@ -10,6 +10,7 @@ from ledgertot.payees.names import (
     names_merchant,
     search_text,
     squash,
+    without_umlauts,
 )
 
 # How much it says that a payee is the text's whole cleaned name, is its start, is a short form of
@@ -24,8 +25,6 @@ _SHORTEST_GLUED, _LONGEST_GLUED = 8, 20
 # In Korean, Japanese and Chinese, so many characters say as much.
 _FEWEST_SYLLABLES = 3
 _LONG_NUMBER = re.compile(r"\d{3}")
-# Banks write "Ärzte" as "AERZTE".
-_UMLAUT = re.compile(r"(?<=[aou])e")
 _VOWELS = re.compile(r"(?<=.)[aeiou]")
 
 
@@ -132,7 +131,7 @@ def _has_in_order(whole: str, short: str) -> bool:
 
 
 def _key(words: list[str]) -> str:
-    joined = _UMLAUT.sub("", "".join(words))
+    joined = without_umlauts("".join(words))
     return joined.removesuffix("s") if len(joined) > SHORTEST_PARTIAL_NAME else joined
 
 

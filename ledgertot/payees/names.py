@@ -35,6 +35,7 @@ _WHOLE_WORD = re.compile(r"\b[^\W\d_]+\b")
 _LONG_NUMBER = re.compile(r"(?<![0-9./-])[0-9]{3,}(?![0-9./-])")
 # Shorter numbers are a bank's or a branch's, and are the same for all of its contracts.
 _CONTRACT = re.compile(r"\d{6,}")
+_UMLAUT = re.compile(r"(?<=[aou])e")
 _ZEROS = str.maketrans("123456789", "000000000")
 # Letters and digits in turns, as in "QG2OQ5IG3". "AMAZON123" and "7ELEVEN" keep their letters.
 # British banks' "ON 29 APR" goes too, or a shop would have another text each month.
@@ -64,6 +65,11 @@ def strip_accents(text: str) -> str:
 def squash(text: str) -> str:
     """Only the letters and digits of each line, in one case and without accents."""
     return _NOT_ALPHANUMERIC.sub("", strip_accents(text).casefold())
+
+
+def without_umlauts(words: str) -> str:
+    """The same for the `search_text` of "Ärzte" and of "AERZTE", as banks write it."""
+    return _UMLAUT.sub("", words)
 
 
 def plain_words(text: str) -> str:
@@ -121,7 +127,8 @@ def names_lender(other: str, text: str) -> bool:
     )
     # What follows two words of a name is mostly the bank's code, or the kind of loan.
     start = " ".join(name.split()[:2])
-    return names_merchant(start) and _telling_words(start) <= _telling_words(other)
+    named, said = (set(map(without_umlauts, _telling_words(each))) for each in (start, other))
+    return names_merchant(start) and named <= said
 
 
 def share_contract(one: str, other: str) -> bool:

@@ -860,3 +860,37 @@ def test_a_row_of_the_gaps_amount_comes_before_a_first_instalment_with_interest(
     bought_car(desk, "17666.67")
     rows = desk.statement("2026-01-14,ZORBIX,-333.33\n2026-01-20,QUUX,-400.00")
     assert parts(desk.write(rows).decisions[0]) == {LOAN: "333.33"}
+
+
+def bought_flat(desk, more=""):
+    paid_out = entry("2025-12-12", 'Sparkasse Nürnberg" "', "280000.00", LOAN, "Assets:Flat")
+    desk.ledger(f"{COSTS}2025-01-01 open Assets:Flat\n{paid_out}{more}")
+
+
+def test_a_lender_is_known_however_its_umlaut_is_written(desk):
+    bought_flat(desk, entry("2025-12-29", 'Sparkasse Nuernberg" "', "-504.00", "Expenses:Interest"))
+    rows = desk.statement("2026-01-29,Sparkasse Nuernberg Leistung 01/2026,-1306.67")
+    assert reviews(desk.classify(rows)) == [True]
+    (paid,) = desk.write(rows, balances=[f"2026-02-01 {LOAN} -279533.33 USD"]).decisions
+    assert parts(paid) == {LOAN: "466.67", "Expenses:Interest": "840.00"}
+
+
+def test_no_gap_leaves_a_mortgage_next_to_no_interest(desk):
+    bought_flat(desk, f"2026-02-01 balance {LOAN} -279533.33 USD\n")
+    rows = desk.statement("2026-01-12,SPARKASSE NURNBERG,-504.00\n2026-01-31,CORNER CAFE,-4.50")
+    assert statuses(desk.classify(rows)) == {LOAN: "unexplained"}
+
+
+def test_a_mortgage_that_has_only_bought_a_flat_waits_for_the_main_account(desk):
+    bought_flat(desk, f"2026-02-01 balance {LOAN} -279533.33 USD\n")
+    rows = desk.statement("2026-01-20,INTEREST PAID,2.00", SAVINGS)
+    assert statuses(desk.classify(rows)) == {LOAN: "pending"}
+
+
+def test_two_guesses_share_a_principal_that_one_of_them_could_take(desk):
+    bought_flat(desk)
+    guess = 'Sparkasse Nuernberg" "', "-1306.67", "Expenses:Rent"
+    text = "".join(imported(f"2026-0{month}-27", *guess, flag="!") for month in (1, 2))
+    desk.path.write_text(f"{desk.text}{text}2026-03-01 balance {LOAN} -279065.26 USD\n", "utf-8")
+    desk.write(desk.statement("2026-03-04,CORNER CAFE,-4.50"))
+    assert "466.67 USD" in desk.text and "468.07 USD" in desk.text

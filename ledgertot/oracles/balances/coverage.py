@@ -74,6 +74,10 @@ class Coverage:
         days = sorted({entry.date for entry, posting in booked if stored_id(posting)})
         return len(days) >= _OWN_ENTRIES and (day - days[-1]).days > median(_pauses(days))
 
+    def has_own_entries(self, account: str, day: dt.date) -> bool:
+        """Whether it is spent from or earns, unlike a house."""
+        return bool(self._own_days(account, day))
+
     def is_banks(self, account: str, day: dt.date) -> bool:
         """Whether it is known to have statements, or only ever earns. Cash does neither."""
         own = self._own(account, day)

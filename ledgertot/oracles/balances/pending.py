@@ -185,11 +185,12 @@ class PendingStatements:
             for other in booked.others
             if snapshot.holds_money(other.account) and not self._index.is_against_equity(booked)
         }
-        if feeders:
+        if any(self._coverage.has_own_entries(name, period.date) for name in feeders):
             return sorted(feeders)
-        # Nothing says where a new loan is paid out, except that it is to the main account.
+        # Nothing says where a new loan is paid out or repaid, except that it is the main account.
         banks = [name for name in snapshot.accounts if snapshot.kind(name) is Kind.ASSET]
-        return sorted(banks, key=lambda name: len(recent(name, period.date)))[-1:]
+        main = sorted(banks, key=lambda name: len(recent(name, period.date)))[-1:]
+        return sorted(feeders.union(main))
 
     def _beside_rows(
         self, accounts: Iterable[str], period: AssertionPeriod
