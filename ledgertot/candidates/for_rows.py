@@ -84,6 +84,7 @@ class RowSource:
         self._transfers = Transfers(context, self.rows, rankings)
         self._known = known
         self._slips: dict[RowKey, Candidate] = {}
+        self._repeated: set[RowKey] = set()
         self._loans = Amortisation(context.index)
         self._propose_new()
 
@@ -99,6 +100,7 @@ class RowSource:
         repeats = with_other_halves(list(self._duplicates(pins).candidates()))
         doubts = (c for c in repeats if c.slip and not c.stores_id)
         self._slips = {c.rows[0].key: c for c in doubts if c.rows[0].key not in pins}
+        self._repeated = {each.rows[0].key for each in repeats if each.weight > 1}
         open_repeats = (c for c in repeats if self._slips.get(c.rows[0].key) is not c)
         paired = self._transfers.beside(map(self._surer, open_repeats))
         for candidate in chain(self._settled, *self._new.values(), paired):
@@ -202,7 +204,9 @@ class RowSource:
             key: OpenRow(row, ranking.probability, (booked.posting,))
             for key, (booked, row, ranking) in guesses.items()
         }
-        for row in (row for row in self._undecided if row.key not in settled):
+        # A row that is probably booked already would be counted twice.
+        left_out = self._repeated.union(settled)
+        for row in (row for row in self._undecided if row.key not in left_out):
             first = self._first(row)
             postings = first.postings if first else ()
             is_sure = bool(first and first.weight >= CONFIDENT)

@@ -19,6 +19,7 @@ from ledgertot.matching.words import cheque_number
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
+from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
@@ -47,6 +48,8 @@ _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
 _LOWEST_RATE = Decimal("0.005")
 # Where the principal is fixed, the falling interest changes a payment by less than this share.
 _NEXT_INSTALMENT = Decimal("0.03")
+# The search finds fewer rows than this one by one.
+_MANY = 4
 _MONTH, _YEAR = 31, 365
 # In won or yen, which have no cents, fees and loans are multiples of this.
 _WHOLE_WITHOUT_CENTS = 500
@@ -92,6 +95,8 @@ class LoanRows(Generic[Key]):
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
         accounts = self._index.accounts_to_try(period.account)
+        if accounts == [period.account]:
+            yield from self._in_parts(period, inside, gap)
         if self._index.snapshot.kind(period.account) is Kind.ASSET:
             yield from self._matured(period, inside, gap)
         for loan in filter(self._index.is_loan, accounts):
@@ -99,6 +104,31 @@ class LoanRows(Generic[Key]):
             for key, chance, found in self._of_loan(period, loan, others, gap, accounts):
                 if self._is_plausible(others[key], found, period):
                     yield key, chance, found
+
+    def _in_parts(
+        self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
+    ) -> Iterator[tuple[Key, float, NearMiss]]:
+        """Doubtful rows of one amount that are just what a debt lacks, as friends' shares are.
+
+        They are one mistake. Each on its own, they would cost more than any balance is worth.
+        """
+        debt, equal = period.account, defaultdict[Decimal, list[Key]](list)
+        for key, each in rows.items():
+            if not (each.is_sure or each.part_in([debt]) or each.row.account == debt):
+                equal[each.row.amount].append(key)
+        for amount, keys in equal.items():
+            is_whole = len(keys) >= _MANY and amount * len(keys) == -gap
+            held = self._index.balance(debt, period.currency, period.date)
+            # They repay what is owed, and no more. A bank account's transfers may go either way.
+            if is_whole and 0 < -gap / (held or gap) <= 1 and not self._has_statements(debt):
+                whole = NewPosting(
+                    debt, Amount(self._index.quantize(-amount, period.currency), period.currency)
+                )
+                part = NearMiss((whole,), 1.0, f"one of {len(keys)} equal repayments", len(keys))
+                yield from ((key, rows[key].chance(debt), part) for key in keys)
+
+    def _has_statements(self, account: str) -> bool:
+        return any(stored_id(each.posting) for each in self._index.postings(account))
 
     def _matured(
         self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal

@@ -1,5 +1,6 @@
 """Rows that add up to one typed entry: an order's parcels, or a withdrawal and its fee."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, combinations, islice
 
@@ -32,6 +33,8 @@ def parcels_of(
         and 0 < each.amount * whole.amount < whole.amount**2
         and (whole.date - each.date).days <= POSTING_DAYS
     ][:_ROWS_OF_A_FORTNIGHT]
+    if tickets := _equal_parts(whole, near, is_like):
+        return tickets
     # Comparing names is slow, and nearly always no two or three amounts add up.
     amounts = {each.amount for each in near}
     sums = amounts | {one + other for one in amounts for other in amounts}
@@ -43,6 +46,19 @@ def parcels_of(
             if main.amount + sum(each.amount for each in more) == whole.amount:
                 return sorted((main, *more), key=lambda each: (each.date, each.id))
     return ()
+
+
+def _equal_parts(
+    whole: Record, near: Iterable[Parcel], is_like: Callable[[Row], bool]
+) -> list[Row]:
+    """More rows than chance would allow for, if they are of one day and amount, as tickets are."""
+    equal = defaultdict(list)
+    for row in (each for each in near if isinstance(each, Row)):
+        equal[row.date, row.amount].append(row)
+    fitting = (rows for rows in equal.values() if len(rows) * rows[0].amount == whole.amount)
+    return next(
+        (rows for rows in fitting if len(rows) > _MOST_PARTS and all(map(is_like, rows))), []
+    )
 
 
 def _belongs_with(part: Parcel, main: Row, is_named: Callable[[Row], bool]) -> bool:

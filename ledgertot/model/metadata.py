@@ -8,6 +8,7 @@ import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 
@@ -39,6 +40,9 @@ _GUESS_DIGITS = 6
 # The second is where other importers keep the bank's text.
 _TEXT_KEYS = (TEXT_KEY, "source_desc")
 _PLACEHOLDER_NAMES = frozenset({"fixme", "uncategorized", "uncategorised", "unknown", "todo"})
+# An id hides its row's date, and its number among that day's equal rows. This many numbers are
+# tried to get the date back.
+_EQUAL_ROWS = 4
 
 
 def row_id(row: Row, number: int = 0, day: dt.date | None = None) -> str:
@@ -52,6 +56,11 @@ def row_id(row: Row, number: int = 0, day: dt.date | None = None) -> str:
     if row.part and row.part.number > 1:
         key += f"\n{row.part.number}"
     return f"{ID_VERSION}:{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:_ID_DIGITS]}"
+
+
+def may_have_id(row: Row, day: dt.date) -> bool:
+    """Whether the row's id is one that it would have on that day."""
+    return any(row_id(row, number, day) == row.id for number in range(_EQUAL_ROWS))
 
 
 def row_ids(rows: Iterable[Row]) -> list[str]:
@@ -145,8 +154,17 @@ def doubt_mark(row: Row, posting: Posting) -> str:
 def open_doubt(posting: Posting) -> str:
     """The posting's `doubt_mark`, unless a later import has stored that row's id in it."""
     doubt = str(posting.meta.get(DOUBT_KEY, ""))
-    is_settled = stored_id(posting) and _text_of(doubt) == posting.meta.get(TEXT_KEY)
-    return "" if is_settled else doubt
+    return "" if doubt and _has_id_of(posting, doubt) else doubt
+
+
+def _has_id_of(posting: Posting, mark: str) -> bool:
+    """The text alone does not tell, since fares and transfers have one text day after day."""
+    day, _, text = mark.partition(" ")
+    try:
+        row = Row("", 0, 0, dt.date.fromisoformat(day), text, posting.number, posting.currency)
+    except ValueError:
+        return False
+    return may_have_id(replace(row, account=posting.account, id=stored_id(posting)), row.date)
 
 
 def disproved_doubt(posting: Posting) -> str:
@@ -158,16 +176,11 @@ def disproved_doubt(posting: Posting) -> str:
 def doubt_disproved_by(row: Row, posting: Posting, run: Iterable[Row]) -> str:
     """The same before `row` is stored in the posting, unless the `run` has the doubt's row too."""
     doubt = open_doubt(posting)
-    is_other = doubt and _text_of(doubt) != row.description
-    return doubt if is_other and doubt not in map(_mark, run) else ""
+    return "" if doubt.removesuffix(_AGAIN) in map(_mark, (row, *run)) else doubt
 
 
 def _mark(row: Row) -> str:
     return f"{row.date} {row.description}"
-
-
-def _text_of(mark: str) -> str:
-    return mark.partition(" ")[2]
 
 
 def possible_twin(entry: Entry) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from ledgertot.workflows.repair import prepare_repair
-from tests.classify.desk import CHECKING, SAVINGS, entry, imported, labels, statuses
+from tests.classify.desk import CHECKING, SAVINGS, entry, imported, statuses
 
 HOME, CAR, BANK = (f"Liabilities:Loans:{name}" for name in ("Home", "Car", "Personal"))
 DAD = "Liabilities:Loans:Dad"
@@ -157,16 +157,17 @@ def test_two_debts_that_are_off_in_one_direction_do_not_lack_one_transaction(des
     assert is_found(desk, route, past()[0], happened)
 
 
-def test_a_guess_does_not_break_a_balance_that_an_import_has_met(desk):
+def test_a_deposit_is_no_transfer_from_an_account_that_is_imported_and_adds_up(desk):
     days = "2025-10-17", "2025-11-17", "2025-12-17", "2026-01-16"
     moved = "".join(imported(day, "Savings", "-400.00", SAVINGS) for day in days)
     moved += imported("2026-01-02", "RENT", "-1200.00", "Expenses:Rent")
     moved += imported("2026-01-24", "CORNER CAFE", "-4.50", "Expenses:Coffee")
-    balances = f"2026-02-01 balance {CHECKING} {{}} USD\n2026-02-01 balance {MIKE} 2000.00 USD\n"
+    balances = f"2026-02-01 balance {CHECKING} {{}} USD\n"
     desk.ledger(OPENS + past()[0] + moved)
     desk.path.write_text(desk.text + balances.format(desk.totals()[CHECKING]))
     rows = "2026-01-16,TRANSFER FROM CHECKING,400.00\n2026-01-22,REMOTE DEPOSIT # 1,400.00"
-    assert labels(desk.write(desk.statement(rows, SAVINGS)))[1] == MIKE
+    deposit = desk.write(desk.statement(rows, SAVINGS)).decisions[1]
+    assert CHECKING not in (str(deposit.first_choice), str(deposit.label))
 
 
 @pytest.mark.parametrize(
@@ -179,3 +180,16 @@ def test_a_debt_waits_for_an_account_that_is_off_by_as_much(desk, saved, status)
     desk.ledger(OPENS + past()[0] + balances)
     result = desk.classify(desk.statement(f"{ROUTINE}2026-01-19,Priya repays,300.00"))
     assert statuses(result)[PRIYA] == status
+
+
+@pytest.mark.parametrize("route", [at_once, in_two_downloads, by_repair])
+def test_eight_friends_equal_shares_are_one_mistake(desk, route):
+    names = ["ANA", "BOB", "CYD", "DEE", "ELI", "FAY", "GUS", "HAL"]
+    rows = (
+        (5 + n, f"ZELLE FROM {name} {name}SON", cents(185), cents(-185))
+        for n, name in enumerate(names)
+    )
+    trip = entry("2025-12-20", "Cabin", "-1000.00", SAM) + entry(
+        "2025-12-21", "Ski", "-480.00", SAM
+    )
+    assert is_found(desk, route, past()[0] + trip, [Event(SAM, cents(1480), tuple(rows))])

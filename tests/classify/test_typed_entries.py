@@ -704,3 +704,20 @@ def test_another_merchants_row_of_the_last_day_does_not_take_a_round_entry_for_g
     assert desk.write(desk.statement(rows, CARD)).decisions[1].review
     later = desk.classify(desk.statement(f"{rows}\n2026-01-29,JOHNLEWIS.COM LONDON,-250.00", CARD))
     assert [each.action.value for each in later.decisions[1:]] == ["new", "duplicate"]
+
+
+@pytest.mark.parametrize(("day", "is_missing"), [("14", False), ("19", True)])
+def test_a_doubt_is_settled_by_its_own_row_and_not_by_one_with_its_words(desk, day, is_missing):
+    doubt = ' USD\n    ledgertot-doubt: "2026-01-14 ZORBIX TOOLS"\n'
+    desk.ledger(entry("2026-01-15", "Zorbix", "-83.17", "Expenses:Food").replace(" USD\n", doubt))
+    session = desk.session(desk.statement(f"2026-01-{day},ZORBIX TOOLS,-83.17"))
+    session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
+    said = CliRunner().invoke(app, ["check", str(desk.path)]).output
+    assert ("which is another row" in said, "ZORBIX" in said) == (is_missing, is_missing)
+
+
+def test_five_tickets_that_were_typed_as_one_entry_are_all_questions(desk):
+    desk.ledger(entry("2026-01-18", 'Ticketmaster" "5 tickets', "-447.50", "Expenses:Food", CARD))
+    rows = "2026-01-19,TM *TICKETMASTER,-89.50\n" * 5 + "2026-01-29,SHELL OIL,-40.00"
+    decisions = desk.classify(desk.statement(rows, CARD)).decisions[:5]
+    assert all(each.review and "5 tickets" in each.reason for each in decisions)
