@@ -19,7 +19,6 @@ from ledgertot.matching.words import cheque_number
 from ledgertot.model import Amount, Kind, LedgerIndex, Posting, Row, decimal_places
 from ledgertot.model.candidate import currency_of
 from ledgertot.model.changes import NewPosting
-from ledgertot.model.metadata import stored_id
 from ledgertot.oracles.balances import AssertionPeriod
 from ledgertot.oracles.balances.split_parts import is_about_principal
 from ledgertot.oracles.base import AccountPeriod
@@ -44,8 +43,8 @@ _PAYOFF = 2
 # Most laws cap a consumer loan's yearly rate at this or less. It takes a usual rate to overturn a
 # sure booking.
 _HIGHEST_RATE, _USUAL_RATE = Decimal("0.36"), Decimal("0.18")
-# Hardly any loan costs less than this, unless it costs nothing.
-_LOWEST_RATE = Decimal("0.005")
+# Of the loans that cost anything, only about this share costs less than this rate.
+_BELOW_LOWEST_RATE, _LOWEST_RATE = 0.01, Decimal("0.005")
 # Where the principal is fixed, the falling interest changes a payment by less than this share.
 _NEXT_INSTALMENT = Decimal("0.03")
 # The search finds fewer rows than this one by one.
@@ -95,20 +94,20 @@ class LoanRows(Generic[Key]):
             if period.since <= each.row.date < period.date and each.row.currency == period.currency
         }
         accounts = self._index.accounts_to_try(period.account)
-        if accounts == [period.account]:
+        if accounts == [period.account] and not period.assertion.amount.number:
             yield from self._in_parts(period, inside, gap)
         if self._index.snapshot.kind(period.account) is Kind.ASSET:
             yield from self._matured(period, inside, gap)
         for loan in filter(self._index.is_loan, accounts):
             others = {key: each for key, each in inside.items() if each.row.account != loan}
             for key, chance, found in self._of_loan(period, loan, others, gap, accounts):
-                if self._is_plausible(others[key], found, period):
-                    yield key, chance, found
+                if likely := self._plausibility(others[key], found, period):
+                    yield key, chance, found._replace(share=found.share * likely)
 
     def _in_parts(
         self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
     ) -> Iterator[tuple[Key, float, NearMiss]]:
-        """Doubtful rows of one amount that are just what a debt lacks, as friends' shares are.
+        """Doubtful rows of one amount that bring a debt to nil, as friends' shares are.
 
         They are one mistake. Each on its own, they would cost more than any balance is worth.
         """
@@ -117,18 +116,12 @@ class LoanRows(Generic[Key]):
             if not (each.is_sure or each.part_in([debt]) or each.row.account == debt):
                 equal[each.row.amount].append(key)
         for amount, keys in equal.items():
-            is_whole = len(keys) >= _MANY and amount * len(keys) == -gap
-            held = self._index.balance(debt, period.currency, period.date)
-            # They repay what is owed, and no more. A bank account's transfers may go either way.
-            if is_whole and 0 < -gap / (held or gap) <= 1 and not self._has_statements(debt):
+            if len(keys) >= _MANY and amount * len(keys) == -gap:
                 whole = NewPosting(
                     debt, Amount(self._index.quantize(-amount, period.currency), period.currency)
                 )
                 part = NearMiss((whole,), 1.0, f"one of {len(keys)} equal repayments", len(keys))
                 yield from ((key, rows[key].chance(debt), part) for key in keys)
-
-    def _has_statements(self, account: str) -> bool:
-        return any(stored_id(each.posting) for each in self._index.postings(account))
 
     def _matured(
         self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
@@ -145,27 +138,23 @@ class LoanRows(Generic[Key]):
             if found := self._costs.matured(each.row, deposit, gap + taken, is_emptied=is_emptied):
                 yield key, max(each.chance(deposit), _TO_LENDER), found
 
-    def _is_plausible(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> bool:
-        """Whether a lender could charge a payment's interest. Else a transaction is missing."""
+    def _plausibility(self, each: OpenRow, found: NearMiss, period: AssertionPeriod) -> float:
+        """Of a payment's interest. More than a lender could charge is a missing transaction."""
         row, rate = each.row, _USUAL_RATE if each.is_sure else _HIGHEST_RATE
-        if row.amount > 0 or len(found.postings) == 1:
-            return True
+        interest = sum((posting.amount.number for posting in found.postings[1:]), Decimal())
+        if row.amount > 0 or not interest or self._costs.usual_interest(found.loan, interest):
+            return 1.0
         # An opening balance does not show when the last payment was.
-        before = [
-            booked
+        days = [
+            (row.date - booked.entry.date).days
             for booked in self._index.postings(found.loan, before=row.date)[-1:]
             if not self._index.is_against_equity(booked)
         ]
-        days = (row.date - before[-1].entry.date).days if before else 0
-        longest = max(days, _MONTH) if before else _YEAR
-        debt = -row.amount * found.rows - period.assertion.amount.number
-        interest = sum((posting.amount.number for posting in found.postings[1:]), Decimal())
-        if self._costs.usual_interest(found.loan, interest):
-            return True
-        is_enough = interest >= debt * _LOWEST_RATE * min(days, _MONTH) / _YEAR
-        return is_enough and (
-            says_lending(row.description) or interest <= debt * rate * longest / _YEAR
-        )
+        a_day = (-row.amount * found.rows - period.assertion.amount.number) / _YEAR
+        if days and interest < a_day * _LOWEST_RATE * min(*days, _MONTH):
+            return _BELOW_LOWEST_RATE
+        most = a_day * rate * (max(*days, _MONTH) if days else _YEAR)
+        return float(interest <= most or says_lending(row.description))
 
     def _of_loan(
         self,

@@ -33,8 +33,6 @@ def parcels_of(
         and 0 < each.amount * whole.amount < whole.amount**2
         and (whole.date - each.date).days <= POSTING_DAYS
     ][:_ROWS_OF_A_FORTNIGHT]
-    if tickets := _equal_parts(whole, near, is_like):
-        return tickets
     # Comparing names is slow, and nearly always no two or three amounts add up.
     amounts = {each.amount for each in near}
     sums = amounts | {one + other for one in amounts for other in amounts}
@@ -45,7 +43,7 @@ def parcels_of(
         for more in chain(*(combinations(others, count) for count in range(1, _MOST_PARTS))):
             if main.amount + sum(each.amount for each in more) == whole.amount:
                 return sorted((main, *more), key=lambda each: (each.date, each.id))
-    return ()
+    return _equal_parts(whole, near, is_like)
 
 
 def _equal_parts(

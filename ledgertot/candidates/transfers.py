@@ -147,22 +147,11 @@ class Transfers:
                 wait = (entry.date - self._spans[account][0]).days
                 has_left = posting.number < 0 and 0 <= wait < USUAL_TRANSIT_DAYS
                 if (
-                    (is_far_half(booked) or self._has_row_opposite(booked))
+                    is_far_half(booked)
                     and (has_left or self._context.straddles(account, entry.date, due))
                     and self._context.can_edit(entry, posting)
                 ):
                     yield self._under_way(booked)
-
-    def _has_row_opposite(self, typed: TxnPosting) -> bool:
-        """Whether the run has a typed transfer's sending half, which shows that it was made."""
-        entry, posting = typed
-        if len(entry.postings) != 2 or posting.number < 0 or posting.weight or stored_id(posting):
-            return False
-        (sent,) = typed.others
-        return any(
-            row.account == sent.account and abs(row.date - entry.date).days <= POSTING_DAYS
-            for row in self._by_amount.get(sent.amount, ())
-        )
 
     def _halves_apart(self) -> Iterator[Candidate]:
         """Edits that make two entries of a transfer whose rows an assertion has come between."""

@@ -38,6 +38,7 @@ from ledgertot.model.metadata import (
     is_placeholder,
     marked_posting,
     row_metadata,
+    settled_doubt,
     stored_id,
     stored_row_metadata,
 )
@@ -52,7 +53,7 @@ def changes_for(job: Job, decision: Decision, all_: Mapping[RowKey, Decision]) -
     elif len(chosen.rows) > 1:
         yield from _transfer(job, decision, *(all_[row.key] for row in chosen.rows))
     else:
-        yield from _match_edits(chosen, doubtful=decision.review)
+        yield from _match_edits(chosen, job.source.rows, doubtful=decision.review)
         if chosen.postings:
             yield _transaction(job, [decision], *chosen.postings)
 
@@ -131,7 +132,7 @@ def _header_edit(chosen: EntryCandidate, pin: Pin | None, *, review: bool) -> It
         yield EditHeader(entry, flag="!")
 
 
-def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
+def _match_edits(chosen: Candidate, run: Sequence[Row], *, doubtful: bool) -> Iterator[Change]:
     """What happens to the entry that a row is matched with."""
     edits = [e for e in chosen.edits if not (doubtful and isinstance(e, EditHeader) and e.flag)]
     yield from edits
@@ -145,7 +146,8 @@ def _match_edits(chosen: Candidate, *, doubtful: bool) -> Iterator[Change]:
     elif chosen.stores_id:
         # An entry that was typed by copying an imported one has that one's metadata.
         stale = dict.fromkeys(stored_row_metadata(posting) if stored_id(posting) else (), "")
-        yield Annotate(chosen.entry, posting, stale | row_metadata(row), overwrites=True)
+        own = row_metadata(row) | settled_doubt(row, posting, run)
+        yield Annotate(chosen.entry, posting, stale | own, overwrites=True)
 
 
 def _transfer(job: Job, half: Decision, out: Decision, into: Decision) -> Iterator[Change]:

@@ -173,10 +173,21 @@ def disproved_doubt(posting: Posting) -> str:
     return doubt if stored_id(posting) and not doubt.endswith(_AGAIN) else ""
 
 
-def doubt_disproved_by(row: Row, posting: Posting, run: Iterable[Row]) -> str:
+def doubt_disproved_by(row: Row, posting: Posting, run: Sequence[Row]) -> str:
     """The same before `row` is stored in the posting, unless the `run` has the doubt's row too."""
     doubt = open_doubt(posting)
-    return "" if doubt.removesuffix(_AGAIN) in map(_mark, (row, *run)) else doubt
+    is_found = doubt.removesuffix(_AGAIN) in map(_mark, run) or settled_doubt(row, posting, run)
+    return "" if is_found else doubt
+
+
+def settled_doubt(row: Row, posting: Posting, run: Iterable[Row]) -> dict[str, str]:
+    """The posting's new mark, if the row has its doubt's words and the run has that one's day.
+
+    The doubt's row is then this one under another date, or is another row of the run.
+    """
+    day, _, text = open_doubt(posting).partition(" ")
+    has_day = (each.account == row.account and str(each.date) <= day for each in run)
+    return {DOUBT_KEY: _mark(row)} if text == row.description and any(has_day) else {}
 
 
 def _mark(row: Row) -> str:

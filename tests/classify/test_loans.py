@@ -875,10 +875,11 @@ def test_a_lender_is_known_however_its_umlaut_is_written(desk):
     assert parts(paid) == {LOAN: "466.67", "Expenses:Interest": "840.00"}
 
 
-def test_no_gap_leaves_a_mortgage_next_to_no_interest(desk):
+@pytest.mark.parametrize("texts", [("ZORBIX", "QUUX"), ("SPARKASSE NURNBERG",) * 2])
+def test_a_mortgage_seldom_has_next_to_no_interest(desk, texts):
     bought_flat(desk, f"2026-02-01 balance {LOAN} -279533.33 USD\n")
-    rows = desk.statement("2026-01-12,SPARKASSE NURNBERG,-504.00\n2026-01-31,CORNER CAFE,-4.50")
-    assert statuses(desk.classify(rows)) == {LOAN: "unexplained"}
+    rows = "2026-01-12,{},-504.00\n2026-01-29,{},-1306.67".format(*texts)
+    assert parts(desk.classify(desk.statement(rows)).decisions[0]).get(LOAN) != "466.67"
 
 
 def test_a_mortgage_that_has_only_bought_a_flat_waits_for_the_main_account(desk):

@@ -776,19 +776,3 @@ def test_daily_transfers_pair_off_whole_however_their_lags_differ(desk):
     result = desk.classify(desk.statement(out), desk.statement(into, SAVINGS))
     unpaired = [each.row.date.day for each in result.decisions if each.action.value == "new"]
     assert len(unpaired) == 2 and min(unpaired) > 26
-
-
-@pytest.mark.parametrize("is_sent", [True, False])
-def test_a_typed_transfer_is_under_way_only_if_its_bank_has_sent_it(desk, is_sent):
-    typed = entry("2026-01-30", "House deposit", "1000.00", SAVINGS)
-    desk.ledger(f"{typed}2026-02-01 balance {CHECKING} 9995.50 USD\n")
-    sent = "2026-01-20,INTEREST PAID,2.00" + "\n2026-01-30,TRANSFER TO CHECKING,-1000.00" * is_sent
-    files = desk.statement("2026-01-29,CORNER CAFE,-4.50"), desk.statement(sent, SAVINGS)
-    assert bool(desk.classify(*files).objections) != is_sent
-    if is_sent:
-        desk.write(*files)
-        desk.write(desk.statement("2026-02-02,TRANSFER FROM SAVINGS,1000.00"))
-        assert (
-            desk.totals()[CHECKING] == Decimal("10995.50")
-            and "Assets:InTransit" not in desk.totals()
-        )

@@ -706,11 +706,17 @@ def test_another_merchants_row_of_the_last_day_does_not_take_a_round_entry_for_g
     assert [each.action.value for each in later.decisions[1:]] == ["new", "duplicate"]
 
 
-@pytest.mark.parametrize(("day", "is_missing"), [("14", False), ("19", True)])
-def test_a_doubt_is_settled_by_its_own_row_and_not_by_one_with_its_words(desk, day, is_missing):
+@pytest.mark.parametrize(
+    ("day", "since", "is_missing"), [("14", "14", False), ("15", "10", False), ("19", "17", True)]
+)
+def test_a_doubt_is_settled_by_its_own_row_and_not_by_one_with_its_words(
+    desk, day, since, is_missing
+):
     doubt = ' USD\n    ledgertot-doubt: "2026-01-14 ZORBIX TOOLS"\n'
     desk.ledger(entry("2026-01-15", "Zorbix", "-83.17", "Expenses:Food").replace(" USD\n", doubt))
-    session = desk.session(desk.statement(f"2026-01-{day},ZORBIX TOOLS,-83.17"))
+    session = desk.session(
+        desk.statement(f"2026-01-{day},ZORBIX TOOLS,-83.17\n2026-01-{since},CORNER CAFE,-4.50")
+    )
     session.write(session.run({0: Pin(Label(Action.DUPLICATE))}))
     said = CliRunner().invoke(app, ["check", str(desk.path)]).output
     assert ("which is another row" in said, "ZORBIX" in said) == (is_missing, is_missing)
