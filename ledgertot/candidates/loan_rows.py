@@ -107,7 +107,7 @@ class LoanRows(Generic[Key]):
     def _in_parts(
         self, period: AssertionPeriod, rows: Mapping[Key, OpenRow], gap: Decimal
     ) -> Iterator[tuple[Key, float, NearMiss]]:
-        """Doubtful rows of one amount that bring a debt to nil, as friends' shares are.
+        """Doubtful rows of one amount that bring a debt to nil, as friends' shares of a trip do.
 
         They are one mistake. Each on its own, they would cost more than any balance is worth.
         """
@@ -117,10 +117,9 @@ class LoanRows(Generic[Key]):
                 equal[each.row.amount].append(key)
         for amount, keys in equal.items():
             if len(keys) >= _MANY and amount * len(keys) == -gap:
-                whole = NewPosting(
-                    debt, Amount(self._index.quantize(-amount, period.currency), period.currency)
-                )
-                part = NearMiss((whole,), 1.0, f"one of {len(keys)} equal repayments", len(keys))
+                repaid = Amount(self._index.quantize(-amount, period.currency), period.currency)
+                what = f"one of {len(keys)} equal repayments"
+                part = NearMiss((NewPosting(debt, repaid),), 1.0, what, len(keys))
                 yield from ((key, rows[key].chance(debt), part) for key in keys)
 
     def _matured(
@@ -218,43 +217,43 @@ class LoanRows(Generic[Key]):
         Whoever types "Bought the car" does not say under what name the lender will collect.
         """
         booked = self._index.postings(loan, before=period.date)
-        debt, is_repaid = (
-            due - period.assertion.amount.number,
-            any(b.posting.number > 0 for b in booked),
-        )
-        if is_repaid or not (booked and 0 < due < debt and is_odd(due)):
+        debt = due - period.assertion.amount.number
+        is_new = booked and all(each.posting.number <= 0 for each in booked)
+        if not (is_new and 0 < due < debt and is_odd(due)):
             return
-        if any(each.row.amount == -due for each in rows.values()):
-            return  # A free amount fits any gap, so it gives way to a row of that size.
-        since = booked[-1].entry.date
+        paid = {
+            key: each
+            for key, each in rows.items()
+            if each.row.date > booked[-1].entry.date and self._may_be_new(each)
+        }
+        # A free amount fits any gap, so it gives way to a row of that size, or of a known lender.
+        has_size = any(each.row.amount == -due for each in rows.values())
+        if has_size or any(each.chance(loan) > 1 / 2 for each in paid.values()):
+            return
         payees: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
-        for key, each in rows.items():
-            row = each.row
-            is_from_bank = self._index.snapshot.kind(row.account) is Kind.ASSET
-            if is_from_bank and row.amount < 0 and row.date > since and self._may_be_new(each):
-                if each.chance(loan) > 1 / 2:
-                    return  # The lender is known.
-                payees[merchant_key(row.description)][key] = row
+        for key, each in paid.items():
+            payees[merchant_key(each.row.description)][key] = each.row
         fitting = [own for own in payees.values() if _is_at_usual_rate(own.values(), due, debt)]
         lenders = [own for own in fitting if any(says_lending(r.description) for r in own.values())]
-        for own in found if len(found := lenders or fitting) == 1 else ():
-            # One stranger's payment says little, since its interest is one of so many usual ones.
-            usual = debt * (_USUAL_RATE - _LOWEST_RATE) * _MONTH / _YEAR
-            for key, chance, split in self._with_interest(loan, own, due, debt):
-                is_telling = lenders or len(own) > 1
-                yield (
-                    key,
-                    chance,
-                    split if is_telling else split._replace(share=float(unit(due) / usual)),
-                )
+        if len(lenders or fitting) != 1:
+            return
+        (own,) = lenders or fitting
+        # One stranger's payment says little, since its interest is one of so many usual ones.
+        one_of_many = float(unit(due) / (debt * (_USUAL_RATE - _LOWEST_RATE) * _MONTH / _YEAR))
+        for key, chance, found in self._with_interest(loan, own, due, debt):
+            yield (
+                key,
+                chance,
+                found if lenders or len(own) > 1 else found._replace(share=one_of_many),
+            )
 
     def _may_be_new(self, each: OpenRow) -> bool:
-        """Whether the row names a firm of which nothing is known, or only that it lends."""
-        text = each.row.description
-        is_no_lender = TO_ANYONE.search(text) or names_nobody(text) or cheque_number(text)
-        if (is_no_lender or concept_of(text, currency_of(each.row), False)) and not says_lending(
-            text
-        ):
+        """Whether a bank account pays a firm of which nothing is known, or only that it lends."""
+        row, text = each.row, each.row.description
+        if row.amount >= 0 or self._index.snapshot.kind(row.account) is not Kind.ASSET:
+            return False
+        is_no_firm = TO_ANYONE.search(text) or names_nobody(text) or cheque_number(text)
+        if (is_no_firm or concept_of(text, currency_of(row), False)) and not says_lending(text):
             return False
         is_loans = any(self._index.is_loan(posting.account) for posting in each.postings)
         return self._is_mere_guess(each) or (is_loans and not each.is_sure)

@@ -59,7 +59,8 @@ _GUESS_WRONG = 0.1
 # A row has this many partners, since farther ones only slow the search. Equal transfers compete for
 # the nearest, so a likely one has as many as a daily transfer has within a week either way.
 _NEAREST, _MOST_EQUAL = 3, 15
-# Among daily transfers any usual lag is as likely as another. This only keeps them in order.
+# Among daily transfers any usual lag is as likely as another, or a month of them would be shifted
+# by one to make each lag shorter. This much only keeps them in order.
 _IN_ORDER = 0.001
 # An exchange rate older than two years says little about today's.
 _RATE_MEMORY = dt.timedelta(730)
@@ -366,12 +367,9 @@ class Transfers:
                 if row.account != source and (odds := self._odds(amount, converted, row)):
                     on_its_way = (row.date - day if row.amount > 0 else day - row.date).days
                     odds *= _ARRIVES_FIRST if on_its_way < -POSTING_DAYS else 1
-                    # Or a month of them would be shifted by one, to make each lag shorter.
                     is_usual = is_daily and 0 <= on_its_way <= POSTING_DAYS
-                    yield (
-                        row,
-                        odds / (1 + (_IN_ORDER * on_its_way**2 if is_usual else abs(on_its_way))),
-                    )
+                    lag = _IN_ORDER * on_its_way**2 if is_usual else abs(on_its_way)
+                    yield row, odds / (1 + lag)
 
     def _odds(self, amount: Amount, converted: Amount | None, row: Row) -> float:
         if row.amount * amount.number <= 0:

@@ -36,9 +36,9 @@ from ledgertot.model.metadata import (
     doubt_mark,
     guess_mark,
     is_placeholder,
+    kept_doubt,
     marked_posting,
     row_metadata,
-    settled_doubt,
     stored_id,
     stored_row_metadata,
 )
@@ -146,7 +146,7 @@ def _match_edits(chosen: Candidate, run: Sequence[Row], *, doubtful: bool) -> It
     elif chosen.stores_id:
         # An entry that was typed by copying an imported one has that one's metadata.
         stale = dict.fromkeys(stored_row_metadata(posting) if stored_id(posting) else (), "")
-        own = row_metadata(row) | settled_doubt(row, posting, run)
+        own = row_metadata(row) | kept_doubt(row, posting, run)
         yield Annotate(chosen.entry, posting, stale | own, overwrites=True)
 
 

@@ -45,10 +45,8 @@ def _search(job: Job, oracles: Sequence[BookingOracle], *, is_first: bool = True
     pruned = Pruned(source, source.candidates(pins), oracles, pins)  # propose, prune
     encoding = Encoding(source.rows, pruned.allowed, job.oracles)  # first choices
     for _ in range(1 + _RETRIES):
-        more = source.on_demand(
-            encoding.failing(), {*pins, *encoding.moved}
-        )  # propose for the gaps
-        encoding.add(pruned.admit(more))
+        failing, settled = encoding.failing(), {*pins, *encoding.moved}
+        encoding.add(pruned.admit(source.on_demand(failing, settled)))  # propose for the gaps
         found = Search(encoding, pruned, job.search)  # search, backtrack
         # A row that has moved for one account may leave another gap in the one that it came from.
         if not encoding.suppose(found.chosen, found.solution.unmet):

@@ -20,13 +20,16 @@ from ledgertot.model.metadata import (
     as_row,
     bank_text,
     is_open_guess,
-    may_have_id,
+    row_id,
     stored_id,
     stored_part,
     stored_posting_day,
     stored_reference,
 )
 
+# An id hides its row's date, and its number among that day's equal rows. This many numbers are
+# tried to get the date back.
+_EQUAL_ROWS = 4
 _NEAREST_FIRST = sorted(range(-WAIT_DAYS, WAIT_DAYS + 1), key=abs)
 
 
@@ -275,7 +278,7 @@ def bank_date(booked: TxnPosting) -> dt.date:
     if stored_id(posting):
         row = as_row(entry, posting)
         for day in (entry.date + dt.timedelta(days) for days in _NEAREST_FIRST):
-            if may_have_id(row, day):
+            if any(row_id(row, number, day) == row.id for number in range(_EQUAL_ROWS)):
                 return day
     # Some importers keep the bank's own date on the posting.
     kept = posting.meta.get("date")

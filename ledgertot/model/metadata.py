@@ -8,7 +8,6 @@ import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 
@@ -40,9 +39,6 @@ _GUESS_DIGITS = 6
 # The second is where other importers keep the bank's text.
 _TEXT_KEYS = (TEXT_KEY, "source_desc")
 _PLACEHOLDER_NAMES = frozenset({"fixme", "uncategorized", "uncategorised", "unknown", "todo"})
-# An id hides its row's date, and its number among that day's equal rows. This many numbers are
-# tried to get the date back.
-_EQUAL_ROWS = 4
 
 
 def row_id(row: Row, number: int = 0, day: dt.date | None = None) -> str:
@@ -56,11 +52,6 @@ def row_id(row: Row, number: int = 0, day: dt.date | None = None) -> str:
     if row.part and row.part.number > 1:
         key += f"\n{row.part.number}"
     return f"{ID_VERSION}:{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:_ID_DIGITS]}"
-
-
-def may_have_id(row: Row, day: dt.date) -> bool:
-    """Whether the row's id is one that it would have on that day."""
-    return any(row_id(row, number, day) == row.id for number in range(_EQUAL_ROWS))
 
 
 def row_ids(rows: Iterable[Row]) -> list[str]:
@@ -142,7 +133,7 @@ def stored_posting_day(posting: Posting) -> dt.date | None:
         return None
 
 
-_AGAIN = ", again"
+_AGAIN, _NOT_THIS = ", again", ", not this one"
 
 
 def doubt_mark(row: Row, posting: Posting) -> str:
@@ -154,17 +145,8 @@ def doubt_mark(row: Row, posting: Posting) -> str:
 def open_doubt(posting: Posting) -> str:
     """The posting's `doubt_mark`, unless a later import has stored that row's id in it."""
     doubt = str(posting.meta.get(DOUBT_KEY, ""))
-    return "" if doubt and _has_id_of(posting, doubt) else doubt
-
-
-def _has_id_of(posting: Posting, mark: str) -> bool:
-    """The text alone does not tell, since fares and transfers have one text day after day."""
-    day, _, text = mark.partition(" ")
-    try:
-        row = Row("", 0, 0, dt.date.fromisoformat(day), text, posting.number, posting.currency)
-    except ValueError:
-        return False
-    return may_have_id(replace(row, account=posting.account, id=stored_id(posting)), row.date)
+    is_settled = stored_id(posting) and _text_of(doubt) == posting.meta.get(TEXT_KEY)
+    return "" if is_settled else doubt.removesuffix(_NOT_THIS)
 
 
 def disproved_doubt(posting: Posting) -> str:
@@ -176,22 +158,28 @@ def disproved_doubt(posting: Posting) -> str:
 def doubt_disproved_by(row: Row, posting: Posting, run: Sequence[Row]) -> str:
     """The same before `row` is stored in the posting, unless the `run` has the doubt's row too."""
     doubt = open_doubt(posting)
-    is_found = doubt.removesuffix(_AGAIN) in map(_mark, run) or settled_doubt(row, posting, run)
-    return "" if is_found else doubt
+    is_other = doubt and (_text_of(doubt) != row.description or kept_doubt(row, posting, run))
+    return doubt if is_other and doubt not in map(_mark, run) else ""
 
 
-def settled_doubt(row: Row, posting: Posting, run: Iterable[Row]) -> dict[str, str]:
-    """The posting's new mark, if the row has its doubt's words and the run has that one's day.
+def kept_doubt(row: Row, posting: Posting, run: Iterable[Row]) -> dict[str, str]:
+    """The mark that keeps a doubt open when a row with its words is stored in the posting.
 
-    The doubt's row is then this one under another date, or is another row of the run.
+    Fares and transfers have one text day after day. Only a run that has the doubt's day shows that
+    the row is the same one, under another date.
     """
-    day, _, text = open_doubt(posting).partition(" ")
-    has_day = (each.account == row.account and str(each.date) <= day for each in run)
-    return {DOUBT_KEY: _mark(row)} if text == row.description and any(has_day) else {}
+    doubt = open_doubt(posting)
+    days = (str(each.date) for each in run if each.account == row.account)
+    is_later = _text_of(doubt) == row.description and all(day > doubt[: len(day)] for day in days)
+    return {DOUBT_KEY: doubt + _NOT_THIS} if doubt and is_later else {}
 
 
 def _mark(row: Row) -> str:
     return f"{row.date} {row.description}"
+
+
+def _text_of(mark: str) -> str:
+    return mark.partition(" ")[2]
 
 
 def possible_twin(entry: Entry) -> str:
