@@ -239,13 +239,10 @@ class LoanRows(Generic[Key]):
             return
         (own,) = lenders or fitting
         # One stranger's payment says little, since its interest is one of so many usual ones.
-        one_of_many = float(unit(due) / (debt * (_USUAL_RATE - _LOWEST_RATE) * _MONTH / _YEAR))
+        one_of_many = float(unit(due) / _months_interest(debt, _USUAL_RATE - _LOWEST_RATE))
+        is_telling = lenders or len(own) > 1
         for key, chance, found in self._with_interest(loan, own, due, debt):
-            yield (
-                key,
-                chance,
-                found if lenders or len(own) > 1 else found._replace(share=one_of_many),
-            )
+            yield key, chance, found if is_telling else found._replace(share=one_of_many)
 
     def _may_be_new(self, each: OpenRow) -> bool:
         """Whether a bank account pays a firm of which nothing is known, or only that it lends."""
@@ -295,7 +292,7 @@ class LoanRows(Generic[Key]):
     def _settles(self, each: OpenRow, period: AssertionPeriod, debt: Decimal) -> bool:
         """Whether a mere guess is all of a debt that is gone, with at most a month's interest."""
         interest, is_gone = -each.row.amount - debt, not period.assertion.amount.number
-        is_usual = 0 < interest <= debt * _USUAL_RATE * _MONTH / _YEAR
+        is_usual = 0 < interest <= _months_interest(debt, _USUAL_RATE)
         return is_gone and is_usual and self._is_mere_guess(each)
 
     def _is_mere_guess(self, each: OpenRow) -> bool:
@@ -373,9 +370,12 @@ def is_odd(gap: Decimal) -> bool:
 
 def _is_at_usual_rate(payments: Collection[Row], due: Decimal, debt: Decimal) -> bool:
     """Whether monthly payments that repay `due` of a debt leave a usual interest."""
-    interest = -sum(row.amount for row in payments) - due
-    years = Decimal(len(payments) * _MONTH) / _YEAR
-    return _LOWEST_RATE <= interest / (debt * years) <= _USUAL_RATE
+    interest = (-sum(row.amount for row in payments) - due) / len(payments)
+    return _months_interest(debt, _LOWEST_RATE) <= interest <= _months_interest(debt, _USUAL_RATE)
+
+
+def _months_interest(debt: Decimal, rate: Decimal) -> Decimal:
+    return debt * rate * _MONTH / _YEAR
 
 
 def _principals(paid: Sequence[Decimal], due: Decimal, debt: Decimal) -> list[Decimal]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -60,18 +60,21 @@ class Encoding:
         """The rows and the ledger's postings that are supposed to have left their first choices."""
         return {key for each in self._moves for key in (*(r.key for r in each.rows), *each.claims)}
 
-    def suppose(self, chosen: Iterable[Candidate], unmet: Iterable[int]) -> bool:
+    def suppose(self, chosen: Iterable[Candidate], unmet: Collection[int]) -> bool:
         """Judge anew the `unmet` sums to which these choices leave another gap. False if none."""
+        if not unmet:
+            return False
         chosen = list(dict.fromkeys(chosen))
         before, after = self._sums_of(self._supposed), self._sums_of(chosen)
-        if reopened := [number for number in unmet if before.miss(number) != after.miss(number)]:
-            first = {(self.items[each], self.effects[each]) for each in self._first}
-            self._supposed = chosen
-            self._moves = {c for c in chosen if (self.items[c], self.effects[c]) not in first}
+        if not (reopened := [n for n in unmet if before.miss(n) != after.miss(n)]):
+            return False
+        first = {(self.items[each], self.effects[each]) for each in self._first}
+        self._supposed = chosen
+        self._moves = {c for c in chosen if (self.items[c], self.effects[c]) not in first}
         for number in reopened:
             del self._targets[number]
             self._prices.pop(number, None)
-        return bool(reopened)
+        return True
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         for candidate in candidates:

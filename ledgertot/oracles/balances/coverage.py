@@ -45,6 +45,7 @@ class Coverage:
         self._listed = listed
         self.holes = cache(self._find_holes)
         self.is_behind = cache(self._find_behind)
+        self._own = cache(self._find_own)
         self._own_days = cache(self._find_own_days)
 
     def recent(self, account: str, day: dt.date) -> list[TxnPosting]:
@@ -76,14 +77,15 @@ class Coverage:
 
     def has_own_entries(self, account: str, day: dt.date) -> bool:
         """Whether it is spent from or earns, unlike a house."""
-        return bool(self._own_days(account, day))
+        return bool(self._own(account, day))
 
     def is_banks(self, account: str, day: dt.date) -> bool:
         """Whether it is known to have statements, or only ever earns. Cash does neither."""
         own = self._own(account, day)
-        return self._is_known(account, own) or all(booked.posting.number > 0 for booked in own)
+        return self._is_known(account, day) or all(booked.posting.number > 0 for booked in own)
 
-    def _is_known(self, account: str, own: Sequence[TxnPosting]) -> bool:
+    def _is_known(self, account: str, day: dt.date) -> bool:
+        own = self._own(account, day)
         return account in self._listed or any(stored_id(booked.posting) for booked in own)
 
     def _find_holes(self, account: str) -> list[Pause]:
@@ -104,8 +106,7 @@ class Coverage:
         """Whether an account that the run lacks has a statement to come for these days."""
         if account in self.last_rows or not self._index.snapshot.holds_money(account):
             return False
-        own = self._own(account, day)
-        is_known = self._is_known(account, own)
+        own, is_known = self._own(account, day), self._is_known(account, day)
         if not is_known and (len(own) < _OWN_ENTRIES or self._is_receivable(account)):
             return False
         if (last := self._kept_until(account, day)) is None:
@@ -128,7 +129,7 @@ class Coverage:
     def _find_own_days(self, account: str, before: dt.date) -> list[dt.date]:
         return sorted({booked.entry.date for booked in self._own(account, before)})
 
-    def _own(self, account: str, before: dt.date) -> list[TxnPosting]:
+    def _find_own(self, account: str, before: dt.date) -> list[TxnPosting]:
         """The recent entries that only the account's own statement can have told of."""
         kind = self._index.snapshot.kind
         return [

@@ -76,7 +76,6 @@ class ImportBalanceOracle(BalanceOracle):
         """
         self._statements = statements
         rows = [row for statement in statements for row in statement.rows]
-        self._start = min((row.date for row in rows), default=dt.date.max)
         self._last_rows: dict[str, dt.date] = {}
         for account, day in [*((r.account, r.date) for r in rows), *(h[:2] for h in holdings)]:
             self._last_rows[account] = max(day, self._last_rows.get(account, day))
@@ -213,7 +212,7 @@ class ImportBalanceOracle(BalanceOracle):
     def _is_listed(self, period: AssertionPeriod) -> bool:
         """Whether the assertion is this run's business, and not just its background."""
         return period.origin is not Origin.OPENING and (
-            period.date > self._start or period.origin is not Origin.LEDGER
+            period.date > self._coverage.start or period.origin is not Origin.LEDGER
         )
 
     def _lacks_minus(self, period: AssertionPeriod) -> bool:
@@ -289,7 +288,9 @@ class ImportBalanceOracle(BalanceOracle):
         rows = [each.rows[0] for each in first if each.rows and not each.duplicate_of]
         entries = self.index.snapshot.entries
         # Entries near the rows may be the rows themselves, and would make their amounts look usual.
-        end = bisect_left(entries, self._start - dt.timedelta(NEAR_DAYS), key=lambda e: e.date)
+        end = bisect_left(
+            entries, self._coverage.start - dt.timedelta(NEAR_DAYS), key=lambda e: e.date
+        )
         firsts = (e.postings[0] for e in entries[max(0, end - SAMPLE_ENTRIES) : end] if e.postings)
         return [
             *(self.units(row.amount, currency_of(row)) for row in rows),

@@ -334,14 +334,14 @@ class BalanceOracle(ABC):
         """
         splits = (each for each in first if each.amount_ranges)
         free = self.shifts(change for each in splits for change in self.changes_of(each))
+        gaps = {p: gap for p, gap in self.gaps_left(first, stretched=False).items() if p in free}
         entering = {-row.amount for each in first for row in each.rows}
+        booked = [self.shifts_of(each) for each in first if gaps and len(each.postings) < 2]
         widths = {}
-        for period, gap in self.gaps_left(first, stretched=False).items():
-            if period in free:
-                inside = (c for c in first if len(c.postings) < 2 and period in self.shifts_of(c))
-                shifts = entering.union(-self.shifts_of(each)[period][0] for each in inside)
-                (low, high), off = free[period], min(abs(shift - gap) for shift in shifts)
-                widths[period] = 1 + self.units(min(high - low, 2 * off), period.currency)
+        for period, gap in gaps.items():
+            shifts = entering.union(-each[period][0] for each in booked if period in each)
+            (low, high), off = free[period], min(abs(shift - gap) for shift in shifts)
+            widths[period] = 1 + self.units(min(high - low, 2 * off), period.currency)
         return widths
 
     def _recent(self, period: AssertionPeriod) -> list[TxnPosting]:

@@ -67,7 +67,7 @@ class PendingStatements:
     def is_fed_elsewhere(self, period: AssertionPeriod) -> bool:
         """Whether a feeder is awaited, and this run lacks those accounts or those days."""
         cause = self.feeder(period)
-        is_here = any(account in self._last_rows for account in self._feeders(period))
+        is_here = self._feeders_in_run(period)
         return cause is not None and (cause.kind is Why.DOWNLOAD_MISSING or not is_here)
 
     # Weaker reasons, for a gap that the search has left and that no row or entry fits.
@@ -149,8 +149,7 @@ class PendingStatements:
         feeders, recent = self._feeders(period), self._coverage.recent(period.account, period.date)
         # Where a new receivable is fed from is anybody's guess.
         is_known = self._index.is_loan(period.account) or recent
-        is_here = any(account in self._last_rows for account in feeders)
-        if period.origin is not Origin.LEDGER or not is_known or is_here:
+        if period.origin is not Origin.LEDGER or not is_known or self._feeders_in_run(period):
             return None
         for account in self._unproved(feeders, period, dt.date.max):
             if any(stored_id(each.posting) for each in self._index.postings(account, period.since)):
@@ -167,11 +166,14 @@ class PendingStatements:
 
     def feeders_ending_early(self, period: AssertionPeriod) -> Iterator[Cause]:
         """The days between a feeder's last row and the assertion, which may have the gap."""
-        for account in (name for name in self._feeders(period) if name in self._last_rows):
+        for account in self._feeders_in_run(period):
             # A loan has few rows, and they are often due on a month's last day.
             least = 0 if self._index.is_loan(period.account) else NEAR_DAYS
             if (period.date - (last := self._last_rows[account])).days > least:
                 yield Cause(Why.FEEDER_ENDS, account=account, date=last)
+
+    def _feeders_in_run(self, period: AssertionPeriod) -> list[str]:
+        return [name for name in self._feeders(period) if name in self._last_rows]
 
     def _find_feeders(self, period: AssertionPeriod) -> list[str]:
         """An account whose own statement is in the run needs none."""
